@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.25)
+project(postern VERSION 0.1.0 LANGUAGES CXX)
+
+option(POSTERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(POSTERN_TESTS "Build the tests" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/targets.cmake)
+
+add_subdirectory(policy)
+add_subdirectory(connectors)
+add_subdirectory(web)
+add_subdirectory(gateway)
+
+if(POSTERN_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,1 @@
+postern_library(postern_mime FOLDERS . USES postern_values NEEDS ${MIMETIC} Threads::Threads)

@@ -1,0 +1,148 @@
+#include "gateway/base/crypto.hpp"
+
+#include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/hmac.h>
+#include <openssl/rand.h>
+
+#include <memory>
+#include <mutex>
+#include <stdexcept>
+
+#include "policy/values/text.hpp"
+
+namespace postern::crypto {
+namespace {
+
+constexpr int kHashBytes = 32;
+constexpr int kNonceBytes = 12;
+constexpr int kTagBytes = 16;
+// 16 MiB and five passes, one of the equivalent settings that OWASP lists.
+constexpr int kScryptLogN = 14;
+constexpr int kScryptR = 8;
+constexpr int kScryptP = 5;
+
+void require(bool worked) {
+  if (!worked) throw std::runtime_error("a cryptographic operation failed in OpenSSL");
+}
+
+const unsigned char* in(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+unsigned char* out(std::string& bytes) { return reinterpret_cast<unsigned char*>(bytes.data()); }
+int length(std::string_view bytes) { return static_cast<int>(bytes.size()); }
+
+// Looked up once: OpenSSL 3 searches its providers on every use of EVP_sha256().
+const EVP_MD* sha256_method() {
+  static const EVP_MD* const method = EVP_MD_fetch(nullptr, "SHA256", nullptr);
+  return method;
+}
+
+using Cipher = std::unique_ptr<EVP_CIPHER_CTX, decltype(&EVP_CIPHER_CTX_free)>;
+
+// Runs the cipher over the context and the input, up to the final step.
+Cipher run_gcm(bool encrypt, std::string_view key, std::string_view nonce, std::string_view context,
+               std::string_view input, std::string& output) {
+  Cipher cipher(EVP_CIPHER_CTX_new(), &EVP_CIPHER_CTX_free);
+  require(cipher && key.size() == kHashBytes);
+  output.resize(input.size());
+  int written = 0;
+  require(EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, in(key), in(nonce),
+                            encrypt ? 1 : 0) == 1);
+  require(EVP_CipherUpdate(cipher.get(), nullptr, &written, in(context), length(context)) == 1);
+  require(input.empty() ||
+          EVP_CipherUpdate(cipher.get(), out(output), &written, in(input), length(input)) == 1);
+  return cipher;
+}
+
+std::string scrypt(std::string_view password, std::string_view salt, std::int64_t log_n,
+                   std::int64_t r, std::int64_t p) {
+  // One at a time, so that a flood of logins takes one core and one block of memory.
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  std::string key(kHashBytes, '\0');
+  require(log_n > 0 && log_n < 24 &&
+          EVP_PBE_scrypt(password.data(), password.size(), in(salt), salt.size(), 1ULL << log_n, r,
+                         p, 1ULL << 30, out(key), key.size()) == 1);
+  return key;
+}
+
+}  // namespace
+
+std::string random_bytes(std::size_t count) {
+  std::string bytes(count, '\0');
+  require(RAND_bytes(out(bytes), length(bytes)) == 1);
+  return bytes;
+}
+
+std::string random_id(std::string_view prefix, std::size_t bytes) {
+  return cat(prefix, hex(random_bytes(bytes)));
+}
+
+std::string sha256(Parts parts) {
+  const std::unique_ptr<EVP_MD_CTX, decltype(&EVP_MD_CTX_free)> state(EVP_MD_CTX_new(),
+                                                                      &EVP_MD_CTX_free);
+  require(state && EVP_DigestInit_ex(state.get(), sha256_method(), nullptr) == 1);
+  for (const auto part : parts) {
+    const auto prefix = cat(part.size(), ':');
+    require(EVP_DigestUpdate(state.get(), prefix.data(), prefix.size()) == 1 &&
+            EVP_DigestUpdate(state.get(), part.data(), part.size()) == 1);
+  }
+  std::string hash(kHashBytes, '\0');
+  require(EVP_DigestFinal_ex(state.get(), out(hash), nullptr) == 1);
+  return hash;
+}
+
+std::string hmac(std::string_view key, Parts parts) {
+  const auto hash = sha256(parts);
+  std::string mac(kHashBytes, '\0');
+  require(HMAC(sha256_method(), key.data(), length(key), in(hash), hash.size(), out(mac),
+               nullptr) != nullptr);
+  return mac;
+}
+
+bool equal(std::string_view a, std::string_view b) {
+  return a.size() == b.size() && CRYPTO_memcmp(a.data(), b.data(), a.size()) == 0;
+}
+
+std::string seal(std::string_view key, std::string_view context, std::string_view plain) {
+  const auto nonce = random_bytes(kNonceBytes);
+  std::string sealed;
+  std::string tag(kTagBytes, '\0');
+  const auto cipher = run_gcm(true, key, nonce, context, plain, sealed);
+  int written = 0;
+  require(EVP_CipherFinal_ex(cipher.get(), out(tag), &written) == 1 &&
+          EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_GET_TAG, kTagBytes, tag.data()) == 1);
+  return nonce + tag + sealed;
+}
+
+std::optional<std::string> unseal(std::string_view key, std::string_view context,
+                                  std::string_view sealed) {
+  if (sealed.size() < kNonceBytes + kTagBytes) return std::nullopt;
+  std::string tag(sealed.substr(kNonceBytes, kTagBytes));
+  std::string plain;
+  const auto cipher = run_gcm(false, key, sealed.substr(0, kNonceBytes), context,
+                              sealed.substr(kNonceBytes + kTagBytes), plain);
+  require(EVP_CIPHER_CTX_ctrl(cipher.get(), EVP_CTRL_GCM_SET_TAG, kTagBytes, tag.data()) == 1);
+  int written = 0;
+  if (EVP_CipherFinal_ex(cipher.get(), out(tag), &written) != 1) return std::nullopt;
+  return plain;
+}
+
+std::string hash_password(std::string_view password) {
+  const auto salt = hex(random_bytes(16));
+  return cat("scrypt$", kScryptLogN, '$', kScryptR, '$', kScryptP, '$', salt, '$',
+             hex(scrypt(password, salt, kScryptLogN, kScryptR, kScryptP)));
+}
+
+bool verify_password(std::string_view password, std::string_view hash) {
+  const auto fields = split(hash, '$');
+  if (fields.size() != 6 || fields[0] != "scrypt") {
+    scrypt(password, "no such user", kScryptLogN, kScryptR, kScryptP);
+    return false;
+  }
+  const auto number = [&](std::size_t i) { return parse_integer(fields[i]).value_or(0); };
+  return equal(hex(scrypt(password, fields[4], number(1), number(2), number(3))), fields[5]);
+}
+
+}  // namespace postern::crypto

@@ -1,0 +1,161 @@
+// A thin layer over SQLite. SQL is always a literal, and values are always bound.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <unordered_map>
+#include <vector>
+
+#include "policy/values/time.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace postern::sql {
+
+// A fault of the database or the disk, not of the request.
+class Failure : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Text that the compiler saw, so that no value can become SQL.
+struct Literal {
+  consteval Literal(const char* sql) : text(sql) {}
+  const char* text;
+};
+
+struct Blob {
+  std::string_view bytes;
+};
+
+// A running statement. Views of its columns last until the next call of next().
+class Rows {
+ public:
+  Rows(Rows&& other) noexcept;
+  Rows& operator=(Rows&&) = delete;
+  ~Rows();
+
+  bool next();
+  bool is_null(int column) const;
+  std::int64_t integer(int column) const;
+  std::string_view view(int column) const;  // Text or blob.
+  std::string text(int column) const { return std::string(view(column)); }
+  Time time(int column) const { return from_unix(integer(column)); }
+  std::optional<Time> optional_time(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(time(column));
+  }
+
+ private:
+  friend class Connection;
+  Rows(sqlite3_stmt* statement, std::vector<sqlite3_stmt*>& idle)
+      : statement_(statement), idle_(&idle) {}
+
+  void bind(std::nullopt_t);
+  void bind(std::int64_t value);
+  void bind(std::string_view value);
+  void bind(Blob value);
+  void bind(Time value) { bind(to_unix(value)); }
+  template <class T>
+  void bind(const std::optional<T>& value) {
+    if (value) {
+      bind(*value);
+    } else {
+      bind(std::nullopt);
+    }
+  }
+  template <class T, std::enable_if_t<std::is_integral_v<T>, int> = 0>
+  void bind(T value) {
+    bind(static_cast<std::int64_t>(value));
+  }
+
+  sqlite3_stmt* statement_;
+  std::vector<sqlite3_stmt*>* idle_;
+  int bound_ = 0;
+};
+
+// For one thread at a time. Statements are prepared once. Every failure throws Failure.
+class Connection {
+ public:
+  enum class Mode { read, write };
+  // Opens in WAL mode with foreign keys on. A writer makes a missing file, with mode 0600.
+  Connection(const std::string& path, Mode mode);
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  ~Connection();
+
+  template <class... Values>
+  Rows query(Literal sql, const Values&... values) {
+    Rows rows = prepare(sql);
+    (rows.bind(values), ...);
+    return rows;
+  }
+  // Gives the number of rows changed.
+  template <class... Values>
+  std::int64_t run(Literal sql, const Values&... values) {
+    Rows rows = query(sql, values...);
+    while (rows.next()) continue;
+    return changes();
+  }
+  // The first column of the first row; empty if there is no row or it is NULL.
+  template <class... Values>
+  std::optional<std::int64_t> integer(Literal sql, const Values&... values) {
+    Rows rows = query(sql, values...);
+    return rows.next() && !rows.is_null(0) ? std::optional(rows.integer(0)) : std::nullopt;
+  }
+  // Several statements, without values.
+  void script(Literal sql);
+
+  std::int64_t last_id() const;
+  bool in_transaction() const;
+  int schema_version();
+  void set_schema_version(int version);
+  sqlite3* handle() const { return db_; }
+
+ private:
+  Rows prepare(Literal sql);
+  std::int64_t changes() const;
+
+  sqlite3* db_ = nullptr;
+  std::unordered_map<const char*, std::vector<sqlite3_stmt*>> idle_;
+};
+
+// Rolls back unless committed. A writer's takes the write lock at once; a reader's is a snapshot.
+class Transaction {
+ public:
+  explicit Transaction(Connection& db);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+  ~Transaction();
+  void commit();
+
+ private:
+  Connection& db_;
+};
+
+// Lends read-only connections to many threads, and keeps a few between uses.
+class Readers {
+ public:
+  struct GiveBack {
+    Readers* readers;
+    void operator()(Connection* db) const;
+  };
+  using Lease = std::unique_ptr<Connection, GiveBack>;
+
+  Readers(std::string path, std::size_t keep) : path_(std::move(path)), keep_(keep) {}
+  Lease lease();
+
+ private:
+  std::string path_;
+  std::size_t keep_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Connection>> idle_;
+};
+
+}  // namespace postern::sql

@@ -1,0 +1,57 @@
+// Small string helpers. Case is ASCII case unless a function says otherwise.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace postern {
+
+using Strings = std::vector<std::string>;
+
+// Joins strings, characters and integers.
+template <class... Parts>
+std::string cat(const Parts&... parts) {
+  std::string out;
+  const auto add = [&out]<class Part>(const Part& part) {
+    if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
+      out += std::to_string(part);
+    } else {
+      out += part;
+    }
+  };
+  (add(parts), ...);
+  return out;
+}
+
+template <class Range, class Value>
+bool contains(const Range& range, const Value& value) {
+  return std::find(range.begin(), range.end(), value) != range.end();
+}
+
+std::string lower(std::string_view text);
+bool iequals(std::string_view a, std::string_view b);
+bool istarts_with(std::string_view text, std::string_view prefix);
+std::string_view trim(std::string_view text);
+std::vector<std::string_view> split(std::string_view text, char separator);
+std::string join(const Strings& parts, std::string_view separator);
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+// "1 message", "2 messages".
+std::string counted(std::int64_t count, std::string_view noun);
+// The text in single quotes, shortened and with control characters made visible, for messages.
+std::string in_quotes(std::string_view text);
+std::size_t edit_distance(std::string_view a, std::string_view b);
+// For a misspelt name: "Did you mean 'x'?" if one of `known` is close, else a list of them all.
+std::string suggestion(std::string_view name, const Strings& known);
+
+std::string hex(std::string_view bytes);
+std::string base64(std::string_view bytes);
+// Skips white space and takes either alphabet. Empty for anything else that is not base64.
+std::optional<std::string> from_base64(std::string_view text);
+
+}  // namespace postern

@@ -1,0 +1,18 @@
+find_package(GTest CONFIG REQUIRED)
+
+# One test program for each folder of unit/, named FOLDER_tests. It runs in the source root.
+function(postern_tests folder)
+  postern_sources(sources unit/${folder})
+  if(NOT sources)
+    return()
+  endif()
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE ${ARGN} Boost::json GTest::gmock_main)
+  add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+postern_tests(policy postern_policy)
+postern_tests(mime postern_mime)
+postern_tests(connectors postern_connectors)
+postern_tests(web postern_web)
+postern_tests(mirror postern_mirror)

@@ -1,0 +1,1 @@
+postern_library(postern_web FOLDERS . pages NEEDS Boost::url PkgConfig::utf8proc Threads::Threads)
