@@ -1,0 +1,30 @@
+// Where a mail server is, and how to log in to it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "policy/values/result.hpp"
+
+namespace postern::connectors {
+
+enum class Protocol { imap, smtp };
+
+struct Endpoint {
+  std::string host;
+  std::uint16_t port = 0;
+  bool starttls = false;  // Otherwise TLS from the first byte. There is no plain text.
+
+  // imaps://host[:port] and smtps://… are TLS; imap://… and smtp://… are STARTTLS, required.
+  static Result<Endpoint> parse(Protocol protocol, std::string_view url);
+};
+
+struct Login {
+  Endpoint endpoint;
+  std::string user;
+  std::string password;
+  std::string ca_pem;  // The certificates to trust. Empty: the system's.
+};
+
+}  // namespace postern::connectors

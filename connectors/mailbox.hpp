@@ -1,0 +1,113 @@
+// A store of mail, as the mirror sees it. Calls block, within timeouts.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/endpoint.hpp"
+#include "policy/values/folder.hpp"
+#include "policy/values/time.hpp"
+
+namespace postern::connectors {
+
+enum Flag : unsigned { kSeen = 1, kFlagged = 2, kAnswered = 4, kDraft = 8, kDeleted = 16 };
+using Flags = unsigned;
+
+// Where one copy of a message lies. A key means nothing under another validity.
+struct Location {
+  std::string folder;    // Folder::name.
+  std::string validity;  // IMAP's UIDVALIDITY.
+  std::string key;       // IMAP's UID, or the unique part of a Maildir file's name.
+};
+
+struct Entry {
+  std::string key;
+  Flags flags = 0;
+};
+
+// What the caller knows of a folder. All empty at first.
+struct FolderState {
+  std::string validity;
+  std::string cursor;     // Opaque, from the last Listing that was applied in full.
+  std::size_t count = 0;  // How many keys the caller holds from those listings.
+};
+
+struct Listing {
+  std::string validity;
+  std::string cursor;
+  // True: `entries` is the whole folder, and any other key is gone. False: nothing is gone, and
+  // `entries` holds only what is new or has other flags. Always true under a new validity.
+  bool complete = false;
+  std::vector<Entry> entries;  // Oldest first.
+};
+
+struct FetchLimits {
+  // A larger message comes as a skeleton where the store can make one.
+  std::size_t whole_up_to = std::size_t{1} << 20;
+  // Never read more than this of one message: it then comes as its header alone.
+  std::size_t most = std::size_t{64} << 20;
+};
+
+enum class Extent {
+  whole,
+  // The MIME tree with the bodies of large attachments left out. Each such part has a first
+  // header `X-Postern-Omitted: N`, where N is about its decoded size.
+  skeleton,
+  header,
+};
+
+struct Fetched {
+  std::string key;
+  Flags flags = 0;
+  Time arrived;
+  std::uint64_t size = 0;  // Of the whole message.
+  std::string stable_id;   // The provider's own id across folders, if it has one.
+  Extent extent = Extent::whole;
+  std::string bytes;  // Starts with the message's exact header block, whatever the extent.
+};
+
+// One connection, opened on first use and again after a failure. For one thread at a time, but
+// for wake() and cancel(). A failure throws Error: `unauthorized` if the login was refused,
+// `conflict` if the folder is gone or its validity has changed, otherwise `upstream`.
+// Reading never changes a flag.
+class Mailbox {
+ public:
+  virtual ~Mailbox() = default;
+
+  // The folders that can hold mail.
+  virtual std::vector<Folder> folders() = 0;
+  virtual void create_folder(const Folder& folder) = 0;
+  // With `since`, messages that arrived earlier are left out as if they were not there.
+  virtual Listing list(const std::string& folder, const FolderState& known,
+                       std::optional<Time> since) = 0;
+  // Hands over each message as it arrives, in any order. Keys that are gone are skipped.
+  virtual void fetch(const std::string& folder, const std::string& validity,
+                     std::span<const std::string> keys, const FetchLimits& limits,
+                     const std::function<void(Fetched)>& each) = 0;
+
+  virtual void append(const std::string& folder, std::string_view bytes, Flags flags) = 0;
+  virtual void set_flags(const Location& where, Flags add, Flags remove) = 0;
+  virtual void move(const Location& where, const std::string& folder) = 0;
+  // Removes this one message for good and no other. It serves only to replace an agent's draft.
+  virtual void remove(const Location& where) = 0;
+
+  // Sleeps until the folder may have changed since it was last listed (true), or until wake() or
+  // the timeout (false).
+  virtual bool wait(const std::string& folder, Seconds timeout) = 0;
+  // From any thread: ends the current wait(), or else the next one.
+  virtual void wake() = 0;
+  // From any thread: makes the current call and all later ones fail at once.
+  virtual void cancel() = 0;
+};
+
+std::unique_ptr<Mailbox> open_imap(Login login);
+// A Maildir: INBOX at the top with Maildir++ folders, or a folder of Maildirs as mbsync writes.
+std::unique_ptr<Mailbox> open_maildir(std::string path);
+
+}  // namespace postern::connectors

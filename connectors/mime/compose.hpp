@@ -1,0 +1,45 @@
+// Builds outgoing mail from typed fields. No caller supplies a raw header.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/values/address.hpp"
+#include "policy/values/text.hpp"
+#include "policy/values/time.hpp"
+
+namespace postern::mime {
+
+struct File {
+  std::string filename;
+  std::string content_type;
+  std::string bytes;
+};
+
+struct Outgoing {
+  Person from;
+  std::vector<Person> to, cc;
+  std::string subject;
+  std::string text;  // Any line ends.
+  std::vector<File> files;
+  Strings references;  // Oldest first. The last is also In-Reply-To.
+};
+
+struct Composed {
+  std::string message_id;  // Random, with its angle brackets.
+  std::string bytes;       // CRLF line ends, no line over 998 bytes, and no Date.
+};
+
+// Refuses, naming the field, a line break or control character in a header field and text that is
+// not UTF-8. Safe for many threads.
+Result<Composed> compose(const Outgoing& mail);
+
+// The composed bytes with their Date: what goes to the server.
+std::string stamp(std::string_view composed, Time date);
+// The owner's own copy, for Sent or Drafts: stamped, with any Bcc, and with an X-Postern-Agent
+// header if `agent` is not empty.
+std::string own_copy(std::string_view composed, Time date, const std::vector<Person>& bcc,
+                     std::string_view agent);
+
+}  // namespace postern::mime

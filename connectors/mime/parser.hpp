@@ -1,0 +1,55 @@
+// Reads strangers' mail in confined worker processes, away from the keys.
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/mime/message.hpp"
+
+namespace postern::mime {
+
+struct ParseLimits {
+  std::size_t message_bytes = std::size_t{64} << 20;
+  int parts = 1000;
+  int depth = 50;
+  std::chrono::milliseconds time{5000};  // For one message.
+};
+
+enum class Reading {
+  clean,     // For the agent: what a person would not see is left out.
+  skeleton,  // The same, of a message whose large parts are marked X-Postern-Omitted.
+  verbatim,  // For the card of outgoing mail: subject, names and text exactly as the bytes say.
+};
+
+struct Source {
+  std::string_view bytes;
+  Reading reading = Reading::clean;
+};
+
+// Safe for many threads. Workers start when needed and end when idle.
+class Parser {
+ public:
+  // Finds the worker program beside this one, or in ../libexec/postern.
+  explicit Parser(ParseLimits limits = {});
+  ~Parser();
+
+  // A message that breaks a limit or kills its worker comes back `unreadable`. Throws Error only
+  // if no worker can be started, which says nothing about the message.
+  Message parse(Source source);
+  // The same for many, in order, without a round trip for each.
+  std::vector<Message> parse(std::span<const Source> sources);
+
+  // `not_found` if the message has no such attachment.
+  Result<AttachmentContent> attachment(std::string_view message, std::string_view id,
+                                       bool want_text);
+
+ private:
+  class Pool;
+  std::unique_ptr<Pool> pool_;
+};
+
+}  // namespace postern::mime

@@ -1,0 +1,36 @@
+// What a good mail program fills in for a reply or a forward, and how it shortens a thread.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/mime/message.hpp"
+
+namespace postern::mime {
+
+struct ReplyRecipients {
+  std::vector<Person> to, cc;
+};
+
+// Reply-To replaces From, the owner's own addresses and repeats are left out, and a reply to the
+// owner's own mail goes to its recipients. An address that cannot be written to is an error that
+// names it, never dropped in silence.
+Result<ReplyRecipients> reply_recipients(const Message& original, std::span<const Address> own,
+                                         bool all);
+// With exactly one leading "Re:" or "Fwd:".
+std::string reply_subject(std::string_view subject);
+std::string forward_subject(std::string_view subject);
+// The original's references and its own id, only well-formed ones, shortened if very many.
+Strings reply_references(const Message& original);
+// "On …, Ada wrote:" and the text behind "> ".
+std::string quoted_reply(const Message& original);
+// A header summary and the text.
+std::string quoted_forward(const Message& original);
+
+// For a thread's texts, oldest first: leaves out each quotation of an earlier one of them. A
+// quotation of anything else stays. Says which texts were shortened.
+std::vector<bool> drop_repeated_quotes(std::span<std::string> texts);
+
+}  // namespace postern::mime

@@ -1,0 +1,95 @@
+// One account's mirror: a cache of its mailbox in a SQLite file of its own, and the connections
+// that keep it current. Read it through a View.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/mailbox.hpp"
+#include "connectors/mime/parser.hpp"
+#include "gateway/base/clock.hpp"
+
+namespace postern::mirror {
+
+struct AccountOptions {
+  std::string name;
+  std::string path;    // Of the file. One that is damaged or of another version is rebuilt.
+  std::string id_key;  // Keys this account's message and thread ids.
+  std::function<std::unique_ptr<connectors::Mailbox>()> open;
+  std::map<Role, std::string> roles;  // The owner's choice of folders, over the server's.
+  std::optional<Seconds> history;     // How far back the mirror goes. Unset: all the way.
+  connectors::FetchLimits limits;
+  Seconds poll{60};  // How often folders other than INBOX are looked at.
+  Clock clock = system_time;
+  std::function<void()> changed;  // Called after each commit that a reader could notice.
+};
+
+struct SyncStatus {
+  bool complete = false;     // A whole pass has succeeded, now or in an earlier run.
+  std::uint64_t passes = 0;  // Whole passes ended in this run, well or badly.
+  std::size_t done = 0;      // Messages fetched in this pass or the last,
+  std::size_t total = 0;     // out of so many.
+  std::size_t messages = 0;  // In the mirror.
+  std::string error;         // Why the last pass failed.
+};
+
+// One copy of a message.
+struct Place {
+  Folder folder;
+  connectors::Flags flags = 0;
+};
+
+// Safe for many threads. What needs the server blocks, and throws Error if it fails; each change
+// is in the mirror when the call returns.
+class Account {
+ public:
+  // Opens the file, but no connection. The parser must outlive the account.
+  Account(AccountOptions options, mime::Parser& parser);
+  ~Account();
+  static void erase_files(const std::string& path);
+
+  const std::string& name() const;
+
+  // Keeps the mirror current from a thread of its own, reconnecting with back-off.
+  void start();
+  // Ends that thread and fails every call to the server, at once and for good.
+  void stop();
+  // Asks for a whole pass that begins after this call, and starts the thread if need be. It has
+  // ended once status().passes reaches the number given.
+  std::uint64_t request_pass();
+  SyncStatus status() const;
+
+  // The folder of that name or role, asking the server if the mirror knows no folders yet.
+  std::optional<Folder> find_folder(std::string_view name);
+  // Files a message and gives its id. Makes the folder if no folder has that role.
+  std::string append(Role role, std::string_view bytes, connectors::Flags flags);
+  // Asks the server: the ids of the messages with that Message-ID in the folder of that role.
+  Strings find_copies(Role role, std::string_view message_id);
+  // Removes the copies of the message that lie in Drafts, and no others.
+  void remove_draft(std::string_view id);
+  // Where the mirror last saw the message. Empty if it is gone.
+  std::vector<Place> places(std::string_view id) const;
+  // These two act on the copy in `folder`, and throw `not_found` if it is no longer there.
+  void set_flags(std::string_view id, const std::string& folder, connectors::Flags add,
+                 connectors::Flags remove);
+  void move(std::string_view id, const std::string& folder, const std::string& to);
+
+  // Whether a mail in Sent went to the address, leaving out those whose Message-ID `skip` names.
+  bool has_written_to(const Address& address,
+                      const std::function<bool(std::string_view message_id)>& skip) const;
+  // Every address that a mail in Sent went to, in lower case, once each.
+  std::shared_ptr<const Strings> correspondents() const;
+
+ private:
+  friend class View;
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace postern::mirror

@@ -1,0 +1,110 @@
+// A token's whole authority, and the pure functions that judge requests by it.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/grant.hpp"
+#include "policy/values/address.hpp"
+#include "policy/values/folder.hpp"
+
+namespace postern::policy {
+
+// One token's own rights: its grant, then whatever the owner added on request. A request needs
+// one of these grants to allow all of it.
+struct Link {
+  std::vector<std::shared_ptr<const Grant>> grants;
+};
+
+// The root token's link first, then each narrowed token's. A request needs every link, so a child
+// can never exceed its parent. No links, no rights.
+struct Authority {
+  std::vector<Link> links;
+};
+
+// What a tool needs before it is listed or run.
+enum class Ability { none, read, read_attachments, draft, send, organize, ask };
+bool has(const Authority& authority, Ability ability);
+// Whether every link has a grant that covers the account.
+bool covers_account(const Authority& authority, std::string_view account);
+
+// The authority in plain words.
+Strings describe(const Authority& authority);
+
+enum class Verdict { deny, hold, allow };
+
+struct Decision {
+  Verdict verdict = Verdict::deny;
+  std::string rule;     // The grant key that decided, such as "mail.send.recipients".
+  std::string message;  // Why; for a denial, also what the agent may do instead.
+};
+
+struct Recipient {
+  Address address;
+  bool on_thread = false;  // On the message being answered.
+  bool known = false;      // The owner has written to them.
+};
+
+struct SendRequest {
+  std::string account;
+  bool draft = false;
+  std::vector<Recipient> recipients;  // To, Cc and Bcc.
+  bool has_attachments = false;
+};
+
+struct OrganizeRequest {
+  std::string account;
+  std::optional<Folder> move_to;
+};
+
+// A draft is allowed, a send is held, or either is denied.
+Decision decide(const Authority& authority, const SendRequest& request);
+Decision decide(const Authority& authority, const OrganizeRequest& request);
+
+// For each link, how many drafts and sends a day its token and that token's children may make:
+// the largest per_day among the link's grants that allow the request.
+std::vector<int> daily_limits(const Authority& authority, const SendRequest& request);
+
+// One message in one folder.
+struct ReadRequest {
+  std::string_view account;
+  const Folder& folder;
+  Time date;
+  std::span<const std::string_view> addresses;  // All that it names, in lower case.
+};
+
+struct ReadAccess {
+  bool visible = false;
+  bool bodies = false;
+  bool attachments = false;
+  bool secrets = false;
+};
+
+// What an authority may read at one moment.
+class ReadScope {
+ public:
+  ReadScope(Authority authority, Time now);
+  // Everything in every folder, for the owner's own eyes.
+  static ReadScope owner();
+
+  ReadAccess access(const ReadRequest& request) const;
+  // The same judgement with its rule, for `policy explain`.
+  Decision explain(const ReadRequest& request) const;
+
+  // Bounds that let a search skip ahead. They never hide what access() would show.
+  bool may_see(std::string_view account, const Folder& folder) const;
+  std::optional<Time> oldest(std::string_view account) const;
+  // Whether any, and whether every, visible message of the account has a readable body.
+  bool some_bodies(std::string_view account) const;
+  bool all_bodies(std::string_view account) const;
+
+ private:
+  Authority authority_;
+  Time now_;
+};
+
+}  // namespace postern::policy

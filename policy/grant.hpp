@@ -1,0 +1,63 @@
+// What a token may do. What is not granted is denied.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/address_set.hpp"
+#include "policy/values/result.hpp"
+#include "policy/values/text.hpp"
+#include "policy/values/time.hpp"
+
+namespace postern::policy {
+
+struct ReadGrant {
+  std::optional<Strings> folders;  // Unset: all but Junk, Trash and Drafts.
+  std::optional<Seconds> max_age;
+  AddressSet exclude_addresses;
+  bool bodies = true;
+  bool attachments = false;
+  bool show_secrets = false;
+};
+
+enum class SendMode { draft, approve };
+
+struct SendGrant {
+  SendMode mode = SendMode::draft;
+  bool to_thread = false;
+  bool to_known = false;
+  AddressSet recipients;
+  int max_recipients = 10;
+  int per_day = 50;
+  bool attachments = false;
+};
+
+struct OrganizeGrant {
+  Strings folders;
+};
+
+struct Grant {
+  std::optional<Seconds> expires = std::chrono::days(90);  // Unset: never.
+  std::optional<Strings> accounts;  // Unset: no limit here; a root token's list is fixed when made.
+  bool may_ask = false;
+  std::optional<ReadGrant> read;
+  std::optional<SendGrant> send;
+  std::optional<OrganizeGrant> organize;
+};
+
+// Errors name the line. An unknown key is an error, and so is one that nothing enforces yet.
+Result<Grant> parse_grant_toml(std::string_view text);
+// The same keys as a JSON object. Errors name the key.
+Result<Grant> parse_grant_json(std::string_view text);
+// The stored form, with every default written out. parse_grant_json reads it back.
+std::string to_json(const Grant& grant);
+
+Strings preset_names();
+Result<Grant> preset(std::string_view name);
+
+// The grant in plain words, a sentence for each thing that it allows. Leaves out `expires`.
+Strings describe(const Grant& grant);
+
+}  // namespace postern::policy

@@ -1,0 +1,28 @@
+// Hides one-time codes and sign-in or reset links. This is a heuristic.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "policy/values/text.hpp"
+
+namespace postern::policy {
+
+// Raise this when the heuristic changes: mirrors are then rebuilt.
+constexpr int kSecretsVersion = 1;
+
+constexpr std::string_view kHiddenCode = "[code hidden]";
+constexpr std::string_view kHiddenLink = "[link hidden]";
+
+struct Masked {
+  std::string subject;
+  std::string text;
+  Strings hidden;  // Each distinct value that was replaced.
+};
+
+// The subject is context for the text and the text for the subject, and a value found in one is
+// hidden in both. The marks do not depend on the values, not even on their length. For an
+// attachment, pass its mail's subject and the attachment's text.
+Masked hide_secrets(std::string_view subject, std::string_view text);
+
+}  // namespace postern::policy

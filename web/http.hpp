@@ -1,0 +1,62 @@
+// Requests and responses as plain values, so that no handler includes Beast.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace postern::web {
+
+using Headers = std::vector<std::pair<std::string, std::string>>;
+using Form = std::map<std::string, std::string, std::less<>>;
+
+struct Request {
+  std::string method;
+  std::string path;   // As sent, still percent-encoded.
+  std::string query;  // Without the "?".
+  Headers headers;
+  std::string body;
+  std::string peer;                  // The client's IP address; empty on a Unix socket.
+  std::optional<unsigned> peer_uid;  // On a Unix socket.
+
+  // By name in any letter case; the first if there are several.
+  std::optional<std::string_view> header(std::string_view name) const;
+  // Every value sent under that cookie name.
+  std::vector<std::string_view> cookies(std::string_view name) const;
+};
+
+struct Response {
+  int status = 200;
+  Headers headers;
+  std::string body;
+};
+
+// Reads a query or an application/x-www-form-urlencoded body. Malformed input gives no fields.
+Form parse_form(std::string_view text);
+
+// Call once, from any thread, at any later time. Dropping it uncalled closes the connection.
+using Respond = std::function<void(Response)>;
+
+// What a listener serves. Its functions run on worker threads, never on the event loop, and may
+// block.
+class Service {
+ public:
+  virtual ~Service() = default;
+
+  // Bodies up to this size are read without asking admit().
+  static constexpr std::size_t kSmallBody = std::size_t{64} << 10;
+  // Sees a request before its large or chunked body is read. Gives the most bytes to read, or the
+  // answer that ends it.
+  virtual std::variant<std::size_t, Response> admit(const Request& head) = 0;
+  virtual void handle(Request request, Respond respond) = 0;
+  // Words an answer that the server gives itself: 400, 413, 431, 500, 503.
+  virtual Response error(int status, std::string_view message) = 0;
+};
+
+}  // namespace postern::web

@@ -1,0 +1,34 @@
+// The dashboard's pages, as functions from plain values to responses with their security headers.
+//
+// They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
+//   GET  /, /login, /assets/NAME      POST /login (user, password)
+//   GET  B/, B/drafts, B/history[?before=X], B/stamp
+//   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE
+//   POST B/actions/ID/approve (digest), …/reject (note), …/settle (outcome: sent, not-sent)
+//   POST B/drafts/ID/send (digest), …/discard
+//   POST B/logout
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "web/http.hpp"
+#include "web/views.hpp"
+
+namespace postern::web {
+
+Response login_page(const LoginView& view, int status = 200);
+Response list_page(const Frame& frame, const ListView& view, int status = 200);
+// With no frame, it leads back to the login.
+Response error_page(const Frame* frame, int status, std::string_view message);
+
+// The stylesheet, the script or the icon, by its whole path.
+std::optional<Response> asset(std::string_view path);
+// 303 to a path of this origin.
+Response redirect(std::string_view path);
+Response plain_text(std::string text);
+// Bytes that the browser saves and never renders.
+Response download(std::string_view filename, std::string bytes);
+
+}  // namespace postern::web

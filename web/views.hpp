@@ -1,0 +1,125 @@
+// What the dashboard's pages show, as plain values. Every string is text, never markup, and most
+// were written by a stranger or an agent.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace postern::web {
+
+// Seconds since 1970.
+using Moment = std::int64_t;
+
+struct PersonView {
+  std::string name;
+  std::string address;         // In full, with the domain in punycode.
+  std::string unicode_domain;  // Set where it differs.
+  std::string remark;          // Postern's own words, such as "first mail to this address".
+};
+
+struct FileView {
+  std::string id;
+  std::string filename;
+  std::string content_type;
+  std::uint64_t size = 0;
+};
+
+// A mail of the mailbox.
+struct ReceivedView {
+  std::vector<PersonView> from, to, cc;
+  std::string subject;
+  Moment date = 0;
+  std::string text;
+  std::vector<std::string> notes;
+};
+
+// A mail that would leave, read back from its final bytes and envelope.
+struct MailCard {
+  std::string account;
+  PersonView from;
+  std::vector<PersonView> to, cc, bcc;
+  std::string subject;
+  std::string text;
+  std::vector<FileView> files;
+  bool forwards = false;  // Whether `original` is forwarded, not answered.
+  std::optional<ReceivedView> original;
+  bool original_missing = false;  // It answers a mail that is no longer in the mailbox.
+  bool only_filed = false;        // The account has no SMTP server, so it is only put in Sent.
+};
+
+// Anything else, in Postern's own words.
+struct PlainCard {
+  std::vector<std::string> lines;
+};
+
+struct Warning {
+  enum class Level { note, caution, danger };
+  Level level = Level::note;
+  std::string text;
+};
+
+// One line of a list.
+struct ItemView {
+  std::string id;
+  bool draft = false;
+  std::string kind;   // "mail", …
+  std::string state;  // An action's state; for a draft: "draft", "discarded", "sent" or "gone".
+  std::string agent;  // The token's name.
+  std::string title;  // A mail's subject.
+  std::vector<std::string> recipients;
+  Moment created = 0;
+  Moment updated = 0;
+};
+
+struct StepView {
+  std::string label;
+  std::string state;  // "waiting", "running", "done", "failed" or "unknown".
+};
+
+struct CardView {
+  ItemView item;
+  std::string digest;
+  std::string why_held;  // Postern's voice.
+  std::string reason;    // The agent's voice, unverified.
+  std::string note;      // The owner's voice.
+  std::string problem;   // Why it failed, waits for a retry, or is unknown.
+  std::optional<Moment> expires;
+  std::optional<Moment> next_try;
+  std::vector<Warning> warnings;  // The worst first.
+  std::vector<StepView> steps;
+  std::variant<MailCard, PlainCard> content;
+};
+
+// What every page of a session has around it.
+struct Frame {
+  std::string base;  // The session's path prefix, such as "/s/3f9a…", with no final slash.
+  std::string csrf;
+  std::string user;
+  Moment now = 0;
+  int utc_offset = 0;  // Of the owner's time zone, in seconds.
+  std::size_t waiting = 0;
+  std::size_t drafts = 0;
+  std::string stamp;                // Changes when the lists do; GET base/stamp gives the newest.
+  std::string notice;               // What just happened.
+  std::vector<std::string> alerts;  // An account that cannot sync, a paused user.
+};
+
+enum class Section { queue, drafts, history };
+
+struct ListView {
+  Section section = Section::queue;
+  std::vector<ItemView> items;
+  std::string older;  // The `before` value of the next page, if there is one.
+  std::optional<CardView> card;
+};
+
+struct LoginView {
+  std::string user;  // As typed before.
+  std::string error;
+  bool ended = false;  // A session has just ended, so the browser forgets its key.
+};
+
+}  // namespace postern::web
