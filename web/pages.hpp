@@ -2,9 +2,10 @@
 //
 // They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
 //   GET  /, /login, /assets/NAME      POST /login (user, password)
-//   GET  B/, B/drafts, B/history[?before=X], B/stamp
+//   GET  B/, B/drafts, B/history[?before=X], B/hidden[?before=X], B/stamp
 //   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE
-//   POST B/actions/ID/approve (digest), …/reject (note), …/settle (outcome: sent, not-sent)
+//   POST B/actions/ID/approve (digest; for a permission also span: hour, token)
+//   POST B/actions/ID/reject (note), …/settle (outcome: sent, not-sent), …/undo
 //   POST B/drafts/ID/send (digest), …/discard
 //   POST B/logout
 #pragma once
@@ -20,6 +21,7 @@ namespace postern::web {
 
 Response login_page(const LoginView& view, int status = 200);
 Response list_page(const Frame& frame, const ListView& view, int status = 200);
+Response hidden_page(const Frame& frame, const HiddenView& view);
 // With no frame, it leads back to the login.
 Response error_page(const Frame* frame, int status, std::string_view message);
 

@@ -91,6 +91,7 @@ struct CardView {
   std::vector<Warning> warnings;  // The worst first.
   std::vector<StepView> steps;
   std::variant<MailCard, PlainCard> content;
+  bool can_undo = false;  // A finished mailbox change that can still be taken back.
 };
 
 // What every page of a session has around it.
@@ -107,13 +108,26 @@ struct Frame {
   std::vector<std::string> alerts;  // An account that cannot sync, a paused user.
 };
 
-enum class Section { queue, drafts, history };
+enum class Section { queue, drafts, history, hidden };
 
 struct ListView {
   Section section = Section::queue;
   std::vector<ItemView> items;
   std::string older;  // The `before` value of the next page, if there is one.
   std::optional<CardView> card;
+  bool card_requested = false;  // The URL names the card, so a phone shows it and not the list.
+};
+
+// The mails in which one-time codes or sign-in links were hidden from agents.
+struct HiddenView {
+  struct Row {
+    PersonView from;
+    std::string subject;
+    Moment date = 0;
+    std::vector<std::string> values;  // What was hidden.
+  };
+  std::vector<Row> rows;
+  std::string older;  // The `before` value of the next page, if there is one.
 };
 
 struct LoginView {
