@@ -105,6 +105,7 @@ class ReadScope {
  private:
   Authority authority_;
   Time now_;
+  bool owner_ = false;
 };
 
 }  // namespace postern::policy
