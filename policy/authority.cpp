@@ -1,0 +1,190 @@
+// Judges what an agent asks to write or to change. The request is the agent's; the facts on it
+// (on_thread, known) are the gateway's.
+#include "policy/authority.hpp"
+
+#include "policy/links.hpp"
+#include "policy/wording.hpp"
+
+namespace postern::policy {
+namespace {
+
+constexpr std::size_t kNamedPatterns = 5;
+constexpr std::size_t kNamedRecipients = 10;
+
+bool gives(const Grant& grant, Ability ability) {
+  switch (ability) {
+    case Ability::none:
+      return true;
+    case Ability::read:
+      return grant.read.has_value();
+    case Ability::read_attachments:
+      return grant.read && grant.read->bodies && grant.read->attachments;
+    case Ability::draft:
+      return grant.send.has_value();
+    case Ability::send:
+      return grant.send && grant.send->mode == SendMode::approve;
+    case Ability::organize:
+      return grant.organize.has_value();
+    case Ability::ask:
+      return grant.may_ask;
+  }
+  return false;
+}
+
+Decision deny(const Authority& authority, std::string rule, std::string message) {
+  message += has(authority, Ability::ask) ? " For more rights, call permission_request."
+                                          : " Only the owner can allow more.";
+  return {Verdict::deny, std::move(rule), std::move(message)};
+}
+
+Decision deny_account(const Authority& authority, std::string_view account) {
+  return deny(authority, "accounts",
+              cat("This token may not do that in the account ", in_quotes(account),
+                  ". whoami lists its accounts."));
+}
+
+enum class SendCheck { granted, account, mode, recipients, count, attachments, passed };
+
+bool allows(const SendGrant& send, const Recipient& recipient) {
+  return (send.to_thread && recipient.on_thread) || (send.to_known && recipient.known) ||
+         send.recipients.allows(recipient.address);
+}
+
+bool allows_recipients(const SendGrant& send, const SendRequest& request) {
+  if (request.recipients.empty()) {
+    return request.draft && (send.to_thread || send.to_known || !send.recipients.empty());
+  }
+  return std::all_of(request.recipients.begin(), request.recipients.end(),
+                     [&](const Recipient& recipient) { return allows(send, recipient); });
+}
+
+SendCheck first_failure(const Grant& grant, const SendRequest& request) {
+  if (!grant.send) return SendCheck::granted;
+  const auto& send = *grant.send;
+  if (!covers_account(grant, request.account)) return SendCheck::account;
+  if (!request.draft && send.mode != SendMode::approve) return SendCheck::mode;
+  if (!allows_recipients(send, request)) return SendCheck::recipients;
+  if (std::ssize(request.recipients) > send.max_recipients) return SendCheck::count;
+  if (request.has_attachments && !send.attachments) return SendCheck::attachments;
+  return SendCheck::passed;
+}
+
+std::string refused_recipients(const SendGrant& send, const SendRequest& request) {
+  Strings named;
+  std::size_t refused = 0;
+  for (const auto& recipient : request.recipients) {
+    if (!allows(send, recipient) && ++refused <= kNamedRecipients) {
+      named.push_back(recipient.address.str());
+    }
+  }
+  const auto unlisted = refused - named.size();
+  return cat(refused == 0 ? "This mail has no recipient."
+                          : cat("This token may not write to ",
+                                listed(std::move(named), "or", unlisted), "."),
+             " It may write to ", audience(send, kNamedPatterns), ".",
+             send.to_thread ? " To answer a message, give its id as reply_to_id." : "");
+}
+
+Decision deny_sending(const Authority& authority, SendRequest request) {
+  request.draft = true;
+  auto draft = decide(authority, request);
+  if (draft.verdict == Verdict::allow) {
+    return deny(authority, "mail.send.mode",
+                "This token may not send this mail. Call mail_draft with the same arguments, and "
+                "the owner can send it from Drafts.");
+  }
+  return {Verdict::deny, "mail.send.mode",
+          cat("This token may not send this mail, and mail_draft would refuse it as it is. ",
+              draft.message)};
+}
+
+enum class OrganizeCheck { granted, account, folder, passed };
+
+OrganizeCheck first_failure(const Grant& grant, const OrganizeRequest& request) {
+  if (!grant.organize) return OrganizeCheck::granted;
+  if (!covers_account(grant, request.account)) return OrganizeCheck::account;
+  if (request.move_to && !names_folder(grant.organize->folders, *request.move_to)) {
+    return OrganizeCheck::folder;
+  }
+  return OrganizeCheck::passed;
+}
+
+}  // namespace
+
+bool has(const Authority& authority, Ability ability) {
+  if (ability == Ability::organize && !has(authority, Ability::read)) return false;
+  return ability == Ability::none ||
+         every_link_has(authority, [&](const Grant& grant) { return gives(grant, ability); });
+}
+
+bool covers_account(const Authority& authority, std::string_view account) {
+  return every_link_has(authority,
+                        [&](const Grant& grant) { return covers_account(grant, account); });
+}
+
+Decision decide(const Authority& authority, const SendRequest& request) {
+  const auto [check, grant] = find_obstacle<SendCheck>(
+      authority, [&](const Grant& candidate) { return first_failure(candidate, request); });
+  switch (check) {
+    case SendCheck::granted:
+      break;
+    case SendCheck::account:
+      return deny_account(authority, request.account);
+    case SendCheck::mode:
+      return deny_sending(authority, request);
+    case SendCheck::recipients:
+      return deny(authority, "mail.send.recipients", refused_recipients(*grant->send, request));
+    case SendCheck::count:
+      return deny(authority, "mail.send.max_recipients",
+                  cat("This mail has ", counted(std::ssize(request.recipients), "recipient"),
+                      " in To, Cc and Bcc, and this token may write to at most ",
+                      grant->send->max_recipients, " at once."));
+    case SendCheck::attachments:
+      return deny(authority, "mail.send.attachments",
+                  "This token may not attach files. Write the mail without them.");
+    case SendCheck::passed:
+      if (request.draft) {
+        return {Verdict::allow, "mail.send.mode", "A draft needs no approval, and is not sent."};
+      }
+      return {Verdict::hold, "mail.send.mode", "The mail waits until the owner approves it."};
+  }
+  return deny(authority, "mail.send", "This token may neither draft nor send mail.");
+}
+
+Decision decide(const Authority& authority, const OrganizeRequest& request) {
+  const auto [check, grant] = find_obstacle<OrganizeCheck>(
+      authority, [&](const Grant& candidate) { return first_failure(candidate, request); });
+  switch (check) {
+    case OrganizeCheck::granted:
+      break;
+    case OrganizeCheck::account:
+      return deny_account(authority, request.account);
+    case OrganizeCheck::folder: {
+      // The folder is not named: its name on the server may lie outside the token's scope.
+      const auto& folders = grant->organize->folders;
+      return deny(authority, "mail.organize.folders",
+                  folders.empty()
+                      ? "This token may mark and flag mail, but not move it."
+                      : cat("This token may move mail only to ", listed_names(folders, "or"), "."));
+    }
+    case OrganizeCheck::passed:
+      return {Verdict::allow, request.move_to ? "mail.organize.folders" : "mail.organize",
+              "The change needs no approval, and the owner can undo it."};
+  }
+  return deny(authority, "mail.organize", "This token may not mark, flag or move mail.");
+}
+
+std::vector<int> daily_limits(const Authority& authority, const SendRequest& request) {
+  std::vector<int> limits;
+  for (const auto& link : authority.links) {
+    int& limit = limits.emplace_back(0);
+    for (const auto& grant : link.grants) {
+      if (first_failure(*grant, request) == SendCheck::passed) {
+        limit = std::max(limit, grant->send->per_day);
+      }
+    }
+  }
+  return limits;
+}
+
+}  // namespace postern::policy

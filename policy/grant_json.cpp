@@ -1,0 +1,91 @@
+// A grant as JSON: the stored form, and what an agent gives when it narrows a token or asks.
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <boost/json/value.hpp>
+
+#include "policy/grant_document.hpp"
+
+namespace postern::policy {
+namespace {
+
+namespace json = boost::json;
+using Kind = GrantNode::Kind;
+
+GrantNode convert(const json::value& from, int depth) {
+  GrantNode node;
+  if (depth > GrantNode::kMaxDepth) return node;
+  if (const auto* text = from.if_string()) {
+    node.kind = Kind::text;
+    node.text.assign(text->data(), text->size());
+  } else if (from.is_number()) {
+    json::error_code inexact;
+    node.number = from.to_number<std::int64_t>(inexact);
+    if (!inexact) node.kind = Kind::integer;
+  } else if (const auto* boolean = from.if_bool()) {
+    node.kind = Kind::boolean;
+    node.number = *boolean ? 1 : 0;
+  } else if (const auto* list = from.if_array()) {
+    node.kind = Kind::list;
+    for (const auto& item : *list) node.children.push_back(convert(item, depth + 1));
+  } else if (const auto* table = from.if_object()) {
+    node.kind = Kind::table;
+    for (const auto& member : *table) {
+      node.children.push_back(convert(member.value(), depth + 1));
+      node.children.back().key = member.key();
+    }
+  }
+  return node;
+}
+
+json::array list(const Strings& items) { return json::array(items.begin(), items.end()); }
+
+json::object table(const ReadGrant& read) {
+  json::object out;
+  if (read.folders) out["folders"] = list(*read.folders);
+  if (read.max_age) out["max_age"] = describe_duration(*read.max_age);
+  out["exclude_addresses"] = list(read.exclude_addresses.patterns());
+  out["bodies"] = read.bodies;
+  out["attachments"] = read.attachments;
+  out["secrets"] = read.show_secrets ? "show" : "hide";
+  return out;
+}
+
+json::object table(const SendGrant& send) {
+  auto recipients = send.recipients.patterns();
+  if (send.to_known) recipients.insert(recipients.begin(), "known");
+  if (send.to_thread) recipients.insert(recipients.begin(), "thread");
+  json::object out;
+  out["mode"] = send.mode == SendMode::approve ? "approve" : "draft";
+  out["recipients"] = list(recipients);
+  out["max_recipients"] = send.max_recipients;
+  out["per_day"] = send.per_day;
+  out["attachments"] = send.attachments;
+  return out;
+}
+
+}  // namespace
+
+Result<Grant> parse_grant_json(std::string_view text) {
+  json::error_code error;
+  const auto value = json::parse(text, error);
+  if (error) {
+    return invalid(cat("The grant is not valid JSON (", error.message(),
+                       R"(). Give an object, such as {"mail": {"read": {}}}.)"));
+  }
+  return check_grant(convert(value, 0));
+}
+
+std::string to_json(const Grant& grant) {
+  json::object mail;
+  if (grant.read) mail["read"] = table(*grant.read);
+  if (grant.send) mail["send"] = table(*grant.send);
+  if (grant.organize) mail["organize"].emplace_object()["folders"] = list(grant.organize->folders);
+  json::object out;
+  out["expires"] = grant.expires ? describe_duration(*grant.expires) : "never";
+  if (grant.accounts) out["accounts"] = list(*grant.accounts);
+  out["may_ask"] = grant.may_ask;
+  out["mail"] = std::move(mail);
+  return json::serialize(out);
+}
+
+}  // namespace postern::policy

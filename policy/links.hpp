@@ -1,0 +1,53 @@
+// The one rule by which the grants of an authority combine.
+#pragma once
+
+#include <algorithm>
+#include <string_view>
+
+#include "policy/authority.hpp"
+
+namespace postern::policy {
+
+// Whether there are links, and each has a grant that passes the test.
+template <class Test>
+bool every_link_has(const Authority& authority, const Test& test) {
+  return !authority.links.empty() &&
+         std::all_of(authority.links.begin(), authority.links.end(), [&](const Link& link) {
+           return std::any_of(link.grants.begin(), link.grants.end(),
+                              [&](const auto& grant) { return test(*grant); });
+         });
+}
+
+inline bool covers_account(const Grant& grant, std::string_view account) {
+  return !grant.accounts || contains(*grant.accounts, account);
+}
+
+inline bool names_folder(const Strings& names, const Folder& folder) {
+  return std::any_of(names.begin(), names.end(),
+                     [&](const std::string& name) { return folder.is_called(name); });
+}
+
+// Where a request fails: at the first link that has no grant for it, the grant that came nearest.
+// `Check` is an enum of the checks in their order, which ends in `passed`.
+template <class Check>
+struct Obstacle {
+  Check check{};
+  const Grant* grant = nullptr;  // Null only with the first check.
+};
+
+template <class Check, class Judge>
+Obstacle<Check> find_obstacle(const Authority& authority, const Judge& first_failure) {
+  Obstacle<Check> nearest;
+  for (const auto& link : authority.links) {
+    nearest = {};
+    for (const auto& grant : link.grants) {
+      if (const Check check = first_failure(*grant); check > nearest.check) {
+        nearest = {check, grant.get()};
+      }
+    }
+    if (nearest.check != Check::passed) break;
+  }
+  return nearest;
+}
+
+}  // namespace postern::policy

@@ -1,0 +1,115 @@
+// Grants in plain words. An owner may approve a grant from these words alone, so they leave nothing
+// out, and names that an agent chose stay inside quotes.
+#include "policy/wording.hpp"
+
+#include "policy/authority.hpp"
+#include "policy/values/unicode.hpp"
+
+namespace postern::policy {
+namespace {
+
+Strings people(const AddressSet& set, std::size_t limit) {
+  auto out = set.patterns(limit);
+  for (auto& pattern : out) {
+    if (pattern.starts_with("*@")) pattern.replace(0, 2, "anyone at ");
+  }
+  return out;
+}
+
+void describe_read(const ReadGrant& read, Strings& out) {
+  if (read.folders && read.folders->empty()) {
+    out.emplace_back("May read no mail, since its list of folders is empty.");
+    return;
+  }
+  out.push_back(
+      cat("May read ", read.bodies ? "mail" : "the headers, but not the text, of mail",
+          read.max_age ? cat(" up to ", describe_duration(*read.max_age), " old") : " of any age",
+          " in ",
+          read.folders ? listed_names(*read.folders) : "every folder but Junk, Trash and Drafts",
+          read.bodies && read.attachments ? ", with attachments." : ", without attachments."));
+  if (!read.exclude_addresses.empty()) {
+    out.push_back(cat("Cannot see mail from or to ",
+                      listed(people(read.exclude_addresses, std::string::npos), "or"),
+                      ", subdomains included."));
+  }
+  out.emplace_back(read.show_secrets
+                       ? "Sees one-time codes and sign-in or password-reset links."
+                       : "One-time codes and sign-in links are hidden where they are recognised.");
+}
+
+void describe_send(const SendGrant& send, Strings& out) {
+  out.push_back(send.mode == SendMode::draft
+                    ? cat("May write drafts to ", audience(send), ". It cannot send them.")
+                    : cat("May write drafts and ask to send mail to ", audience(send),
+                          ". Nothing leaves until the owner approves it."));
+  out.push_back(cat("May write ", counted(send.per_day, "mail"), " a day, each to at most ",
+                    counted(send.max_recipients, "recipient"),
+                    send.attachments ? ", with attachments." : ", without attachments."));
+}
+
+}  // namespace
+
+std::string listed(Strings items, std::string_view conjunction, std::size_t unlisted) {
+  if (unlisted > 0) items.push_back(cat(unlisted, " more"));
+  if (items.size() < 2) return join(items, "");
+  const auto last = std::move(items.back());
+  items.pop_back();
+  return cat(join(items, ", "), ' ', conjunction, ' ', last);
+}
+
+std::string listed_names(const Strings& names, std::string_view conjunction) {
+  Strings quoted;
+  for (const auto& name : names) quoted.push_back(cat('\'', reveal_invisible(name, ""), '\''));
+  return listed(std::move(quoted), conjunction);
+}
+
+std::string audience(const SendGrant& send, std::size_t limit) {
+  if (send.recipients.everyone()) return "anyone";
+  auto items = people(send.recipients, limit);
+  const auto unlisted = send.recipients.size() - items.size();
+  if (send.to_known) items.insert(items.begin(), "people the owner has written to");
+  if (send.to_thread) items.insert(items.begin(), "people on the message being answered");
+  return items.empty() ? "nobody" : listed(std::move(items), "and", unlisted);
+}
+
+Strings describe(const Grant& grant) {
+  Strings out;
+  if (grant.read) describe_read(*grant.read, out);
+  if (grant.send) describe_send(*grant.send, out);
+  if (grant.organize) {
+    const auto& folders = grant.organize->folders;
+    out.push_back(cat(
+        "May mark and flag the mail that it can read, ",
+        folders.empty() ? "but not move it" : cat("and move it to ", listed_names(folders, "or")),
+        ". It cannot delete mail."));
+  }
+  if (out.empty()) {
+    out.emplace_back("May do nothing with mail.");
+  } else if (grant.accounts && grant.accounts->empty()) {
+    out = {"May do nothing with mail, since its list of accounts is empty."};
+  } else if (grant.accounts) {
+    out.push_back(cat("Works only in the account", grant.accounts->size() == 1 ? " " : "s ",
+                      listed_names(*grant.accounts), "."));
+  }
+  if (grant.may_ask) out.emplace_back("May ask the owner for more rights.");
+  return out;
+}
+
+Strings describe(const Authority& authority) {
+  Strings out;
+  // The token's own link is the last, and the one that its holder cares about most.
+  for (auto link = authority.links.rbegin(); link != authority.links.rend(); ++link) {
+    if (link != authority.links.rbegin()) {
+      out.emplace_back("It was narrowed from another token, whose limits also hold:");
+    }
+    if (link->grants.empty()) return describe(Grant());
+    for (const auto& grant : link->grants) {
+      if (&grant != link->grants.data()) out.emplace_back("On request, the owner also allowed:");
+      const auto sentences = describe(*grant);
+      out.insert(out.end(), sentences.begin(), sentences.end());
+    }
+  }
+  return out.empty() ? describe(Grant()) : out;
+}
+
+}  // namespace postern::policy
