@@ -16,10 +16,13 @@ namespace postern::web {
 using Headers = std::vector<std::pair<std::string, std::string>>;
 using Form = std::map<std::string, std::string, std::less<>>;
 
+// Whether two header names are the same but for letter case.
+bool same_name(std::string_view a, std::string_view b);
+
 struct Request {
-  std::string method;
-  std::string path;   // As sent, still percent-encoded.
-  std::string query;  // Without the "?".
+  std::string method;  // HEAD arrives as GET, and the server leaves out the answer's body.
+  std::string path;    // As sent, still percent-encoded.
+  std::string query;   // Without the "?".
   Headers headers;
   std::string body;
   std::string peer;                  // The client's IP address; empty on a Unix socket.
@@ -38,6 +41,7 @@ struct Response {
 };
 
 // Reads a query or an application/x-www-form-urlencoded body. Malformed input gives no fields.
+// Of several fields with one name, the first counts.
 Form parse_form(std::string_view text);
 
 // Call once, from any thread, at any later time. Dropping it uncalled closes the connection.

@@ -1,6 +1,7 @@
 // The HTTP server: one event loop for all listeners, and worker threads for their services.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -10,10 +11,21 @@
 
 namespace postern::web {
 
+struct ServerLimits {
+  using Duration = std::chrono::milliseconds;
+  Duration idle = std::chrono::seconds(75);  // Until a request's first byte.
+  Duration head = std::chrono::seconds(10);  // From there to the end of its header.
+  // How far a body, read or written, may fall behind a pace of 16 KiB a second.
+  Duration stall = std::chrono::seconds(30);
+  std::size_t head_bytes = std::size_t{32} << 10;
+  std::size_t connections = 2048;  // For each listening address; more wait to be accepted.
+  std::size_t workers = 256;
+};
+
 class Server {
  public:
-  // `log` hears of faults, such as a service that threw.
-  explicit Server(std::function<void(std::string_view)> log);
+  // `log` hears of faults, such as a service that threw, on any thread.
+  explicit Server(std::function<void(std::string_view)> log, const ServerLimits& limits = {});
   ~Server();
 
   // Binds at once and gives the port, which is any free one for 0. "localhost" binds both loopback
@@ -27,6 +39,7 @@ class Server {
   // Runs a job on a worker thread. After stop() the job is dropped.
   void post(std::function<void()> job);
   // Accepts no more, lets running handlers finish and answer, then closes every connection.
+  // It waits for the workers, so no worker may call it.
   void stop();
 
  private:

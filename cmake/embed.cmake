@@ -1,0 +1,22 @@
+# A script that writes OUTPUT, the C++ file behind web/pages/embedded.hpp, from FILES.
+set(entries "")
+foreach(file IN LISTS FILES)
+  cmake_path(GET file STEM stem)
+  cmake_path(GET file EXTENSION extension)
+  file(SHA256 ${file} hash)
+  string(SUBSTRING ${hash} 0 12 hash)
+  file(READ ${file} bytes HEX)
+  string(REGEX REPLACE "(..)" "\\\\x\\1" bytes "${bytes}")
+  string(APPEND entries "      {\"${stem}${extension}\", \"/assets/${stem}.${hash}${extension}\",\n"
+                        "       \"${bytes}\"sv},\n")
+endforeach()
+
+file(WRITE ${OUTPUT} "#include \"web/pages/embedded.hpp\"
+
+std::span<const postern::web::EmbeddedFile> postern::web::embedded_files() {
+  using namespace std::string_view_literals;
+  static constexpr EmbeddedFile kFiles[] = {
+${entries}  };
+  return kFiles;
+}
+")
