@@ -72,6 +72,7 @@ struct ItemView {
   std::vector<std::string> recipients;
   Moment created = 0;
   Moment updated = 0;
+  bool only_filed = false;  // As in MailCard, so that a list does not call such a mail sent.
 };
 
 struct StepView {

@@ -1,0 +1,253 @@
+// Three voices meet on a card and are kept apart: Postern's, the agent's, which nothing verifies,
+// and the mail's. The buttons come after all that would leave, so nothing can hide below them.
+#include "web/pages/card.hpp"
+
+#include <set>
+
+#include "policy/values/text.hpp"
+#include "web/pages/layout.hpp"
+#include "web/pages/mail.hpp"
+#include "web/pages/words.hpp"
+
+namespace postern::web {
+namespace {
+
+constexpr std::size_t kLeadingWarnings = 3;
+
+const MailCard* mail_of(const CardView& view) { return std::get_if<MailCard>(&view.content); }
+
+bool is_under_way(const ItemView& item) {
+  return item.state == "approved" || item.state == "sending";
+}
+
+Html heading(const Frame& frame, const CardView& view) {
+  const MailCard* mail = mail_of(view);
+  ItemView item = view.item;
+  std::string_view kind = kind_name(item);
+  if (mail != nullptr) {
+    item.only_filed = mail->only_filed;
+    item.title = mail->subject;
+    if (mail->original || mail->original_missing) kind = mail->forwards ? "Forward" : "Reply";
+  }
+  return html(R"(<header class="card-head"><div><h2>{}</h2>{}</div>
+<p class="byline">{} by <bdi class="agent">{}</bdi> · {}</p></header>)",
+              title_of(item.title), state_badge(item), kind, item.agent,
+              long_time(frame, item.created));
+}
+
+Html warning(const Warning& given) {
+  static constexpr std::array kWords{"Note", "Caution", "Danger"};
+  const char* word = kWords.at(static_cast<std::size_t>(given.level));
+  return html(R"(<li class="warning {}"><strong>{}</strong> <span>{}</span></li>)", lower(word),
+              word, given.text);
+}
+
+Html warnings(const std::vector<Warning>& all) {
+  if (all.empty()) return {};
+  Html leading;
+  Html rest;
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    (i < kLeadingWarnings ? leading : rest) += warning(all[i]);
+  }
+  if (!rest.empty()) {
+    rest = html(R"(<details class="more-warnings"><summary>{}</summary><ul>{}</ul></details>)",
+                counted(static_cast<std::int64_t>(all.size() - kLeadingWarnings), "more warning"),
+                rest);
+  }
+  return html(R"(<section class="warnings" aria-label="Warnings"><ul>{}</ul>{}</section>)", leading,
+              rest);
+}
+
+Html voices(const CardView& view) {
+  Html all;
+  if (!view.why_held.empty()) {
+    all.add(R"(<section class="voice why-held"><h3>Why Postern held it</h3><p>{}</p></section>)",
+            Prose{view.why_held});
+  }
+  if (!view.reason.empty()) {
+    all.add(R"(<section class="voice reason"><h3>The agent’s reason <span>not verified</span></h3>
+<blockquote dir="auto">{}</blockquote></section>)",
+            Prose{view.reason});
+  }
+  if (!view.note.empty()) {
+    all.add(R"(<section class="voice owner-note"><h3>Your note</h3><p dir="auto">{}</p></section>)",
+            Prose{view.note});
+  }
+  return all.empty() ? all : html(R"(<div class="voices">{}</div>)", all);
+}
+
+Html steps(const std::vector<StepView>& all) {
+  if (all.empty()) return {};
+  Html items;
+  std::int64_t done = 0;
+  for (const auto& step : all) {
+    done += step.state == "done" ? 1 : 0;
+    items.add(R"(<li class="step" data-state="{}"><span>{}</span> <span>{}</span></li>)",
+              step.state, step.label, step.state);
+  }
+  constexpr std::size_t kMostUnfolded = 6;
+  if (all.size() <= kMostUnfolded) return html(R"(<ol class="steps">{}</ol>)", items);
+  return html(R"(<details><summary>{} of {} steps done</summary><ol class="steps">{}</ol>
+</details>)",
+              cat(done), cat(all.size()), items);
+}
+
+Html settle_form(const Frame& frame, const ItemView& item) {
+  const bool mail = is_mail(item);
+  return post_form(
+      frame, url_of(frame, item) / "settle", "settle",
+      html(R"(<button name="outcome" value="sent">{}</button>
+<button name="outcome" value="not-sent">{}</button>)",
+           mail ? "It was sent" : "It happened", mail ? "It was not sent" : "It did not happen"));
+}
+
+Html unknown_outcome(const Frame& frame, const CardView& view, const Html& details) {
+  const Html explanation = is_mail(view.item) ? html(R"(
+<h3>Postern cannot tell whether this mail was sent</h3>
+<p>The server may have taken it, but no answer was recorded. Postern will not try again, because
+it could arrive twice. Look in your Sent folder or ask a recipient, then say what you found.
+Neither answer sends it again.</p>)")
+                                              : html(R"(
+<h3>Postern cannot tell whether this happened</h3>
+<p>It was started, but no answer was recorded. Postern will not try again, because it could happen
+twice. Check for yourself, then say what you found.</p>)");
+  return html(R"(<section class="outcome caution">{}{}{}</section>)", explanation, details,
+              settle_form(frame, view.item));
+}
+
+// One sentence on where it stands. Empty while it waits for the owner.
+std::string_view standing(const CardView& view) {
+  static constexpr std::pair<std::string_view, std::string_view> kSentences[] = {
+      {"rejected", "You rejected this. Nothing was sent or done."},
+      {"withdrawn", "This was withdrawn. Nothing was sent or done."},
+      {"expired", "This expired. Nothing was sent or done."},
+      {"failed", "This failed, and Postern will not try again."},
+      {"discarded", "You discarded this draft."},
+      {"sent", "You chose to send this draft. History shows how it went."},
+      {"gone", "This draft was changed, sent or deleted outside Postern."}};
+  const auto& state = view.item.state;
+  if (is_under_way(view.item)) {
+    return view.next_try ? "Approved, but not finished yet." : "Approved and under way.";
+  }
+  if (state == "done") {
+    const MailCard* mail = mail_of(view);
+    if (mail == nullptr) return "This was carried out.";
+    return mail->only_filed ? "This was put in Sent. The account has no server to deliver it."
+                            : "The mail server accepted this mail.";
+  }
+  for (const auto& [name, sentence] : kSentences) {
+    if (name == state) return sentence;
+  }
+  return "";
+}
+
+Html outcome(const Frame& frame, const CardView& view) {
+  const ItemView& item = view.item;
+  Html details;
+  if (!view.problem.empty()) details.add(R"(<p class="problem">{}</p>)", Prose{view.problem});
+  if (view.next_try) {
+    details.add(R"(<p class="retry">Postern tries again {}.</p>)",
+                time_until(frame, *view.next_try));
+  }
+  details += steps(view.steps);
+  if (item.state == "unknown") return unknown_outcome(frame, view, details);
+  if (is_under_way(item))
+    details.add(R"(<p><a href="{}">Check again</a></p>)", url_of(frame, item));
+  if (view.can_undo) {
+    details +=
+        post_form(frame, url_of(frame, item) / "undo", "undo", html("<button>Undo</button>"));
+  }
+  const std::string_view sentence = standing(view);
+  if (sentence.empty() && details.empty()) return {};
+  const Html head = sentence.empty() ? Html()
+                                     : html("<header><h3>{}</h3>{}</header>", sentence,
+                                            long_time(frame, item.updated));
+  return html(R"(<section class="outcome {}">{}{}</section>)",
+              item.state == "failed" ? "danger" : "calm", head, details);
+}
+
+Html plain_content(const PlainCard& plain) {
+  Html items;
+  for (const auto& line : plain.lines) items.add("<li>{}</li>", line);
+  if (items.empty()) return {};
+  return html(R"(<section class="request" aria-label="Details"><ul>{}</ul></section>)", items);
+}
+
+std::size_t count_recipients(const MailCard& mail) {
+  std::set<std::string_view> addresses;
+  for (const auto* group : {&mail.to, &mail.cc, &mail.bcc}) {
+    for (const auto& recipient : *group) addresses.insert(recipient.address);
+  }
+  return addresses.size();
+}
+
+// Each names its consequence. Empty if there is nothing that could be approved.
+Html approve_buttons(const CardView& view) {
+  if (view.digest.empty()) return {};
+  if (view.item.kind == "permission") {
+    return html(R"(<button class="primary" name="span" value="hour">Allow for 1 hour</button>
+<button name="span" value="token">Allow until the token ends</button>)");
+  }
+  std::string label = view.item.kind == "organize" ? "Change the mailbox" : "Approve";
+  if (const MailCard* mail = mail_of(view)) {
+    const std::size_t count = count_recipients(*mail);
+    if (count == 0) return {};
+    label = mail->only_filed ? "File in Sent without sending"
+                             : cat("Send to ", count, count == 1 ? " person" : " people");
+  }
+  return html(R"(<button class="primary">{}</button>)", label);
+}
+
+Html small_print(const Frame& frame, const CardView& view) {
+  Html words;
+  const MailCard* mail = mail_of(view);
+  if (mail != nullptr && mail->only_filed) {
+    words.add("This account has no server to deliver mail, so nobody will receive it. ");
+  }
+  if (view.item.draft) words.add("It stays in your Drafts folder until you decide. ");
+  if (view.expires)
+    words.add("If you do nothing, it expires {}.", time_until(frame, *view.expires));
+  return words.empty() ? words : html(R"(<p class="small-print">{}</p>)", words);
+}
+
+Html decision(const Frame& frame, const CardView& view) {
+  const ItemView& item = view.item;
+  if (item.state != (item.draft ? "draft" : "held")) return {};
+  const LocalUrl url = url_of(frame, item);
+  const Html buttons = approve_buttons(view);
+  const Html yes = buttons.empty()
+                       ? html(R"(<p class="absent">This cannot be approved as it is.</p>)")
+                       : post_form(frame, url / (item.draft ? "send" : "approve"), "approve",
+                                   html(R"(<input type="hidden" name="digest" value="{}">{})",
+                                        view.digest, buttons));
+  const Html no = item.draft ? post_form(frame, url / "discard", "discard",
+                                         html("<button>Discard draft</button>"))
+                             : post_form(frame, url / "reject", "reject", html(R"(
+<label class="offscreen" for="note">Note for the agent</label>
+<input id="note" name="note" dir="auto" maxlength="1000" autocomplete="off"
+ placeholder="Optional note for the agent"><button>Reject</button>)"));
+  return html(R"(<section class="decision" aria-label="Your decision">{}{}{}</section>)", yes, no,
+              small_print(frame, view));
+}
+
+}  // namespace
+
+Html card(const Frame& frame, const CardView& view) {
+  Html parts = heading(frame, view);
+  parts += outcome(frame, view);
+  parts += warnings(view.warnings);
+  parts += voices(view);
+  const MailCard* mail = mail_of(view);
+  if (mail == nullptr) {
+    parts += plain_content(std::get<PlainCard>(view.content));
+  } else {
+    parts += outgoing_mail(*mail, url_of(frame, view.item));
+    if (mail->forwards) parts += original_mail(frame, *mail);
+  }
+  parts += decision(frame, view);
+  if (mail != nullptr && !mail->forwards) parts += original_mail(frame, *mail);
+  return html(R"(<article class="card" data-state="{}" data-url="{}">{}</article>)",
+              view.item.state, url_of(frame, view.item), parts);
+}
+
+}  // namespace postern::web

@@ -1,0 +1,11 @@
+// The card on which the owner decides, and which later says what came of it.
+#pragma once
+
+#include "web/pages/html.hpp"
+#include "web/views.hpp"
+
+namespace postern::web {
+
+Html card(const Frame& frame, const CardView& view);
+
+}  // namespace postern::web

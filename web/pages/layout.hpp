@@ -1,0 +1,26 @@
+// What surrounds the content of a session's pages.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "web/http.hpp"
+#include "web/pages/html.hpp"
+#include "web/views.hpp"
+
+namespace postern::web {
+
+std::string_view section_name(Section section);
+
+// `main` is a whole <main id="main"> element. A page of no section is an error.
+Response session_page(const Frame& frame, std::optional<Section> section, const Html& main,
+                      int status);
+
+// A form of the session, which posts to `target`.
+Html post_form(const Frame& frame, const LocalUrl& target, std::string_view css_class,
+               const Html& controls);
+
+// For a page or a pane with nothing to show.
+Html empty_state(std::string_view heading, std::string_view advice);
+
+}  // namespace postern::web

@@ -1,0 +1,109 @@
+// The pages that list things: the queue, drafts and history beside a card, and hidden codes.
+#include "policy/values/text.hpp"
+#include "web/pages.hpp"
+#include "web/pages/card.hpp"
+#include "web/pages/layout.hpp"
+#include "web/pages/mail.hpp"
+#include "web/pages/words.hpp"
+
+namespace postern::web {
+namespace {
+
+Html nothing_in(Section section) {
+  switch (section) {
+    case Section::queue:
+      return empty_state("Nothing is waiting for you",
+                         "When an agent wants to send mail or asks for more access, it waits here "
+                         "until you decide.");
+    case Section::drafts:
+      return empty_state("No drafts",
+                         "Drafts that your agents write show here and in your mail program. You "
+                         "can send or discard them from either.");
+    case Section::history:
+      return empty_state("No history yet",
+                         "What was sent, done, rejected or left to expire is listed here.");
+    default:
+      return empty_state("Nothing has been hidden",
+                         "When Postern finds a one-time code or a sign-in link in a mail and hides "
+                         "it from agents, the mail is listed here.");
+  }
+}
+
+// The count stays in sight however long the first address is.
+Html addressees(const ItemView& item) {
+  if (item.recipients.empty()) return html(R"(<span class="who">{}</span>)", kind_name(item));
+  Html out = html(R"(<span class="who">{}</span>)", item.recipients.front());
+  if (item.recipients.size() > 1) out.add("<b>+{}</b>", cat(item.recipients.size() - 1));
+  return out;
+}
+
+Html row(const Frame& frame, const ListView& view, const ItemView& item) {
+  const bool current = view.card && view.card->item.id == item.id;
+  const bool ordinary = item.state == "held" || item.state == "draft";
+  return html(R"(<li><a class="item" href="{}" aria-current="{}"><span>{}{}</span> )"
+              R"(<span class="title">{}</span> <span><bdi class="by">{}</bdi> {}</span></a></li>)",
+              url_of(frame, item), current ? "true" : "false", addressees(item),
+              short_time(frame, view.section == Section::history ? item.updated : item.created),
+              title_of(item.title), item.agent, ordinary ? Html() : state_badge(item));
+}
+
+Html older_link(const Frame& frame, Section section, std::string_view older) {
+  if (older.empty()) return {};
+  return html(R"(<a class="older" rel="next" href="{}">Older</a>)",
+              url_of(frame, section).with_query("before", older));
+}
+
+Html list_pane(const Frame& frame, const ListView& view) {
+  Html rows;
+  for (const auto& item : view.items) rows += row(frame, view, item);
+  const Html list = rows.empty() ? html(R"(<p class="absent">Nothing else is here.</p>)")
+                                 : html(R"(<ul class="items">{}</ul>)", rows);
+  return html(R"(<nav class="list" aria-label="Items">{}{}
+<p class="keys" hidden><kbd>j</kbd> next <kbd>k</kbd> previous</p></nav>)",
+              list, older_link(frame, view.section, view.older));
+}
+
+Html hidden_row(const Frame& frame, const HiddenView::Row& mail) {
+  Html values;
+  for (const auto& value : mail.values) values.add(R"(<li><code dir="ltr">{}</code></li>)", value);
+  return html(R"(<li class="secret"><header><h2>{}</h2>{}</header><p>{}</p>
+<ul class="values" aria-label="Hidden from agents">{}</ul></li>)",
+              title_of(mail.subject), short_time(frame, mail.date), person(mail.from), values);
+}
+
+}  // namespace
+
+Response list_page(const Frame& frame, const ListView& view, int status) {
+  const std::string_view name = section_name(view.section);
+  const Html heading = html(R"(<h1 class="offscreen">{}</h1>)", name);
+  if (view.items.empty() && !view.card) {
+    const Html main = html(R"(<main id="main" class="single" data-empty="{}">{}{}</main>)",
+                           lower(name), heading, nothing_in(view.section));
+    return session_page(frame, view.section, main, status);
+  }
+  const Html main =
+      html(R"(<main class="panes {}">{}{}
+<div id="main" class="reading"><a class="back" href="{}">Back to {}</a>{}</div></main>)",
+           view.card_requested ? "card-first" : "list-first", heading, list_pane(frame, view),
+           url_of(frame, view.section), view.section == Section::queue ? "the queue" : lower(name),
+           view.card ? card(frame, *view.card)
+                     : empty_state("Nothing is open", "Choose an item from the list."));
+  return session_page(frame, view.section, main, status);
+}
+
+Response hidden_page(const Frame& frame, const HiddenView& view) {
+  Html rows;
+  for (const auto& mail : view.rows) rows += hidden_row(frame, mail);
+  const Html content = rows.empty() ? html(R"(<h1 class="offscreen">Hidden codes</h1>{})",
+                                           nothing_in(Section::hidden))
+                                    : html(R"(<h1>Hidden codes</h1>
+<p class="lead">Postern found one-time codes or sign-in links in these mails. Agents see a
+placeholder instead, unless you have allowed them more. Your mailbox is unchanged.</p>
+<ul class="secrets">{}</ul>)",
+                                           rows);
+  const Html main = html(R"(<main id="main" class="single">{}{}</main>)", content,
+                         older_link(frame, Section::hidden, view.older));
+  return session_page(frame, Section::hidden, main, 200);
+}
+
+}  // namespace postern::web

@@ -1,0 +1,94 @@
+// Names, subjects, texts and file names come from an agent or a stranger. They stay text: an
+// address in them is no link, and nothing of a mail that would leave is folded or cut.
+#include "web/pages/mail.hpp"
+
+#include "policy/values/text.hpp"
+#include "web/pages/words.hpp"
+
+namespace postern::web {
+namespace {
+
+Html field(std::string_view label, std::string_view css_class, const Html& value) {
+  return html(R"(<div class="field {}"><dt>{}</dt><dd>{}</dd></div>)", css_class, label, value);
+}
+
+Html people(std::string_view label, const std::vector<PersonView>& views, const Html& after = {}) {
+  if (views.empty()) return {};
+  Html items;
+  for (const auto& view : views) items.add("<li>{}</li>", person(view));
+  return field(label, lower(label), html(R"(<ul class="people">{}</ul>{})", items, after));
+}
+
+Html text_of(std::string_view text) {
+  if (text.empty()) return html(R"(<p class="text absent">No text</p>)");
+  return html(R"(<div class="text" dir="auto">{}</div>)", Prose{text});
+}
+
+Html attachments(const std::vector<FileView>& files, const LocalUrl& url) {
+  if (files.empty()) return {};
+  Html items;
+  for (const auto& file : files) {
+    // Left to right whatever its script, so that a name's ending is at its end.
+    items.add(R"(<li><a class="file" href="{}" download><svg viewBox="0 0 20 20" aria-hidden="true">
+<path d="M10 3v10m-4-4l4 4 4-4M4 16.5h12"/></svg><bdi class="filename" dir="ltr">{}</bdi>
+<span class="about"><bdi>{}</bdi> · {}</span></a></li>)",
+              url / "files" / file.id,
+              file.filename.empty() ? std::string_view("Unnamed file") : file.filename,
+              file.content_type, file_size(file.size));
+  }
+  return html(R"(<div class="files"><h3>{}</h3><ul>{}</ul></div>)",
+              counted(static_cast<std::int64_t>(files.size()), "attachment"), items);
+}
+
+}  // namespace
+
+Html person(const PersonView& view) {
+  // The address leads, since a name can be made to look like one.
+  Html out = html(R"(<bdi class="address" dir="ltr">{}</bdi>)", view.address);
+  if (!view.name.empty()) out.add(R"( <bdi class="name">{}</bdi>)", view.name);
+  if (!view.unicode_domain.empty()) {
+    out.add(R"( <span class="remark punycode">international domain, reads as <bdi>{}</bdi></span>)",
+            view.unicode_domain);
+  }
+  if (!view.remark.empty()) out.add(R"( <span class="remark">{}</span>)", view.remark);
+  return out;
+}
+
+Html outgoing_mail(const MailCard& mail, const LocalUrl& url) {
+  Html fields = people("To", mail.to);
+  fields += people("Cc", mail.cc);
+  fields += people("Bcc", mail.bcc, html(R"(<p class="aside">Hidden from other recipients</p>)"));
+  if (fields.empty()) fields = field("To", "to", html(R"(<span class="absent">Nobody</span>)"));
+  fields += field("From", "from",
+                  html(R"({} <span class="account">account <bdi>{}</bdi></span>)",
+                       person(mail.from), mail.account));
+  fields += field("Subject", "subject", title_of(mail.subject));
+  return html(R"(<section class="mail" aria-label="The mail"><dl class="envelope">{}</dl>{}{}
+</section>)",
+              fields, text_of(mail.text), attachments(mail.files, url));
+}
+
+Html original_mail(const Frame& frame, const MailCard& mail) {
+  const std::string_view heading = mail.forwards ? "The mail it forwards" : "The mail it answers";
+  if (!mail.original) {
+    if (!mail.original_missing) return {};
+    return html(R"(<section class="original missing"><h3>{}</h3>
+<p class="absent">It is no longer in the mailbox, so it cannot be shown.</p></section>)",
+                heading);
+  }
+  const ReceivedView& original = *mail.original;
+  Html fields = people("From", original.from);
+  fields += people("To", original.to);
+  fields += people("Cc", original.cc);
+  fields += field("Date", "date", long_time(frame, original.date));
+  fields += field("Subject", "subject", title_of(original.subject));
+  Html notes;
+  for (const auto& note : original.notes) {
+    notes.add(R"(<p class="mail-note"><strong>Postern</strong> {}</p>)", note);
+  }
+  return html(R"(<section class="original"><h3>{}</h3>{}
+<div class="received"><dl class="envelope">{}</dl>{}</div></section>)",
+              heading, notes, fields, text_of(original.text));
+}
+
+}  // namespace postern::web

@@ -1,0 +1,16 @@
+// Mail as a card shows it.
+#pragma once
+
+#include "web/pages/html.hpp"
+#include "web/views.hpp"
+
+namespace postern::web {
+
+// A name, the whole address, and what Postern remarks on it.
+Html person(const PersonView& view);
+// The mail that would leave. Its attachments lie below `url`.
+Html outgoing_mail(const MailCard& mail, const LocalUrl& url);
+// The mail that it answers or forwards, if there is one.
+Html original_mail(const Frame& frame, const MailCard& mail);
+
+}  // namespace postern::web

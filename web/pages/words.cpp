@@ -1,0 +1,143 @@
+#include "web/pages/words.hpp"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+#include "policy/values/text.hpp"
+#include "policy/values/time.hpp"
+
+namespace postern::web {
+namespace {
+
+constexpr Moment kMinute = 60;
+constexpr Moment kHour = 60 * kMinute;
+constexpr Moment kDay = 24 * kHour;
+
+// A mail's date is whatever its sender wrote.
+Moment within_calendar(Moment moment) {
+  constexpr Moment kLast = 253402128000;  // Late in the year 9999.
+  return std::clamp<Moment>(moment, 0, kLast);
+}
+
+std::tm local(const Frame& frame, Moment moment) {
+  const std::time_t shifted = within_calendar(moment) + frame.utc_offset;
+  std::tm fields{};
+  ::gmtime_r(&shifted, &fields);
+  return fields;
+}
+
+std::string clock_of(const std::tm& time) {
+  const auto padded = [](int number) { return cat(number < 10 ? "0" : "", number); };
+  return cat(padded(time.tm_hour), ':', padded(time.tm_min));
+}
+
+std::string day_of(const std::tm& time) {
+  static constexpr std::array kMonths{"Jan", "Feb", "Mar", "Apr", "May", "Jun",
+                                      "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+  return cat(time.tm_mday, ' ', kMonths[time.tm_mon]);
+}
+
+std::string in_full(const std::tm& time) {
+  static constexpr std::array kDays{"Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"};
+  return cat(kDays[time.tm_wday], ' ', day_of(time), ' ', time.tm_year + 1900, ", ",
+             clock_of(time));
+}
+
+std::string for_machines(Moment moment) { return rfc3339(from_unix(within_calendar(moment))); }
+
+struct StateWords {
+  std::string_view label;
+  std::string_view tone;
+};
+
+StateWords words_for_done(const ItemView& item) {
+  if (item.only_filed) return {"Filed, not sent", "good"};
+  if (is_mail(item)) return {"Sent", "good"};
+  return {item.kind == "permission" ? "Allowed" : "Done", "good"};
+}
+
+StateWords words_for(const ItemView& item) {
+  static constexpr std::pair<std::string_view, StateWords> kStates[] = {
+      {"held", {"Waiting for you", "active"}},     {"approved", {"Approved", "active"}},
+      {"rejected", {"Rejected", "quiet"}},         {"withdrawn", {"Withdrawn", "quiet"}},
+      {"expired", {"Expired", "quiet"}},           {"failed", {"Failed", "danger"}},
+      {"unknown", {"Outcome unknown", "caution"}}, {"draft", {"Draft", "active"}},
+      {"discarded", {"Discarded", "quiet"}},       {"sent", {"Passed on to be sent", "quiet"}},
+      {"gone", {"No longer in Drafts", "quiet"}}};
+  if (item.state == "done") return words_for_done(item);
+  if (item.state == "sending") return {is_mail(item) ? "Sending" : "In progress", "active"};
+  for (const auto& [state, words] : kStates) {
+    if (state == item.state) return words;
+  }
+  return {item.state, "quiet"};
+}
+
+}  // namespace
+
+Html short_time(const Frame& frame, Moment moment) {
+  const std::tm then = local(frame, moment);
+  const std::tm now = local(frame, frame.now);
+  std::string words = day_of(then);
+  if (then.tm_year != now.tm_year) {
+    words += cat(' ', then.tm_year + 1900);
+  } else if (then.tm_yday == now.tm_yday) {
+    words = clock_of(then);
+  }
+  return html(R"(<time datetime="{}">{}</time>)", for_machines(moment), words);
+}
+
+Html long_time(const Frame& frame, Moment moment) {
+  return html(R"(<time datetime="{}">{}</time>)", for_machines(moment),
+              in_full(local(frame, moment)));
+}
+
+Html time_until(const Frame& frame, Moment moment) {
+  const Moment left = within_calendar(moment) - within_calendar(frame.now);
+  const auto about = [left](Moment unit, std::string_view noun) {
+    return "in " + counted((left + unit / 2) / unit, noun);
+  };
+  std::string words = "within a minute";
+  if (left >= kMinute) words = about(kMinute, "minute");
+  if (left >= 2 * kHour) words = about(kHour, "hour");
+  if (left >= 2 * kDay) words = about(kDay, "day");
+  return html(R"(<time datetime="{}" title="{}">{}</time>)", for_machines(moment),
+              in_full(local(frame, moment)), words);
+}
+
+std::string file_size(std::uint64_t bytes) {
+  if (bytes < 1000) return counted(static_cast<std::int64_t>(bytes), "byte");
+  if (bytes < 999'500) return cat((bytes + 500) / 1000, " kB");
+  const std::uint64_t tenths = (bytes / 50'000 + 1) / 2;
+  return cat(tenths / 10, '.', tenths % 10, " MB");
+}
+
+bool is_mail(const ItemView& item) { return item.kind == "mail"; }
+
+std::string_view kind_name(const ItemView& item) {
+  if (is_mail(item)) return "Mail";
+  if (item.kind == "permission") return "Permission request";
+  if (item.kind == "organize") return "Mailbox change";
+  return item.kind;
+}
+
+Html title_of(std::string_view title) {
+  if (title.empty()) return html(R"(<span class="absent">No subject</span>)");
+  return html("<bdi>{}</bdi>", title);
+}
+
+Html state_badge(const ItemView& item) {
+  const auto [label, tone] = words_for(item);
+  return html(R"(<span class="state {}">{}</span>)", tone, label);
+}
+
+LocalUrl url_of(const Frame& frame, Section section) {
+  static constexpr std::array kSegments{"", "drafts", "history", "hidden"};
+  return LocalUrl(frame.base) / kSegments.at(static_cast<std::size_t>(section));
+}
+
+LocalUrl url_of(const Frame& frame, const ItemView& item) {
+  return LocalUrl(frame.base) / (item.draft ? "drafts" : "actions") / item.id;
+}
+
+}  // namespace postern::web

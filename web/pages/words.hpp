@@ -1,0 +1,33 @@
+// How the pages put times, sizes and states.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "web/pages/html.hpp"
+#include "web/views.hpp"
+
+namespace postern::web {
+
+// In the owner's zone: "14:05" today, else "10 Mar", with the year if it is another.
+Html short_time(const Frame& frame, Moment moment);
+// "Tue 10 Mar 2026, 14:05"
+Html long_time(const Frame& frame, Moment moment);
+// "in 3 hours"
+Html time_until(const Frame& frame, Moment moment);
+
+// "48 kB"
+std::string file_size(std::uint64_t bytes);
+
+bool is_mail(const ItemView& item);
+// "Mail", "Permission request", …
+std::string_view kind_name(const ItemView& item);
+// Its subject or title, or words that say it has none.
+Html title_of(std::string_view title);
+Html state_badge(const ItemView& item);
+
+LocalUrl url_of(const Frame& frame, Section section);
+LocalUrl url_of(const Frame& frame, const ItemView& item);
+
+}  // namespace postern::web
