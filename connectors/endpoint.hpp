@@ -1,6 +1,7 @@
 // Where a mail server is, and how to log in to it.
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -25,6 +26,8 @@ struct Login {
   std::string user;
   std::string password;
   std::string ca_pem;  // The certificates to trust. Empty: the system's.
+  // How long the server may be silent. The answer to a whole mail may take ten times as long.
+  std::chrono::milliseconds timeout = std::chrono::seconds(60);
 };
 
 }  // namespace postern::connectors

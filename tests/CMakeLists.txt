@@ -11,8 +11,11 @@ function(postern_tests folder)
   add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
+postern_library(postern_test_lab FOLDERS support USES postern_connectors NEEDS Boost::json)
+
 postern_tests(policy postern_policy)
 postern_tests(mime postern_mime)
-postern_tests(connectors postern_connectors)
+postern_tests(connectors postern_connectors postern_test_lab OpenSSL::SSL)
 postern_tests(web postern_web)
-postern_tests(mirror postern_mirror)
+postern_tests(mirror postern_mirror postern_test_lab)
+postern_tests(gateway postern_gateway)

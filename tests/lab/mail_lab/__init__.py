@@ -1,0 +1,1 @@
+"""Dovecot and an SMTP submission server for tests."""

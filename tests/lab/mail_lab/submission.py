@@ -1,0 +1,123 @@
+"""An SMTP submission server that stores mail, and two servers that offer no TLS."""
+
+from __future__ import annotations
+
+import asyncio
+import socket
+import ssl
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from aiosmtpd.smtp import SMTP, AuthResult, Envelope, Session
+
+from . import dovecot
+from .base import Lab, is_user, write_atomically, write_json
+
+
+class Hooks:
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+        self.sent = Path(lab.info["sent_dir"])
+
+    def authenticate(
+        self, server: SMTP, session: Session, envelope: Envelope, method: str, data: Any
+    ) -> AuthResult:
+        user = data.login.decode(errors="replace").lower()
+        valid = (
+            is_user(user)
+            and data.password == self.lab.info["password"].encode()
+            and self.lab.fault(user) != "refuse-login"
+        )
+        return AuthResult(success=valid, handled=False, auth_data=user)
+
+    async def handle_RCPT(
+        self, server: SMTP, session: Session, envelope: Envelope, address: str, options: list[str]
+    ) -> str:
+        fault = self.lab.fault(str(session.auth_data))
+        if fault == "tempfail":
+            return "451 4.3.0 Try again later"
+        if fault == "reject" and address.lower().startswith("reject"):
+            return "550 5.1.1 No such recipient"
+        envelope.rcpt_tos.append(address)
+        return "250 2.1.5 OK"
+
+    async def handle_DATA(self, server: SMTP, session: Session, envelope: Envelope) -> str:
+        user, message = str(session.auth_data), envelope.original_content or b""
+        fault = self.lab.fault(user)
+        if fault == "reject-data":
+            return "554 5.7.1 Message refused"
+        last = max((int(path.stem) for path in self.sent.glob("[0-9]*.eml")), default=0)
+        name = f"{last + 1:04d}"
+        # The envelope comes first, so whoever sees the .eml can also read the .json.
+        write_json(
+            self.sent / f"{name}.json",
+            {
+                "mail_from": envelope.mail_from,
+                "mail_options": envelope.mail_options,
+                "rcpt_to": envelope.rcpt_tos,
+                "user": user,
+            },
+        )
+        write_atomically(self.sent / f"{name}.eml", message)
+        if fault == "file-in-sent":
+            await asyncio.to_thread(dovecot.deliver, self.lab, user, "Sent", [message], "\\Seen")
+        if fault == "drop-after-data" and server.transport:
+            server.transport.close()
+        if fault in ("drop-after-data", "hang-after-data"):
+            await asyncio.Future()  # Cancelled when the connection ends.
+        return f"250 2.0.0 Stored as {name}"
+
+
+async def imap_without_tls(
+    lab: Lab, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+) -> None:
+    """Invites a login in the clear, and records what the client says."""
+    capabilities = b"CAPABILITY IMAP4rev1 AUTH=PLAIN"
+    writer.write(b"* OK [%s] Ready\r\n" % capabilities)
+    while line := await reader.readline():
+        with (lab.root / "log/imap_plain.log").open("ab") as log:
+            log.write(line)
+        tag, _, command = line.strip().partition(b" ")
+        if command.upper() == b"CAPABILITY":
+            writer.write(b"* %s\r\n%s OK Done\r\n" % (capabilities, tag))
+        else:
+            writer.write(b"%s BAD Not offered here\r\n" % tag)
+    writer.close()
+
+
+async def start(lab: Lab, sockets: dict[str, socket.socket]) -> list[asyncio.Server]:
+    def context(name: str) -> ssl.SSLContext:
+        made = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        made.load_cert_chain(lab.root / f"tls/{name}.pem", lab.root / "tls/server.key")
+        return made
+
+    tls, hooks = context("server"), Hooks(lab)
+
+    def protocol(starttls: bool = False, basic: bool = False) -> SMTP:
+        # aiosmtpd counts only STARTTLS as TLS, so the implicit port must not ask for it.
+        return SMTP(
+            hooks,
+            hostname="localhost",
+            timeout=24 * 3600,
+            data_size_limit=10_000 if basic else 64 << 20,
+            enable_SMTPUTF8=not basic,
+            auth_exclude_mechanism=["PLAIN"] if basic else [],
+            authenticator=hooks.authenticate,
+            auth_required=True,
+            auth_require_tls=starttls,
+            require_starttls=starttls,
+            tls_context=tls if starttls else None,
+        )
+
+    basic_protocol = partial(protocol, basic=True)
+    loop = asyncio.get_running_loop()
+    return [
+        await loop.create_server(protocol, sock=sockets["smtp"], ssl=tls),
+        await loop.create_server(partial(protocol, True), sock=sockets["smtp_starttls"]),
+        await loop.create_server(protocol, sock=sockets["smtp_plain"]),
+        await loop.create_server(basic_protocol, sock=sockets["smtp_basic"], ssl=tls),
+        await loop.create_server(protocol, sock=sockets["smtp_expired"], ssl=context("expired")),
+        await loop.create_server(protocol, sock=sockets["smtp_misnamed"], ssl=context("misnamed")),
+        await asyncio.start_server(partial(imap_without_tls, lab), sock=sockets["imap_plain"]),
+    ]
