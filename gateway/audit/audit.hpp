@@ -1,0 +1,38 @@
+// The record of every call and decision. Each entry's MAC covers the one before it, so that
+// without the key no entry can be edited, removed or moved unseen.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gateway/base/clock.hpp"
+#include "gateway/store/audit_log.hpp"
+#include "gateway/store/database.hpp"
+#include "gateway/store/home.hpp"
+
+namespace postern {
+
+struct Verification {
+  std::int64_t entries = 0;
+  std::string head;  // "NUMBER:MAC". Saved elsewhere, it later shows a cut tail.
+  std::optional<std::int64_t> first_bad;
+  std::string problem;
+};
+
+class Audit {
+ public:
+  Audit(const Keys& keys, Clock clock) : keys_(keys), clock_(std::move(clock)) {}
+
+  // In the transaction of the change that it tells of: no record, no change.
+  void append(Tx& tx, Event event) const;
+  // `saved_head` is an earlier Verification::head, or empty.
+  Verification verify(sql::Connection& db, std::string_view saved_head) const;
+
+ private:
+  std::string mac(const AuditEntry& entry, std::string_view previous) const;
+
+  const Keys& keys_;
+  Clock clock_;
+};
+
+}  // namespace postern

@@ -1,0 +1,37 @@
+// What every part of the gateway is handed: the home's state, its keys, the clock and the log.
+#pragma once
+
+#include "gateway/audit/audit.hpp"
+#include "gateway/base/clock.hpp"
+#include "gateway/store/database.hpp"
+#include "gateway/store/home.hpp"
+#include "gateway/store/settings.hpp"
+#include "gateway/support/signals.hpp"
+
+namespace postern {
+
+struct Core {
+  // The caller holds the home's lock.
+  Core(const Home& opened, Settings chosen, Clock time)
+      : home(opened),
+        settings(std::move(chosen)),
+        now(std::move(time)),
+        keys(home.keys()),
+        db(home.state_file()),
+        audit(keys, now) {}
+
+  // Wakes the user's waiting calls once the transaction is stored.
+  void notify_after(Tx& tx, std::int64_t user_id) {
+    tx.after_commit.emplace_back([this, user_id] { signals.notify(user_id); });
+  }
+
+  const Home& home;
+  const Settings settings;
+  const Clock now;
+  const Keys keys;
+  Database db;
+  const Audit audit;
+  Signals signals;
+};
+
+}  // namespace postern

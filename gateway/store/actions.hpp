@@ -1,0 +1,125 @@
+// Actions, with their versions and steps. Only the outbox changes them.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/base/sqlite.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern {
+
+enum class State { held, approved, sending, done, rejected, withdrawn, expired, failed, unknown };
+std::string_view state_name(State state);
+Strings state_names();
+// Throws Error for a name that is none.
+State state_named(std::string_view name);
+
+enum class StepState {
+  waiting,
+  running,    // Claimed, and nothing can have happened outside.
+  committed,  // It may have happened. Found like this after a crash, its outcome is unknown.
+  done,
+  failed,
+};
+
+struct Step {
+  std::string name;
+  // Otherwise it only tidies the owner's mailbox afterwards. Such a step may be repeated, and
+  // cannot fail its action.
+  bool essential = true;
+  StepState state = StepState::waiting;
+};
+
+// One version of an action: all that would happen.
+struct Content {
+  std::string title;    // For lists,
+  Strings recipients;   // as are these. A card is drawn from the payload and the body.
+  std::string payload;  // JSON, in the form of its kind.
+  std::string body;     // The bytes that would leave.
+  std::vector<Step> steps;
+};
+
+struct Action {
+  std::int64_t number = 0;
+  std::string id;
+  std::int64_t user_id = 0;
+  std::int64_t token_id = 0;
+  std::int64_t root_id = 0;
+  std::string kind;
+  std::int64_t account_id = 0;
+  bool by_owner = false;  // The owner's own act on an agent's work, such as sending its draft.
+  std::string reason;
+  std::string why_held;
+  Time created;
+  Time expires;
+
+  State state = State::held;
+  std::int64_t version = 1;
+  std::string approved_digest;
+  std::string choice;  // What the owner chose beside approving, where the kind offers a choice.
+  std::string note;
+  std::string problem;
+  Time updated;
+  std::optional<Time> not_before;
+  std::optional<Time> dispatched;
+  std::int64_t attempts = 0;
+  std::int64_t change = 0;
+
+  // Of its user, its token and its current version.
+  std::string user;
+  std::string agent;
+  std::string digest;
+  std::string title;
+  Strings recipients;
+};
+
+namespace store {
+
+std::optional<Action> action_by_id(sql::Connection& db, std::string_view id);
+Content content_of(sql::Connection& db, const Action& action);
+std::string payload_of(sql::Connection& db, const Action& action);
+std::vector<Step> steps_of(sql::Connection& db, const Action& action);
+
+void insert_action(sql::Connection& db, const Action& action, const Content& content,
+                   std::string_view request_hash);
+// Stores what can change, if the row is still in state `from` and at this version.
+bool update_action(sql::Connection& db, const Action& action, State from);
+// If the step is still in state `from`.
+bool update_step(sql::Connection& db, const Action& action, std::size_t position, StepState from,
+                 StepState to);
+
+// A token's own actions.
+std::optional<Action> unfinished_action(sql::Connection& db, std::int64_t token_id,
+                                        std::string_view request_hash);
+// The newest first, from before the action with that number.
+std::vector<Action> token_actions(sql::Connection& db, std::int64_t token_id,
+                                  std::optional<State> state, std::int64_t before,
+                                  std::size_t limit);
+// Those that are held or were rejected.
+std::vector<Action> open_or_refused(sql::Connection& db, std::int64_t token_id,
+                                    std::string_view kind);
+// Those that are no longer held, in the order of their changes.
+std::vector<Action> decided_since(sql::Connection& db, std::int64_t token_id, std::int64_t change,
+                                  std::size_t limit);
+std::int64_t latest_change(sql::Connection& db, std::int64_t token_id);
+std::int64_t held_in_family(sql::Connection& db, std::int64_t user_id, std::int64_t root_id);
+// Those that changed since then, the latest first.
+std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, std::string_view kind,
+                                   Time since, std::size_t limit);
+
+// A user's actions in one state, the oldest first.
+std::vector<Action> actions_in(sql::Connection& db, std::int64_t user_id, State state);
+std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state);
+// All that are not held, the last changed first, from before that change time and number.
+std::vector<Action> history(sql::Connection& db, std::int64_t user_id, Time updated,
+                            std::int64_t number, std::size_t limit);
+
+// Of all users.
+std::vector<Action> overdue_actions(sql::Connection& db, Time now);
+std::vector<Action> due_actions(sql::Connection& db, Time now);
+std::vector<Action> sending_actions(sql::Connection& db);
+
+}  // namespace store
+}  // namespace postern

@@ -1,0 +1,48 @@
+// What agents have done, beside their actions: quotas used, mail read and written, keys given.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/base/sqlite.hpp"
+
+namespace postern {
+
+// Something that a token was shown.
+struct Shown {
+  static constexpr std::string_view kLine = "";  // Its line in a list.
+  static constexpr std::string_view kText = "text";
+  static constexpr std::string_view kFile = "file:";  // Before an attachment's id.
+  std::string mail_id;
+  std::string part;
+};
+
+struct KeyedRequest {
+  std::string request_hash;
+  std::string result_id;
+};
+
+namespace store {
+
+// When the quota was used for the `nth` latest time, counting from 1.
+std::optional<Time> nth_latest_use(sql::Connection& db, std::int64_t token_id,
+                                   std::string_view quota, std::int64_t nth);
+// Also forgets a use or two from before `forget_before`, which keeps the table small.
+void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota, Time now,
+             Time forget_before);
+
+void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now);
+// Up to that time, the latest first.
+std::vector<Shown> shown_to(sql::Connection& db, std::int64_t root_id, Time until);
+
+void add_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id);
+bool is_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id);
+
+std::optional<KeyedRequest> keyed_request(sql::Connection& db, std::int64_t token_id,
+                                          std::string_view key);
+void add_keyed_request(sql::Connection& db, std::int64_t token_id, std::string_view key,
+                       const KeyedRequest& request);
+
+}  // namespace store
+}  // namespace postern

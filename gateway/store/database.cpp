@@ -1,0 +1,69 @@
+#include "gateway/store/database.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "gateway/store/schema.hpp"
+
+namespace postern {
+
+Database::Database(const std::string& path)
+    : writer_(path, sql::Connection::Mode::write), readers_(path, 8) {
+  writer_.script("PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608");
+  migrate(writer_, state_migrations());
+}
+
+// Whoever finds no commit under way commits for all who have queued, so one disk sync serves many.
+void Database::submit(const std::function<void(Tx&)>& work, Survives survives) {
+  Job job{work, survives, Tx{writer_}};
+  std::unique_lock lock(mutex_);
+  queue_.push_back(&job);
+  job.turn.wait(lock, [&] { return job.finished || !committing_; });
+  if (!job.finished) {
+    committing_ = true;
+    const auto jobs = std::exchange(queue_, {});
+    lock.unlock();
+    commit(jobs);
+    lock.lock();
+    committing_ = false;
+    if (!queue_.empty()) queue_.front()->turn.notify_one();
+    for (Job* other : jobs) {
+      other->finished = true;
+      other->turn.notify_one();
+    }
+  }
+  lock.unlock();
+  if (job.failure) std::rethrow_exception(job.failure);
+  for (const auto& hook : job.tx.after_commit) hook();
+}
+
+void Database::commit(const std::vector<Job*>& jobs) {
+  try {
+    const bool sync = std::any_of(jobs.begin(), jobs.end(), [](const Job* job) {
+      return job->survives == Survives::power_loss;
+    });
+    if (const auto mode = sync ? Survives::power_loss : Survives::crash; mode != mode_) {
+      writer_.script(sync ? sql::Literal("PRAGMA synchronous = FULL")
+                          : sql::Literal("PRAGMA synchronous = NORMAL"));
+      mode_ = mode;
+    }
+    sql::Transaction transaction(writer_);
+    for (Job* job : jobs) {
+      writer_.run("SAVEPOINT job");
+      try {
+        job->work(job->tx);
+      } catch (...) {
+        // A full disk undoes the whole transaction, and with it the jobs before this one.
+        if (!writer_.in_transaction()) throw;
+        job->failure = std::current_exception();
+        writer_.run("ROLLBACK TO job");
+      }
+      writer_.run("RELEASE job");
+    }
+    transaction.commit();
+  } catch (...) {
+    for (Job* job : jobs) job->failure = std::current_exception();
+  }
+}
+
+}  // namespace postern

@@ -1,0 +1,101 @@
+#include "gateway/store/home.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "gateway/base/crypto.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern {
+namespace {
+
+constexpr std::size_t kKeyBytes = 32;
+
+std::string key_file(const std::string& home) { return home + "/key"; }
+
+bool open_to_others(const std::string& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) throw file_error("open", path);
+  if (!S_ISDIR(status.st_mode)) throw invalid(cat(path, " is not a folder. Choose another home."));
+  return (status.st_mode & 077) != 0;
+}
+
+Error key_missing(const std::string& home) {
+  return invalid(cat(key_file(home), " is missing or damaged, and the stored passwords cannot be ",
+                     "read without it. Put it back from a backup."));
+}
+
+}  // namespace
+
+Keys::Keys(std::string_view master)
+    : id(hex(crypto::hmac(master, {"id"}).substr(0, 4))),
+      credentials(crypto::hmac(master, {"credentials"})),
+      audit(crypto::hmac(master, {"audit"})),
+      mail_ids(crypto::hmac(master, {"mail ids"})),
+      sessions(crypto::hmac(master, {"sessions"})) {}
+
+std::string Home::locate(const std::string& chosen) {
+  if (!chosen.empty()) return absolute_path(chosen);
+  if (const auto set = environment("POSTERN_HOME"); !set.empty()) return absolute_path(set);
+  if (const auto data = environment("XDG_DATA_HOME"); data.starts_with('/')) {
+    return data + "/postern";
+  }
+  const auto home = environment("HOME");
+  if (home.empty()) throw invalid("HOME is not set. Name a home with --home or POSTERN_HOME.");
+  return home + "/.local/share/postern";
+}
+
+bool Home::create(const std::string& path) {
+  if (exists(key_file(path))) return false;
+  if (exists(path + "/state.db")) throw key_missing(path);
+  make_folder(path);
+  if (open_to_others(path)) {
+    if (!is_empty_folder(path)) {
+      throw invalid(cat(path, " holds other files and is open to other users. Choose a new ",
+                        "folder, or make it private first: chmod 700 ", path));
+    }
+    if (::chmod(path.c_str(), 0700) != 0) throw file_error("protect", path);
+  }
+  write_file(key_file(path), base64(crypto::random_bytes(kKeyBytes)) + "\n");
+  return true;
+}
+
+Home::Home(std::string path) : path_(std::move(path)) {
+  if (!exists(key_file(path_))) {
+    if (errno == EACCES) throw file_error("open", path_);
+    if (exists(state_file())) throw key_missing(path_);
+    throw invalid(cat("There is no Postern home at ", path_,
+                      ". Make one with `postern init`, or name another with --home."));
+  }
+  if (open_to_others(path_)) {
+    throw invalid(cat("Other users can enter the home. Make it private: chmod 700 ", path_));
+  }
+  folder_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!folder_) throw file_error("open", path_);
+}
+
+std::string Home::mirror_file(std::int64_t account_id) const {
+  return cat(mirror_folder(), '/', account_id, ".db");
+}
+
+std::string Home::control_socket() const {
+  return cat("/proc/self/fd/", folder_.get(), "/control.sock");
+}
+
+Keys Home::keys() const {
+  const auto master = from_base64(read_file(key_file(path_)));
+  if (!master || master->size() != kKeyBytes) throw key_missing(path_);
+  return Keys(*master);
+}
+
+std::optional<Descriptor> Home::try_lock() const {
+  Descriptor lock(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (lock && ::flock(lock.get(), LOCK_EX | LOCK_NB) == 0) return lock;
+  if (errno != EWOULDBLOCK) throw file_error("lock", path_);
+  return std::nullopt;
+}
+
+}  // namespace postern

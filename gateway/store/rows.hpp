@@ -1,0 +1,30 @@
+// What the stores share: reading rows into records, and lists kept in one column.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gateway/base/sqlite.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern::store {
+
+template <class Record>
+std::optional<Record> first(sql::Rows rows, Record (*read)(const sql::Rows&)) {
+  return rows.next() ? std::optional(read(rows)) : std::nullopt;
+}
+
+template <class Record>
+std::vector<Record> all(sql::Rows rows, Record (*read)(const sql::Rows&)) {
+  std::vector<Record> records;
+  while (rows.next()) records.push_back(read(rows));
+  return records;
+}
+
+inline Strings unpack(std::string_view column, char separator = '\n') {
+  if (column.empty()) return {};
+  const auto parts = split(column, separator);
+  return {parts.begin(), parts.end()};
+}
+
+}  // namespace postern::store

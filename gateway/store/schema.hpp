@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "gateway/base/sqlite.hpp"
+
+namespace postern {
+
+// Entry N takes the state database from version N to N + 1. A released entry never changes.
+std::span<const sql::Literal> state_migrations();
+
+// Runs the missing migrations, all or none. Throws Error for a version beyond them.
+void migrate(sql::Connection& db, std::span<const sql::Literal> migrations);
+
+}  // namespace postern

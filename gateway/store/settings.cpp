@@ -1,0 +1,123 @@
+#include "gateway/store/settings.hpp"
+
+#include <toml++/toml.h>
+
+#include <array>
+#include <variant>
+
+#include "gateway/support/files.hpp"
+
+namespace postern {
+namespace {
+
+struct Key {
+  std::string_view name;
+  std::variant<std::string Settings::*, Strings Settings::*, std::int64_t Settings::*,
+               Seconds Settings::*>
+      field;
+};
+
+constexpr std::array kKeys = {
+    Key{"serve.listen", &Settings::listen},
+    Key{"serve.dashboard", &Settings::dashboard},
+    Key{"serve.hosts", &Settings::hosts},
+    Key{"serve.session", &Settings::session},
+    Key{"limits.request_bytes", &Settings::request_bytes},
+    Key{"limits.attachment_request_bytes", &Settings::attachment_request_bytes},
+    Key{"limits.json_depth", &Settings::json_depth},
+    Key{"limits.message_bytes", &Settings::message_bytes},
+    Key{"limits.message_parts", &Settings::message_parts},
+    Key{"limits.message_depth", &Settings::message_depth},
+    Key{"limits.parse_time", &Settings::parse_time},
+    Key{"limits.recipients", &Settings::recipients},
+    Key{"limits.held_actions", &Settings::held_actions},
+    Key{"limits.calls_per_second", &Settings::calls_per_second},
+    Key{"limits.call_burst", &Settings::call_burst},
+    Key{"limits.calls_at_once", &Settings::calls_at_once},
+    Key{"limits.narrowed_tokens", &Settings::narrowed_tokens},
+    Key{"limits.organize_per_day", &Settings::organize_per_day},
+    Key{"limits.text_bytes", &Settings::text_bytes},
+    Key{"outbox.hold", &Settings::hold},
+    Key{"outbox.first_retry", &Settings::first_retry},
+    Key{"mirror.poll", &Settings::poll},
+    Key{"mirror.whole_message_bytes", &Settings::whole_message_bytes},
+};
+
+void assign(std::string& field, const toml::node& node) {
+  if (!node.is_string()) throw invalid("Write it as text in double quotes.");
+  field = node.as_string()->get();
+}
+
+void assign(Strings& field, const toml::node& node) {
+  if (!node.is_array()) throw invalid("Write it as a list, such as [\"a\", \"b\"].");
+  for (const auto& item : *node.as_array()) assign(field.emplace_back(), item);
+}
+
+void assign(std::int64_t& field, const toml::node& node) {
+  constexpr std::int64_t kMost = 1'000'000'000;
+  field = node.value_exact<std::int64_t>().value_or(0);
+  if (field < 1 || field > kMost) {
+    throw invalid(cat("Write a whole number from 1 to ", kMost, ", without quotes."));
+  }
+}
+
+void assign(Seconds& field, const toml::node& node) {
+  if (!node.is_string()) throw invalid("Write a duration in double quotes, such as \"7d\".");
+  field = parse_duration(node.as_string()->get()).value();
+}
+
+Error unknown_key(const std::string& name) {
+  const auto last_part = [](std::string_view key) { return key.substr(key.rfind('.') + 1); };
+  Strings names;
+  for (const auto& key : kKeys) {
+    if (last_part(key.name) == last_part(name)) {
+      return invalid(cat("It belongs under [", key.name.substr(0, key.name.find('.')), "]."));
+    }
+    names.emplace_back(key.name);
+  }
+  return invalid(cat("There is no such setting. ", suggestion(name, names)));
+}
+
+void read_table(const toml::table& table, const std::string& prefix, Settings& settings) {
+  for (const auto& entry : table) {
+    const auto name = cat(prefix, entry.first.str());
+    const toml::node& node = entry.second;
+    if (node.is_table()) {
+      read_table(*node.as_table(), name + '.', settings);
+      continue;
+    }
+    try {
+      const auto* key = std::find_if(kKeys.begin(), kKeys.end(),
+                                     [&](const Key& known) { return known.name == name; });
+      if (key == kKeys.end()) throw unknown_key(name);
+      std::visit([&](auto field) { assign(settings.*field, node); }, key->field);
+    } catch (const Error& error) {
+      throw invalid(
+          cat("line ", node.source().begin.line, ", ", in_quotes(name), ": ", error.what()));
+    }
+  }
+}
+
+}  // namespace
+
+Result<Settings> parse_settings(std::string_view toml) {
+  Settings settings;
+  try {
+    read_table(toml::parse(toml), "", settings);
+  } catch (const toml::parse_error& error) {
+    return invalid(cat("line ", error.source().begin.line, ": ", error.description(),
+                       ". The file must be TOML in UTF-8."));
+  } catch (const Error& error) {
+    return error;
+  }
+  return settings;
+}
+
+Settings load_settings(const std::string& path) {
+  if (!exists(path)) return {};
+  auto settings = parse_settings(read_file(path));
+  if (!settings) throw invalid(cat(path, ", ", settings.error().what()));
+  return std::move(settings).value();
+}
+
+}  // namespace postern

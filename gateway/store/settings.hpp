@@ -1,0 +1,47 @@
+// What settings.toml in the home can change. docs/settings.md describes each key.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "policy/values/text.hpp"
+#include "policy/values/time.hpp"
+
+namespace postern {
+
+struct Settings {
+  std::string listen = "127.0.0.1:7420";
+  std::string dashboard = "localhost:7421";
+  Strings hosts;
+
+  std::int64_t request_bytes = 1 << 20;
+  std::int64_t attachment_request_bytes = 36 << 20;
+  std::int64_t json_depth = 64;
+  std::int64_t message_bytes = 64 << 20;
+  std::int64_t message_parts = 1000;
+  std::int64_t message_depth = 50;
+  Seconds parse_time{5};
+  std::int64_t recipients = 100;
+  std::int64_t held_actions = 200;
+  std::int64_t calls_per_second = 100;
+  std::int64_t call_burst = 1000;
+  std::int64_t calls_at_once = 64;
+  std::int64_t narrowed_tokens = 100;
+  std::int64_t organize_per_day = 1000;
+  std::int64_t text_bytes = 32 << 10;
+
+  Seconds hold = std::chrono::days(7);
+  Seconds first_retry{5};
+  Seconds session = std::chrono::days(7);
+
+  Seconds poll{60};
+  std::int64_t whole_message_bytes = 1 << 20;
+};
+
+// Errors name the line.
+Result<Settings> parse_settings(std::string_view toml);
+// The defaults if there is no such file.
+Settings load_settings(const std::string& path);
+
+}  // namespace postern

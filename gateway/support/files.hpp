@@ -1,0 +1,46 @@
+// Whole files. A failure throws Error, with the path and the system's reason.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "policy/values/result.hpp"
+
+namespace postern {
+
+// Owns a file descriptor.
+class Descriptor {
+ public:
+  explicit Descriptor(int fd = -1) : fd_(fd) {}
+  Descriptor(Descriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+  Descriptor& operator=(Descriptor&& other) noexcept {
+    std::swap(fd_, other.fd_);
+    return *this;
+  }
+  ~Descriptor();
+  int get() const { return fd_; }
+  explicit operator bool() const { return fd_ >= 0; }
+
+ private:
+  int fd_;
+};
+
+// "Cannot VERB PATH: " and the reason in errno.
+Error file_error(std::string_view verb, std::string_view path);
+
+bool exists(const std::string& path);
+std::string read_file(const std::string& path, std::size_t most = std::size_t{4} << 20);
+// With mode 0600, whole or not at all, and on the disk before it returns.
+void write_file(const std::string& path, std::string_view bytes);
+// With any missing parents. The last has mode 0700.
+void make_folder(const std::string& path);
+bool is_empty_folder(const std::string& path);
+void remove_tree(const std::string& path);
+std::string absolute_path(const std::string& path);
+// The target of a symbolic link, or nothing.
+std::string link_target(const std::string& path);
+// An environment variable, or nothing.
+std::string environment(const char* name);
+
+}  // namespace postern

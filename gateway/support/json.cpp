@@ -1,0 +1,157 @@
+#include "gateway/support/json.hpp"
+
+#include <array>
+#include <boost/json/parser.hpp>
+#include <boost/json/serialize.hpp>
+
+namespace postern {
+namespace {
+
+struct CodeInfo {
+  std::string_view name;
+  int status;
+};
+// In the order of Code.
+constexpr std::array<CodeInfo, 8> kCodes = {{{"invalid", 400},
+                                             {"unauthorized", 401},
+                                             {"denied", 403},
+                                             {"not_found", 404},
+                                             {"conflict", 409},
+                                             {"too_large", 413},
+                                             {"limited", 429},
+                                             {"upstream", 502}}};
+
+json::value sorted(const json::value& value) {
+  if (const auto* array = value.if_array()) {
+    json::array out;
+    for (const auto& item : *array) out.push_back(sorted(item));
+    return out;
+  }
+  const auto* object = value.if_object();
+  if (object == nullptr) return value;
+  std::vector<std::string_view> keys;
+  for (const auto& member : *object) keys.emplace_back(member.key());
+  std::sort(keys.begin(), keys.end());
+  json::object out;
+  for (const auto key : keys) out.emplace(key, sorted(object->at(key)));
+  return out;
+}
+
+std::string indented(const json::value& value, const std::string& margin) {
+  const auto inner = margin + "  ";
+  Strings lines;
+  if (const auto* array = value.if_array()) {
+    for (const auto& item : *array) lines.push_back(inner + indented(item, inner));
+  } else if (const auto* object = value.if_object()) {
+    for (const auto& member : *object) {
+      lines.push_back(
+          cat(inner, json::serialize(member.key()), ": ", indented(member.value(), inner)));
+    }
+  }
+  if (lines.empty()) return json::serialize(value);
+  const bool array = value.is_array();
+  return cat(array ? "[\n" : "{\n", join(lines, ",\n"), '\n', margin, array ? ']' : '}');
+}
+
+}  // namespace
+
+Result<json::value> parse_json(std::string_view text, std::size_t depth) {
+  json::parse_options options;
+  options.max_depth = depth;
+  json::parser parser({}, options);
+  json::error_code error;
+  const auto read = parser.write(text, error);
+  if (error == json::error::too_deep) {
+    return invalid(cat("The JSON is nested deeper than the limit of ", depth, " levels."));
+  }
+  if (error) {
+    return invalid(cat("This is not valid JSON: ", error.message(), " at byte ", read,
+                       ". Send one JSON object in UTF-8."));
+  }
+  return parser.release();
+}
+
+json::object stored_object(std::string_view text) {
+  return std::move(parse_json(text).value().as_object());
+}
+
+std::string to_text(const json::value& value) { return json::serialize(value); }
+std::string to_text(const json::object& object) { return json::serialize(object); }
+std::string canonical_text(const json::value& value) { return json::serialize(sorted(value)); }
+std::string pretty_text(const json::value& value) { return indented(value, ""); }
+
+json::array to_array(const Strings& strings) {
+  json::array array;
+  array.reserve(strings.size());
+  for (const auto& text : strings) array.emplace_back(text);
+  return array;
+}
+
+json::value to_value(std::optional<Time> time) {
+  return time ? json::value(rfc3339(*time)) : json::value();
+}
+
+std::optional<std::string> optional_text(const json::object& object, std::string_view key) {
+  const auto* value = object.if_contains(key);
+  if (value == nullptr || !value->is_string()) return std::nullopt;
+  return std::string(value->get_string());
+}
+
+std::string text_at(const json::object& object, std::string_view key) {
+  return optional_text(object, key).value_or("");
+}
+
+Strings strings_at(const json::object& object, std::string_view key) {
+  Strings strings;
+  for (const auto& item : array_at(object, key)) {
+    if (item.is_string()) strings.emplace_back(item.get_string());
+  }
+  return strings;
+}
+
+std::optional<std::int64_t> integer_at(const json::object& object, std::string_view key) {
+  const auto* value = object.if_contains(key);
+  if (value == nullptr || !value->is_number()) return std::nullopt;
+  json::error_code error;
+  const auto number = value->to_number<std::int64_t>(error);
+  return error ? std::nullopt : std::optional(number);
+}
+
+std::optional<bool> optional_flag(const json::object& object, std::string_view key) {
+  const auto* value = object.if_contains(key);
+  return value != nullptr && value->is_bool() ? std::optional(value->get_bool()) : std::nullopt;
+}
+
+bool flag_at(const json::object& object, std::string_view key) {
+  return optional_flag(object, key).value_or(false);
+}
+
+const json::object& object_at(const json::object& object, std::string_view key) {
+  static const json::object none;
+  const auto* value = object.if_contains(key);
+  return value != nullptr && value->is_object() ? value->get_object() : none;
+}
+
+const json::array& array_at(const json::object& object, std::string_view key) {
+  static const json::array none;
+  const auto* value = object.if_contains(key);
+  return value != nullptr && value->is_array() ? value->get_array() : none;
+}
+
+json::object error_object(const Error& error) {
+  return {{"error", json::object{{"code", code_name(error.code())}, {"message", error.what()}}}};
+}
+
+Error error_from(const json::object& answer) {
+  const auto& error = object_at(answer, "error");
+  auto code = Code::upstream;
+  for (std::size_t i = 0; i < kCodes.size(); ++i) {
+    if (kCodes.at(i).name == text_at(error, "code")) code = static_cast<Code>(i);
+  }
+  return {code, text_at(error, "message")};
+}
+
+std::string_view code_name(Code code) { return kCodes.at(static_cast<std::size_t>(code)).name; }
+int http_status(Code code) { return kCodes.at(static_cast<std::size_t>(code)).status; }
+
+}  // namespace postern
