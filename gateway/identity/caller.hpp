@@ -1,0 +1,35 @@
+// An agent, as its token shows it.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "gateway/store/audit_log.hpp"
+#include "gateway/store/tokens.hpp"
+#include "gateway/store/users.hpp"
+#include "policy/authority.hpp"
+
+namespace postern {
+
+struct Caller {
+  User user;
+  std::vector<Token> chain;  // The root first and its own token last, like the authority's links.
+  policy::Authority authority;
+  std::optional<Time> authority_changes;  // When the first of its additions runs out.
+
+  const Token& token() const { return chain.back(); }
+  const Token& root() const { return chain.front(); }
+  bool revoked() const;
+  std::optional<Time> expires() const;
+  // Why it can make no call at that time, if it cannot.
+  std::optional<Error> refusal(Time now) const;
+  Event event(std::string_view name) const { return {user.name, token().name, std::string(name)}; }
+};
+
+// With the additions that held at that time.
+std::optional<Caller> load_caller(sql::Connection& db, std::int64_t token_id, Time at);
+
+// Inside a transaction that acts for the caller: throws if a revocation or a pause came first.
+void require_still_valid(sql::Connection& db, const Caller& caller, Time now);
+
+}  // namespace postern
