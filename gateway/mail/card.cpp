@@ -1,0 +1,91 @@
+#include "gateway/mail/card.hpp"
+
+#include "gateway/mail/warnings.hpp"
+
+namespace postern {
+namespace {
+
+std::vector<web::PersonView> people_view(const std::vector<Contact>& contacts) {
+  std::vector<web::PersonView> people;
+  people.reserve(contacts.size());
+  for (const auto& contact : contacts) people.push_back(person_view(contact));
+  return people;
+}
+
+web::ReceivedView received_view(const mirror::Mail& mail) {
+  const auto& message = mail.message;
+  web::ReceivedView view{people_view(message.from),
+                         people_view(message.to),
+                         people_view(message.cc),
+                         message.subject,
+                         to_unix(mail.summary.date),
+                         message.text,
+                         message.notes};
+  if (!message.unreadable.empty()) view.notes.push_back(message.unreadable);
+  return view;
+}
+
+// Whoever is on the envelope and not in the header, whatever the payload's own list says.
+std::vector<Contact> unseen_recipients(const Letter& letter, const mime::Message& message) {
+  std::vector<Contact> unseen;
+  for (const auto& address : letter.recipients) {
+    const auto same = [&](const Contact& contact) { return iequals(contact.address, address); };
+    if (std::any_of(message.to.begin(), message.to.end(), same) ||
+        std::any_of(message.cc.begin(), message.cc.end(), same)) {
+      continue;
+    }
+    auto& contact = unseen.emplace_back(Contact{"", address});
+    for (const auto& person : letter.bcc) {
+      if (person.address.str() == address) contact.name = person.name;
+    }
+  }
+  return unseen;
+}
+
+}  // namespace
+
+web::PersonView person_view(const Contact& contact) {
+  web::PersonView view{contact.name, contact.address};
+  const auto address = Address::parse(contact.address);
+  if (address && address->unicode_domain() != address->domain()) {
+    view.unicode_domain = address->unicode_domain();
+  }
+  return view;
+}
+
+void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Content& content,
+               web::CardView& card) {
+  const auto letter = Letter::read(content.payload);
+  const auto message = mailboxes.parser().parse({content.body, mime::Reading::verbatim});
+  web::MailCard mail{
+      .account = letter.account,
+      .from = person_view(message.from.empty() ? Contact{"", letter.from} : message.from.front()),
+      .to = people_view(message.to),
+      .cc = people_view(message.cc),
+      .bcc = people_view(unseen_recipients(letter, message)),
+      .subject = message.subject,
+      .text = message.text,
+      .forwards = letter.forwards,
+      .only_filed = !letter.submit};
+  for (const auto& file : message.attachments) {
+    mail.files.push_back({file.id, file.filename, file.content_type, file.size});
+  }
+  const auto original = letter.original_id.empty()
+                            ? std::nullopt
+                            : mailboxes.owner_view(by.user_id).read(letter.original_id);
+  if (original) mail.original = received_view(*original);
+  mail.original_missing = !original && !letter.original_id.empty();
+  if (!message.unreadable.empty()) {
+    // What cannot be shown cannot be approved: without its digest, no approval is accepted.
+    card.digest.clear();
+    card.warnings.push_back(
+        {web::Warning::Level::danger,
+         cat("This mail cannot be shown, so it cannot be approved. ", message.unreadable)});
+  }
+  if (card.item.state == "held" || card.item.state == "draft") {
+    add_warnings(core, mailboxes, by, letter, mail, card);
+  }
+  card.content = std::move(mail);
+}
+
+}  // namespace postern

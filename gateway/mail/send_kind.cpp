@@ -1,0 +1,83 @@
+#include "gateway/mail/send_kind.hpp"
+
+#include "connectors/submit.hpp"
+#include "gateway/mail/card.hpp"
+#include "gateway/mail/proposal.hpp"
+
+namespace postern {
+namespace {
+
+void file_in_sent(const ApprovedStep& step, const Letter& letter, mirror::Account& mailbox) {
+  // The server, or an earlier try, may have filed it already.
+  if (!mailbox.find_copies(Role::sent, letter.message_id).empty()) return;
+  const auto copy =
+      mime::own_copy(step.content().body, step.action().dispatched.value(), letter.bcc, "");
+  mailbox.append(Role::sent, copy, connectors::kSeen);
+}
+
+void mark_answered(const Letter& letter, const Mailboxes::List& boxes) {
+  for (const auto& box : boxes) {
+    for (const auto& place : box->mirror->places(letter.original_id)) {
+      box->mirror->set_flags(letter.original_id, place.folder.name, connectors::kAnswered, 0);
+    }
+  }
+}
+
+}  // namespace
+
+policy::Decision SendKind::recheck(const Caller& caller, const Content& content) {
+  const auto letter = Letter::read(content.payload);
+  return policy::decide(
+      caller.authority,
+      policy::SendRequest{letter.account, false,
+                          recipient_facts(mailboxes_, caller, letter.recipients, letter.thread),
+                          letter.has_files});
+}
+
+Outcome SendKind::submit(const ApprovedStep& step, const Letter& letter, const Account& account) {
+  if (account.smtp.empty()) return {Outcome::failed, "The account no longer has an SMTP server."};
+  connectors::Envelope envelope{Address::parse(letter.from).value()};
+  for (const auto& address : letter.recipients)
+    envelope.to.push_back(Address::parse(address).value());
+  auto result = connectors::submit_smtp(
+      mailboxes_.login(account, connectors::Protocol::smtp), envelope,
+      mime::stamp(step.content().body, step.action().dispatched.value()), [&] { step.commit(); });
+  switch (result.delivery) {
+    case connectors::Delivery::sent:
+      return {};
+    case connectors::Delivery::retry:
+      return {Outcome::retry, std::move(result.detail)};
+    case connectors::Delivery::refused:
+      return {Outcome::failed, std::move(result.detail)};
+    default:
+      return {Outcome::unknown, std::move(result.detail)};
+  }
+}
+
+Outcome SendKind::run(const ApprovedStep& step) {
+  const auto letter = Letter::read(step.content().payload);
+  const auto user_id = step.action().user_id;
+  const auto box = mailboxes_.by_id(user_id, letter.account_id);
+  if (step.name() == Letter::kSubmit) return submit(step, letter, box->account);
+  if (step.name() == Letter::kFile) {
+    file_in_sent(step, letter, *box->mirror);
+  } else if (step.name() == Letter::kMarkAnswered) {
+    mark_answered(letter, mailboxes_.of(user_id));
+  } else if (step.name() == Letter::kRemoveDraft) {
+    for (const auto& holder : mailboxes_.of(user_id)) {
+      if (!holder->mirror->places(letter.draft_mail_id).empty()) {
+        holder->mirror->remove_draft(letter.draft_mail_id);
+      }
+    }
+  } else {
+    return {Outcome::failed, "This version of Postern does not know that step."};
+  }
+  return {};
+}
+
+void SendKind::draw(const Action& action, const Content& content, web::CardView& card) {
+  draw_mail(core_, mailboxes_, {action.user_id, action.root_id, action.id, action.created}, content,
+            card);
+}
+
+}  // namespace postern

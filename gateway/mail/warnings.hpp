@@ -1,0 +1,14 @@
+// Gathers the facts from which policy words a mail's warnings. They are gathered when the card is
+// drawn, so that they know what has come and gone since the hold.
+#pragma once
+
+#include "gateway/mail/card.hpp"
+#include "gateway/mail/letter.hpp"
+
+namespace postern {
+
+// Adds the warnings to the card, and a remark to each of the mail's recipients.
+void add_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by, const Letter& letter,
+                  web::MailCard& mail, web::CardView& card);
+
+}  // namespace postern

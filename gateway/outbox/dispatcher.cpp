@@ -1,0 +1,272 @@
+#include "gateway/outbox/dispatcher.hpp"
+
+#include "gateway/base/log.hpp"
+
+namespace postern {
+namespace {
+
+constexpr Seconds kLongestWait = std::chrono::minutes(15);
+constexpr std::int64_t kTidyAttempts = 20;
+constexpr std::string_view kRule = "dispatcher";
+
+void add_sentence(std::string& text, std::string_view sentence) {
+  if (!sentence.empty()) text += cat(text.empty() ? "" : " ", sentence);
+}
+
+}  // namespace
+
+Dispatcher::Dispatcher(Core& core, Outbox& outbox) : core_(core), outbox_(outbox) {
+  outbox_.work_is_due_ = [this] {
+    const std::lock_guard lock(mutex_);
+    look_again_ = true;
+    changed_.notify_all();
+  };
+}
+
+Dispatcher::~Dispatcher() {
+  stop(Seconds(0));
+  for (auto& [key, lane] : lanes_) lane.thread.join();
+}
+
+void Dispatcher::recover() {
+  core_.db.write([&](Tx& tx) {
+    for (auto& action : store::sending_actions(tx.db)) {
+      const auto steps = store::steps_of(tx.db, action);
+      auto state = State::done;
+      for (std::size_t i = 0; i < steps.size() && state == State::done; ++i) {
+        if (!steps[i].essential || steps[i].state == StepState::done) continue;
+        state = steps[i].state == StepState::committed ? State::unknown : State::approved;
+        store::update_step(tx.db, action, i, StepState::running, StepState::waiting);
+      }
+      if (state == State::unknown) {
+        action.problem =
+            "Postern stopped while it waited for the server's answer, so this may or "
+            "may not have left. It will not be tried again.";
+      }
+      action.not_before = core_.now();
+      outbox_.change(tx, action, state, "recovery");
+    }
+  });
+}
+
+void Dispatcher::run_due() {
+  outbox_.expire_overdue();
+  const auto due = store::due_actions(*core_.db.read(), core_.now());
+  for (const auto& action : due) dispatch(action.id);
+}
+
+void Dispatcher::start() {
+  recover();
+  scheduler_ = std::thread([this] {
+    std::unique_lock lock(mutex_);
+    while (!stopping_) {
+      look_again_ = false;
+      lock.unlock();
+      try {
+        schedule();
+      } catch (const std::exception& fault) {
+        log(cat("dispatcher: ", fault.what()));
+      }
+      lock.lock();
+      changed_.wait_for(lock, Seconds(1), [this] { return look_again_ || stopping_; });
+    }
+  });
+}
+
+bool Dispatcher::stop(Seconds patience) {
+  std::unique_lock lock(mutex_);
+  stopping_ = true;
+  changed_.notify_all();
+  lock.unlock();
+  if (scheduler_.joinable()) scheduler_.join();
+  lock.lock();
+  return changed_.wait_for(lock, patience, [this] {
+    return std::all_of(lanes_.begin(), lanes_.end(),
+                       [](auto& lane) { return lane.second.finished; });
+  });
+}
+
+void Dispatcher::schedule() {
+  outbox_.expire_overdue();
+  std::map<LaneKey, Strings> due;
+  for (const auto& action : store::due_actions(*core_.db.read(), core_.now())) {
+    // Tidying has a lane of its own, so that a mailbox that is down holds up no send.
+    const auto lane = action.state == State::done ? "tidy" : action.kind;
+    due[{action.user_id, action.account_id, lane}].push_back(action.id);
+  }
+  const std::lock_guard lock(mutex_);
+  for (auto lane = lanes_.begin(); lane != lanes_.end();) {
+    if (lane->second.finished) lane->second.thread.join();
+    lane = lane->second.finished ? lanes_.erase(lane) : std::next(lane);
+  }
+  for (const auto& entry : due) {
+    const auto [lane, fresh] = lanes_.try_emplace(entry.first);
+    if (!fresh) continue;
+    try {
+      lane->second.thread =
+          std::thread(&Dispatcher::work_through, this, entry.second, std::ref(lane->second));
+    } catch (const std::system_error&) {
+      lanes_.erase(lane);
+      throw;
+    }
+  }
+}
+
+void Dispatcher::work_through(const Strings& ids, Lane& lane) {
+  bool sound = true;
+  std::unique_lock lock(mutex_);
+  for (const auto& id : ids) {
+    if (stopping_) break;
+    lock.unlock();
+    try {
+      dispatch(id);
+    } catch (const std::exception& fault) {
+      log(cat("action ", id, ": ", fault.what()));
+      sound = false;
+    }
+    lock.lock();
+  }
+  lane.finished = true;
+  // After a fault the next tick is soon enough.
+  look_again_ = look_again_ || sound;
+  changed_.notify_all();
+}
+
+void Dispatcher::dispatch(const std::string& id) {
+  auto job = core_.db.write([&](Tx& tx) { return claim(tx, id); });
+  if (!job) return;
+  for (std::size_t i = 0; i < job->content.steps.size(); ++i) {
+    const auto& step = job->content.steps[i];
+    if (step.essential && step.state != StepState::done && !run_essential(*job, i)) return;
+  }
+  tidy_and_finish(*job);
+}
+
+std::optional<Dispatcher::Job> Dispatcher::claim(Tx& tx, const std::string& id) {
+  const auto now = core_.now();
+  auto found = store::action_by_id(tx.db, id);
+  if (!found || !found->not_before || now < *found->not_before) return std::nullopt;
+  Job job{*found, store::content_of(tx.db, *found)};
+  auto& action = job.action;
+  ++action.attempts;
+  action.problem.clear();
+  if (action.state == State::done) return job;
+  if (action.expires <= now) {
+    outbox_.change(tx, action, State::expired, "outbox.hold");
+    return std::nullopt;
+  }
+  if (digest_of(action.kind, job.content) != action.approved_digest) {
+    action.problem = "What is stored is not what was approved, so nothing was sent.";
+    outbox_.change(tx, action, State::failed, "digest");
+    return std::nullopt;
+  }
+  action.dispatched = now;
+  outbox_.change(tx, action, State::sending, kRule);
+  return job;
+}
+
+// Why the next step must not happen now, if it must not.
+std::optional<Outcome> Dispatcher::objection(Tx& tx, const Job& job) {
+  const auto& action = job.action;
+  // A token that has expired since, or whose added permission has, is judged as it then stood.
+  const auto caller = load_caller(tx.db, action.token_id, action.created);
+  if (!caller) return Outcome{Outcome::failed, "Its token is gone."};
+  if (caller->user.paused) return Outcome{Outcome::retry, "The owner has paused all sending."};
+  if (action.by_owner) return std::nullopt;
+  if (caller->revoked()) return Outcome{Outcome::failed, "Its token was revoked."};
+  const auto decision = outbox_.kind(action.kind).recheck(*caller, job.content);
+  if (decision.verdict != policy::Verdict::deny) return std::nullopt;
+  return Outcome{Outcome::failed,
+                 cat("The token's grant no longer allows this. ", decision.message)};
+}
+
+void Dispatcher::move_step(Tx& tx, const Job& job, std::size_t position, StepState from,
+                           StepState to) {
+  if (!store::update_step(tx.db, job.action, position, from, to)) {
+    throw std::logic_error("a step is not in the state in which the dispatcher left it");
+  }
+}
+
+// Runs the step, and sorts whatever goes wrong into retry, failed or unknown.
+Outcome Dispatcher::attempt(Job& job, std::size_t position) {
+  auto& step = job.content.steps[position];
+  std::optional<Outcome> objected;
+  const auto advance = [&](StepState to, Survives survives) {
+    objected = core_.db.write(
+        [&](Tx& tx) {
+          auto found = objection(tx, job);
+          if (!found) move_step(tx, job, position, step.state, to);
+          return found;
+        },
+        survives);
+    if (objected) throw Error(Code::denied, objected->detail);
+    step.state = to;
+  };
+  try {
+    if (step.essential) advance(StepState::running, Survives::crash);
+    const auto commit = [&] { advance(StepState::committed, Survives::power_loss); };
+    return outbox_.kind(job.action.kind).run({job.action, job.content, position, commit});
+  } catch (const Error& error) {
+    if (objected) return *objected;
+    if (step.state == StepState::committed) return {Outcome::unknown, error.what()};
+    const bool passing = error.code() == Code::upstream || error.code() == Code::unauthorized;
+    return {passing ? Outcome::retry : Outcome::failed, error.what()};
+  } catch (const std::exception& fault) {
+    log(cat("action ", job.action.id, ": ", fault.what()));
+    return {step.state == StepState::committed ? Outcome::unknown : Outcome::retry,
+            "Postern met a fault of its own; its log has the cause."};
+  }
+}
+
+// True if the action goes on.
+bool Dispatcher::run_essential(Job& job, std::size_t position) {
+  const auto outcome = attempt(job, position);
+  auto& action = job.action;
+  const auto reached = job.content.steps[position].state;
+  add_sentence(action.problem, outcome.detail);
+  core_.db.write([&](Tx& tx) {
+    switch (outcome.status) {
+      case Outcome::done:
+        return move_step(tx, job, position, reached, StepState::done);
+      case Outcome::retry:
+        move_step(tx, job, position, reached, StepState::waiting);
+        action.not_before = next_try(action);
+        return outbox_.change(tx, action, State::approved, "retry");
+      case Outcome::failed:
+        move_step(tx, job, position, reached, StepState::failed);
+        return outbox_.change(tx, action, State::failed, kRule);
+      case Outcome::unknown:
+        move_step(tx, job, position, reached, StepState::committed);
+        return outbox_.change(tx, action, State::unknown, kRule);
+    }
+  });
+  return outcome.status == Outcome::done;
+}
+
+void Dispatcher::tidy_and_finish(Job& job) {
+  auto& action = job.action;
+  action.not_before.reset();
+  for (std::size_t i = 0; i < job.content.steps.size(); ++i) {
+    const auto& step = job.content.steps[i];
+    if (step.essential || step.state != StepState::waiting) continue;
+    const auto outcome = attempt(job, i);
+    const bool done = outcome.status == Outcome::done;
+    if (!done) add_sentence(action.problem, cat("It is done, but \"", step.name, "\" failed:"));
+    add_sentence(action.problem, outcome.detail);
+    if (outcome.status == Outcome::retry && action.attempts < kTidyAttempts) {
+      action.not_before = next_try(action);
+      continue;
+    }
+    core_.db.write([&](Tx& tx) {
+      move_step(tx, job, i, StepState::waiting, done ? StepState::done : StepState::failed);
+    });
+  }
+  core_.db.write([&](Tx& tx) { outbox_.change(tx, action, State::done, kRule); });
+}
+
+Time Dispatcher::next_try(const Action& action) const {
+  const auto doublings = std::clamp<std::int64_t>(action.attempts - 1, 0, 10);
+  return core_.now() + std::min(core_.settings.first_retry * (1 << doublings), kLongestWait);
+}
+
+}  // namespace postern

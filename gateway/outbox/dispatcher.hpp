@@ -1,0 +1,62 @@
+// The only way out: runs the steps of approved actions, each at most once.
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+#include <thread>
+#include <tuple>
+
+#include "gateway/outbox/outbox.hpp"
+
+namespace postern {
+
+class Dispatcher {
+ public:
+  Dispatcher(Core& core, Outbox& outbox);
+  ~Dispatcher();
+
+  // Sorts out what an earlier process left in `sending`.
+  void recover();
+  // Does all that is due, on this thread.
+  void run_due();
+  // Recovers, then works from threads of its own: one for each account that has something due, so
+  // that a stalled server delays no other.
+  void start();
+  // Begins nothing more. False if a step is still running when the patience ends.
+  bool stop(Seconds patience);
+
+ private:
+  // An action that is being worked on.
+  struct Job {
+    Action action;
+    Content content;
+  };
+  struct Lane {
+    std::thread thread;
+    bool finished = false;
+  };
+  using LaneKey = std::tuple<std::int64_t, std::int64_t, std::string>;
+
+  void schedule();
+  void work_through(const std::vector<std::string>& ids, Lane& lane);
+  void dispatch(const std::string& id);
+  std::optional<Job> claim(Tx& tx, const std::string& id);
+  std::optional<Outcome> objection(Tx& tx, const Job& job);
+  bool run_essential(Job& job, std::size_t position);
+  Outcome attempt(Job& job, std::size_t position);
+  void tidy_and_finish(Job& job);
+  void move_step(Tx& tx, const Job& job, std::size_t position, StepState from, StepState to);
+  Time next_try(const Action& action) const;
+
+  Core& core_;
+  Outbox& outbox_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool look_again_ = false;
+  bool stopping_ = false;
+  std::map<LaneKey, Lane> lanes_;
+  std::thread scheduler_;
+};
+
+}  // namespace postern
