@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gateway/support/json.hpp"
+
+namespace postern {
+
+// The REST routes of every tool, as OpenAPI 3.1.
+json::object openapi();
+
+}  // namespace postern
