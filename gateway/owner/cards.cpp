@@ -1,0 +1,76 @@
+#include "gateway/owner/cards.hpp"
+
+#include "gateway/mail/card.hpp"
+
+namespace postern {
+namespace {
+
+std::string step_word(StepState step, State action) {
+  switch (step) {
+    case StepState::waiting:
+      return "waiting";
+    case StepState::done:
+      return "done";
+    case StepState::failed:
+      return "failed";
+    default:
+      return action == State::unknown ? "unknown" : "running";
+  }
+}
+
+}  // namespace
+
+web::ItemView item_of(const Action& action) {
+  return {action.id,
+          false,
+          action.kind,
+          std::string(state_name(action.state)),
+          action.agent,
+          action.title,
+          action.recipients,
+          to_unix(action.created),
+          to_unix(action.updated)};
+}
+
+web::ItemView item_of(const Draft& draft) {
+  return {draft.id,
+          true,
+          Letter::kKind,
+          draft.state,
+          draft.agent,
+          draft.title,
+          draft.recipients,
+          to_unix(draft.created),
+          to_unix(draft.updated)};
+}
+
+web::CardView card_of(Gateway& gateway, const Action& action) {
+  const auto content = store::content_of(*gateway.db.read(), action);
+  web::CardView card{.item = item_of(action),
+                     // Of what the card is drawn from, so that it cannot approve anything else.
+                     .digest = digest_of(action.kind, content),
+                     .why_held = action.why_held,
+                     .reason = action.reason,
+                     .note = action.note,
+                     .problem = action.problem};
+  if (action.state == State::held) card.expires = to_unix(action.expires);
+  if (action.not_before && action.attempts > 0) card.next_try = to_unix(*action.not_before);
+  if (action.dispatched) {
+    for (const auto& step : content.steps)
+      card.steps.push_back({step.name, step_word(step.state, action.state)});
+  }
+  gateway.outbox.kind(action.kind).draw(action, content, card);
+  return card;
+}
+
+web::CardView card_of(Gateway& gateway, const Draft& draft) {
+  const auto content = gateway.drafts.content(draft);
+  const auto author = load_caller(*gateway.db.read(), draft.token_id, draft.updated).value();
+  web::CardView card{
+      .item = item_of(draft), .digest = digest_of(Letter::kKind, content), .reason = draft.reason};
+  draw_mail(gateway, gateway.mailboxes,
+            {draft.user_id, author.root().id, draft.action_id, draft.updated}, content, card);
+  return card;
+}
+
+}  // namespace postern

@@ -1,0 +1,29 @@
+// The owner's listener. Anyone who can connect supplies its input, agents and other sites' pages
+// too. Only a password opens a session, and a token means nothing here.
+#pragma once
+
+#include "policy/values/text.hpp"
+#include "web/http.hpp"
+
+namespace postern {
+
+struct Gateway;
+
+class OwnerService : public web::Service {
+ public:
+  OwnerService(Gateway& gateway, Strings hosts) : gateway_(gateway), hosts_(std::move(hosts)) {}
+
+  std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
+  void handle(web::Request request, web::Respond respond) override;
+  web::Response error(int status, std::string_view message) override;
+
+ private:
+  web::Response route(const web::Request& request);
+  web::Response log_in(const web::Request& request);
+  web::Response in_session(const web::Request& request);
+
+  Gateway& gateway_;
+  Strings hosts_;
+};
+
+}  // namespace postern

@@ -1,0 +1,177 @@
+// The dashboard's pages, filled in from the gateway.
+#include "gateway/mail/card.hpp"
+#include "gateway/owner/cards.hpp"
+#include "gateway/owner/visit.hpp"
+#include "gateway/support/zones.hpp"
+#include "web/pages.hpp"
+
+namespace postern {
+namespace {
+
+using web::Section;
+
+constexpr std::size_t kPage = 50;
+
+// A query chooses among these words, and cannot supply its own.
+std::string notice_for(std::string_view did) {
+  if (did == "approve") return "Approved. History shows how it went.";
+  if (did == "reject") return "Rejected. Nothing was sent or done.";
+  if (did == "settle") return "Settled.";
+  if (did == "undo") return "It is being undone.";
+  if (did == "send") return "The draft is on its way. History shows how it went.";
+  if (did == "discard") return "The draft was discarded.";
+  return "";
+}
+
+std::vector<Action> queue_of(const Visit& visit) {
+  const auto db = visit.gateway.db.read();
+  auto queue = store::actions_in(*db, visit.user.id, State::unknown);
+  for (auto& action : store::actions_in(*db, visit.user.id, State::held))
+    queue.push_back(std::move(action));
+  return queue;
+}
+
+std::string stamp_of(const std::vector<Action>& queue, const std::vector<Draft>& drafts) {
+  std::string state;
+  for (const auto& action : queue) state += action.id;
+  for (const auto& draft : drafts) state += draft.mail_id;
+  return cat(std::hash<std::string>()(state));
+}
+
+// What every page needs.
+struct Overview {
+  explicit Overview(const Visit& visit) {
+    auto& gateway = visit.gateway;
+    const auto& user = visit.user;
+    gateway.outbox.expire_overdue();
+    queue = queue_of(visit);
+    drafts = gateway.drafts.open(user);
+    const auto now = gateway.now();
+    frame = {visit.base,
+             visit.csrf,
+             user.name,
+             to_unix(now),
+             utc_offset(user.time_zone, now),
+             queue.size(),
+             drafts.size(),
+             stamp_of(queue, drafts),
+             notice_for(visit.field("did"))};
+    if (user.paused) {
+      frame.alerts.push_back(cat("Paused: no agent can call and nothing is sent. To go on, run: ",
+                                 "postern resume --user ", user.name));
+    }
+    for (const auto& box : gateway.mailboxes.of(user.id)) {
+      const auto error = box->mirror->status().error;
+      if (!error.empty())
+        frame.alerts.push_back(cat("The account ", box->account.name, " cannot sync. ", error));
+    }
+  }
+
+  std::vector<Action> queue;
+  std::vector<Draft> drafts;
+  web::Frame frame;
+};
+
+template <class Item>
+web::ListView list_of(const Visit& visit, Section section, const std::vector<Item>& items,
+                      const Item* chosen) {
+  web::ListView view{.section = section};
+  for (const auto& item : items) view.items.push_back(item_of(item));
+  view.card_requested = chosen != nullptr;
+  if (chosen == nullptr && !items.empty()) chosen = &items.front();
+  if (chosen != nullptr) view.card = card_of(visit.gateway, *chosen);
+  return view;
+}
+
+web::ListView history(const Visit& visit, const Action* chosen) {
+  // A page starts before a time and a number, written with a dash between them.
+  const auto before = visit.field("before");
+  const auto parts = split(before, '-');
+  auto updated = from_unix(parse_integer(parts.front()).value_or(INT64_MAX));
+  auto number = parse_integer(parts.back()).value_or(INT64_MAX);
+  const auto page = [&] {
+    return store::history(*visit.gateway.db.read(), visit.user.id, updated, number, kPage + 1);
+  };
+  auto actions = page();
+  if (chosen != nullptr && std::none_of(actions.begin(), actions.end(), [&](const Action& action) {
+        return action.id == chosen->id;
+      })) {
+    updated = chosen->updated;
+    number = chosen->number + 1;
+    actions = page();
+  }
+  const bool more = actions.size() > kPage;
+  if (more) actions.pop_back();
+  auto view = list_of(visit, Section::history, actions, chosen);
+  if (more) view.older = cat(to_unix(actions.back().updated), '-', actions.back().number);
+  return view;
+}
+
+web::HiddenView hidden(const Visit& visit) {
+  const auto mirror = visit.gateway.mailboxes.owner_view(visit.user.id);
+  const auto page =
+      mirror.search({.only_with_secrets = true, .limit = kPage, .cursor = visit.field("before")});
+  web::HiddenView view{.older = page.next_cursor};
+  for (const auto& summary : page.messages) {
+    const auto mail = mirror.read(summary.id);
+    if (mail)
+      view.rows.push_back(
+          {person_view(summary.from), summary.subject, to_unix(summary.date), mail->hidden});
+  }
+  return view;
+}
+
+web::Response file_of(const Visit& visit, const Content& content) {
+  auto file =
+      visit.gateway.mailboxes.parser().attachment(content.body, visit.segment(3), false).value();
+  return web::download(file.about.filename, std::move(file.bytes));
+}
+
+web::Response page_for(const Visit& visit) {
+  auto& gateway = visit.gateway;
+  const auto first = visit.segment(0);
+  const auto depth = visit.path.size();
+  const bool wants_file = depth == 4 && visit.segment(2) == "files";
+  if (first == "actions" && (depth == 2 || wants_file)) {
+    const auto action = gateway.outbox.find(visit.user, visit.segment(1));
+    if (wants_file) return file_of(visit, store::content_of(*gateway.db.read(), action));
+    const Overview all(visit);
+    const bool queued = action.state == State::held || action.state == State::unknown;
+    return web::list_page(all.frame, queued ? list_of(visit, Section::queue, all.queue, &action)
+                                            : history(visit, &action));
+  }
+  if (first == "drafts" && (depth == 2 || wants_file)) {
+    const auto draft = gateway.drafts.find(visit.user, visit.segment(1));
+    if (wants_file) return file_of(visit, gateway.drafts.content(draft));
+    const Overview all(visit);
+    return web::list_page(all.frame, list_of(visit, Section::drafts, all.drafts, &draft));
+  }
+  if (depth <= 1) {
+    const Overview all(visit);
+    if (first.empty())
+      return web::list_page(all.frame, list_of<Action>(visit, Section::queue, all.queue, nullptr));
+    if (first == "drafts")
+      return web::list_page(all.frame, list_of<Draft>(visit, Section::drafts, all.drafts, nullptr));
+    if (first == "history") return web::list_page(all.frame, history(visit, nullptr));
+    if (first == "hidden") return web::hidden_page(all.frame, hidden(visit));
+    if (first == "stamp") return web::plain_text(all.frame.stamp);
+  }
+  throw Error(Code::not_found, "There is no such page.");
+}
+
+}  // namespace
+
+web::Response show(const Visit& visit) {
+  try {
+    return page_for(visit);
+  } catch (const Error& error) {
+    return refuse(visit, error);
+  }
+}
+
+web::Response refuse(const Visit& visit, const Error& error) {
+  const Overview all(visit);
+  return web::error_page(&all.frame, http_status(error.code()), error.what());
+}
+
+}  // namespace postern

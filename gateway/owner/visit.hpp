@@ -1,0 +1,32 @@
+// One request of an owner whose session has been checked.
+#pragma once
+
+#include "gateway/gateway.hpp"
+#include "web/http.hpp"
+
+namespace postern {
+
+struct Visit {
+  Gateway& gateway;
+  const User& user;
+  std::string base;
+  std::string csrf;
+  Strings path;    // The segments after the base.
+  web::Form form;  // A POST's body, else the query.
+
+  std::string field(std::string_view name) const {
+    const auto found = form.find(name);
+    return found == form.end() ? "" : found->second;
+  }
+  std::string_view segment(std::size_t index) const {
+    return index < path.size() ? std::string_view(path[index]) : "";
+  }
+};
+
+// For GET, which changes nothing.
+web::Response show(const Visit& visit);
+// For POST, once the form's CSRF token is checked.
+web::Response act(const Visit& visit);
+web::Response refuse(const Visit& visit, const Error& error);
+
+}  // namespace postern
