@@ -1,3 +1,13 @@
 postern_library(postern_base FOLDERS base USES postern_values
                 NEEDS SQLite::SQLite3 OpenSSL::Crypto)
 add_subdirectory(mirror)
+
+postern_library(postern_gateway
+                FOLDERS . support store audit identity outbox mail tools agent owner control
+                USES postern_mirror postern_web Boost::json
+                NEEDS PkgConfig::toml ${CCTZ} Threads::Threads)
+target_compile_definitions(postern_gateway PUBLIC POSTERN_VERSION="${PROJECT_VERSION}")
+
+postern_sources(sources cli demo)
+add_executable(postern ${sources})
+target_link_libraries(postern PRIVATE postern_gateway CLI11::CLI11 OpenSSL::Crypto)

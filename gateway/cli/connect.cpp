@@ -1,0 +1,28 @@
+#include "gateway/cli/connect.hpp"
+
+#include "gateway/support/files.hpp"
+#include "gateway/support/json.hpp"
+
+namespace postern::cli {
+
+std::string connect_lines(std::string_view agent_url, std::string_view token,
+                          std::string_view home) {
+  const json::object relay{
+      {"command", link_target("/proc/self/exe")},
+      {"args", to_array({"mcp"})},
+      {"env", json::object{{"POSTERN_URL", agent_url}, {"POSTERN_TOKEN", token}}}};
+  const auto header = cat("\"Authorization: Bearer ", token, '"');
+  return join(
+      {"Connect an agent over MCP, for example Claude Code:",
+       cat("  claude mcp add --transport http postern ", agent_url, "/mcp --header ", header),
+       "or any client that starts a program, such as Claude Desktop:",
+       cat(R"(  {"mcpServers":{"postern":)", to_text(relay), "}}"), "or call a tool yourself:",
+       cat("  curl -H ", header, " -d '{}' ", agent_url, "/v1/tools/mail_search"), "",
+       cat("Warning: an agent that has your shell can read the home (", home, ")"),
+       "and with it your mail passwords, and then needs no approval. To prevent that, give the",
+       "agent no shell and no file access, or run it as another system user or on another "
+       "machine."},
+      "\n");
+}
+
+}  // namespace postern::cli

@@ -1,0 +1,121 @@
+// The commands that run until they are stopped: demo, serve and mcp.
+#include <csignal>
+#include <thread>
+
+#include "gateway/cli/command.hpp"
+#include "gateway/cli/connect.hpp"
+#include "gateway/cli/relay.hpp"
+#include "gateway/cli/terminal.hpp"
+#include "gateway/control/serving.hpp"
+#include "gateway/demo/demo.hpp"
+#include "gateway/store/settings.hpp"
+
+namespace postern::cli {
+namespace {
+
+// Make it before any thread starts, so that all of them leave these signals to wait().
+class StopSignals {
+ public:
+  StopSignals() {
+    sigemptyset(&signals_);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+      // One that is ignored, as under nohup, stays so.
+      struct sigaction present {};
+      sigaction(signal, nullptr, &present);
+      if (signal != SIGHUP || present.sa_handler != SIG_IGN) sigaddset(&signals_, signal);
+    }
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  bool wait(std::chrono::milliseconds most) const {
+    const timespec time{most.count() / 1000, most.count() % 1000 * 1'000'000};
+    return sigtimedwait(&signals_, nullptr, &time) > 0;
+  }
+
+  // After it, a second signal ends the process at once.
+  void wait() const {
+    while (!wait(std::chrono::hours(1))) continue;
+    pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr);
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+ListenOptions listen_options(const json::object& args) {
+  return {text_at(args, "listen"), text_at(args, "dashboard"), flag_at(args, "allow_plain_http")};
+}
+
+void serve(Context& context) {
+  const StopSignals stop;
+  for (bool told = false;; told = true) {
+    auto home = context.connect();
+    if (auto* gateway = home.held()) {
+      const Serving serving(*gateway, listen_options(context.args));
+      print(cat("Agents:    ", serving.agent_url(), "/mcp\nDashboard: ", serving.dashboard_url(),
+                '/'));
+      return stop.wait();
+    }
+    if (!home.agent_url().empty()) {
+      throw Error(Code::conflict, cat("This home is served already, at ", home.agent_url(),
+                                      ". Stop that `postern serve` first."));
+    }
+    if (!told) tell("Waiting for `postern sync` on this home to end…");
+    if (stop.wait(std::chrono::milliseconds(200))) return;
+  }
+}
+
+void demo(Context& context) {
+  const StopSignals stop;
+  const demo::Folder folder;
+  ControlClient home(folder.home());
+  const auto set_up = demo::set_up(home, folder);
+  auto options = listen_options(context.args);
+  options.any_free_port = true;
+  const Serving serving(*home.held(), options);
+  tell(cat("A scripted agent (fixed steps, no model) works through the sample mailbox:\n  ",
+           join(demo::run_scripted_agent(serving.agent_url(), set_up.scripted_token), "\n  "),
+           '\n'));
+  print(cat("Decide in the dashboard. Approved mail is only filed in the sample's Sent folder.\n",
+            "  Dashboard: ", serving.dashboard_url(), "/\n  User:      ", set_up.user,
+            "\n  Password:  ", set_up.password, "\n\n",
+            connect_lines(serving.agent_url(), set_up.guest_token, folder.home())));
+  tell("\nCtrl-C stops the demo and deletes its home.");
+  stop.wait();
+}
+
+void mcp(Context& /*context*/) {
+  const std::string token(trim(environment("POSTERN_TOKEN")));
+  if (token.empty()) {
+    throw invalid("POSTERN_TOKEN is not set. Set it to a token from `postern token create`.");
+  }
+  const std::string url(trim(environment("POSTERN_URL")));
+  relay_mcp(url.empty() ? "http://" + Settings().listen : url, token);
+}
+
+}  // namespace
+
+std::vector<Command> serving_commands() {
+  const std::vector<Option> listeners{
+      {"--listen", "HOST:PORT", "The agents' listener; default 127.0.0.1:7420"},
+      {"--dashboard", "HOST:PORT", "The owners' listener; default localhost:7421"},
+      {"--allow-plain-http", "", "Listen beyond loopback, though nothing is encrypted"}};
+  return {
+      {"demo", "Try Postern on a sample mailbox, with no account and no model", listeners, demo,
+       "It serves a throw-away home, and never opens yours."},
+      {"serve", "Serve agents and the dashboard, keep the mirror current, and send", listeners,
+       serve,
+       "Port 0 takes any free one. Ctrl-C lets a send finish, then stops. Other commands work\n"
+       "while it runs, and take effect at once."},
+      {"mcp",
+       "Speak MCP on standard input and output, relayed to a running gateway",
+       {},
+       mcp,
+       "Environment:\n"
+       "  POSTERN_TOKEN  the agent's token\n"
+       "  POSTERN_URL    the agents' listener; default http://127.0.0.1:7420\n"
+       "It never opens the home, so it can run as another user or on another machine."},
+  };
+}
+
+}  // namespace postern::cli

@@ -1,0 +1,42 @@
+// Gives commands to a home: to the process that holds it, or else in this process.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "connectors/http/client.hpp"
+#include "gateway/store/home.hpp"
+#include "gateway/support/json.hpp"
+
+namespace postern {
+
+struct Gateway;
+
+class ControlClient {
+ public:
+  // Waits while another command has the home to itself.
+  explicit ControlClient(const std::string& path);
+  ~ControlClient();
+
+  // Throws the command's Error.
+  json::object call(std::string_view command, const json::object& args = {});
+  // Where `serve` listens for agents; empty if it is not running.
+  std::string agent_url() const { return text_at(about_, "agent_url"); }
+  const Home& home() const { return home_; }
+
+  // The gateway, if this process holds the home.
+  Gateway* held();
+  // Lets other commands in, while a long one holds the home.
+  void share();
+
+ private:
+  struct Held;
+  bool reach();
+
+  Home home_;
+  std::unique_ptr<Held> held_;
+  std::unique_ptr<http::Client> remote_;
+  json::object about_;
+};
+
+}  // namespace postern

@@ -1,0 +1,32 @@
+// A gateway at work: both listeners, the control socket, the mirrors and the dispatcher.
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace postern {
+
+struct Gateway;
+
+struct ListenOptions {
+  std::string agent, dashboard;  // HOST:PORT. Empty: as the settings say.
+  bool allow_plain_http = false;
+  bool any_free_port = false;  // If a port that was not asked for is taken.
+};
+
+class Serving {
+ public:
+  // Throws Error, having started nothing, if it cannot listen.
+  Serving(Gateway& gateway, const ListenOptions& options);
+  // Lets a send that is under way finish.
+  ~Serving();
+
+  const std::string& agent_url() const;
+  const std::string& dashboard_url() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace postern

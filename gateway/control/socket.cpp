@@ -1,0 +1,48 @@
+#include "gateway/control/socket.hpp"
+
+#include <unistd.h>
+
+#include "gateway/agent/service.hpp"
+#include "gateway/control/commands.hpp"
+#include "gateway/gateway.hpp"
+
+namespace postern {
+
+ControlSocket::ControlSocket(Gateway& gateway, web::Server& server, json::object about)
+    : gateway_(gateway), about_(std::move(about)) {
+  // This process holds the home's lock, so any socket there is a dead one's.
+  const auto path = gateway_.home.control_socket();
+  ::unlink(path.c_str());
+  server.listen_unix(path, *this);
+}
+
+ControlSocket::~ControlSocket() { ::unlink(gateway_.home.control_socket().c_str()); }
+
+std::variant<std::size_t, web::Response> ControlSocket::admit(const web::Request& /*head*/) {
+  return std::size_t{16} << 20;
+}
+
+web::Response ControlSocket::error(int status, std::string_view message) {
+  return json_response(status, error_object(invalid(std::string(message))));
+}
+
+void ControlSocket::handle(web::Request request, web::Respond respond) {
+  try {
+    if (request.peer_uid != ::geteuid() && request.peer_uid != 0U) {
+      throw Error(Code::denied, "Only the system user who owns the home can give commands.");
+    }
+    const auto args = parse_json(request.body).value();
+    if (request.method != "POST" || !request.path.starts_with(kPath) || !args.is_object()) {
+      throw invalid(cat("POST a JSON object to ", kPath, "NAME."));
+    }
+    const auto name = std::string_view(request.path).substr(kPath.size());
+    respond(json_response(
+        200, name == kAbout ? about_ : control::run(gateway_, name, args.get_object())));
+  } catch (const Error& refusal) {
+    respond(json_response(Answer::of(refusal)));
+  } catch (const sql::Failure& fault) {
+    respond(error(500, fault.what()));
+  }
+}
+
+}  // namespace postern

@@ -1,0 +1,34 @@
+// The control socket, by which commands reach the process that holds a home. It lies inside the
+// home, and answers only the system user who runs that process, and root.
+#pragma once
+
+#include "gateway/store/home.hpp"
+#include "gateway/support/json.hpp"
+#include "web/server.hpp"
+
+namespace postern {
+
+struct Gateway;
+
+class ControlSocket : public web::Service {
+ public:
+  static constexpr std::string_view kPath = "/v1/commands/";
+  // The command that gives `about`.
+  static constexpr std::string_view kAbout = "about";
+
+  // `about` holds the `agent_url` and `dashboard_url` of a process that serves.
+  ControlSocket(Gateway& gateway, web::Server& server, json::object about);
+  ControlSocket(const ControlSocket&) = delete;
+  ControlSocket& operator=(const ControlSocket&) = delete;
+  ~ControlSocket() override;
+
+  std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
+  void handle(web::Request request, web::Respond respond) override;
+  web::Response error(int status, std::string_view message) override;
+
+ private:
+  Gateway& gateway_;
+  json::object about_;
+};
+
+}  // namespace postern
