@@ -2,6 +2,7 @@
 // not by id, thread, hit, snippet, count, cursor, contact or error.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -60,6 +61,8 @@ struct Page {
   std::string next_cursor;
 };
 
+class Lens;
+
 class View {
  public:
   View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope);
@@ -94,6 +97,10 @@ class View {
   bool partial() const;
 
  private:
+  // Works on one snapshot of the account.
+  void look(const Account& account, const std::function<void(Lens&)>& work) const;
+  std::vector<Account*> searched(const Search& search) const;
+
   std::vector<std::shared_ptr<Account>> accounts_;
   policy::ReadScope scope_;
 };

@@ -1,0 +1,195 @@
+#include "gateway/mirror/sync/copier.hpp"
+
+#include <algorithm>
+#include <exception>
+#include <set>
+
+#include "gateway/mirror/sync/intake.hpp"
+
+namespace postern::mirror {
+namespace {
+
+using Stopwatch = std::chrono::steady_clock;
+
+constexpr std::size_t kFirstBatch = 32;
+constexpr std::size_t kSmallBatch = 16;
+constexpr std::size_t kLargestBatch = 192;
+// New mail waits for the batch that is under way.
+constexpr std::chrono::milliseconds kBatchTime{300};
+// Where new mail cannot be told from old by its key, what arrived within this time is new.
+constexpr std::chrono::hours kRecent{24};
+
+void assign_roles(std::vector<Folder>& folders, const std::map<Role, std::string>& roles) {
+  for (const auto& [role, name] : roles) {
+    if (std::ranges::find(folders, name, &Folder::name) == folders.end()) continue;
+    for (auto& folder : folders) {
+      if (folder.role == role) folder.role = Role::none;
+      if (folder.name == name) folder.role = role;
+    }
+  }
+}
+
+// It moves once a day, since each move costs a whole listing.
+std::optional<Time> start_of_history(const AccountOptions& options) {
+  if (!options.history) return std::nullopt;
+  return std::chrono::floor<std::chrono::days>(options.clock() - *options.history);
+}
+
+Admission admission_of(const Meta& meta, const FolderRow& row, const connectors::Listing& listing,
+                       std::optional<Time> since, Time now) {
+  const bool renumbered = row.state.validity != listing.validity;
+  const bool deepened = row.since && (!since || *since < *row.since);
+  if (row.version == 0 || renumbered || deepened) {
+    if (!meta.complete) return {Queue::backlog};
+    return {Queue::backlog, renumbered && row.filled ? Time() : now - kRecent};
+  }
+  // While a first sync runs, an unknown message may be an old one that has been moved.
+  return {Queue::fresh, meta.complete ? Time() : meta.born - kRecent};
+}
+
+// Sizes batches so that each takes about kBatchTime, and narrows a failure down to one message.
+class Pace {
+ public:
+  std::size_t size() const { return size_; }
+  void succeeded(Stopwatch::duration took) {
+    failures_ = 0;
+    if (took < kBatchTime / 2 || size_ < kSmallBatch) size_ = std::min(size_ * 2, kLargestBatch);
+    if (took > kBatchTime && size_ > kSmallBatch) size_ = std::max(size_ / 2, kSmallBatch);
+  }
+  // Tells whether the one message that was asked for is to blame.
+  bool failed(std::size_t asked) {
+    size_ = 1;
+    if (asked > 1 || ++failures_ < 2) return false;
+    failures_ = 0;
+    return true;
+  }
+
+ private:
+  std::size_t size_ = kFirstBatch;
+  int failures_ = 0;
+};
+
+struct Haul {
+  std::set<std::string> keys;
+  std::optional<Error> error;  // The server's. Any other is thrown.
+};
+
+Haul haul(connectors::Mailbox& mailbox, const FolderRow& folder, const std::vector<Copy>& copies,
+          const connectors::FetchLimits& limits, Intake& intake) {
+  Strings keys;
+  for (const auto& copy : copies) keys.push_back(copy.key);
+  Haul result;
+  std::exception_ptr own_failure;
+  try {
+    mailbox.fetch(folder.folder.name, folder.state.validity, keys, limits,
+                  [&](connectors::Fetched fetched) {
+                    if (own_failure || !result.keys.insert(fetched.key).second) return;
+                    try {
+                      intake.add(std::move(fetched));
+                    } catch (...) {
+                      own_failure = std::current_exception();
+                    }
+                  });
+  } catch (const Error& error) {
+    if (error.code() != Code::upstream) throw;
+    result.error = error;
+  }
+  if (own_failure) std::rethrow_exception(own_failure);
+  return result;
+}
+
+}  // namespace
+
+connectors::Mailbox& Copier::mailbox() {
+  const std::lock_guard lock(mutex_);
+  if (cancelled_) {
+    throw Error(Code::upstream, cat("The account ", replica_.options.name,
+                                    " is being closed or changed. Try again."));
+  }
+  if (!mailbox_) mailbox_ = replica_.options.open();
+  return *mailbox_;
+}
+
+void Copier::hang_up() {
+  std::unique_ptr<connectors::Mailbox> closing;  // Outlasts the lock.
+  const std::lock_guard lock(mutex_);
+  closing.swap(mailbox_);
+}
+
+void Copier::wake() {
+  const std::lock_guard lock(mutex_);
+  if (mailbox_) mailbox_->wake();
+}
+
+void Copier::cancel() {
+  const std::lock_guard lock(mutex_);
+  cancelled_ = true;
+  if (mailbox_) mailbox_->cancel();
+}
+
+std::vector<FolderRow> Copier::list_folders() {
+  for (bool stored = false; !stored;) {
+    auto lists = replica_.folder_lists.load();
+    auto folders = with_reconnect([&] { return mailbox().folders(); });
+    assign_roles(folders, replica_.options.roles);
+    replica_.store.write([&](Writer& writer) {
+      stored = replica_.folder_lists.compare_exchange_strong(lists, lists + 1);
+      if (stored) writer.set_folders(folders);
+    });
+  }
+  return replica_.store.read([](Reader& reader) { return reader.folders(); });
+}
+
+FolderRow Copier::list(const std::string& folder) {
+  const auto since = start_of_history(replica_.options);
+  for (bool applied = false;;) {
+    Meta meta;
+    const auto row = replica_.store.read([&](Reader& reader) {
+      meta = reader.meta();
+      return reader.folder(folder);
+    });
+    if (!row) throw Error(Code::conflict, cat("The folder ", in_quotes(folder), " is gone."));
+    if (applied) return *row;
+    const auto known = row->since == since ? row->state : connectors::FolderState();
+    const auto listing = with_reconnect([&] { return mailbox().list(folder, known, since); });
+    const auto admission = admission_of(meta, *row, listing, since, replica_.options.clock());
+    replica_.store.write(
+        [&](Writer& writer) { applied = writer.apply(*row, listing, since, admission); });
+  }
+}
+
+Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {
+  Intake intake(replica_, folder);
+  Shortfall shortfall;
+  Pace pace;
+  auto after = portion.after;
+  for (std::size_t left = portion.most; left > 0;) {
+    const auto began = Stopwatch::now();
+    const auto copies = replica_.store.read([&](Reader& reader) {
+      return reader.queued(folder.id, portion.queue, after, std::min(left, pace.size()));
+    });
+    if (copies.empty()) break;
+    const auto [keys, error] = haul(mailbox(), folder, copies, replica_.options.limits, intake);
+    if (error) {
+      intake.finish();
+      mailbox().folders();  // Throws if it is the server that fails, and not a message.
+      if (!pace.failed(copies.size())) continue;
+      shortfall.reason = error->message();
+    } else {
+      intake.flush();
+      pace.succeeded(Stopwatch::now() - began);
+    }
+    for (const auto& copy : copies) {
+      if (keys.contains(copy.key)) continue;
+      replica_.store.write([&](Writer& writer) { writer.set_aside(copy); });
+      ++(error ? shortfall.refused : shortfall.missing);
+    }
+    after = copies.back().rank;
+    left -= copies.size();
+    if (portion.progress) portion.progress(copies.size());
+  }
+  intake.finish();
+  return shortfall;
+}
+
+}  // namespace postern::mirror

@@ -1,0 +1,66 @@
+// One connection to the mail server, and the steps that copy what it holds into the mirror. Two
+// of these may work on one mirror at once.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/mirror/replica.hpp"
+
+namespace postern::mirror {
+
+// Runs a step that is safe to repeat. A server may have dropped a connection that lay unused.
+template <class Step>
+auto with_reconnect(Step step) {
+  try {
+    return step();
+  } catch (const Error& error) {
+    if (error.code() != Code::upstream) throw;
+  }
+  return step();
+}
+
+// Which of a folder's queued copies to fetch.
+struct Portion {
+  Queue queue = Queue::fresh;
+  std::optional<std::int64_t> after;  // A rank.
+  std::size_t most = SIZE_MAX;
+  std::function<void(std::size_t)> progress;  // Told the size of each batch. May use the Copier.
+};
+
+// Copies that could not be fetched, and were set aside for the next pass.
+struct Shortfall {
+  std::size_t missing = 0;  // The server no longer had them.
+  std::size_t refused = 0;
+  std::string reason;  // For the last that was refused.
+};
+
+// For one thread at a time, but for wake() and cancel().
+class Copier {
+ public:
+  explicit Copier(Replica& replica) : replica_(replica) {}
+
+  connectors::Mailbox& mailbox();
+  void hang_up();
+  void wake();
+  void cancel();
+
+  // Brings the list of folders up to date, and gives it.
+  std::vector<FolderRow> list_folders();
+  // Brings a folder's keys and flags up to date, and queues what is new. Throws `conflict` if the
+  // folder is gone.
+  FolderRow list(const std::string& folder);
+  Shortfall fetch(const FolderRow& folder, const Portion& portion);
+
+ private:
+  Replica& replica_;
+  std::mutex mutex_;
+  std::unique_ptr<connectors::Mailbox> mailbox_;
+  bool cancelled_ = false;
+};
+
+}  // namespace postern::mirror

@@ -1,0 +1,33 @@
+// Turns fetched bytes into stored messages. The bytes are strangers', so only the parser's
+// workers read them.
+#pragma once
+
+#include <future>
+#include <vector>
+
+#include "gateway/mirror/replica.hpp"
+
+namespace postern::mirror {
+
+// Takes the copies of one folder. One batch is stored while the next is fetched and parsed.
+class Intake {
+ public:
+  Intake(Replica& replica, const FolderRow& folder) : replica_(replica), folder_(folder) {}
+
+  void add(connectors::Fetched fetched);
+  // Starts to store what has been added.
+  void flush();
+  // Returns once all of it is stored.
+  void finish();
+
+ private:
+  std::vector<Delivery> prepare(std::vector<connectors::Fetched> batch) const;
+
+  Replica& replica_;
+  const FolderRow& folder_;
+  std::vector<connectors::Fetched> batch_;
+  std::size_t bytes_ = 0;
+  std::future<void> storing_;  // Its destructor waits.
+};
+
+}  // namespace postern::mirror
