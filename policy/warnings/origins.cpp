@@ -1,0 +1,291 @@
+// Where the recipients and links of a mail come from. An agent chose them, and strangers wrote the
+// mail that is searched for them.
+#include <algorithm>
+#include <unordered_map>
+
+#include "policy/prose.hpp"
+#include "policy/warnings/lookalike.hpp"
+#include "policy/warnings/report.hpp"
+
+namespace postern::policy {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::size_t kNamedLinks = 5;
+
+struct Origin {
+  enum class Place { sender, header, text };
+  const SeenMail* mail = nullptr;
+  Place place = Place::text;
+};
+
+// Whether the address stands in the text with its @ at `at`, and not as part of a longer one.
+bool stands_at(std::string_view text, std::size_t at, std::string_view address) {
+  const auto local = address.rfind('@');
+  if (local > at || !istarts_with(text.substr(at - local), address)) return false;
+  const auto joins = [&](std::size_t next, std::size_t beyond) {
+    const auto c = byte_at(text, next);
+    return is_alphanumeric(c) ||
+           ((c == '.' || c == '-' || c == '_') && is_alphanumeric(byte_at(text, beyond)));
+  };
+  const auto start = at - local;
+  return !joins(start - 1, start - 2) && !joins(start + address.size(), start + address.size() + 1);
+}
+
+bool mentions(std::string_view text, std::string_view address) {
+  for (auto at = text.find('@'); at != npos; at = text.find('@', at + 1)) {
+    if (stands_at(text, at, address)) return true;
+  }
+  return false;
+}
+
+// The mails that could have given an address, with their texts cut to the stretch that has an @.
+struct Source {
+  const SeenMail* mail;
+  std::string_view text;
+};
+
+std::vector<Source> address_sources(const SendFacts& facts) {
+  constexpr std::size_t kMargin = 260;  // More than the longest address.
+  std::vector<Source> sources;
+  for (const auto& mail : facts.shown) {
+    const auto first = mail.text.find('@');
+    const auto start = first == npos ? mail.text.size() : first - std::min(first, kMargin);
+    sources.push_back({&mail, mail.text.substr(start)});
+  }
+  if (facts.original) sources.push_back({&facts.original->mail, facts.original->mail.text});
+  return sources;
+}
+
+Origin find_origin(std::string_view address, const std::vector<Source>& sources) {
+  const auto readable = readable_address(address);
+  for (const auto& [mail, text] : sources) {
+    if (mail->from == address) return {mail, Origin::Place::sender};
+    if (contains(mail->addresses, address)) return {mail, Origin::Place::header};
+    for (const auto part : {mail->subject, text}) {
+      if (mentions(part, address) || (readable != address && mentions(part, readable))) {
+        return {mail};
+      }
+    }
+  }
+  return {};
+}
+
+std::string describe_origin(const Origin& origin) {
+  if (!origin.mail) return "origin unknown";
+  return cat(origin.place == Origin::Place::sender   ? "first seen as the sender of "
+             : origin.place == Origin::Place::header ? "first seen as a recipient of "
+                                                     : "first seen in the text of ",
+             cite(*origin.mail));
+}
+
+// Empty if the address is not on the mail being answered.
+std::string_view place_on_original(std::string_view address, const SendFacts& facts) {
+  if (!facts.original || facts.original->forwarded) return {};
+  const auto& original = *facts.original;
+  if (address == original.mail.from) return "the sender of the mail being answered";
+  if (contains(original.mail.addresses, address)) return "a recipient of the mail being answered";
+  if (contains(original.reply_to, address)) return "the Reply-To of the mail being answered";
+  return {};
+}
+
+FamiliarAddresses familiar_addresses(const SendFacts& facts) {
+  FamiliarAddresses familiar;
+  for (const auto list : {facts.own_addresses, facts.known_addresses}) {
+    for (const auto address : list) familiar.add(address);
+  }
+  return familiar;
+}
+
+// The level, and what sets the two apart.
+std::pair<Level, std::string_view> weigh(Likeness likeness, const Standing& standing) {
+  switch (likeness) {
+    case Likeness::confusable:
+      return {Level::danger, "it has other letters that look the same"};
+    case Likeness::embedded:
+      return {Level::danger, "its domain only contains that one's name"};
+    case Likeness::twin:
+      return {Level::danger, "its domain is a different one"};
+    case Likeness::near_domain:
+      return {Level::caution, "its domain is a different one"};
+    case Likeness::near_local:
+      return {Level::caution, "it differs before the @"};
+    case Likeness::same_name:
+      return {Level::caution, "it is at another domain"};
+    case Likeness::same_short:  // Many people share a first name.
+      return {standing.on_original ? Level::note : Level::caution, "it is at another domain"};
+    default:
+      return {Level::note, "its domain has another ending"};
+  }
+}
+
+// Returns the remark.
+std::string check_likeness(Report& report, std::string_view address, const Standing& standing,
+                           const FamiliarAddresses& familiar) {
+  const auto& facts = report.facts;
+  auto nearest = familiar.nearest(address);
+  std::string_view whose =
+      contains(facts.own_addresses, nearest.address) ? "your own" : "which you have written to";
+  if (facts.original && address != facts.original->mail.from) {
+    FamiliarAddresses sender;
+    sender.add(facts.original->mail.from);
+    const auto other = sender.nearest(address);
+    if (other.likeness > std::max(nearest.likeness, Likeness::near_domain)) {
+      nearest = other;
+      whose = "the sender of the original";
+    }
+  }
+  const auto readable = readable_address(address);
+  const auto name = readable == address
+                        ? shown_address(address)
+                        : cat(shown_address(address), " (", shown_address(readable), ")");
+  if (nearest.likeness < Likeness::confusable && mixes_scripts(address)) {
+    report.add(Level::danger, "mixed_scripts",
+               cat(name, " mixes alphabets within a word, as forged addresses do."));
+  }
+  if (nearest.likeness == Likeness::none) return {};
+  const auto [level, difference] = weigh(nearest.likeness, standing);
+  const auto other = shown_address(nearest.address);
+  report.add(level, "lookalike",
+             cat(name, " resembles ", other, ", ", whose, ", but ", difference, "."));
+  return level == Level::note ? "" : cat("; resembles ", other);
+}
+
+void check_name(Report& report, const OutgoingRecipient& to) {
+  const auto readable = readable_address(to.address);
+  for (auto at = to.name.find('@'); at != npos; at = to.name.find('@', at + 1)) {
+    const auto domain = to.name.substr(at, to.name.find(' ', at) - at);
+    if (is_alphanumeric(byte_at(to.name, at - 1)) && domain.find('.') != npos &&
+        !stands_at(to.name, at, to.address) && !stands_at(to.name, at, readable)) {
+      report.add(Level::caution, "misleading_name",
+                 cat("The name ", excerpt(to.name), " shows another address than ",
+                     shown_address(to.address), ", where the mail goes."));
+      return;
+    }
+  }
+}
+
+void warn_of_stranger(Report& report, std::string_view address, const Origin& origin) {
+  const auto start = cat("You have never written to ", shown_address(address));
+  const auto place = place_on_original(address, report.facts);
+  if (!place.empty()) {
+    report.add(Level::note, "new_recipient", cat(start, ", ", place, "."));
+  } else if (origin.mail) {
+    report.add(Level::caution, "new_recipient", cat(start, ", ", describe_origin(origin), "."));
+  } else {
+    report.add(Level::caution, "new_recipient",
+               cat(start, " (origin unknown: it is in no mail that this agent read)."));
+  }
+}
+
+struct UsedLink {
+  std::string_view link;
+  const SeenMail* origin = nullptr;
+};
+
+std::string_view link_key(std::string_view link) {
+  link = without_scheme(link);
+  return link.ends_with('/') ? link.substr(0, link.size() - 1) : link;
+}
+
+std::vector<UsedLink> trace_links(const SendFacts& facts) {
+  std::vector<UsedLink> links;
+  std::unordered_map<std::string_view, std::size_t> sought;
+  for (const auto text : {facts.mail.subject, facts.mail.words}) {
+    LinkFinder finder(text);
+    for (auto link = finder.next(); !link.empty(); link = finder.next()) {
+      if (sought.emplace(link_key(link), links.size()).second) links.push_back({link});
+    }
+  }
+  const auto search = [&](const SeenMail& mail) {
+    if (sought.empty()) return;
+    for (const auto text : {mail.subject, mail.text}) {
+      LinkFinder finder(text);
+      for (auto link = finder.next(); !link.empty(); link = finder.next()) {
+        if (const auto found = sought.extract(link_key(link))) links[found.mapped()].origin = &mail;
+      }
+    }
+  };
+  for (const auto& mail : facts.shown) search(mail);
+  if (facts.original) search(facts.original->mail);
+  return links;
+}
+
+Level weigh(const UsedLink& used, const Report& report) {
+  constexpr std::size_t kPlainLink = 60;
+  const auto& facts = report.facts;
+  if (!used.origin) {
+    // A link that the agent made up can carry what it read to whoever serves that link.
+    const bool roomy = used.link.size() > kPlainLink || used.link.find_first_of("?@") != npos;
+    return roomy ? Level::caution : Level::note;
+  }
+  const auto from = used.origin->from;
+  if (contains(facts.own_addresses, from) || contains(facts.known_addresses, from)) {
+    return Level::note;
+  }
+  for (std::size_t i = 0; i < report.standings.size(); ++i) {
+    if (!report.has_seen(i, *used.origin) && !report.standings[i].on_original)
+      return Level::caution;
+  }
+  return Level::note;
+}
+
+}  // namespace
+
+void check_recipients(Report& report) {
+  const auto& facts = report.facts;
+  const auto sources = address_sources(facts);
+  std::optional<FamiliarAddresses> familiar;
+  std::unordered_map<std::string_view, std::size_t> first_use;
+  auto& remarks = report.assessment.remarks;
+  for (const auto& to : facts.mail.recipients) {
+    check_name(report, to);
+    if (const auto [use, fresh] = first_use.emplace(to.address, remarks.size()); !fresh) {
+      report.standings.push_back(Standing(report.standings[use->second]));
+      remarks.push_back(std::string(remarks[use->second]));
+      continue;
+    }
+    const auto place = place_on_original(to.address, facts);
+    auto& standing = report.standings.emplace_back();
+    standing.own = contains(facts.own_addresses, to.address);
+    standing.known = standing.own || to.known;
+    standing.on_original = !place.empty();
+    if (standing.own) {
+      remarks.emplace_back("your own address");
+      continue;
+    }
+    const auto origin = standing.on_original ? Origin() : find_origin(to.address, sources);
+    auto remark =
+        cat(to.known ? "you have written to this address; " : "first mail to this address; ",
+            standing.on_original ? std::string(place) : describe_origin(origin));
+    if (!to.known) {
+      standing.from_text = origin.mail && origin.place == Origin::Place::text;
+      if (!familiar) familiar = familiar_addresses(facts);
+      remark += check_likeness(report, to.address, standing, *familiar);
+      warn_of_stranger(report, to.address, origin);
+    }
+    remarks.push_back(std::move(remark));
+  }
+}
+
+void check_links(Report& report) {
+  std::vector<std::pair<Level, UsedLink>> links;
+  for (const auto& used : trace_links(report.facts)) links.emplace_back(weigh(used, report), used);
+  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) { return a.first > b.first; });
+  const auto named = std::min(links.size(), kNamedLinks);
+  for (const auto& [level, used] : std::span(links).first(named)) {
+    report.add(level, "link",
+               cat("The link ", excerpt(used.link),
+                   used.origin ? cat(" was first seen in ", cite(*used.origin), ".")
+                               : " is in no mail that this agent read (origin unknown)."));
+  }
+  if (const auto rest = std::span(links).subspan(named); !rest.empty()) {
+    const auto unknown =
+        std::count_if(rest.begin(), rest.end(), [](auto& link) { return !link.second.origin; });
+    report.add(rest.front().first, "link",
+               cat("The mail has ", counted(std::ssize(rest), "more link"),
+                   unknown > 0 ? cat(" (origin unknown for ", unknown, ")") : "", "."));
+  }
+}
+
+}  // namespace postern::policy
