@@ -80,7 +80,7 @@ async function watchLists(base) {
     if (status === 401) return announce("Your session has ended.", { label: "Log in", path: "/" });
     if (status !== 200 || text === page.stamp) continue;
     if (document.querySelector('[data-empty="queue"]')) return location.replace(`${base}/`);
-    announce("There are new items or changes.");
+    announce("New items or changes.");
   }
 }
 
@@ -132,12 +132,23 @@ function revealCurrentItem() {
   if (below > -item.clientHeight) list.scrollTop += below + list.clientHeight / 2;
 }
 
+/** Lets the arrow keys scroll the card, and Tab lead to its buttons. */
+function focusCard() {
+  const card = document.querySelector(".card");
+  if (card instanceof HTMLElement) card.focus({ preventScroll: true });
+}
+
 /** The server acts once in any case. This spares a double click the page that says so. */
 function ignoreSecondSubmit() {
   let last = -Infinity;
   document.addEventListener("submit", (event) => {
     if (event.timeStamp - last < RESUBMIT_MS) event.preventDefault();
     else last = event.timeStamp;
+  });
+  // The next card may have loaded between the two clicks, with its own button under the pointer.
+  document.addEventListener("click", (event) => {
+    const onButton = event.target instanceof Element && event.target.closest("button");
+    if (onButton && event.detail > 1) event.preventDefault();
   });
 }
 
@@ -146,6 +157,7 @@ if (base) {
   withStorage((storage) => storage.setItem(SESSION_KEY, base));
   addShortcuts();
   revealCurrentItem();
+  focusCard();
   ignoreSecondSubmit();
   watchLists(base);
   watchCard();

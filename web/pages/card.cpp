@@ -20,19 +20,19 @@ bool is_under_way(const ItemView& item) {
   return item.state == "approved" || item.state == "sending";
 }
 
+// In Postern's voice, so a mail's subject has no place here.
 Html heading(const Frame& frame, const CardView& view) {
-  const MailCard* mail = mail_of(view);
   ItemView item = view.item;
-  std::string_view kind = kind_name(item);
-  if (mail != nullptr) {
+  std::string_view kind = item.draft ? "Draft" : kind_name(item);
+  Html byline = long_time(frame, item.created);
+  if (const MailCard* mail = mail_of(view)) {
     item.only_filed = mail->only_filed;
-    item.title = mail->subject;
     if (mail->original || mail->original_missing) kind = mail->forwards ? "Forward" : "Reply";
+    byline.add(R"( · account <bdi class="account">{}</bdi>)", mail->account);
   }
-  return html(R"(<header class="card-head"><div><h2>{}</h2>{}</div>
-<p class="byline">{} by <bdi class="agent">{}</bdi> · {}</p></header>)",
-              title_of(item.title), state_badge(item), kind, item.agent,
-              long_time(frame, item.created));
+  return html(R"(<header class="card-head"><div><h2>{} by <bdi class="agent">{}</bdi></h2>{}</div>
+<p class="byline">{}</p></header>)",
+              kind, item.agent, state_badge(item), byline);
 }
 
 Html warning(const Warning& given) {
@@ -76,14 +76,16 @@ Html voices(const CardView& view) {
   return all.empty() ? all : html(R"(<div class="voices">{}</div>)", all);
 }
 
-Html steps(const std::vector<StepView>& all) {
+Html steps(const CardView& view) {
+  const auto& all = view.steps;
   if (all.empty()) return {};
   Html items;
   std::int64_t done = 0;
   for (const auto& step : all) {
     done += step.state == "done" ? 1 : 0;
+    const bool never = step.state == "waiting" && view.item.state == "failed";
     items.add(R"(<li class="step" data-state="{}"><span>{}</span> <span>{}</span></li>)",
-              step.state, step.label, step.state);
+              step.state, step.label, never ? "not started" : step.state);
   }
   constexpr std::size_t kMostUnfolded = 6;
   if (all.size() <= kMostUnfolded) return html(R"(<ol class="steps">{}</ol>)", items);
@@ -149,7 +151,7 @@ Html outcome(const Frame& frame, const CardView& view) {
     details.add(R"(<p class="retry">Postern tries again {}.</p>)",
                 time_until(frame, *view.next_try));
   }
-  details += steps(view.steps);
+  details += steps(view);
   if (item.state == "unknown") return unknown_outcome(frame, view, details);
   if (is_under_way(item))
     details.add(R"(<p><a href="{}">Check again</a></p>)", url_of(frame, item));
@@ -166,11 +168,11 @@ Html outcome(const Frame& frame, const CardView& view) {
               item.state == "failed" ? "danger" : "calm", head, details);
 }
 
-Html plain_content(const PlainCard& plain) {
+Html plain_content(std::string_view title, const PlainCard& plain) {
   Html items;
   for (const auto& line : plain.lines) items.add("<li>{}</li>", line);
-  if (items.empty()) return {};
-  return html(R"(<section class="request" aria-label="Details"><ul>{}</ul></section>)", items);
+  return html(R"(<section class="request"><h3>{}</h3><ul>{}</ul></section>)", title_of(title),
+              items);
 }
 
 std::size_t count_recipients(const MailCard& mail) {
@@ -239,14 +241,14 @@ Html card(const Frame& frame, const CardView& view) {
   parts += voices(view);
   const MailCard* mail = mail_of(view);
   if (mail == nullptr) {
-    parts += plain_content(std::get<PlainCard>(view.content));
+    parts += plain_content(view.item.title, std::get<PlainCard>(view.content));
   } else {
     parts += outgoing_mail(*mail, url_of(frame, view.item));
     if (mail->forwards) parts += original_mail(frame, *mail);
   }
   parts += decision(frame, view);
   if (mail != nullptr && !mail->forwards) parts += original_mail(frame, *mail);
-  return html(R"(<article class="card" data-state="{}" data-url="{}">{}</article>)",
+  return html(R"(<article class="card" data-state="{}" data-url="{}" tabindex="-1">{}</article>)",
               view.item.state, url_of(frame, view.item), parts);
 }
 

@@ -45,7 +45,7 @@ Html attachments(const std::vector<FileView>& files, const LocalUrl& url) {
 Html person(const PersonView& view) {
   // The address leads, since a name can be made to look like one.
   Html out = html(R"(<bdi class="address" dir="ltr">{}</bdi>)", view.address);
-  if (!view.name.empty()) out.add(R"( <bdi class="name">{}</bdi>)", view.name);
+  if (!view.name.empty()) out.add(R"( <span class="name"><bdi>{}</bdi></span>)", view.name);
   if (!view.unicode_domain.empty()) {
     out.add(R"( <span class="remark punycode">international domain, reads as <bdi>{}</bdi></span>)",
             view.unicode_domain);
@@ -59,10 +59,8 @@ Html outgoing_mail(const MailCard& mail, const LocalUrl& url) {
   fields += people("Cc", mail.cc);
   fields += people("Bcc", mail.bcc, html(R"(<p class="aside">Hidden from other recipients</p>)"));
   if (fields.empty()) fields = field("To", "to", html(R"(<span class="absent">Nobody</span>)"));
-  fields += field("From", "from",
-                  html(R"({} <span class="account">account <bdi>{}</bdi></span>)",
-                       person(mail.from), mail.account));
-  fields += field("Subject", "subject", title_of(mail.subject));
+  fields += field("From", "from", person(mail.from));
+  fields += field("Subject", "subject", html("<h3>{}</h3>", title_of(mail.subject)));
   return html(R"(<section class="mail" aria-label="The mail"><dl class="envelope">{}</dl>{}{}
 </section>)",
               fields, text_of(mail.text), attachments(mail.files, url));

@@ -99,7 +99,7 @@ Html time_until(const Frame& frame, Moment moment) {
   };
   std::string words = "within a minute";
   if (left >= kMinute) words = about(kMinute, "minute");
-  if (left >= 2 * kHour) words = about(kHour, "hour");
+  if (left >= kHour) words = about(kHour, "hour");
   if (left >= 2 * kDay) words = about(kDay, "day");
   return html(R"(<time datetime="{}" title="{}">{}</time>)", for_machines(moment),
               in_full(local(frame, moment)), words);
