@@ -83,7 +83,8 @@ Response list_page(const Frame& frame, const ListView& view, int status) {
   }
   const Html main =
       html(R"(<main class="panes {}">{}{}
-<div id="main" class="reading" tabindex="0"><a class="back" href="{}">Back to {}</a>{}</div></main>)",
+<div id="main" class="reading" tabindex="0">
+<a class="back" href="{}">Back to {}</a>{}</div></main>)",
            view.card_requested ? "card-first" : "list-first", heading, list_pane(frame, view),
            url_of(frame, view.section), view.section == Section::queue ? "the queue" : lower(name),
            view.card ? card(frame, *view.card)
