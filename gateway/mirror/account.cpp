@@ -27,7 +27,22 @@ Account::Parts::Parts(AccountOptions given, mime::Parser& parser)
       follower(replica, [this] { errands.hang_up_if_idle(); }) {}
 
 Account::Account(AccountOptions options, mime::Parser& parser)
-    : parts_(std::make_unique<Parts>(std::move(options), parser)) {}
+    : parts_(std::make_unique<Parts>(std::move(options), parser)) {
+  // Grants name folders by role, so a new choice must hold before the server is reached.
+  const auto& roles = parts_->options.roles;
+  if (roles.empty()) return;
+  Store& store = parts_->replica.store;
+  try {
+    std::vector<Folder> folders;
+    for (auto& row : store.read([](Reader& reader) { return reader.folders(); })) {
+      folders.push_back(std::move(row.folder));
+    }
+    assign_roles(folders, roles);
+    if (!folders.empty()) store.write([&](Writer& writer) { writer.set_folders(folders); });
+  } catch (const sql::Failure&) {
+    if (!store.repair()) throw;
+  }
+}
 
 Account::~Account() { stop(); }
 

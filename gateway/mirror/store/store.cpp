@@ -128,11 +128,12 @@ void Store::judge(const sql::Failure& failure) {
   options_.damaged();
 }
 
-void Store::repair() {
-  if (!damaged_) return;
+bool Store::repair() {
+  if (!damaged_) return false;
   const std::lock_guard file(file_mutex_);
   rebuild();
   damaged_ = false;
+  return true;
 }
 
 std::shared_ptr<sql::Readers> Store::readers() {

@@ -39,8 +39,8 @@ class Store {
   // No write that a later snapshot lacks has an earlier time than this.
   Time settled();
 
-  // Starts afresh if a read or a write has met damage.
-  void repair();
+  // Starts afresh if a read or a write has met damage, and tells whether it did.
+  bool repair();
   // Gives back the memory and disk that a quiet mirror does not need.
   void rest();
   // Changes whenever the mail in Sent may have.

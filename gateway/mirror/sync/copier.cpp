@@ -19,16 +19,6 @@ constexpr std::chrono::milliseconds kBatchTime{300};
 // Where new mail cannot be told from old by its key, what arrived within this time is new.
 constexpr std::chrono::hours kRecent{24};
 
-void assign_roles(std::vector<Folder>& folders, const std::map<Role, std::string>& roles) {
-  for (const auto& [role, name] : roles) {
-    if (std::ranges::find(folders, name, &Folder::name) == folders.end()) continue;
-    for (auto& folder : folders) {
-      if (folder.role == role) folder.role = Role::none;
-      if (folder.name == name) folder.role = role;
-    }
-  }
-}
-
 // It moves once a day, since each move costs a whole listing.
 std::optional<Time> start_of_history(const AccountOptions& options) {
   if (!options.history) return std::nullopt;
@@ -100,6 +90,15 @@ Haul haul(connectors::Mailbox& mailbox, const FolderRow& folder, const std::vect
 
 }  // namespace
 
+void assign_roles(std::vector<Folder>& folders, const std::map<Role, std::string>& roles) {
+  for (const auto& [role, name] : roles) {
+    for (auto& folder : folders) {
+      if (folder.role == role) folder.role = Role::none;
+      if (folder.name == name) folder.role = role;
+    }
+  }
+}
+
 connectors::Mailbox& Copier::mailbox() {
   const std::lock_guard lock(mutex_);
   if (cancelled_) {
@@ -130,7 +129,7 @@ void Copier::cancel() {
 std::vector<FolderRow> Copier::list_folders() {
   for (bool stored = false; !stored;) {
     auto lists = replica_.folder_lists.load();
-    auto folders = with_reconnect([&] { return mailbox().folders(); });
+    auto folders = mailbox().folders();
     assign_roles(folders, replica_.options.roles);
     replica_.store.write([&](Writer& writer) {
       stored = replica_.folder_lists.compare_exchange_strong(lists, lists + 1);
@@ -151,7 +150,7 @@ FolderRow Copier::list(const std::string& folder) {
     if (!row) throw Error(Code::conflict, cat("The folder ", in_quotes(folder), " is gone."));
     if (applied) return *row;
     const auto known = row->since == since ? row->state : connectors::FolderState();
-    const auto listing = with_reconnect([&] { return mailbox().list(folder, known, since); });
+    const auto listing = mailbox().list(folder, known, since);
     const auto admission = admission_of(meta, *row, listing, since, replica_.options.clock());
     replica_.store.write(
         [&](Writer& writer) { applied = writer.apply(*row, listing, since, admission); });

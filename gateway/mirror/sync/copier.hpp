@@ -13,16 +13,8 @@
 
 namespace postern::mirror {
 
-// Runs a step that is safe to repeat. A server may have dropped a connection that lay unused.
-template <class Step>
-auto with_reconnect(Step step) {
-  try {
-    return step();
-  } catch (const Error& error) {
-    if (error.code() != Code::upstream) throw;
-  }
-  return step();
-}
+// Puts the owner's choice of folders over the server's.
+void assign_roles(std::vector<Folder>& folders, const std::map<Role, std::string>& roles);
 
 // Which of a folder's queued copies to fetch.
 struct Portion {

@@ -175,7 +175,7 @@ void Errands::set_flags(std::string_view id, const std::string& folder, connecto
                         connectors::Flags remove) {
   const auto turn = take_turn();
   for (const auto& location : require(id, folder)) {
-    with_reconnect([&] { copier_.mailbox().set_flags(location, add, remove); });
+    copier_.mailbox().set_flags(location, add, remove);
   }
   copier_.list(folder);
 }
@@ -200,10 +200,8 @@ std::string Errands::download(std::string_view id, const std::string& folder) {
   const auto location = require(id, folder).front();
   const auto most = replica_.options.limits.most;
   std::optional<connectors::Fetched> found;
-  with_reconnect([&] {
-    copier_.mailbox().fetch(folder, location.validity, {&location.key, 1}, {most, most},
-                            [&](connectors::Fetched fetched) { found = std::move(fetched); });
-  });
+  copier_.mailbox().fetch(folder, location.validity, {&location.key, 1}, {most, most},
+                          [&](connectors::Fetched fetched) { found = std::move(fetched); });
   // The scope was judged by the message that has this id, and by no other.
   if (!found || replica_.names.message_id(*found) != id) throw gone();
   if (found->extent != connectors::Extent::whole) {
