@@ -38,7 +38,7 @@ Result<Composed> compose(const Outgoing& mail);
 // The composed bytes with their Date: what goes to the server.
 std::string stamp(std::string_view composed, Time date);
 // The owner's own copy, for Sent or Drafts: stamped, with any Bcc, and with an X-Postern-Agent
-// header if `agent` is not empty.
+// header if `agent` is not empty. Throws Error for a name that compose() would refuse.
 std::string own_copy(std::string_view composed, Time date, const std::vector<Person>& bcc,
                      std::string_view agent);
 

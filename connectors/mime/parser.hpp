@@ -35,6 +35,8 @@ class Parser {
  public:
   // Finds the worker program beside this one, or in ../libexec/postern.
   explicit Parser(ParseLimits limits = {});
+  // With the folder that holds postern-parser and postern-parser-pdf.
+  Parser(ParseLimits limits, std::string worker_folder);
   ~Parser();
 
   // A message that breaks a limit or kills its worker comes back `unreadable`. Throws Error only
@@ -43,7 +45,7 @@ class Parser {
   // The same for many, in order, without a round trip for each.
   std::vector<Message> parse(std::span<const Source> sources);
 
-  // `not_found` if the message has no such attachment.
+  // `not_found` if the message has no such attachment, `too_large` if it is unreadable.
   Result<AttachmentContent> attachment(std::string_view message, std::string_view id,
                                        bool want_text);
 

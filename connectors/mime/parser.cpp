@@ -1,0 +1,261 @@
+// Keeps the workers, and finds the message that is to blame when one fails.
+#include "connectors/mime/parser.hpp"
+
+#include <unistd.h>
+
+#include <array>
+#include <climits>
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <thread>
+
+#include "connectors/mime/worker.hpp"
+
+namespace postern::mime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+using wire::Task;
+
+constexpr std::chrono::seconds kIdleTime{2};
+constexpr std::size_t kMostBusyWorkers = 8;
+
+// A worker serves one purpose for life. One that a stranger's mail has taken over therefore never
+// says what an approval card shows.
+enum class Purpose { incoming, outgoing, pdf };
+
+Purpose purpose_of(const Request& request) {
+  if (request.head.task == Task::pdf) return Purpose::pdf;
+  return request.head.task == Task::verbatim ? Purpose::outgoing : Purpose::incoming;
+}
+
+Task task_of(Reading reading) {
+  if (reading == Reading::verbatim) return Task::verbatim;
+  return reading == Reading::skeleton ? Task::skeleton : Task::clean;
+}
+
+std::string find_workers() {
+  std::array<char, PATH_MAX> path{};
+  const auto length = readlink("/proc/self/exe", path.data(), path.size());
+  const std::string_view program(path.data(), std::max<ssize_t>(length, 0));
+  const auto folder = program.substr(0, program.rfind('/'));
+  const auto installed = cat(folder, "/../libexec/postern");
+  const auto has_worker = [](std::string_view place) {
+    return access(cat(place, "/postern-parser").c_str(), X_OK) == 0;
+  };
+  return !has_worker(folder) && has_worker(installed) ? installed : std::string(folder);
+}
+
+std::string describe_size(std::size_t bytes) {
+  constexpr std::size_t kMebibyte = 1 << 20;
+  return bytes % kMebibyte == 0 ? cat(bytes / kMebibyte, " MiB") : cat(bytes, " bytes");
+}
+
+}  // namespace
+
+class Parser::Pool {
+ public:
+  // Takes the answer to the request with that index. False if it is malformed.
+  using Accept = std::function<bool(std::size_t, std::string_view)>;
+
+  Pool(ParseLimits limits, std::string folder) : limits_(limits), folder_(std::move(folder)) {}
+
+  ~Pool() {
+    {
+      const std::lock_guard lock(mutex_);
+      closing_ = true;
+    }
+    idle_changed_.notify_all();
+    if (reaper_.joinable()) reaper_.join();
+  }
+
+  Request request(Task task, std::string_view message, std::string_view id = "") const {
+    return {{task, limits_.parts, limits_.depth, id.size(), message.size()}, id, message};
+  }
+
+  // For each request, why it has no answer, or an empty string.
+  Strings run(std::span<const Request> requests, const Accept& accept) {
+    Strings faults(requests.size());
+    for (std::size_t next = 0; next < requests.size();) {
+      if (too_large(requests[next])) {
+        faults[next++] = cat("It is larger than ", describe_size(limits_.message_bytes), '.');
+        continue;
+      }
+      const auto purpose = purpose_of(requests[next]);
+      auto end = next + 1;
+      while (end < requests.size() && purpose_of(requests[end]) == purpose &&
+             !too_large(requests[end])) {
+        ++end;
+      }
+      const Turn turn(*this);
+      auto worker = take(purpose);
+      const auto ending =
+          worker->exchange(requests.subspan(next, end - next), limits_.time, [&](auto answer) {
+            if (!accept(next, answer)) return false;
+            ++next;
+            return true;
+          });
+      if (ending == Worker::Ending::answered) {
+        // poppler is large and seldom needed.
+        if (purpose != Purpose::pdf) put_back(std::move(worker), purpose);
+      } else if (ending == Worker::Ending::too_slow) {
+        faults[next++] = cat("Reading it took more than ", limits_.time.count(), " ms.");
+      } else if (worker->served() == 0) {
+        // Only a fresh worker's end is surely the fault of the message. Any other tries again.
+        faults[next++] = "It is malformed or needs too much memory: the parser stopped on it.";
+      }
+    }
+    return faults;
+  }
+
+ private:
+  struct Idle {
+    std::unique_ptr<Worker> worker;
+    Purpose purpose;
+    Clock::time_point since;
+  };
+
+  // The right to keep one worker busy.
+  class Turn {
+   public:
+    explicit Turn(Pool& pool) : pool_(pool) {
+      std::unique_lock lock(pool_.mutex_);
+      pool_.turn_ended_.wait(lock, [&] { return pool_.busy_ < kMostBusyWorkers; });
+      ++pool_.busy_;
+    }
+    ~Turn() {
+      const std::lock_guard lock(pool_.mutex_);
+      --pool_.busy_;
+      pool_.turn_ended_.notify_one();
+    }
+    Turn(const Turn&) = delete;
+    Turn& operator=(const Turn&) = delete;
+
+   private:
+    Pool& pool_;
+  };
+
+  bool too_large(const Request& request) const {
+    return request.head.task != Task::header && request.message.size() > limits_.message_bytes;
+  }
+
+  std::unique_ptr<Worker> take(Purpose purpose) {
+    {
+      const std::lock_guard lock(mutex_);
+      const auto found = std::find_if(idle_.begin(), idle_.end(),
+                                      [&](const Idle& idle) { return idle.purpose == purpose; });
+      if (found != idle_.end()) {
+        auto worker = std::move(found->worker);
+        idle_.erase(found);
+        return worker;
+      }
+    }
+    return std::make_unique<Worker>(
+        cat(folder_, purpose == Purpose::pdf ? "/postern-parser-pdf" : "/postern-parser"));
+  }
+
+  void put_back(std::unique_ptr<Worker> worker, Purpose purpose) {
+    const std::lock_guard lock(mutex_);
+    idle_.push_front({std::move(worker), purpose, Clock::now()});
+    if (!reaper_.joinable()) reaper_ = std::thread([this] { reap(); });
+    if (reaper_asleep_) idle_changed_.notify_one();
+  }
+
+  void reap() {
+    std::unique_lock lock(mutex_);
+    while (!closing_) {
+      reaper_asleep_ = idle_.empty();
+      if (reaper_asleep_) {
+        idle_changed_.wait(lock);
+      } else if (const auto due = idle_.back().since + kIdleTime; Clock::now() < due) {
+        idle_changed_.wait_until(lock, due);
+      } else {
+        auto worker = std::move(idle_.back().worker);
+        idle_.pop_back();
+        lock.unlock();
+        worker.reset();
+        lock.lock();
+      }
+    }
+  }
+
+  const ParseLimits limits_;
+  const std::string folder_;
+  std::mutex mutex_;
+  std::condition_variable idle_changed_, turn_ended_;
+  std::list<Idle> idle_;  // Latest first.
+  std::size_t busy_ = 0;
+  bool closing_ = false;
+  bool reaper_asleep_ = false;
+  std::thread reaper_;
+};
+
+Parser::Parser(ParseLimits limits) : Parser(limits, find_workers()) {}
+Parser::Parser(ParseLimits limits, std::string worker_folder)
+    : pool_(std::make_unique<Pool>(limits, std::move(worker_folder))) {}
+Parser::~Parser() = default;
+
+Message Parser::parse(Source source) { return std::move(parse(std::span(&source, 1)).front()); }
+
+std::vector<Message> Parser::parse(std::span<const Source> sources) {
+  const auto into = [](Message* messages) {
+    return [messages](std::size_t index, std::string_view answer) {
+      auto message = wire::decode_message(answer);
+      if (message) messages[index] = std::move(*message);
+      return message.has_value();
+    };
+  };
+  std::vector<Request> requests;
+  requests.reserve(sources.size());
+  for (const auto& source : sources) {
+    requests.push_back(pool_->request(task_of(source.reading), source.bytes));
+  }
+  std::vector<Message> messages(sources.size());
+  auto faults = pool_->run(requests, into(messages.data()));
+  for (std::size_t i = 0; i < sources.size(); ++i) {
+    if (faults[i].empty()) continue;
+    // The sender and the subject let the message be listed all the same.
+    const auto header =
+        pool_->request(Task::header, sources[i].bytes.substr(0, wire::kLongestHeader));
+    if (sources[i].reading != Reading::verbatim) pool_->run({&header, 1}, into(&messages[i]));
+    messages[i].unreadable = std::move(faults[i]);
+  }
+  return messages;
+}
+
+Result<AttachmentContent> Parser::attachment(std::string_view message, std::string_view id,
+                                             bool want_text) {
+  const auto ask = [this](const Request& request) {
+    wire::AttachmentAnswer answer;
+    const auto faults = pool_->run({&request, 1}, [&](std::size_t, std::string_view bytes) {
+      auto decoded = wire::decode_attachment(bytes);
+      if (decoded) answer = std::move(*decoded);
+      return decoded.has_value();
+    });
+    if (!faults[0].empty()) answer.unreadable = faults[0];
+    return answer;
+  };
+  auto answer =
+      ask(pool_->request(want_text ? Task::attachment_with_text : Task::attachment, message, id));
+  if (!answer.unreadable.empty()) {
+    return Error(Code::too_large, cat("The attachment cannot be read. ", answer.unreadable,
+                                      " Open the message in a mail program."));
+  }
+  if (!answer.found) {
+    return Error(Code::not_found, cat("The message has no attachment ", in_quotes(id),
+                                      ". Use an id from its list of attachments."));
+  }
+  auto& content = answer.content;
+  // The standard's implementation notes let the mark stand anywhere in the first 1,024 bytes.
+  const auto start = std::string_view(content.bytes).substr(0, 1024);
+  if (want_text && !content.text && start.find("%PDF-") != std::string_view::npos) {
+    auto pdf = ask(pool_->request(Task::pdf, content.bytes));
+    content.text = std::move(pdf.content.text);
+    content.notes = std::move(pdf.content.notes);
+    if (!pdf.unreadable.empty()) content.notes.push_back("The PDF gave no text. " + pdf.unreadable);
+  }
+  return std::move(content);
+}
+
+}  // namespace postern::mime

@@ -1,0 +1,124 @@
+// The calendar (RFC 5545) is a stranger's. Only what a calendar program would show is kept.
+#include "connectors/mime/reader/calendar.hpp"
+
+#include <array>
+#include <utility>
+
+#include "connectors/mime/reader/header.hpp"
+
+namespace postern::mime {
+namespace {
+
+struct Label {
+  std::string_view property;
+  std::string_view shown;
+  enum { text, time, person } kind = text;
+};
+constexpr auto kLabels = std::to_array<Label>({
+    {"summary", "Title"},
+    {"dtstart", "Start", Label::time},
+    {"dtend", "End", Label::time},
+    {"due", "Due", Label::time},
+    {"duration", "Duration"},
+    {"rrule", "Repeats"},
+    {"rdate", "Also on", Label::time},
+    {"exdate", "Not on", Label::time},
+    {"recurrence-id", "Instead of", Label::time},
+    {"location", "Location"},
+    {"status", "Status"},
+    {"organizer", "Organizer", Label::person},
+    {"attendee", "Attendee", Label::person},
+    {"url", "Link"},
+    {"comment", "Comment"},
+    {"description", "Description"},
+});
+
+// The name with its parameters, and the value.
+std::pair<std::string_view, std::string_view> split_line(std::string_view line) {
+  bool quoted = false;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    if (line[i] == '"') quoted = !quoted;
+    if (line[i] == ':' && !quoted) return {line.substr(0, i), trim(line.substr(i + 1))};
+  }
+  return {};
+}
+
+// Section 3.3.11.
+std::string unescape(std::string_view value) {
+  std::string out;
+  for (std::size_t i = 0; i < value.size(); ++i) {
+    const bool escaped = value[i] == '\\' && i + 1 < value.size();
+    if (escaped) ++i;
+    out += escaped && (value[i] == 'n' || value[i] == 'N') ? '\n' : value[i];
+  }
+  return out;
+}
+
+std::string describe_time(std::string_view time) {
+  const bool date = time.size() >= 8 && parse_integer(time.substr(0, 8));
+  if (!date) return std::string(time);
+  auto out = cat(time.substr(0, 4), '-', time.substr(4, 2), '-', time.substr(6, 2));
+  if (time.size() < 15 || !parse_integer(time.substr(9, 6))) return out;
+  return cat(out, ' ', time.substr(9, 2), ':', time.substr(11, 2),
+             time.ends_with('Z') ? " UTC" : "");
+}
+
+std::string in_brackets(std::string_view remark) {
+  return remark.empty() ? "" : cat(" (", remark, ')');
+}
+
+std::string describe(const Label& label, std::string_view head, std::string_view value) {
+  if (label.kind == Label::text) return unescape(value);
+  if (label.kind == Label::person) {
+    if (istarts_with(value, "mailto:")) value.remove_prefix(7);
+    return cat(trim(cat(parameter(head, "cn"), " <", value, '>')),
+               in_brackets(lower(parameter(head, "partstat"))));
+  }
+  Strings times;
+  for (const auto time : split(value, ',')) times.push_back(describe_time(time));
+  return join(times, ", ") + in_brackets(parameter(head, "tzid"));
+}
+
+}  // namespace
+
+// Section 3.1.
+std::string unfold_calendar(std::string_view bytes) {
+  std::string out;
+  for (auto line : split(bytes, '\n')) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    const bool continues = line.starts_with(' ') || line.starts_with('\t');
+    if (!continues && !out.empty()) out += '\n';
+    out += line.substr(continues ? 1 : 0);
+  }
+  return out;
+}
+
+std::string calendar_to_text(std::string_view calendar) {
+  std::string out;
+  Strings open;
+  bool any_entry = false;
+  const auto in_entry = [&open] {
+    return !open.empty() &&
+           (open.back() == "vevent" || open.back() == "vtodo" || open.back() == "vjournal");
+  };
+  for (const auto line : split(calendar, '\n')) {
+    const auto [head, value] = split_line(line);
+    const auto name = lower(head.substr(0, head.find(';')));
+    if (name == "begin") {
+      open.push_back(lower(value));
+      if (in_entry() && std::exchange(any_entry, true)) out += '\n';
+    } else if (name == "end" && !open.empty()) {
+      open.pop_back();
+    } else if (name == "method") {
+      out += cat("Method: ", value, '\n');
+    } else if (in_entry() && !value.empty()) {
+      for (const auto& label : kLabels) {
+        if (label.property == name)
+          out += cat(label.shown, ": ", describe(label, head, value), '\n');
+      }
+    }
+  }
+  return any_entry ? out : std::string(calendar);
+}
+
+}  // namespace postern::mime

@@ -1,0 +1,41 @@
+// Sorts the parts of a message into its text and its attachments.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/mime/message.hpp"
+#include "connectors/mime/reader/part.hpp"
+#include "connectors/mime/reader/text/visible.hpp"
+
+namespace postern::mime {
+
+// An attachment, or a container whose files are listed in its place.
+struct Enclosure {
+  Attachment about;
+  Part part;             // Without a source if it was unpacked from a container.
+  std::string unpacked;  // Its bytes in that case.
+  bool listed = true;
+
+  std::string bytes() const { return part.source ? part.bytes() : unpacked; }
+};
+
+struct Content {
+  std::string text;
+  std::string charset;  // The first that a text names: the best guess for raw bytes in a header.
+  std::vector<Enclosure> enclosures;
+};
+
+// What a person would see. Without `want_text` only the enclosures are found.
+Content clean_content(const Header& header, Allowance allowance, bool want_text, Notes& notes);
+// Each plain text as it is, and every other part as an attachment.
+Content verbatim_content(const Header& header, Allowance allowance);
+
+// The visible text of a text/* body whose Content-Type is given.
+std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
+                    Notes& notes);
+// The type that a file's name implies, or application/octet-stream.
+std::string_view type_by_name(std::string_view filename);
+
+}  // namespace postern::mime

@@ -1,0 +1,290 @@
+// The HTML is a stranger's. gumbo builds the tree that a browser would, and nothing is fetched.
+#include "connectors/mime/reader/html/html.hpp"
+
+#include <memory_resource>
+#include <span>
+
+#include "connectors/mime/reader/html/look.hpp"
+#include "connectors/mime/reader/html/page.hpp"
+#include "connectors/mime/reader/part.hpp"
+
+namespace postern::mime {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr int kDeepest = 1000;
+constexpr std::size_t kLongestAlternative = 100;
+constexpr std::string_view kHidden = "Text that a person would not see was left out.";
+
+using Node = GumboNode;
+using Tags = std::initializer_list<GumboTag>;
+
+bool is_element(const Node& node) { return node.type == GUMBO_NODE_ELEMENT; }
+bool is(const Node& node, Tags tags) {
+  return is_element(node) && contains(tags, node.v.element.tag);
+}
+
+std::span<Node* const> children(const Node& node) {
+  const auto& list =
+      node.type == GUMBO_NODE_DOCUMENT ? node.v.document.children : node.v.element.children;
+  return {reinterpret_cast<Node* const*>(list.data), list.length};
+}
+
+std::string_view value_of(const Node& element, const char* name) {
+  const char* value = attribute(element, name);
+  return value == nullptr ? "" : trim(value);
+}
+
+// Elements whose content is for programs, and never text.
+bool is_machinery(const Node& node) {
+  return is(node, {GUMBO_TAG_HEAD, GUMBO_TAG_STYLE, GUMBO_TAG_SCRIPT, GUMBO_TAG_TITLE});
+}
+
+// Elements whose text a mail program does not show.
+bool is_unseen(const Node& node) {
+  return node.type == GUMBO_NODE_TEMPLATE ||
+         is(node, {GUMBO_TAG_IFRAME, GUMBO_TAG_NOEMBED, GUMBO_TAG_NOFRAMES, GUMBO_TAG_DATALIST,
+                   GUMBO_TAG_SVG, GUMBO_TAG_VIDEO, GUMBO_TAG_AUDIO, GUMBO_TAG_CANVAS, GUMBO_TAG_RP,
+                   GUMBO_TAG_ANNOTATION_XML});
+}
+
+// How many line breaks stand around the element.
+int breaks_around(const Node& node, const Look& look) {
+  if (is(node, {GUMBO_TAG_P, GUMBO_TAG_H1, GUMBO_TAG_H2, GUMBO_TAG_H3, GUMBO_TAG_H4, GUMBO_TAG_H5,
+                GUMBO_TAG_H6, GUMBO_TAG_PRE, GUMBO_TAG_HR})) {
+    // Outlook makes each line a paragraph without margins.
+    return value_of(node, "class").starts_with("Mso") ? 1 : 2;
+  }
+  const bool block =
+      is(node, {GUMBO_TAG_DIV,     GUMBO_TAG_BLOCKQUOTE, GUMBO_TAG_UL,      GUMBO_TAG_OL,
+                GUMBO_TAG_LI,      GUMBO_TAG_DL,         GUMBO_TAG_DT,      GUMBO_TAG_DD,
+                GUMBO_TAG_TABLE,   GUMBO_TAG_TR,         GUMBO_TAG_CAPTION, GUMBO_TAG_CENTER,
+                GUMBO_TAG_SECTION, GUMBO_TAG_ARTICLE,    GUMBO_TAG_HEADER,  GUMBO_TAG_FOOTER,
+                GUMBO_TAG_MAIN,    GUMBO_TAG_NAV,        GUMBO_TAG_ASIDE,   GUMBO_TAG_ADDRESS,
+                GUMBO_TAG_FIGURE,  GUMBO_TAG_FIGCAPTION, GUMBO_TAG_FORM,    GUMBO_TAG_FIELDSET,
+                GUMBO_TAG_DETAILS, GUMBO_TAG_SUMMARY,    GUMBO_TAG_OPTION});
+  return look.block.value_or(block) ? 1 : 0;
+}
+
+// Where the link leads, as one word. Empty if it leads nowhere outside the message.
+std::string link_target(std::string_view href, std::string_view base) {
+  std::string target;
+  for (const char c : href) {
+    // A browser drops these (URL Standard section 4.4).
+    if (c == '\t' || c == '\n' || c == '\r') continue;
+    const bool breaks_word = static_cast<unsigned char>(c) <= ' ' || c == '<' || c == '>';
+    target += breaks_word ? '%' + hex({&c, 1}) : std::string(1, c);
+  }
+  for (const auto* nowhere : {"#", "javascript:", "data:", "cid:", "about:"}) {
+    if (istarts_with(target, nowhere)) return {};
+  }
+  if (target.starts_with("//")) return "https:" + target;
+  const auto host = base.find("://");
+  const auto mark = target.find_first_of(":/?");
+  if (target.empty() || host == npos || (mark != npos && target[mark] == ':')) return target;
+  const auto root = std::min(base.find('/', host + 3), base.size());
+  if (target.starts_with('/')) return cat(base.substr(0, root), target);
+  return cat(base.substr(0, std::max(root, base.rfind('/'))), '/', target);
+}
+
+// Whether the link's text already says all that its target does.
+bool names_target(std::string_view text, std::string_view target) {
+  if (target.ends_with('/') && !text.ends_with('/')) target.remove_suffix(1);
+  return text == target || (istarts_with(target, "mailto:") && text == target.substr(7));
+}
+
+class Renderer {
+ public:
+  explicit Renderer(Notes& notes) : notes_(notes) {}
+
+  std::string render(const Node& document) {
+    survey(document, 0);
+    Page page;
+    render_children(document, {}, page);
+    return page.text();
+  }
+
+ private:
+  // Finds what applies to the whole document, and makes sure that later recursion is safe.
+  void survey(const Node& node, int depth) {
+    if (depth > kDeepest)
+      throw Unreadable(cat("Its HTML is nested more than ", kDeepest, " deep."));
+    for (const auto* child : children(node)) {
+      if (child->type == GUMBO_NODE_COMMENT) {
+        // Conditional comments hold layout for Outlook, and are in most newsletters.
+        const auto text = trim(child->v.text.text);
+        if (!text.empty() && !text.starts_with('[') && !text.starts_with("<![")) {
+          notes_.add("HTML comments were left out.");
+        }
+      } else if (is(*child, {GUMBO_TAG_STYLE})) {
+        add_styles(*child);
+      } else if (is(*child, {GUMBO_TAG_BASE})) {
+        if (base_.empty()) base_ = link_target(value_of(*child, "href"), "");
+      } else if (is_element(*child) || child->type == GUMBO_NODE_TEMPLATE) {
+        survey(*child, depth + 1);
+      }
+    }
+  }
+
+  void add_styles(const Node& style) {
+    if (!media_holds(value_of(style, "media"))) return;
+    for (const auto* text : children(style)) {
+      if (text->type == GUMBO_NODE_TEXT) sheet_.add(text->v.text.text);
+    }
+  }
+
+  void render_children(const Node& parent, const Look& look, Page& page) {
+    std::int64_t number = is(parent, {GUMBO_TAG_OL})
+                              ? parse_integer(value_of(parent, "start").substr(0, 9)).value_or(1)
+                              : 0;
+    for (const auto* child : children(parent)) {
+      if (child->type == GUMBO_NODE_COMMENT || is_machinery(*child)) continue;
+      if (!is_element(*child) && child->type != GUMBO_NODE_TEMPLATE) {
+        render_text(child->v.text.text, look, page);
+        continue;
+      }
+      auto inner = look.gone ? look : look_of(*child, look, sheet_);
+      inner.gone = inner.gone || is_unseen(*child);
+      if (inner.gone) {
+        render_children(*child, inner, page);  // Only to learn whether it hides any text.
+      } else {
+        render_element(*child, inner, page, number);
+      }
+    }
+  }
+
+  void render_text(std::string_view source, const Look& look, Page& page) {
+    const auto text = visible_text(source, notes_);
+    if (look.shows_text()) {
+      look.keeps_spaces ? page.write_exactly(text) : page.write(text);
+      return;
+    }
+    Page unseen;
+    unseen.write(text);
+    if (!unseen.text().empty()) {
+      notes_.add(kHidden);
+    } else if (!look.gone) {
+      page.write(text);
+    }
+  }
+
+  // `number` counts the items of the list around the element.
+  void render_element(const Node& node, const Look& look, Page& page, std::int64_t& number) {
+    const int breaks = breaks_around(node, look);
+    page.end_line(breaks);
+    const auto before = page.text().size();
+    if (is(node, {GUMBO_TAG_BR})) {
+      page.break_line();
+    } else if (is(node, {GUMBO_TAG_IMG})) {
+      render_image(node, look, page);
+    } else if (is(node, {GUMBO_TAG_A})) {
+      render_link(node, look, page);
+    } else if (is(node, {GUMBO_TAG_TR})) {
+      render_row(node, look, page);
+    } else if (is(node, {GUMBO_TAG_LI})) {
+      const auto marker = is(*node.parent, {GUMBO_TAG_OL}) ? cat(number++, ". ") : "- ";
+      render_indented(node, look, page, std::string(marker.size(), ' '), marker);
+    } else if (is(node, {GUMBO_TAG_BLOCKQUOTE})) {
+      render_indented(node, look, page, "> ", "");
+    } else {
+      render_children(node, look, page);
+    }
+    // An empty paragraph is how Outlook writes an empty line.
+    page.end_line(is(node, {GUMBO_TAG_P}) && page.text().size() == before ? 2 : breaks);
+  }
+
+  void render_indented(const Node& node, const Look& look, Page& page, std::string_view margin,
+                       std::string_view marker) {
+    const auto previous = page.indent(margin, marker);
+    render_children(node, look, page);
+    page.outdent(previous);
+  }
+
+  // A mail program shows the alternative text while it holds pictures back.
+  void render_image(const Node& image, const Look& look, Page& page) {
+    const auto tiny = [&](const char* side) {
+      const auto value = value_of(image, side);
+      return parse_integer(value.substr(0, value.find("px"))).value_or(99) < 4;
+    };
+    const auto text = visible_line(value_of(image, "alt"), kLongestAlternative, notes_);
+    if (!look.visible || tiny("width") || tiny("height")) {
+      if (!text.empty()) notes_.add(kHidden);
+    } else if (!text.empty()) {
+      page.write(cat("[image: ", text, ']'));
+    } else {
+      ++silent_images_;
+    }
+  }
+
+  void render_link(const Node& link, const Look& look, Page& page) {
+    const auto before = page.text().size();
+    const auto images = silent_images_;
+    render_children(link, look, page);
+    const auto target = link_target(visible_text(value_of(link, "href"), notes_), base_);
+    if (target.empty()) return;
+    if (page.text().size() == before) {
+      if (silent_images_ == images) return;
+      page.write("[image]");
+    }
+    auto text = trim(std::string_view(page.text()).substr(before));
+    text.remove_prefix(std::min(text.find_first_not_of("> -"), text.size()));
+    if (!names_target(text, target)) page.attach(cat('<', target, '>'));
+  }
+
+  // A row of one-line cells is data, and stays on one line. Any other row is layout.
+  void render_row(const Node& row, const Look& look, Page& page) {
+    Strings cells;
+    for (const auto* cell : children(row)) {
+      if (!is(*cell, {GUMBO_TAG_TD, GUMBO_TAG_TH})) continue;
+      const auto inner = look_of(*cell, look, sheet_);
+      Page content;
+      render_children(*cell, inner, content);
+      if (!inner.gone) cells.push_back(content.text());
+    }
+    const auto* table = row.parent->parent;
+    const auto filled = cells.size() - std::count(cells.begin(), cells.end(), "");
+    // In data, an empty cell keeps the next one in its column.
+    if (filled < 2 || (is_element(*table) && value_of(*table, "role") == "presentation")) {
+      std::erase(cells, "");
+    }
+    while (!cells.empty() && cells.back().empty()) cells.pop_back();
+    const bool layout =
+        std::any_of(cells.begin(), cells.end(), [](auto& c) { return contains(c, '\n'); });
+    if (layout) std::erase(cells, "");
+    page.write_exactly(trim(join(cells, layout ? "\n" : " | ")));
+  }
+
+  Notes& notes_;
+  StyleSheet sheet_;
+  std::string base_;
+  std::size_t silent_images_ = 0;
+};
+
+}  // namespace
+
+std::string html_to_text(std::string_view html, Notes& notes) {
+  // The tree is freed in one piece. That is quicker, and needs no recursion.
+  std::pmr::monotonic_buffer_resource arena(std::size_t{64} << 10);
+  auto options = kGumboDefaultOptions;
+  options.userdata = &arena;
+  options.allocator = [](void* resource, std::size_t size) {
+    return static_cast<std::pmr::monotonic_buffer_resource*>(resource)->allocate(
+        std::max<std::size_t>(size, 1), 8);
+  };
+  options.deallocator = [](void*, void*) {};
+  options.max_errors = 0;
+  const auto* output = gumbo_parse_with_options(&options, html.data(), html.size());
+  return Renderer(notes).render(*output->document);
+}
+
+std::string html_charset(std::string_view bytes) {
+  const auto start = lower(bytes.substr(0, 4096));
+  const auto at = start.find("charset=", start.find("<meta"));
+  if (at == npos) return {};
+  const auto first = std::min(start.find_first_not_of("\"' ", at + 8), start.size());
+  const auto label = start.substr(first, start.find_first_of("\"' ;/>", first) - first);
+  // Whatever could be read this far is not UTF-16.
+  return label.starts_with("utf-16") || label == "unicode" ? "" : label;
+}
+
+}  // namespace postern::mime

@@ -1,0 +1,19 @@
+// HTML as the compact text that a person would see.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "connectors/mime/reader/text/visible.hpp"
+
+namespace postern::mime {
+
+// Takes UTF-8. A link is followed by its real target in angle brackets, a list item starts with
+// "- " or its number, the cells of a row are parted by " | ", and a quotation stands behind "> ".
+// Throws Unreadable if the elements are nested too deep.
+std::string html_to_text(std::string_view html, Notes& notes);
+
+// The charset that a meta element names, or an empty string.
+std::string html_charset(std::string_view bytes);
+
+}  // namespace postern::mime

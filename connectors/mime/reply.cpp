@@ -1,0 +1,170 @@
+// The original is a stranger's mail.
+#include "connectors/mime/reply.hpp"
+
+#include <array>
+#include <unordered_set>
+
+#include "connectors/mime/encode.hpp"
+
+namespace postern::mime {
+namespace {
+
+constexpr std::size_t kMostReferences = 20;
+// As mail programs write them in English, German, the Nordic languages, Dutch, Polish, Turkish,
+// Chinese, French, Spanish and Portuguese.
+constexpr std::array<std::string_view, 9> kReplyMarks = {"re",  "aw",   "sv",   "antw", "odp",
+                                                         "ynt", "回复", "回覆", "答复"};
+constexpr std::array<std::string_view, 8> kForwardMarks = {"fwd", "fw",  "wg",   "tr",
+                                                           "rv",  "enc", "转发", "轉寄"};
+
+// Takes "MARK:" or "MARK[2]:" off the front of the subject.
+bool take_mark(std::string_view& subject, std::string_view mark) {
+  if (!istarts_with(subject, mark)) return false;
+  auto rest = trim(subject.substr(mark.size()));
+  if (rest.starts_with('[') || rest.starts_with('(')) {
+    const auto close = rest.find_first_not_of("0123456789", 1);
+    if (close == std::string_view::npos || (rest[close] != ']' && rest[close] != ')')) return false;
+    rest.remove_prefix(close + 1);
+  }
+  for (const std::string_view colon : {":", "："}) {
+    if (!rest.starts_with(colon)) continue;
+    subject = trim(rest.substr(colon.size()));
+    return true;
+  }
+  return false;
+}
+
+std::string with_one_mark(std::string_view subject, std::span<const std::string_view> marks,
+                          std::string_view ours) {
+  subject = trim(subject);
+  while (std::any_of(marks.begin(), marks.end(), [&](auto m) { return take_mark(subject, m); })) {
+  }
+  return cat(ours, subject.empty() ? "" : " ", subject);
+}
+
+// Collects recipients, each once.
+class Recipients {
+ public:
+  explicit Recipients(std::span<const Address> left_out) {
+    for (const auto& address : left_out) seen_.insert(address.key());
+  }
+
+  std::vector<Person> take(const std::vector<Contact>& contacts) {
+    std::vector<Person> people;
+    for (const auto& contact : contacts) {
+      const auto address = Address::parse(contact.address);
+      if (!address) {
+        throw invalid(cat("The original names ",
+                          in_quotes(contact.address.empty() ? contact.name : contact.address),
+                          ", which is not an address that can be written to. "
+                          "Name the recipients yourself, in 'to' and 'cc'."));
+      }
+      if (seen_.insert(address->key()).second) people.push_back({contact.name, *address});
+    }
+    return people;
+  }
+
+ private:
+  std::unordered_set<std::string> seen_;
+};
+
+bool is_from(const Message& message, std::span<const Address> own) {
+  return !message.from.empty() &&
+         std::all_of(message.from.begin(), message.from.end(), [&](const Contact& contact) {
+           const auto address = Address::parse(contact.address);
+           return address && contains(own, *address);
+         });
+}
+
+std::string describe(const std::vector<Contact>& contacts) {
+  Strings each;
+  for (const auto& [name, address] : contacts) {
+    each.push_back(name.empty() || address.empty() ? name + address
+                                                   : cat(name, " <", address, '>'));
+  }
+  return join(each, ", ");
+}
+
+// "Tue, 10 Mar 2026 at 09:23 UTC"
+std::string describe(Time time) {
+  const auto text = rfc5322(time);
+  const auto clock = text.find(':') - 2;
+  return cat(text.substr(0, clock), "at ", text.substr(clock, 5), " UTC");
+}
+
+std::string_view without_last_line_ends(std::string_view text) {
+  return text.substr(0, text.find_last_not_of('\n') + 1);
+}
+
+}  // namespace
+
+Result<ReplyRecipients> reply_recipients(const Message& original, std::span<const Address> own,
+                                         bool all) {
+  try {
+    Recipients recipients(own);
+    const bool own_mail = is_from(original, own);
+    const auto& author = original.reply_to.empty() ? original.from : original.reply_to;
+    ReplyRecipients reply;
+    reply.to = recipients.take(own_mail ? original.to : author);
+    // A web form writes from the owner to the owner, with the visitor in Reply-To.
+    if (reply.to.empty()) reply.to = recipients.take(own_mail ? author : original.from);
+    if (all) {
+      reply.cc = recipients.take(original.to);
+      for (auto& person : recipients.take(original.cc)) reply.cc.push_back(std::move(person));
+    }
+    if (reply.to.empty()) reply.to.swap(reply.cc);
+    // A note to oneself is answered to oneself.
+    if (reply.to.empty() && own_mail) reply.to = Recipients({}).take(original.to);
+    if (reply.to.empty()) {
+      return invalid("The original names nobody to answer. Name the recipients yourself, in 'to'.");
+    }
+    return reply;
+  } catch (const Error& error) {
+    return error;
+  }
+}
+
+std::string reply_subject(std::string_view subject) {
+  return with_one_mark(subject, kReplyMarks, "Re:");
+}
+
+std::string forward_subject(std::string_view subject) {
+  return with_one_mark(subject, kForwardMarks, "Fwd:");
+}
+
+Strings reply_references(const Message& original) {
+  Strings ids;
+  std::unordered_set<std::string_view> seen{original.message_id};
+  for (const auto& id : original.references) {
+    if (is_message_id(id) && seen.insert(id).second) ids.push_back(id);
+  }
+  if (is_message_id(original.message_id)) ids.push_back(original.message_id);
+  // RFC 5537 section 3.4.4: the first and the latest hold a thread together.
+  if (ids.size() > kMostReferences) ids.erase(ids.begin() + 1, ids.end() - (kMostReferences - 1));
+  return ids;
+}
+
+std::string quoted_reply(const Message& original) {
+  const auto author = original.from.empty() ? "the sender" : describe(original.from);
+  auto out = original.date ? cat("On ", describe(*original.date), ", ", author, " wrote:\n")
+                           : cat("Earlier, ", author, " wrote:\n");
+  for (const auto line : split(without_last_line_ends(original.text), '\n')) {
+    out += cat(line.empty() || line.starts_with('>') ? ">" : "> ", line, '\n');
+  }
+  return out;
+}
+
+std::string quoted_forward(const Message& original) {
+  std::string out = "---------- Forwarded message ----------\n";
+  const auto add = [&out](std::string_view name, std::string_view value) {
+    if (!value.empty()) out += cat(name, ": ", value, '\n');
+  };
+  add("From", describe(original.from));
+  add("Date", original.date ? describe(*original.date) : "");
+  add("Subject", original.subject);
+  add("To", describe(original.to));
+  add("Cc", describe(original.cc));
+  return cat(out, '\n', without_last_line_ends(original.text), '\n');
+}
+
+}  // namespace postern::mime

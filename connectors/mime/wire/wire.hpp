@@ -1,0 +1,56 @@
+// What the gateway and its parsing workers say to each other. Both ends are one build on one
+// machine, so numbers travel in the machine's own order.
+//
+// A worker first sends kReady. Each request is a RequestHead, an attachment's id and a message.
+// Each answer is its length in 8 bytes and an encoded value.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "connectors/mime/message.hpp"
+
+namespace postern::mime::wire {
+
+// A worker sends this once it is confined. The digit changes with the protocol.
+constexpr std::string_view kReady = "postern-parser 1";
+// Longer text is cut, with a note.
+constexpr std::size_t kLongestText = std::size_t{8} << 20;
+constexpr std::size_t kLongestHeader = std::size_t{512} << 10;
+
+enum class Task : std::uint64_t {
+  clean,
+  skeleton,
+  verbatim,
+  header,  // The header's fields alone, of a message that cannot be read whole.
+  attachment,
+  attachment_with_text,
+  pdf,
+};
+
+struct RequestHead {
+  Task task = Task::clean;
+  std::int32_t parts = 0;
+  std::int32_t depth = 0;
+  std::uint64_t id_size = 0;
+  std::uint64_t message_size = 0;
+};
+
+struct AttachmentAnswer {
+  bool found = false;
+  std::string unreadable;
+  AttachmentContent content;
+};
+
+// With the length in front.
+std::string encode(const Message& message);
+std::string encode(const AttachmentAnswer& answer);
+
+// Without the length. A stranger's mail may have taken the worker over, so these give nothing
+// unless the answer is complete, within bounds and UTF-8, with no line break in a one-line field.
+std::optional<Message> decode_message(std::string_view bytes);
+std::optional<AttachmentAnswer> decode_attachment(std::string_view bytes);
+
+}  // namespace postern::mime::wire
