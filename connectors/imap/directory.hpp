@@ -1,0 +1,34 @@
+// An account's folders, and the server's own names for them.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "connectors/imap/connection.hpp"
+
+namespace postern::connectors::imap {
+
+class Directory {
+ public:
+  // Asks the server again.
+  std::vector<Folder> refresh(Connection& connection);
+  // The server's name for a folder that it lists. Throws `conflict` for any other.
+  std::string locate(Connection& connection, const std::string& name);
+  // Does nothing if the folder exists.
+  void create(Connection& connection, const Folder& folder);
+  // Throws for a command on this folder that failed: `conflict` only if the folder is gone.
+  [[noreturn]] void fail(Connection& connection, const std::string& name, std::string_view action,
+                         const Response& answer);
+
+ private:
+  void learn_namespace(Connection& connection);
+  std::string name_for(std::string_view stored, char delimiter) const;
+
+  std::map<std::string, std::string> stored_names_;
+  bool knows_namespace_ = false;
+  std::string prefix_;  // Such as "INBOX.", where all folders must lie under INBOX.
+  char delimiter_ = '/';
+};
+
+}  // namespace postern::connectors::imap

@@ -1,0 +1,299 @@
+// A Mailbox on an IMAP server. Names and keys come from the mirror, and may be out of date.
+#include "connectors/mailbox.hpp"
+
+#include "connectors/folder_names.hpp"
+#include "connectors/imap/changes.hpp"
+#include "connectors/imap/directory.hpp"
+#include "connectors/imap/download.hpp"
+
+namespace postern::connectors::imap {
+namespace {
+
+// 500 UIDs fit the 8,192 bytes of a command (RFC 7162 section 4) and any MESSAGELIMIT.
+constexpr std::size_t kBatch = 500;
+constexpr Seconds kRenewIdle{5 * 60};  // RFC 2177 allows 29 minutes; some servers allow less.
+constexpr Seconds kLongestPoll{15};
+// Servers only should, not must, announce new flags (RFC 3501 section 5.2).
+constexpr Seconds kTrustAnnouncements{5 * 60};
+
+std::int64_t uid_of(const std::string& key) {
+  const auto uid = parse_integer(key).value_or(0);
+  if (uid < 1 || uid > UINT32_MAX || cat(uid) != key) {
+    throw invalid(cat(in_quotes(key), " is not the UID of a message."));
+  }
+  return uid;
+}
+
+class ImapMailbox final : public Mailbox {
+ public:
+  explicit ImapMailbox(Login login) : login_(std::move(login)) {}
+
+  std::vector<Folder> folders() override {
+    std::vector<Folder> all;
+    attempt([&] { all = directory_.refresh(connection()); });
+    return all;
+  }
+
+  void create_folder(const Folder& folder) override {
+    attempt([&] { directory_.create(connection(), folder); });
+  }
+
+  Listing list(const std::string& folder, const FolderState& known,
+               std::optional<Time> since) override {
+    Listing listing;
+    attempt([&] { listing = scan(folder, known, since); });
+    return listing;
+  }
+
+  void fetch(const std::string& folder, const std::string& validity,
+             std::span<const std::string> keys, const FetchLimits& limits,
+             const std::function<void(Fetched)>& each) override {
+    std::optional<Error> withheld;
+    for (std::size_t at = 0; at < keys.size(); at += kBatch) {
+      std::vector<std::int64_t> uids;
+      for (const auto& key : keys.subspan(at, std::min(kBatch, keys.size() - at))) {
+        uids.push_back(uid_of(key));
+      }
+      // An open folder shows only the messages that the server has announced.
+      bool is_open = is_watching(folder) && watch_.validity == validity &&
+                     *std::max_element(uids.begin(), uids.end()) <= watch_.top;
+      const auto reader = [&]() -> Connection& {
+        if (!is_open || !is_connected()) open(folder, validity, false);
+        is_open = true;
+        return connection();
+      };
+      Download download(uids, limits, each);
+      attempt([&] {
+        if (auto error = download.run(reader)) withheld = std::move(error);
+      });
+    }
+    if (withheld) throw Error(*withheld);
+  }
+
+  void append(const std::string& folder, std::string_view bytes, Flags flags) override {
+    if (bytes.empty() || contains(bytes, '\0')) {
+      throw invalid("IMAP cannot store a message that is empty or holds a NUL byte.");
+    }
+    attempt([&] {
+      const auto stored = directory_.locate(connection(), folder);
+      const auto command = Command("APPEND").string(stored).text(write_flags(flags)).literal(bytes);
+      const auto answer = connection().run(command, {}, &has_acted_);
+      if (!answer.ok()) directory_.fail(connection(), folder, "add a message to", answer);
+    });
+  }
+
+  void set_flags(const Location& where, Flags add, Flags remove) override {
+    attempt([&] {
+      if (!open_at(where)) throw no_such_message(where.folder);
+      if (add != 0) store(where, '+', add);
+      if (remove != 0) store(where, '-', remove);
+    });
+  }
+
+  void move(const Location& where, const std::string& folder) override {
+    attempt([&] {
+      const auto stored = directory_.locate(connection(), folder);
+      if (!open_at(where)) throw no_such_message(where.folder);
+      if (folder == where.folder) return;
+      const bool can_move = connection().has("move");  // RFC 6851.
+      const auto command =
+          Command(cat("UID ", can_move ? "MOVE " : "COPY ", where.key)).string(stored);
+      const auto answer = connection().run(command, {}, &has_acted_);
+      if (!answer.ok()) directory_.fail(connection(), folder, "move a message to", answer);
+      if (!can_move) expunge(where);
+    });
+  }
+
+  void remove(const Location& where) override {
+    attempt([&] {
+      if (open_at(where)) expunge(where);
+    });
+  }
+
+  bool wait(const std::string& folder, Seconds timeout) override {
+    const auto deadline = net::after(timeout);
+    bool changed = false;
+    attempt([&] { changed = !wake_.take() && (catch_up(folder) || await_news(deadline)); });
+    return changed;
+  }
+
+  void wake() override { wake_.raise(); }
+  void cancel() override { cancel_.raise(); }
+
+ private:
+  // The open folder, if the server has announced every change since it was listed.
+  struct Watch {
+    std::string folder;
+    std::string validity;
+    std::string cursor;
+    std::int64_t top = 0;
+    net::Deadline trusted_until;
+  };
+
+  struct LastListing {
+    FolderState state;
+    std::optional<Time> since;
+  };
+
+  bool is_connected() const { return connection_ && connection_->usable(); }
+
+  Connection& connection() {
+    if (!is_connected()) {
+      watch_ = {};
+      connection_.reset();
+      connection_ = std::make_unique<Connection>(login_, cancel_);
+    }
+    return *connection_;
+  }
+
+  // A connection can die at any time. Work that is safe to repeat gets a second one.
+  void attempt(const std::function<void()>& work) {
+    net::check_cancel(cancel_);
+    has_acted_ = false;
+    connection();
+    for (const bool is_last : {false, true}) {
+      try {
+        return work();
+      } catch (const net::Broken& broken) {
+        if (has_acted_) {
+          throw Error(Code::upstream,
+                      cat("The server may or may not have made the change, so look ",
+                          "before repeating it. Cause: ", broken.message()));
+        }
+        if (is_last) throw;
+      }
+    }
+  }
+
+  bool is_watching(const std::string& folder) const {
+    return is_connected() && !watch_.folder.empty() && watch_.folder == folder;
+  }
+
+  const Selection& open(const std::string& folder, bool writable) {
+    watch_ = {};
+    const auto stored = directory_.locate(connection(), folder);
+    const auto answer = connection().select(stored, writable);
+    if (!answer.ok()) directory_.fail(connection(), folder, "open", answer);
+    return connection().selection();
+  }
+
+  void open(const std::string& folder, const std::string& validity, bool writable) {
+    const auto& opened = open(folder, writable);
+    if (opened.validity != validity) throw folder_renumbered(folder);
+    if (writable && !opened.writable) {
+      throw Error(Code::upstream, cat("The folder ", in_quotes(folder),
+                                      " is read-only. Ask its owner for the right to change it."));
+    }
+  }
+
+  // Opens the message's folder for writing. False if the message is gone, which a command on it
+  // would pass over in silence.
+  bool open_at(const Location& where) {
+    const auto uid = uid_of(where.key);
+    open(where.folder, where.validity, true);
+    bool found = false;
+    const auto answer = connection().fetch(where.key, "(UID)", [&](std::int64_t of, Value&) {
+      found = found || of == uid;
+      return true;
+    });
+    if (!answer.ok()) throw connection().refusal("find the message", answer);
+    return found;
+  }
+
+  void store(const Location& where, char sign, Flags flags) {
+    connection().require(
+        Command(cat("UID STORE ", where.key, " ", sign, "FLAGS.SILENT ", write_flags(flags))),
+        "change a message's flags");
+  }
+
+  // A bare EXPUNGE would also destroy what other programs have marked. So without UIDPLUS
+  // (RFC 4315) the message is only marked, and stays for one of them to clear.
+  void expunge(const Location& where) {
+    store(where, '+', kDeleted);
+    if (!connection().has("uidplus")) return;
+    connection().require(Command(cat("UID EXPUNGE ", where.key)), "remove a message");
+  }
+
+  // Without CONDSTORE, staying in a folder saves reading all its flags again.
+  std::optional<Changes> scan_watched(const std::string& folder, const FolderState& known,
+                                      std::optional<Time> since) {
+    const auto old = Cursor::resume(known, since);
+    if (!old || old->modseq != 0 || !is_watching(folder) || watch_.validity != known.validity ||
+        watch_.cursor != known.cursor || net::Clock::now() > watch_.trusted_until) {
+      return std::nullopt;
+    }
+    auto& selection = connection().selection();
+    if (!connection().run(Command("NOOP")).ok() || selection.altered) return std::nullopt;
+    selection.news = false;
+    watch_.cursor.clear();
+    return find_arrivals(connection(), *old, since);
+  }
+
+  Listing scan(const std::string& folder, const FolderState& known, std::optional<Time> since) {
+    auto changes = scan_watched(folder, known, since);
+    if (!changes) {
+      const auto validity = open(folder, false).validity;
+      const auto old = validity == known.validity ? Cursor::resume(known, since) : std::nullopt;
+      changes = find_changes(connection(), old, since);
+      watch_ = {.folder = folder, .validity = validity};
+      watch_.trusted_until = net::after(kTrustAnnouncements);
+    }
+    watch_.cursor = changes->cursor.str();
+    watch_.top = changes->cursor.top;
+    const auto count = static_cast<std::size_t>(changes->cursor.count);
+    listed_[folder] = {{watch_.validity, watch_.cursor, count}, since};
+    return {watch_.validity, watch_.cursor, changes->complete, std::move(changes->entries)};
+  }
+
+  // Starts to watch the folder. True if it may have changed while nobody did.
+  bool catch_up(const std::string& folder) {
+    if (is_watching(folder)) return false;
+    const auto found = listed_.find(folder);
+    if (found == listed_.end()) {
+      watch_ = {.folder = folder, .validity = open(folder, false).validity};
+      return true;
+    }
+    const auto last = found->second;
+    const auto listing = scan(folder, last.state, last.since);
+    return listing.complete || !listing.entries.empty();
+  }
+
+  bool await_news(net::Deadline deadline) {
+    auto& selection = connection().selection();
+    net::Duration pause(250);
+    while (!selection.news) {
+      if (wake_.take() || net::Clock::now() >= deadline) return false;
+      if (connection().has("idle") &&
+          connection().idle(std::min(deadline, net::after(kRenewIdle)), wake_)) {
+        continue;
+      }
+      // Changes come in bursts, so the first looks are soon.
+      pollfd woken{wake_.fd(), POLLIN, 0};
+      if (net::poll_until({&woken, 1}, std::min(deadline, net::after(pause)), &cancel_)) continue;
+      pause = std::min<net::Duration>(2 * pause, kLongestPoll);
+      connection().require(Command("NOOP"), "look for new mail");
+    }
+    selection.news = false;
+    return true;
+  }
+
+  Login login_;
+  net::Signal cancel_;
+  net::Signal wake_;
+  std::unique_ptr<Connection> connection_;
+  Directory directory_;
+  Watch watch_;
+  std::map<std::string, LastListing> listed_;
+  bool has_acted_ = false;  // The current call has sent something that must not be sent twice.
+};
+
+}  // namespace
+}  // namespace postern::connectors::imap
+
+namespace postern::connectors {
+
+std::unique_ptr<Mailbox> open_imap(Login login) {
+  return std::make_unique<imap::ImapMailbox>(std::move(login));
+}
+
+}  // namespace postern::connectors

@@ -1,0 +1,26 @@
+// What IMAP and SMTP have in common: reaching the server, and telling the owner what went wrong.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "connectors/endpoint.hpp"
+#include "connectors/net/stream.hpp"
+
+namespace postern::connectors {
+
+// Connects, with TLS unless the endpoint is STARTTLS, and waits for the greeting to begin.
+net::Stream reach(Protocol protocol, const Login& login, const net::Signal* cancel);
+// The handshake, once the server has agreed to STARTTLS.
+void upgrade(net::Stream& stream, const Login& login);
+
+// RFC 4616, in base64.
+std::string plain_credentials(const Login& login);
+// A server's words, made fit for a message: short, visible, and without the password.
+std::string server_words(std::string_view text, const Login& login);
+
+Error wrong_protocol(Protocol protocol, const std::string& peer);
+Error no_starttls(Protocol protocol, const std::string& peer);
+Error login_refused(const Login& login, const std::string& peer, const std::string& words);
+
+}  // namespace postern::connectors

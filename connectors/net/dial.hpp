@@ -1,0 +1,19 @@
+// Opening sockets. A failure throws Error.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "connectors/net/system.hpp"
+
+namespace postern::net {
+
+// "host:port", for messages and for HTTP's Host.
+std::string peer_name(const std::string& host, std::uint16_t port);
+bool is_ip_address(const std::string& host);
+
+Descriptor dial(const std::string& host, std::uint16_t port, Deadline deadline,
+                const Signal* cancel);
+Descriptor dial_unix(const std::string& path);
+
+}  // namespace postern::net

@@ -1,0 +1,24 @@
+// The URL of a server.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "policy/values/result.hpp"
+
+namespace postern::net {
+
+struct Url {
+  std::string scheme;  // In lower case, like the host.
+  std::string host;    // An IPv6 address is without its brackets.
+  std::optional<std::uint16_t> port;
+  std::string path;  // Still percent-encoded, and without a final slash.
+
+  // scheme://host[:port][/path]. An error shows `example`, and never the text, which may hold a
+  // password.
+  static Result<Url> parse(std::string_view text, std::string_view example);
+};
+
+}  // namespace postern::net

@@ -1,0 +1,48 @@
+// An SMTP connection that is encrypted and logged in.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "connectors/endpoint.hpp"
+#include "connectors/net/stream.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern::connectors::smtp {
+
+struct Reply {
+  int code = 0;
+  Strings lines;
+
+  bool positive() const { return code / 100 == 2; }
+};
+
+// Every failure throws Error.
+class Session {
+ public:
+  // The login must outlive the session.
+  explicit Session(const Login& login);
+
+  Reply command(std::string_view line);
+  Reply read_reply();
+  // Says goodbye without waiting for an answer, which drops any open transaction. Never throws.
+  void quit();
+
+  // The parameters of an extension, given in lower case, if the server has it.
+  std::optional<std::string> extension(const std::string& name) const;
+  std::string words(const Reply& reply) const;
+  net::Stream& stream() { return stream_; }
+
+ private:
+  std::string read_line();
+  void greet();
+  void authenticate();
+
+  const Login& login_;
+  net::Stream stream_;
+  std::map<std::string, std::string> extensions_;
+};
+
+}  // namespace postern::connectors::smtp
