@@ -35,6 +35,7 @@ std::string advice_on_key(std::string_view key, std::string_view path) {
   for (const auto& table : kTables) {
     const auto keys = split(table.keys, ' ');
     if (table.path == path) known = Strings(keys.begin(), keys.end());
+    if (table.path == cat("mail.", key)) return cat("The table is called [", table.path, "].");
     if (contains(keys, key)) homes.push_back(place(table.path));
   }
   if (!homes.empty()) return cat("It belongs ", join(homes, " or "), ".");
@@ -64,8 +65,8 @@ class Field {
     for (const auto& child : node_->children) {
       if (contains(split(table->keys, ' '), child.key)) continue;
       if (path_.empty() && contains(kUnsupported, child.key)) {
-        member(child).refuse(cat(in_quotes(child.key), " is not supported by this version of ",
-                                 "Postern. Remove that part of the grant."));
+        member(child).refuse(cat(in_quotes(child.key), " is not enforced by this version of ",
+                                 "Postern yet. Remove that part of the grant."));
       }
       member(child).refuse(cat(in_quotes(child.key), " is not a known key",
                                path_.empty() ? "" : cat(" of [", path_, "]"), ". ",

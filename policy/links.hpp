@@ -22,9 +22,12 @@ inline bool covers_account(const Grant& grant, std::string_view account) {
   return !grant.accounts || contains(*grant.accounts, account);
 }
 
+// A role's name never means a folder that has another role, such as a Trash called "Archive".
 inline bool names_folder(const Strings& names, const Folder& folder) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const std::string& name) { return folder.is_called(name); });
+  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+    return folder.is_called(name) && (folder.role == Role::none || role_named(name) == Role::none ||
+                                      role_named(name) == folder.role);
+  });
 }
 
 // Where a request fails: at the first link that has no grant for it, the grant that came nearest.

@@ -59,7 +59,14 @@ std::string listed(Strings items, std::string_view conjunction, std::size_t unli
 
 std::string listed_names(const Strings& names, std::string_view conjunction) {
   Strings quoted;
-  for (const auto& name : names) quoted.push_back(cat('\'', reveal_invisible(name, ""), '\''));
+  for (const auto& name : names) {
+    std::string escaped;
+    for (const char c : reveal_invisible(name, "")) {
+      if (c == '\'' || c == '\\') escaped += '\\';
+      escaped += c;
+    }
+    quoted.push_back(cat('\'', escaped, '\''));
+  }
   return listed(std::move(quoted), conjunction);
 }
 

@@ -1,28 +1,137 @@
-// The text comes from strangers' mail.
+// Replaces what the rules found, and every other copy of it. The text comes from strangers' mail.
 #include "policy/secrets/secrets.hpp"
 
-namespace postern::policy {
+#include <algorithm>
+#include <unordered_set>
 
-// Hides runs of six to eight digits in mail that speaks of a code, and links that carry a token.
-Masked hide_secrets(std::string_view subject, std::string_view text) {
-  Masked out;
-  const bool coded = lower(cat(subject, text)).find("code") != std::string::npos;
-  const auto mask = [&](std::string_view rest) {
-    std::string masked;
-    while (!rest.empty()) {
-      const bool link = rest.starts_with("http");
-      const auto end = link ? rest.find_first_of(" \r\n)>") : rest.find_first_not_of("0123456789");
-      const auto value = rest.substr(0, std::max<std::size_t>(end, 1));
-      const bool secret = link ? value.find("token") != value.npos
-                               : coded && value.size() >= 6 && value.size() <= 8;
-      masked += !secret ? value : link ? kHiddenLink : kHiddenCode;
-      if (secret && !contains(out.hidden, value)) out.hidden.emplace_back(value);
-      rest.remove_prefix(value.size());
+#include "policy/prose.hpp"
+#include "policy/secrets/reading.hpp"
+#include "policy/secrets/token.hpp"
+
+namespace postern::policy {
+namespace {
+
+using secrets::Reading;
+using secrets::Span;
+using secrets::Token;
+
+// The codes of one mail, known however a copy is grouped: 123 456 is 123456.
+class Codes {
+ public:
+  Codes(const Reading& reading, const std::vector<Span>& spans) {
+    Token token;
+    for (const auto span : spans) {
+      const auto text = reading.at(span);
+      std::size_t at = 0;
+      if (!next_token(text, at, text.size(), true, token) || token.span.size() != text.size()) {
+        if (passwords_.size() < kMaxPasswords) passwords_.push_back(text);
+        continue;
+      }
+      plain_.insert(token.plain);
+      // G-123456 is typed without its letter.
+      if (token.pattern.size() == 2 && token.pattern[1] >= '5' && token.pattern[0] <= '3') {
+        plain_.insert(token.plain.substr(static_cast<std::size_t>(token.pattern[0] - '0')));
+      }
     }
-    return masked;
-  };
-  out.subject = mask(subject);
-  out.text = mask(text);
+  }
+
+  void add_copies(std::string_view text, std::vector<Span>& out) const {
+    Token token;
+    Token part;
+    for (std::size_t at = 0; !plain_.empty() && next_token(text, at, text.size(), true, token);) {
+      if (plain_.contains(token.plain)) out.push_back(token.span);
+      for (const auto group : token.groups) {
+        auto start = group.begin;
+        next_token(text.substr(0, group.end), start, group.end, true, part);
+        if (plain_.contains(part.plain)) out.push_back(group);
+      }
+    }
+    for (const auto password : passwords_) {
+      for (auto at = text.find(password); at != text.npos; at = text.find(password, at + 1)) {
+        out.push_back({at, at + password.size()});
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kMaxPasswords = 8;  // Each costs a pass over the text.
+  std::unordered_set<std::string> plain_;
+  std::vector<std::string_view> passwords_;
+};
+
+// Writes the prose out again, with marks for secrets and the other links back in their places.
+class Writer {
+ public:
+  Writer(const Reading& reading, std::vector<Span> spans, const std::vector<bool>& secret_links)
+      : reading_(reading), codes_(reading, spans), spans_(std::move(spans)) {
+    codes_.add_copies(reading.prose(), spans_);
+    std::sort(spans_.begin(), spans_.end(),
+              [](Span a, Span b) { return std::pair(a.begin, b.end) < std::pair(b.begin, a.end); });
+    for (std::size_t i = 0; i < secret_links.size(); ++i) {
+      if (secret_links[i]) links_.insert(without_scheme(reading.links()[i].target));
+    }
+  }
+
+  // Parts are written in their order.
+  std::string write(Span part) {
+    const auto& links = reading_.links();
+    std::string out;
+    for (auto at = part.begin;;) {
+      while (next_span_ < spans_.size() && spans_[next_span_].end <= at) ++next_span_;
+      const auto code = next_span_ < spans_.size() ? spans_[next_span_].begin : part.end;
+      const auto link = next_link_ < links.size() ? links[next_link_].at : part.end;
+      const auto stop = std::max(at, std::min({code, link, part.end}));
+      out += reading_.at({at, stop});
+      if (stop >= part.end) return out;
+      if (link == stop) {
+        out += written_link(links[next_link_++].target);
+        at = stop + 1;
+      } else {
+        at = spans_[next_span_].end;
+        out += hide(reading_.at({stop, at}), kHiddenCode);
+      }
+    }
+  }
+
+  Strings take_hidden() { return std::move(hidden_); }
+
+ private:
+  std::string_view hide(std::string_view value, std::string_view mark) {
+    if (seen_.insert(value).second) hidden_.emplace_back(value);
+    return mark;
+  }
+
+  // A link that carries a code is as good as the code.
+  std::string_view written_link(std::string_view target) {
+    std::vector<Span> copies;
+    codes_.add_copies(target, copies);
+    const bool secret = !copies.empty() || links_.contains(without_scheme(target));
+    return secret ? hide(target, kHiddenLink) : target;
+  }
+
+  const Reading& reading_;
+  Codes codes_;
+  std::vector<Span> spans_;
+  std::unordered_set<std::string_view> links_;
+  std::size_t next_span_ = 0;
+  std::size_t next_link_ = 0;
+  std::unordered_set<std::string_view> seen_;
+  Strings hidden_;
+};
+
+}  // namespace
+
+Masked hide_secrets(std::string_view subject, std::string_view text) {
+  const Reading reading(subject, text);
+  auto codes = find_codes(reading);
+  const auto links = judge_links(reading);
+  if (codes.empty() && !contains(links, true)) return {std::string(subject), std::string(text)};
+  Writer writer(reading, std::move(codes), links);
+  Masked out;
+  out.subject = writer.write(reading.subject());
+  out.text =
+      writer.write({reading.subject().end + Reading::kDivider.size(), reading.prose().size()});
+  out.hidden = writer.take_hidden();
   return out;
 }
 

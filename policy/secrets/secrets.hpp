@@ -9,7 +9,7 @@
 namespace postern::policy {
 
 // Raise this when the heuristic changes: mirrors are then rebuilt.
-constexpr int kSecretsVersion = 1;
+constexpr int kSecretsVersion = 2;
 
 constexpr std::string_view kHiddenCode = "[code hidden]";
 constexpr std::string_view kHiddenLink = "[link hidden]";

@@ -3,7 +3,9 @@
 #include "policy/values/address.hpp"
 
 #include <idn2.h>
+#include <utf8proc.h>
 
+#include <array>
 #include <memory>
 #include <optional>
 
@@ -27,6 +29,21 @@ bool has_invisible(std::string_view text) {
     if (is_invisible(c) || c == kReplacementCharacter) return true;
   }
   return false;
+}
+
+// The text as a program that normalises to NFKC would read its punctuation: a full-width @ is an @.
+std::string with_plain_marks(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    const char32_t c = take_character(text);
+    std::array<utf8proc_int32_t, 20> parts{};
+    int boundary = 0;
+    const auto count = utf8proc_decompose_char(
+        static_cast<utf8proc_int32_t>(c), parts.data(), std::ssize(parts),
+        static_cast<utf8proc_option_t>(UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT), &boundary);
+    for (utf8proc_ssize_t i = 0; i < count; ++i) append_character(out, parts.at(i));
+  }
+  return out;
 }
 
 // RFC 5322 section 3.2.3, with RFC 6532's UTF-8.
@@ -124,15 +141,20 @@ Result<Address> Address::parse(std::string_view text) {
 
   const std::string_view whole = lexed->text;
   const auto local = unquote(trim(whole.substr(0, at)));
+  const auto plain =
+      std::all_of(local.begin(), local.end(), is_ascii) ? local : with_plain_marks(local);
   // A relay may send user%other.example@ours.example on to the other domain.
-  if (local.find_first_of("%!@") != npos) {
+  if (plain.find_first_of("%!@") != npos) {
     return refuse(text, "%, ! or @ before the domain could route it elsewhere");
   }
   // RFC 2047 section 5 forbids encoded words here, but some programs decode them.
-  if (local.find("=?") != npos) return refuse(text, "the part before the @ looks encoded");
-  if (!is_dot_atom(local)) return refuse(text, "the part before the @ is malformed");
+  if (plain.find("=?") != npos) return refuse(text, "the part before the @ looks encoded");
+  if (!is_dot_atom(plain)) return refuse(text, "the part before the @ is malformed");
   const auto domain = canonical_domain(trim(whole.substr(at + 1)));
-  if (!domain) return refuse(text, "the part after the @ is not a domain name");
+  // No top-level domain is a number (RFC 3696 section 2): that would be an IP address.
+  if (!domain || domain->find_first_not_of("0123456789", domain->rfind('.') + 1) == npos) {
+    return refuse(text, "the part after the @ is not a domain name");
+  }
 
   auto canonical = cat(local, '@', *domain);
   // RFC 5321 section 4.5.3.1.3.

@@ -59,15 +59,21 @@ class Scanner {
   bool good_ = true;
 };
 
+// The colon may be left out, as ISO 8601 and strftime's %z do.
 Seconds clock_time(Scanner& in) {
   const std::chrono::hours hours(in.number(2, 23));
-  in.expect(":");
+  in.skip(":");
   return hours + std::chrono::minutes(in.number(2, 59));
 }
 
 }  // namespace
 
-std::string rfc3339(Time time) { return format(time, "%Y-%m-%dT%H:%M:%SZ"); }
+std::string rfc3339(Time time) {
+  const auto text = format(time, "%Y-%m-%dT%H:%M:%SZ");
+  // strftime does not pad a year before 1000.
+  return std::string(20 - std::min<std::size_t>(text.size(), 20), '0') + text;
+}
+
 std::string rfc5322(Time time) { return format(time, "%a, %d %b %Y %H:%M:%S +0000"); }
 
 Result<Time> parse_time(std::string_view text) {
@@ -80,9 +86,12 @@ Result<Time> parse_time(std::string_view text) {
   Seconds offset{0};
   if (in.skip("Tt ")) {
     offset = clock_time(in);
-    if (in.skip(":")) offset += Seconds(in.number(2, 60));
-    if (in.skip(".")) {
-      while (in.skip("0123456789")) continue;
+    if (in.skip(":")) {
+      offset += Seconds(in.number(2, 60));
+      if (in.skip(".")) {
+        in.number(1, 9);
+        while (in.skip("0123456789")) continue;
+      }
     }
     if (in.skip("+")) {
       offset -= clock_time(in);
@@ -103,7 +112,8 @@ Result<Seconds> parse_duration(std::string_view text) {
   const auto typed = trim(text);
   const auto digits = std::min(typed.find_first_not_of("0123456789"), typed.size());
   const auto count = parse_integer(typed.substr(0, digits)).value_or(0);
-  const auto written = trim(typed.substr(digits));
+  auto written = trim(typed.substr(digits));
+  if (written.starts_with("\u00A0")) written.remove_prefix(2);
   auto word = lower(written);
   if (word.size() > 2 && word.back() == 's') word.pop_back();
   for (const auto& unit : kUnits) {

@@ -1,0 +1,180 @@
+// The text comes from strangers' mail.
+#include "policy/secrets/reading.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "policy/prose.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern::policy::secrets {
+namespace {
+
+constexpr auto npos = std::string_view::npos;
+constexpr std::size_t kSentenceReach = 280;
+constexpr std::size_t kMargin = 120;
+constexpr std::string_view kOrnaments = " \t\r*_\"'`[]()<>|#=~";
+constexpr auto kWideOrnaments = std::to_array<std::string_view>(
+    {"\u00A0", "\u202F", "\u3000", "\u200B", "\u200C", "\u200E", "\u200F", "\uFEFF", "“",
+     "”",      "„",      "‘",      "’",      "«",      "»",      "「",     "」",     "『",
+     "』",     "【",     "】",     "（",     "）",     "［",     "］",     "•",      "→"});
+
+// Takes in the further lines of a link that a mail program broke at its right margin.
+std::string_view unwrapped(std::string_view link, std::string_view text) {
+  auto end = static_cast<std::size_t>(link.data() - text.data()) + link.size();
+  for (auto width = link.size(); width >= 68 && width <= 80;) {
+    const auto rest = text.substr(end, 84);
+    const std::size_t gap = rest.starts_with("\r\n") ? 2 : rest.starts_with('\n') ? 1 : 0;
+    const auto line = rest.substr(gap, rest.find_first_of("\r\n", gap) - gap);
+    const bool token = std::all_of(line.begin(), line.end(), [](char c) {
+      return is_alphanumeric(c) || std::string_view("-_%=&.+/").find(c) != npos;
+    });
+    if (gap == 0 || line.size() < 12 || !token || line.starts_with("www.") ||
+        std::none_of(line.begin() + 1, line.end(),
+                     [](char c) { return is_digit(c) || is_upper(c); })) {
+      break;
+    }
+    end += gap + line.size();
+    width = line.size();
+  }
+  return {link.data(), text.data() + end};
+}
+
+}  // namespace
+
+std::size_t leading_ornament(std::string_view text) {
+  if (text.empty()) return 0;
+  if (is_ascii(text.front())) return kOrnaments.find(text.front()) != npos ? 1 : 0;
+  for (const auto mark : kWideOrnaments) {
+    if (text.starts_with(mark)) return mark.size();
+  }
+  return 0;
+}
+
+std::size_t trailing_ornament(std::string_view text) {
+  if (text.empty()) return 0;
+  if (is_ascii(text.back())) return kOrnaments.find(text.back()) != npos ? 1 : 0;
+  for (const auto mark : kWideOrnaments) {
+    if (text.ends_with(mark)) return mark.size();
+  }
+  return 0;
+}
+
+std::string_view without_ornaments(std::string_view text) {
+  while (const auto size = text.starts_with('\n') ? 1 : leading_ornament(text)) {
+    text.remove_prefix(size);
+  }
+  while (const auto size = text.ends_with('\n') ? 1 : trailing_ornament(text)) {
+    text.remove_suffix(size);
+  }
+  return text;
+}
+
+Reading::Reading(std::string_view subject, std::string_view text) {
+  prose_.reserve(subject.size() + kDivider.size() + text.size());
+  append(subject);
+  subject_size_ = prose_.size();
+  prose_ += kDivider;
+  append(text);
+  cues_ = find_cues(prose_);
+  in_subject_ = meanings_in(this->subject());
+  anywhere_ = meanings_in({0, prose_.size()});
+}
+
+void Reading::append(std::string_view text) {
+  const char* from = text.data();
+  LinkFinder finder(text);
+  for (auto link = finder.next(); !link.empty(); link = finder.next()) {
+    if (link.data() < from) continue;
+    link = unwrapped(link, text);
+    prose_.append(from, link.data());
+    links_.push_back({prose_.size(), link});
+    prose_ += kLinkMark;
+    from = link.data() + link.size();
+  }
+  prose_.append(from, text.data() + text.size());
+}
+
+std::span<const Cue> Reading::cues_in(Span span) const {
+  const auto first = std::partition_point(cues_.begin(), cues_.end(),
+                                          [&](const Cue& cue) { return cue.begin < span.begin; });
+  return {first,
+          std::find_if(first, cues_.end(), [&](const Cue& cue) { return cue.end > span.end; })};
+}
+
+Meanings Reading::meanings_in(Span span) const {
+  Meanings all = kNothing;
+  for (const auto& cue : cues_in(span)) all |= cue.meanings;
+  return all;
+}
+
+Span Reading::around(Span span, std::size_t before, std::size_t after) const {
+  return {span.begin - std::min(span.begin, before), std::min(span.end + after, prose_.size())};
+}
+
+// Whether the byte at `at` is the last of a sentence.
+bool Reading::ends_sentence(std::size_t at) const {
+  constexpr std::size_t kWrappedLine = 55;
+  const auto text = prose();
+  const auto next = byte_at(text, at + 1);
+  switch (text[at]) {
+    case '.': {
+      auto start = at;
+      while (at - start < 4 && is_letter(byte_at(text, start - 1))) --start;
+      return next <= ' ' &&
+             !is_one_of(lower(text.substr(start, at - start)), "no nr rs ref tel a c");
+    }
+    case '!':
+    case '?':
+      return next <= ' ';
+    case '\n': {
+      // A long line was wrapped; a short one was ended, unless the next goes on in lower case.
+      if (is_lower(next) && is_lower(byte_at(text, at - 1))) return false;
+      const auto start = at - std::min(at, kWrappedLine);
+      return at < kWrappedLine || next == '\n' || next == '\r' ||
+             text.substr(start, at - start).find('\n') != npos;
+    }
+    case '\x82':
+    case '\x81':
+    case '\x9F':
+    case '\xA4': {
+      const auto head = text.substr(0, at + 1);
+      return head.ends_with("。") || head.ends_with("！") || head.ends_with("？") ||
+             head.ends_with("।");
+    }
+    default:
+      return false;
+  }
+}
+
+Span Reading::sentence(Span span) const {
+  const auto limit = around(span, kSentenceReach, kSentenceReach);
+  while (span.begin > limit.begin && !ends_sentence(span.begin - 1)) --span.begin;
+  while (span.end < limit.end && !ends_sentence(span.end)) ++span.end;
+  return span;
+}
+
+std::size_t Reading::previous_words(std::size_t at) const {
+  auto head = prose().substr(0, at);
+  while (const auto size = head.ends_with('\n') ? 1 : trailing_ornament(head)) {
+    head.remove_suffix(size);
+    if (at - head.size() > kMargin) return at;
+  }
+  return head.size();
+}
+
+bool Reading::starts_line(std::size_t at) const {
+  const auto words = previous_words(at);
+  return words == 0 || this->at({words, at}).find('\n') != npos ||
+         trailing_ornament(prose().substr(0, words)) != 0;
+}
+
+bool Reading::ends_line(std::size_t at) const {
+  auto rest = prose().substr(at, kMargin);
+  while (const auto size = rest.starts_with('.') ? 1 : leading_ornament(rest)) {
+    rest.remove_prefix(size);
+  }
+  return rest.empty() || rest.front() == '\n';
+}
+
+}  // namespace postern::policy::secrets

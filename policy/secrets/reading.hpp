@@ -1,0 +1,75 @@
+// A mail as the rules for codes and for links read it.
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "policy/secrets/cues.hpp"
+
+namespace postern::policy::secrets {
+
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+  std::size_t size() const { return end - begin; }
+};
+
+// The subject, a blank line and the text, with one byte in place of each link: neither a link's
+// letters nor its length may sway what is hidden around it.
+class Reading {
+ public:
+  static constexpr char kLinkMark = '\x01';
+  static constexpr std::string_view kDivider = "\n\n";
+  struct Link {
+    std::size_t at;
+    std::string_view target;
+  };
+
+  Reading(std::string_view subject, std::string_view text);
+
+  std::string_view prose() const { return prose_; }
+  std::string_view at(Span span) const { return prose().substr(span.begin, span.size()); }
+  Span subject() const { return {0, subject_size_}; }
+  const std::vector<Link>& links() const { return links_; }
+  const std::vector<Cue>& cues() const { return cues_; }
+
+  // The cues that lie wholly inside.
+  std::span<const Cue> cues_in(Span span) const;
+  Meanings meanings_in(Span span) const;
+  Meanings in_subject() const { return in_subject_; }
+  Meanings anywhere() const { return anywhere_; }
+
+  // Each of these looks only a bounded way, which keeps the whole linear.
+  Span around(Span span, std::size_t before, std::size_t after) const;
+  Span sentence(Span span) const;
+  // The end of the words before a position, or the position itself if they are far off.
+  std::size_t previous_words(std::size_t at) const;
+  // Whether only spaces and ornaments stand before it on its line, and after it.
+  bool starts_line(std::size_t at) const;
+  bool ends_line(std::size_t at) const;
+
+ private:
+  void append(std::string_view text);
+  bool ends_sentence(std::size_t at) const;
+
+  std::string prose_;
+  std::size_t subject_size_ = 0;
+  std::vector<Link> links_;
+  std::vector<Cue> cues_;
+  Meanings in_subject_ = kNothing;
+  Meanings anywhere_ = kNothing;
+};
+
+// The length of the space, quote, bracket or emphasis at the start or the end of a text, or zero.
+std::size_t leading_ornament(std::string_view text);
+std::size_t trailing_ornament(std::string_view text);
+std::string_view without_ornaments(std::string_view text);
+
+// For each of the reading's links, whether it signs in, verifies or resets.
+std::vector<bool> judge_links(const Reading& reading);
+// Where the words around them show one-time codes. The spans may overlap.
+std::vector<Span> find_codes(const Reading& reading);
+
+}  // namespace postern::policy::secrets

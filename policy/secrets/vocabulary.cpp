@@ -1,0 +1,178 @@
+// The words that hide_secrets knows, in English, German, French, Spanish, Portuguese, Italian,
+// Dutch, Polish, Swedish, Turkish, Indonesian, Vietnamese, Russian, Ukrainian, Arabic, Hindi,
+// Chinese, Japanese and Korean. cues.hpp gives the notation. Raise kSecretsVersion with any change.
+#include <array>
+
+#include "policy/secrets/cues.hpp"
+
+namespace postern::policy::secrets {
+namespace {
+
+constexpr auto kVocabulary = std::to_array<Phrases>({
+    {kOtp,
+     "otp$|otps$|totp$|~mtan$|smstan$|sms tan$|steam guard|one time password|one time passcode|"
+     "temporary password|single use password|dynamic password|~einmalpasswort|~einmalkennwort|"
+     "~engångslösenord|mot de passe temporaire|mot de passe provisoire|contraseña temporal|"
+     "senha temporária|senha provisória|tek kullanımlık şifre|验证码|驗證碼|校验码|动态码|"
+     "动态密码|動態密碼|认证码|認證碼|登录码|安全码|一次性密码|一次性密碼|認証コード|認証番号|"
+     "確認コード|検証コード|ワンタイムパスワード|仮パスワード|인증번호|인증 번호|인증코드|"
+     "인증 코드|임시 비밀번호|ओटीपी|รหัสยืนยัน"},
+    {kCode,
+     "~code$|~codes$|pin$|token$|digit number|following number|number below|security key|~kod$|"
+     "~kode$|~koden$|~kodu|~kodem$|~kody$|kód|~koodi|código|codigo|codice|codul|clave$|chave$|"
+     "mã$|код$|кода$|коду$|кодом$|коды$|пин$|κωδικ|رمز|الكود|كود|کد|קוד|कोड|पिन|代码|代碼|"
+     "确认码|確認碼|激活码|コード|暗証番号|코드|รหัส|passcode|pass code"},
+    {kPassword,
+     "password|passphrase|~passwort|~kennwort|mot de passe|contraseña|senha|palavra passe|"
+     "~wachtwoord|hasło|hasła|haslo|~lösenord|şifre|parola|kata sandi|sandi$|mật khẩu|парол|"
+     "كلمة المرور|كلمة مرور|كلمة السر|पासवर्ड|密码|密碼|パスワード|비밀번호"},
+    {kAuth,
+     "verification|authenticat|authoriz|authoris|security|secret$|one time|onetime|single use|"
+     "two factor|two step|multi factor|2fa$|mfa$|2 step|recovery|backup|temporary|validation|"
+     "activation|identity|verifizierung|verifikation|sicherheits|einmal|authentifi|aktivierung|"
+     "freischalt|zwei faktor|wiederherstellung|vérification|sécurité|usage unique|temporaire|"
+     "verificación|verificacion|seguridad|autentica|un solo uso|único uso|activación|"
+     "recuperación|verificação|verificacao|segurança|uso único|ativação|recuperação|validação|"
+     "verifica$|sicurezza|monouso|attivazione|temporane|verificatie|beveiliging|eenmalig|"
+     "activering|weryfikac|jednorazow|bezpieczeństwa|autoryzac|uwierzyteln|aktywac|verifiering|"
+     "säkerhets|engångs|doğrulama|güvenlik|tek kullanımlık|verifikasi|keamanan|sekali pakai|"
+     "rahasia|autentikasi|xác minh|xác thực|bảo mật|проверочн|проверки|одноразов|безопасности|"
+     "верификац|авторизац|аутентификац|активаци|восстановлени|перевірки|безпеки|верифікац|"
+     "автентифікац|تحقق|أمان|لمرة واحدة|مصادقة|تفعيل|सत्यापन|वेरिफ़िकेशन|वेरिफिकेशन|सुरक्षा|"
+     "验证|驗證|一次性|安全|認証|ワンタイム|セキュリティ|本人確認|인증|보안|일회용"},
+    {kSignIn,
+     "sign in$|signin$|signing in$|sign into|sign on$|sign you in$|sign me in$|log in$|login|"
+     "logging in|log into|log on$|logon$|log you in$|log me in$|access your account|anmeld|"
+     "anzumelden|einlogg|einzuloggen|melden sie sich|melde dich|connexion|connecter|connectez|"
+     "iniciar sesión|inicio de sesión|inicia sesión|inicie sesión|acceder|acceso|entrar$|"
+     "iniciar sessão|acessar|acesso|accedi|accedere|inlog|aanmeld|te loggen|zaloguj|zalogow|"
+     "logowani|logga in|giriş|oturum aç|masuk$|đăng nhập|вход|войти|войдите|вхід|увійти|"
+     "увійдіть|تسجيل الدخول|الدخول|लॉगिन|लॉग इन|साइन इन|登录|登入|登錄|ログイン|サインイン|"
+     "로그인"},
+    {kReset,
+     "reset|new$|change$|choose$|set$|create$|recover$|update$|zurücksetz|zurückzusetzen|"
+     "zurück$|neues$|ändern|festleg|réinitialis|nouveau$|modifier|choisir|définir|restablec|"
+     "nueva$|cambiar|recuperar|redefin|nova$|alterar|repor$|reimpost|ripristin|nuova$|opnieuw|"
+     "herstel|nieuw|wijzig|instellen|zreset|nowe$|nowego$|zmień|zmian|ustaw|återställ|nytt$|"
+     "sıfırla|yeni|atur ulang|mengatur ulang|setel ulang|baru$|đặt lại|mới$|сброс|восстановить|"
+     "новый|нового|смен|изменить|скину|скидан|віднов|новий|змінити|إعادة تعيين|جديدة|استعادة|"
+     "रीसेट|重置|重設|找回|修改|再設定|リセット|変更|재설정|변경"},
+    {kVerify,
+     "verify|confirm|activate|validate|unlock|approve$|complete$|finish$|claim$|bestätig|"
+     "verifizier|aktivier|vérifi|activer|activez|valider|validez|verific|activa$|activar|ativar|"
+     "ative$|conferm|attiva|bevestig|verifi|activeer|activeren|potwierd|zweryfik|aktywuj|"
+     "aktywow|bekräft|aktivera|doğrula|onay|etkinleştir|konfirmasi|mengonfirmasi|memverifikasi|"
+     "aktifkan|xác nhận|kích hoạt|подтвер|активир|підтверд|активу|تأكيد|أكد|पुष्टि|सत्यापित|"
+     "确认|確認|激活|啟用|有効化|完了|확인|활성화"},
+    {kVerify,
+     "verification|activation|verifizierung|aktivierung|vérification|verificación|verificacion|"
+     "verificação|verifica$|verificatie|verifiering|doğrulama|verifikasi|xác minh|xác thực|تحقق|"
+     "تفعيل|सत्यापन|验证|驗證|認証|인증"},
+    {kAccount,
+     "account|email|e mail|identity|it's you|it's me|it was me|registration|sign up|signup|"
+     "signing up|device|~konto|~konta$|registrierung|identität|compte$|courriel|inscription|"
+     "identité|cuenta|correo|registro|identidad|conta$|cadastro|registrazione|registratie|"
+     "rejestrac|e post|hesab|hesap|akun|tài khoản|аккаунт|учетн|учётн|почт|регистрац|обліков|"
+     "акаунт|пошт|реєстрац|حساب|بريد|खाता|खाते|ईमेल|账户|帐户|账号|帳戶|帳號|邮箱|电子邮件|"
+     "電子郵件|注册|アカウント|メールアドレス|登録|계정|이메일|가입"},
+    {kMagic,
+     "magic link|magic sign|magic login|passwordless|sign in link|signin link|login link|"
+     "log in link|one time link|single use link|reset link|verification link|activation link|"
+     "confirmation link|secure your account|recover your account|anmeldelink|bestätigungslink|"
+     "aktivierungslink|lien magique|lien de connexion|enlace mágico|enlace de acceso|"
+     "enlace de inicio de sesión|link mágico|link de acesso|link magico|link di accesso|"
+     "inloglink|magische link|link do logowania|inloggningslänk|giriş bağlantı|tautan masuk|"
+     "liên kết đăng nhập|ссылка для входа|ссылке для входа|посилання для входу|"
+     "رابط تسجيل الدخول|लॉगिन लिंक|登录链接|登入連結|ログインリンク|ログイン用|로그인 링크"},
+    {kWary,
+     "not share|don't share|never share|not to share|not disclose|not give|never give|"
+     "don't give|never ask|didn't request|not request|didn't ask|didn't try|not try to|"
+     "wasn't you|was not you|didn't make this|not make this|didn't create|not create|"
+     "didn't sign|not sign up|safely ignore|ignore this|used once|only once|nicht weiter|"
+     "niemandem|nicht angefordert|ignorieren|ne le partagez|ne le communiquez|ne partagez|"
+     "pas demandé|à l'origine de|ignorer|ignorez|no lo compart|no compart|no solicit|"
+     "no has solicitado|ignora|não compartilhe|não partilhe|não solicit|non condivid|"
+     "non hai richiesto|met niemand|niet aangevraagd|negeren|negeer|nie udostępniaj|nikomu|"
+     "zignoruj|dela inte|dela aldrig|inte begär|paylaşma|kimseyle|jangan bagikan|jangan berikan|"
+     "abaikan|không chia sẻ|bỏ qua|никому|не запрашивали|проигнорируйте|нікому|проігноруйте|"
+     "لا تشارك|تجاهل|साझा न|शेयर न|请勿泄露|勿泄|请勿告|請勿|请忽略|請忽略|心当たり|第三者|타인|"
+     "요청하지"},
+    {kExpiry,
+     "expire|valid for|minutes|gültig|läuft in|minuten|valable|caduca|expira|válido por|minutos|"
+     "scade|minuti|verloopt|geldig|ważny|wygas|minut|giltig|geçerli|dakika|berlaku|kedaluwarsa|"
+     "menit|hết hạn|hiệu lực|phút|действител|минут|дійсн|хвилин|صالح|دقائق|دقيقة|मिनट|मान्य|"
+     "有效|分钟|分鐘|有効期限|유효|만료"},
+    {kEnter,
+     "enter$|entering$|type$|use$|input$|paste$|geben sie|gib$|eingeben|verwende|saisi|entrez|"
+     "utilise|introdu|ingres|usa$|utiliza|insira|digite|inserisci|voer$|gebruik|wpisz|wprowadź|"
+     "użyj|ange$|använd|girin|kullan|masukkan|gunakan|nhập|введи|використ|введіть|используйте|"
+     "أدخل|استخدم|दर्ज|输入|輸入|入力|입력"},
+    {kLabel,
+     "order|invoice|tracking|shipment|parcel|package|receipt|reference|ref$|ticket|case$|"
+     "customer|member|phone|tel$|telephone|mobile|call$|fax$|dial|hotline|text$|zip$|postal|"
+     "postcode|post code|area$|country|sort$|swift|bic$|iban|bank$|branch|tax$|vat$|error|"
+     "status|exit$|response|fault|source|product|item$|sku$|part$|model|serial|version|build$|"
+     "commit|issue$|room|suite|box$|ending|ends in|card$|account number|account no|account id|"
+     "user id|request id|transaction|policy|project|course|cost$|billing|employee|barcode|"
+     "qr code|bar code|dress$|colour|color|port$|extension|amount|total|bestell|auftrag|"
+     "rechnung|sendung|kunden|telefon|postleitzahl|plz$|fehler|artikel|vorgang|commande|facture|"
+     "suivi|colis|référence|téléphone|client|erreur|dossier|pedido|factura|fatura|seguimiento|"
+     "rastre|envío|teléfono|llam|erro$|referencia|cep$|ordine|fattura|spedizione|tracciamento|"
+     "fiscale|cap$|avviamento|factuur|klant|fout|zamówieni|faktur|przesył|pocztow|błęd|"
+     "beställning|spårning|postnummer|felkod|sipariş|takip|posta kodu|hata|kargo|pesanan|resi$|"
+     "kode pos|pelacakan|telepon|đơn hàng|vận đơn|hóa đơn|bưu|điện thoại|lỗi|số thuế|khách hàng|"
+     "заказ|счёт|счет|отслеживани|трек|телефон|индекс|ошибк|товар|замовленн|рахун|відстеженн|"
+     "індекс|помилк|طلب|فاتورة|تتبع|هاتف|البريدي|الشحنة|ऑर्डर|चालान|फ़ोन|फोन|ट्रैकिंग|पिन कोड|"
+     "पिनकोड|订单|訂單|发票|单号|电话|電話|邮编|邮政|错误|尾号|注文|請求書|追跡|郵便|エラー|"
+     "商品|お問い合わせ番号|주문|송장|전화|우편|오류|상품"},
+    {kLabel | kTopic,
+     "discount|promo|coupon|voucher|gift|referral|offer$|booking|reservation|flight|check in$|"
+     "door|gate$|locker|lockbox|pickup|pick up|collection|meeting|conference|webinar|wifi|wi fi|"
+     "alarm|rabatt|gutschein|aktions|buchung|reservierung|flug|abhol|tür|wlan|réduction|remise|"
+     "réservation|cadeau|parrainage|porte$|descuento|cupón|reserva|vuelo|regalo|desconto|cupom|"
+     "cupão|sconto|prenotazione|korting|boeking|reservering|rabat|zniżk|rezerwac|kampanj|"
+     "bokning|indirim|kupon|rezervasyon|diskon|giảm giá|khuyến mãi|ưu đãi|đặt chỗ|đặt phòng|"
+     "скидк|промо|купон|бронирован|домофон|знижк|бронюван|خصم|قسيمة|حجز|छूट|कूपन|प्रोमो|बुकिंग|"
+     "优惠|優惠|折扣|预订|取件|会议|クーポン|割引|予約|ミーティング|할인|쿠폰|프로모션|예약"},
+    {kTopic,
+     "checkout|sale$|free shipping|off$|cart$|basket|hotel|airline|warenkorb|kasse|panier|"
+     "carrito|carrinho|carrello|winkelwagen|koszyk|kassan|sepet|корзин"},
+    {kAside,
+     "unsubscribe|opt out|preferences|privacy|terms|help|support|contact|faq|learn more|"
+     "read more|blog|view in|view this|view online|guide|article|docs$|documentation|tips$|"
+     "how to|download|app store|google play|settings|manage|appointment|attendance|rsvp|"
+     "subscription|survey|review|pull request|abbestell|abmelden|datenschutz|impressum|hilfe|"
+     "kontakt|termin$|désabonn|désinscri|confidentialité|aide$|rendez vous|darse de baja|"
+     "darte de baja|privacidad|ayuda|cita$|descadastr|privacidade|ajuda|disiscri|aiuto|"
+     "assistenza|afmelden|uitschrijven|wypisz|pomoc|prywatnoś|avregistrera|hjälp|abonelik|"
+     "yardım|gizlilik|bantuan|berlangganan|hủy đăng ký|trợ giúp|отписаться|помощ|поддержк|"
+     "відписатися|допомог|підтримк|إلغاء الاشتراك|مساعدة|सहायता|सदस्यता|退订|帮助|隐私|配信停止|"
+     "ヘルプ|お問い合わせ|수신거부|수신 거부|고객센터|도움말"},
+    {kClick,
+     "click|tap$|here$|link|button|url$|browser|continue|get started|proceed|yes$|open$|klick|"
+     "hier$|schaltfläche|weiter$|cliqu|ici$|lien$|bouton|continuer|clic|aquí|enlace|botón|"
+     "continuar|aqui$|botão|qui$|pulsante|klik|knop|tutaj|przycisk|länk|här$|tıkla|bağlantı|"
+     "tautan|nhấp|nhấn|liên kết|ссылк|нажмите|кнопк|посиланн|натисніть|رابط|اضغط|انقر|लिंक|"
+     "क्लिक|链接|連結|点击|點擊|リンク|クリック|こちら|링크|클릭"},
+    {kMonth,
+     "jan$|january|januar$|feb$|februar|mar$|march|apr$|april|may$|jun$|june$|jul$|july|aug$|"
+     "august|sep$|sept|oct$|october|nov$|novemb|dec$|december|copyright|since$|märz|mai$|juni|"
+     "juli$|oktober|dezember|janvier|février|mars$|avril|juin|juillet|août|octobre|décembre|"
+     "enero|febrero|marzo|abril|mayo|junio|julio|agosto|octubre|noviembre|diciembre|janeiro|"
+     "fevereiro|março|maio|junho|julho|setembro|outubro|dezembro|gennaio|dicembre"},
+    {kUnit,
+     "minutes|minuten|minutos|minuti|minut|seconds|hours|days|points|miles|users|lines|times|"
+     "года|году|року|年|円|元|분|년|원$|ريال|درهم|रुपये|руб|грн|zł$|đồng"},
+    {kMoney,
+     "usd$|eur$|euro|gbp$|inr$|chf$|sek$|pln$|aed$|idr$|vnd$|brl$|dollars|rs.|€|₹|₽|₺|₩|"
+     "￥"},
+    {kNothing,
+     "unicode|encode$|decode$|vscode|xcode|in order|linked|helpful|newsletter|accounting|"
+     "accountant|masukan"},
+});
+
+}  // namespace
+
+std::span<const Phrases> vocabulary() { return kVocabulary; }
+
+}  // namespace postern::policy::secrets
