@@ -74,8 +74,8 @@ struct Fetched {
 
 // One connection, opened on first use and again after a failure. For one thread at a time, but
 // for wake() and cancel(). A failure throws Error: `unauthorized` if the login was refused,
-// `conflict` if the folder is gone or its validity has changed, otherwise `upstream`.
-// Reading never changes a flag.
+// `conflict` if the folder, its validity or the message to flag or move is gone, `invalid` for a
+// name or key that cannot be, otherwise `upstream`. Reading never changes a flag.
 class Mailbox {
  public:
   virtual ~Mailbox() = default;

@@ -149,6 +149,9 @@ class ImapMailbox final : public Mailbox {
   // A connection can die at any time. Work that is safe to repeat gets a second one.
   void attempt(const std::function<void()>& work) {
     net::check_cancel(cancel_);
+    // From fetch()'s callback, it would close the connection under that fetch.
+    if (std::exchange(in_call_, true)) throw invalid("The mailbox is in use by another call.");
+    const std::unique_ptr<bool, void (*)(bool*)> leave(&in_call_, [](bool* in) { *in = false; });
     has_acted_ = false;
     connection();
     for (const bool is_last : {false, true}) {
@@ -284,6 +287,7 @@ class ImapMailbox final : public Mailbox {
   Directory directory_;
   Watch watch_;
   std::map<std::string, LastListing> listed_;
+  bool in_call_ = false;
   bool has_acted_ = false;  // The current call has sent something that must not be sent twice.
 };
 

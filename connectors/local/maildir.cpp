@@ -115,7 +115,7 @@ std::string read_header(const Descriptor& file, std::size_t most, const std::str
 
 // Nothing if the file is no longer there under this name.
 std::optional<Fetched> read_message(const File& file, std::size_t most, const std::string& folder) {
-  const auto path = cat(folder, "/…/", file.name);
+  const auto path = cat(file.name, " in ", folder);
   const Descriptor opened(
       openat(file.directory, file.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   if (!opened && (errno == ENOENT || errno == ELOOP)) return std::nullopt;
@@ -182,12 +182,20 @@ class MaildirMailbox final : public Mailbox {
              std::span<const std::string> keys, const FetchLimits& limits,
              const std::function<void(Fetched)>& each) override {
     const auto maildir = open(folder, validity);
+    std::optional<Error> unreadable;  // One such file must not keep the others back.
     with_files(maildir, keys, [&](const File& file) {
-      auto message = read_message(file, limits.most, maildir.path);
+      std::optional<Fetched> message;
+      try {
+        message = read_message(file, limits.most, maildir.path);
+      } catch (const Error& error) {
+        unreadable = error;
+        return true;
+      }
       if (!message) return false;
       each(std::move(*message));
       return true;
     });
+    if (unreadable) throw Error(*unreadable);
   }
 
   void append(const std::string& folder, std::string_view bytes, Flags flags) override {

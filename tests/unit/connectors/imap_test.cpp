@@ -285,10 +285,10 @@ TEST_F(Imap, FetchesBatchesAndGoesOnAfterABreak) {
   EXPECT_TRUE(holds(all.at("600").bytes, "<fill-599."));
   EXPECT_LT(split(relay.take_log(), '\n').size(), 20);
 
-  const auto give_up = [](const Fetched&) { throw invalid("from the caller"); };
+  const auto give_up = [this](const Fetched&) { mailbox->folders(); };
   const Strings keys = {"1", "2"};
   EXPECT_TRUE(fails([&] { mailbox->fetch("INBOX", inbox.state.validity, keys, {}, give_up); },
-                    Code::invalid, "from the caller"));
+                    Code::invalid, "in use"));
   EXPECT_EQ(inbox.sync().entries.size(), 599);
 }
 
