@@ -13,3 +13,9 @@ add_executable(postern-parser-pdf reader/pdf/main.cpp)
 target_link_libraries(postern-parser-pdf PRIVATE postern_parser_base PkgConfig::poppler)
 
 add_dependencies(postern_mime postern-parser postern-parser-pdf)
+
+if(POSTERN_TESTS)
+  add_executable(mime_confinement_probe ${PROJECT_SOURCE_DIR}/tests/unit/mime/probe/main.cpp)
+  target_link_libraries(mime_confinement_probe PRIVATE postern_parser_base)
+  add_dependencies(postern_mime mime_confinement_probe)
+endif()

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "connectors/mime/encode.hpp"
+#include "connectors/mime/people.hpp"
 
 namespace postern::mime {
 namespace {
@@ -76,15 +77,6 @@ bool is_from(const Message& message, std::span<const Address> own) {
          });
 }
 
-std::string describe(const std::vector<Contact>& contacts) {
-  Strings each;
-  for (const auto& [name, address] : contacts) {
-    each.push_back(name.empty() || address.empty() ? name + address
-                                                   : cat(name, " <", address, '>'));
-  }
-  return join(each, ", ");
-}
-
 // "Tue, 10 Mar 2026 at 09:23 UTC"
 std::string describe(Time time) {
   const auto text = rfc5322(time);
@@ -145,7 +137,7 @@ Strings reply_references(const Message& original) {
 }
 
 std::string quoted_reply(const Message& original) {
-  const auto author = original.from.empty() ? "the sender" : describe(original.from);
+  const auto author = original.from.empty() ? "the sender" : describe_people(original.from);
   auto out = original.date ? cat("On ", describe(*original.date), ", ", author, " wrote:\n")
                            : cat("Earlier, ", author, " wrote:\n");
   for (const auto line : split(without_last_line_ends(original.text), '\n')) {
@@ -159,11 +151,11 @@ std::string quoted_forward(const Message& original) {
   const auto add = [&out](std::string_view name, std::string_view value) {
     if (!value.empty()) out += cat(name, ": ", value, '\n');
   };
-  add("From", describe(original.from));
+  add("From", describe_people(original.from));
   add("Date", original.date ? describe(*original.date) : "");
   add("Subject", original.subject);
-  add("To", describe(original.to));
-  add("Cc", describe(original.cc));
+  add("To", describe_people(original.to));
+  add("Cc", describe_people(original.cc));
   return cat(out, '\n', without_last_line_ends(original.text), '\n');
 }
 

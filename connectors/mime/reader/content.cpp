@@ -9,7 +9,6 @@
 #include "connectors/mime/reader/html/html.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/wire/wire.hpp"
-#include "policy/values/unicode.hpp"
 
 namespace postern::mime {
 namespace {
@@ -102,8 +101,8 @@ class Sorter {
  public:
   Sorter(Allowance allowance, Notes& notes) : allowance_(allowance), notes_(notes) {}
 
-  Content sort(const Header& header, bool want_text) {
-    content_.text = visit(parse_parts(header, allowance_), want_text);
+  Content sort(const Header& header, const std::string& holder, bool want_text) {
+    content_.text = visit(parse_parts(header, allowance_, holder), want_text);
     if (trim(content_.text).empty()) content_.text = std::move(packed_text_);
     if (remove_armour(content_.text, "MESSAGE")) notes_.add(encrypted_note("PGP"));
     if (remove_armour(content_.text, "SIGNATURE")) notes_.add(kSigned);
@@ -226,9 +225,9 @@ class Sorter {
     }
     notes_.add(kSigned);
     content_.enclosures.back().listed = false;
-    const auto depth = static_cast<int>(split(part.id, '.').size());
+
     allowance_.skeleton = false;
-    return visit(parse_parts(split_header(*inner), allowance_, part.id, depth), want_text);
+    return visit(parse_parts(split_header(*inner), allowance_, part.id), want_text);
   }
 
   Allowance allowance_;
@@ -244,9 +243,7 @@ void collect_verbatim(const Part& part, Content& content) {
     content.enclosures.push_back({{part.id, filename_of(part, ""), part.type, part.size()}, part});
     return;
   }
-  const auto bytes = part.bytes();
-  const auto charset = parameter(part.content_type, "charset");
-  const auto text = iequals(charset, "utf-8") ? repair_utf8(bytes) : to_utf8(bytes, charset);
+  const auto text = to_utf8(part.bytes(), parameter(part.content_type, "charset"));
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] != '\r' || text[i + 1] != '\n') content.text += text[i];
   }
@@ -254,8 +251,9 @@ void collect_verbatim(const Part& part, Content& content) {
 
 }  // namespace
 
-Content clean_content(const Header& header, Allowance allowance, bool want_text, Notes& notes) {
-  return Sorter(allowance, notes).sort(header, want_text);
+Content clean_content(const Header& header, Allowance allowance, const std::string& holder,
+                      bool want_text, Notes& notes) {
+  return Sorter(allowance, notes).sort(header, holder, want_text);
 }
 
 Content verbatim_content(const Header& header, Allowance allowance) {

@@ -27,8 +27,10 @@ struct Content {
   std::vector<Enclosure> enclosures;
 };
 
-// What a person would see. Without `want_text` only the enclosures are found.
-Content clean_content(const Header& header, Allowance allowance, bool want_text, Notes& notes);
+// What a person would see. `holder` is the id of the attachment that the message is, if it is one.
+// Without `want_text` only the enclosures are found.
+Content clean_content(const Header& header, Allowance allowance, const std::string& holder,
+                      bool want_text, Notes& notes);
 // Each plain text as it is, and every other part as an attachment.
 Content verbatim_content(const Header& header, Allowance allowance);
 

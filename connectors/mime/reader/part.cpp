@@ -10,7 +10,6 @@ namespace postern::mime {
 namespace {
 
 using Object = std::shared_ptr<void>;
-constexpr std::string_view kOmitted = "X-Postern-Omitted";
 
 Object own(void* object) {
   return {object, [](void* held) {
@@ -46,16 +45,16 @@ Object prologue_as_leaf(GMimeMultipart* multipart) {
   return own(leaf);
 }
 
-Part describe(GMimeObject* object, std::string id, std::string_view default_type, int depth,
+Part describe(GMimeObject* object, std::string id, std::string_view default_type,
               Allowance& allowance) {
-  if (depth > allowance.most_depth) {
+  if (std::count(id.begin(), id.end(), '.') >= allowance.most_depth) {
     throw Unreadable(cat("Its parts are nested more than ", allowance.most_depth, " deep."));
   }
   Part part{.id = std::move(id),
             .content_type = field_of(object, "Content-Type"),
             .disposition = field_of(object, "Content-Disposition")};
   part.type = media_type(part.content_type, default_type);
-  if (allowance.skeleton) part.omitted = omitted_size(field_of(object, kOmitted.data()));
+  if (allowance.skeleton) part.omitted = omitted_size(field_of(object, "X-Postern-Omitted"));
   if (!GMIME_IS_MULTIPART(object)) {
     part.source = own(g_object_ref(object));
     return part;
@@ -69,8 +68,7 @@ Part describe(GMimeObject* object, std::string id, std::string_view default_type
   const auto* inner_default = part.type == "multipart/digest" ? "message/rfc822" : "text/plain";
   for (int i = 0; i < count; ++i) {
     part.children.push_back(describe(g_mime_multipart_get_part(multipart, i),
-                                     child_id(part.id, i + 1), inner_default, depth + 1,
-                                     allowance));
+                                     child_id(part.id, i + 1), inner_default, allowance));
   }
   if (count == 0) {
     part.type = "text/plain";
@@ -95,46 +93,73 @@ Object content_stream(const Header& header) {
   return own(g_mime_stream_mem_new_with_byte_array(bytes));
 }
 
-// Hands the decoded body of a leaf to `take`, piece by piece.
-template <class Take>
-void decode(const Object& source, Take take) {
-  if (!GMIME_IS_PART(source.get())) return;
-  auto* content = g_mime_part_get_content(static_cast<GMimePart*>(source.get()));
-  if (content == nullptr) return;
-  auto* stream = g_mime_data_wrapper_get_stream(content);
-  g_mime_stream_reset(stream);
-  Object filtered;
-  const auto encoding = g_mime_data_wrapper_get_encoding(content);
-  if (encoding == GMIME_CONTENT_ENCODING_BASE64 || encoding == GMIME_CONTENT_ENCODING_UUENCODE ||
-      encoding == GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE) {
-    stream = g_mime_stream_filter_new(stream);
-    filtered = own(stream);
-    const auto filter = own(g_mime_filter_basic_new(encoding, FALSE));
-    g_mime_stream_filter_add(reinterpret_cast<GMimeStreamFilter*>(stream),
-                             static_cast<GMimeFilter*>(filter.get()));
+// The bytes of a stream in memory, or of the piece of one that a part is.
+std::string_view view_of(GMimeStream* stream) {
+  if (!GMIME_IS_STREAM_MEM(stream)) throw Unreadable("One of its parts cannot be decoded.");
+  const auto* all = g_mime_stream_mem_get_byte_array(reinterpret_cast<GMimeStreamMem*>(stream));
+  return std::string_view(reinterpret_cast<const char*>(all->data), all->len)
+      .substr(stream->bound_start, g_mime_stream_length(stream));
+}
+
+constexpr std::uint8_t kNoDigit = 64;
+constexpr auto kDigits = [] {
+  constexpr std::string_view kAlphabet =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::array<std::uint8_t, 256> digits{};
+  digits.fill(kNoDigit);
+  for (std::size_t i = 0; i < kAlphabet.size(); ++i) {
+    digits.at(static_cast<unsigned char>(kAlphabet[i])) = static_cast<std::uint8_t>(i);
   }
-  std::array<char, 4096> piece;
-  while (g_mime_stream_eos(stream) == FALSE) {
-    const auto size = g_mime_stream_read(stream, piece.data(), piece.size());
-    if (size < 0) break;
-    take(std::string_view(piece.data(), static_cast<std::size_t>(size)));
+  return digits;
+}();
+
+// RFC 2045 section 6.8: other characters are ignored. GMime would lose the end of a body that lacks
+// its padding, and all but the first line of one whose every line is padded.
+std::string decode_base64(std::string_view text) {
+  // What follows the padding is more of the body, unless it is a mailing list's footer.
+  const auto padding = text.find('=');
+  if (padding != std::string_view::npos &&
+      !std::all_of(text.begin() + padding, text.end(), [](unsigned char c) {
+        return kDigits[c] != kNoDigit || c == '=' || c == '\r' || c == '\n';
+      })) {
+    text = text.substr(0, padding);
   }
+  std::string out(text.size() / 4 * 3 + 3, '\0');
+  char* end = out.data();
+  unsigned buffer = 0;
+  int bits = 0;
+  for (const unsigned char c : text) {
+    if (kDigits[c] == kNoDigit) {
+      if (c == '=') bits = 0;
+      continue;
+    }
+    buffer = buffer << 6 | kDigits[c];
+    if ((bits += 6) >= 8) *end++ = static_cast<char>(buffer >> (bits -= 8));
+  }
+  out.resize(static_cast<std::size_t>(end - out.data()));
+  return out;
 }
 
 }  // namespace
 
 std::string Part::bytes() const {
-  std::string out;
-  decode(source, [&out](std::string_view piece) { out += piece; });
-  return out;
+  auto* content = GMIME_IS_PART(source.get())
+                      ? g_mime_part_get_content(static_cast<GMimePart*>(source.get()))
+                      : nullptr;
+  if (content == nullptr) return {};
+  const auto encoding = g_mime_data_wrapper_get_encoding(content);
+  if (encoding == GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE ||
+      encoding == GMIME_CONTENT_ENCODING_UUENCODE) {
+    auto* stream = g_mime_stream_mem_new();
+    const auto owner = own(stream);
+    g_mime_data_wrapper_write_to_stream(content, stream);
+    return std::string(view_of(stream));
+  }
+  const auto raw = view_of(g_mime_data_wrapper_get_stream(content));
+  return encoding == GMIME_CONTENT_ENCODING_BASE64 ? decode_base64(raw) : std::string(raw);
 }
 
-std::uint64_t Part::size() const {
-  if (omitted) return *omitted;
-  std::uint64_t total = 0;
-  decode(source, [&total](std::string_view piece) { total += piece.size(); });
-  return total;
-}
+std::uint64_t Part::size() const { return omitted ? *omitted : bytes().size(); }
 
 void load_mime() {
   g_mime_init();
@@ -144,17 +169,14 @@ void load_mime() {
   }
 }
 
-Part parse_parts(const Header& header, Allowance& allowance, const std::string& id, int depth) {
+Part parse_parts(const Header& header, Allowance& allowance, const std::string& holder) {
   const auto stream = content_stream(header);
   const auto parser = own(g_mime_parser_new_with_stream(static_cast<GMimeStream*>(stream.get())));
   const auto root =
       own(g_mime_parser_construct_part(static_cast<GMimeParser*>(parser.get()), nullptr));
   if (!root) throw Unreadable("It is not in the form of a mail.");
-  auto part = describe(static_cast<GMimeObject*>(root.get()), id, "text/plain", depth, allowance);
-  if (part.children.empty()) {
-    part.id = child_id(id, 1);
-    if (allowance.skeleton) part.omitted = omitted_size(header.find(kOmitted).value_or(""));
-  }
+  auto part = describe(static_cast<GMimeObject*>(root.get()), holder, "text/plain", allowance);
+  if (part.children.empty()) part.id = child_id(holder, 1);
   return part;
 }
 

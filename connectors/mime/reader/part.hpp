@@ -43,9 +43,8 @@ struct Part {
 // Starts GMime. It comes before confinement.
 void load_mime();
 
-// The tree of the message with that header. `id` and `depth` are those of the part that holds it,
-// if any. Throws Unreadable beyond the allowance.
-Part parse_parts(const Header& header, Allowance& allowance, const std::string& id = "",
-                 int depth = 0);
+// The tree of the message with that header. `holder` is the id of the part that holds it, if any.
+// Throws Unreadable beyond the allowance.
+Part parse_parts(const Header& header, Allowance& allowance, const std::string& holder = "");
 
 }  // namespace postern::mime

@@ -1,6 +1,7 @@
 // Makes plain values of a stranger's message.
 #include "connectors/mime/reader/read.hpp"
 
+#include "connectors/mime/people.hpp"
 #include "connectors/mime/reader/content.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -16,6 +17,7 @@ constexpr std::size_t kLongestValue = 8000;
 constexpr std::size_t kMostPeople = 5000;
 constexpr std::size_t kMostReferences = 200;
 constexpr std::size_t kMostResults = 50;
+constexpr std::string_view kMail = "message/rfc822";
 
 Allowance allowance_of(const wire::RequestHead& request) {
   return {request.parts, request.depth, 0, request.task == Task::skeleton};
@@ -84,7 +86,8 @@ class FieldReader {
     if (auto* people = people_of(name)) {
       for (auto& contact : parse_addresses(unfold(value), charset_)) {
         if (people->size() == kMostPeople) {
-          throw Unreadable(cat("A field names more than ", kMostPeople, " people."));
+          message_.unreadable = cat("A field names more than ", kMostPeople, " people.");
+          return;
         }
         people->push_back(
             {line(std::move(contact.name), kLongestName), shown_address(contact.address)});
@@ -130,96 +133,9 @@ Header bounded_header(std::string_view bytes, Message& message) {
   return header;
 }
 
-std::string describe(const std::vector<Contact>& people) {
-  Strings each;
-  for (const auto& [name, address] : people) {
-    each.push_back(name.empty() || address.empty() ? name + address
-                                                   : cat(name, " <", address, '>'));
-  }
-  return join(each, ", ");
-}
-
-std::string describe(const Attachment& file) {
-  return cat(file.filename, " (", file.content_type, ", ", file.size, " bytes)");
-}
-
-std::string text_of_mail(wire::RequestHead request, std::string_view bytes, Notes& notes) {
-  request.task = Task::clean;
-  const auto mail = read_message(request, bytes);
-  for (const auto& note : mail.notes) notes.add(note);
-  if (!mail.unreadable.empty()) notes.add("The attached message is unreadable. " + mail.unreadable);
-  std::string out;
-  const auto add = [&out](std::string_view name, std::string_view value) {
-    if (!value.empty()) out += cat(name, ": ", value, '\n');
-  };
-  add("From", describe(mail.from));
-  add("To", describe(mail.to));
-  add("Cc", describe(mail.cc));
-  add("Date", mail.date ? rfc3339(*mail.date) : "");
-  add("Subject", mail.subject);
-  for (const auto& file : mail.attachments) add("Attachment", describe(file));
-  return cat(out, '\n', mail.text);
-}
-
-bool is_mail(std::string_view type) { return type == "message/rfc822" || type == "message/global"; }
-
-// The type to read a file as. Senders label many files application/octet-stream.
-std::string_view reading_type(const Attachment& file) {
-  const std::string_view type = file.content_type;
-  if (type == "application/ics") return "text/calendar";
-  if (type == "application/xhtml+xml") return "text/html";
-  const bool known = type.starts_with("text/") || type.starts_with("message/") ||
-                     type.ends_with("json") || type.ends_with("/xml");
-  return known ? type : type_by_name(file.filename);
-}
-
-// For winmail.dat and signed data: the message's text, and what the container holds.
-std::string text_of_container(const Content& content, const Enclosure& container) {
-  auto out = content.text;
-  for (const auto& each : content.enclosures) {
-    if (each.listed && each.about.id.starts_with(container.about.id + '.')) {
-      out += cat("Attachment ", each.about.id, ": ", describe(each.about), '\n');
-    }
-  }
-  return out;
-}
-
-std::optional<std::string> text_of_file(const wire::RequestHead& request, const Enclosure& file,
-                                        std::string_view bytes, Notes& notes) {
-  const auto type = reading_type(file.about);
-  if (is_mail(type)) return text_of_mail(request, bytes, notes);
-  const bool textual = type.starts_with("text/") || type.starts_with("message/") ||
-                       type.ends_with("json") || type.ends_with("/xml");
-  if (!textual || bytes.starts_with("%PDF-")) return std::nullopt;
-  return text_of(bytes, type, file.part.content_type, notes);
-}
-
-void find_attachment(const wire::RequestHead& request, std::string_view bytes, std::string_view id,
-                     wire::AttachmentAnswer& answer) {
-  Message message;
-  const auto header = bounded_header(bytes, message);
-  if (!message.unreadable.empty()) throw Unreadable(message.unreadable);
-  Notes about_message;
-  const auto content = clean_content(header, allowance_of(request), false, about_message);
-  for (const auto& file : content.enclosures) {
-    if (file.about.id != id) continue;
-    answer.found = true;
-    answer.content = {file.about, file.bytes()};
-    if (request.task != Task::attachment_with_text) return;
-    Notes notes;
-    auto& text = answer.content.text;
-    text = file.listed
-               ? text_of_file(request, file, answer.content.bytes, notes)
-               : text_of_container(clean_content(header, allowance_of(request), true, notes), file);
-    if (text) cut_long_text(*text, notes);
-    answer.content.notes = notes.all();
-    return;
-  }
-}
-
-}  // namespace
-
-Message read_message(const wire::RequestHead& request, std::string_view bytes) {
+// `holder` is the id of the attachment that the message is, if it is one.
+Message read_mail(const wire::RequestHead& request, std::string_view bytes,
+                  const std::string& holder) {
   Message message;
   Notes notes;
   Content content;
@@ -228,18 +144,14 @@ Message read_message(const wire::RequestHead& request, std::string_view bytes) {
   try {
     if (request.task != Task::header && message.unreadable.empty()) {
       content = verbatim ? verbatim_content(header, allowance_of(request))
-                         : clean_content(header, allowance_of(request), true, notes);
+                         : clean_content(header, allowance_of(request), holder, true, notes);
     }
   } catch (const Unreadable& reason) {
     message.unreadable = reason.what();
     notes = {};
   }
-  try {
-    FieldReader(message, content.charset, verbatim, notes).read(header);
-  } catch (const Unreadable& reason) {
-    message.unreadable = reason.what();
-    return message;
-  }
+  FieldReader(message, content.charset, verbatim, notes).read(header);
+  if (!message.unreadable.empty()) return message;
   message.text = std::move(content.text);
   for (auto& file : content.enclosures) {
     if (file.listed) message.attachments.push_back(std::move(file.about));
@@ -248,15 +160,103 @@ Message read_message(const wire::RequestHead& request, std::string_view bytes) {
   return message;
 }
 
+std::string describe(const Attachment& file) {
+  return cat("Attachment ", file.id, ": ", file.filename, " (", file.content_type, ", ", file.size,
+             " bytes)\n");
+}
+
+std::string text_of_mail(const Message& mail, Notes& notes) {
+  for (const auto& note : mail.notes) notes.add(note);
+  if (!mail.unreadable.empty()) notes.add("The attached message is unreadable. " + mail.unreadable);
+  std::string out;
+  const auto add = [&out](std::string_view name, std::string_view value) {
+    if (!value.empty()) out += cat(name, ": ", value, '\n');
+  };
+  add("From", describe_people(mail.from));
+  add("To", describe_people(mail.to));
+  add("Cc", describe_people(mail.cc));
+  add("Date", mail.date ? rfc3339(*mail.date) : "");
+  add("Subject", mail.subject);
+  for (const auto& file : mail.attachments) out += describe(file);
+  return cat(out, '\n', mail.text);
+}
+
+bool lies_inside(std::string_view id, const Attachment& holder) {
+  return id.starts_with(holder.id + '.');
+}
+
+// For winmail.dat and signed data: the message's text, and what the container holds.
+std::string text_of_container(const Content& content, const Attachment& container) {
+  auto out = content.text;
+  for (const auto& each : content.enclosures) {
+    if (each.listed && lies_inside(each.about.id, container)) out += describe(each.about);
+  }
+  return out;
+}
+
+bool is_textual(std::string_view type) {
+  return type.starts_with("text/") || type.starts_with("message/") || type.ends_with("json") ||
+         type.ends_with("/xml");
+}
+
+// The type to read a file as. Senders label many files application/octet-stream.
+std::string_view reading_type(const Attachment& file) {
+  const std::string_view type = file.content_type;
+  if (type == "application/ics") return "text/calendar";
+  if (type == "application/xhtml+xml") return "text/html";
+  if (type == "message/global") return kMail;
+  return is_textual(type) ? type : type_by_name(file.filename);
+}
+
+std::optional<std::string> text_of_file(const wire::RequestHead& request, const Enclosure& file,
+                                        std::string_view bytes, Notes& notes) {
+  const auto type = reading_type(file.about);
+  if (type == kMail) return text_of_mail(read_mail(request, bytes, file.about.id), notes);
+  if (!is_textual(type) || bytes.starts_with("%PDF-")) return std::nullopt;
+  return text_of(bytes, type, file.part.content_type, notes);
+}
+
+// An id that continues past an attached mail names an attachment of that mail.
+wire::AttachmentAnswer find_attachment(const wire::RequestHead& request, std::string_view bytes,
+                                       std::string_view id, const std::string& holder) {
+  Message message;
+  const auto header = bounded_header(bytes, message);
+  if (!message.unreadable.empty()) throw Unreadable(message.unreadable);
+  const auto sort = [&](bool want_text, Notes& notes) {
+    return clean_content(header, allowance_of(request), holder, want_text, notes);
+  };
+  Notes about_message;
+  for (const auto& file : sort(false, about_message).enclosures) {
+    if (lies_inside(id, file.about) && reading_type(file.about) == kMail && file.listed) {
+      return find_attachment(request, file.bytes(), id, file.about.id);
+    }
+    if (file.about.id != id) continue;
+    AttachmentContent content{file.about, file.bytes()};
+    if (request.task == Task::attachment_with_text) {
+      Notes notes;
+      content.text = file.listed ? text_of_file(request, file, content.bytes, notes)
+                                 : text_of_container(sort(true, notes), file.about);
+      if (content.text) cut_long_text(*content.text, notes);
+      content.notes = notes.all();
+    }
+    return {.found = true, .content = std::move(content)};
+  }
+  return {};
+}
+
+}  // namespace
+
+Message read_message(const wire::RequestHead& request, std::string_view bytes) {
+  return read_mail(request, bytes, "");
+}
+
 wire::AttachmentAnswer read_attachment(const wire::RequestHead& request, std::string_view bytes,
                                        std::string_view id) {
-  wire::AttachmentAnswer answer;
   try {
-    find_attachment(request, bytes, id, answer);
+    return find_attachment(request, bytes, id, "");
   } catch (const Unreadable& reason) {
-    answer.unreadable = reason.what();
+    return {.unreadable = reason.what()};
   }
-  return answer;
 }
 
 }  // namespace postern::mime

@@ -2,6 +2,7 @@
 #include "connectors/mime/reader/html/css.hpp"
 
 #include <charconv>
+#include <optional>
 
 namespace postern::mime {
 namespace {
@@ -100,7 +101,7 @@ std::string take_name(std::string_view& text) {
 }
 
 // Takes what follows the "[" of an attribute selector.
-Condition take_condition(std::string_view& text) {
+Condition take_attribute_condition(std::string_view& text) {
   auto inner = trim(take_until(text, "]"));
   skip_one(text);
   Condition condition{take_name(inner)};
@@ -112,8 +113,34 @@ Condition take_condition(std::string_view& text) {
   return condition;
 }
 
+bool take_prefix(std::string_view& text, std::string_view prefix) {
+  const bool found = text.starts_with(prefix);
+  if (found) text.remove_prefix(prefix.size());
+  return found;
+}
+
+std::optional<Condition> take_condition(std::string_view& text) {
+  const bool negated = take_prefix(text, ":not(");
+  std::optional<Condition> condition;
+  if (take_prefix(text, ".")) {
+    condition = {"class", '~', take_name(text)};
+  } else if (take_prefix(text, "#")) {
+    condition = {"id", '=', take_name(text)};
+  } else if (take_prefix(text, "[")) {
+    condition = take_attribute_condition(text);
+  } else if (take_prefix(text, ":link")) {
+    condition = {"href"};
+  } else if (take_prefix(text, ":first-child")) {
+    condition = {"", ':'};
+  }
+  if (!condition || (negated && !take_prefix(text, ")"))) return std::nullopt;
+  condition->negated = negated;
+  return condition;
+}
+
 // Empty if it uses what is not known here.
 std::vector<Compound> parse_selector(std::string_view text, int& specificity) {
+  if (text.size() > 1000) return {};
   std::vector<Compound> selector(1);
   while (!text.empty()) {
     auto& compound = selector.back();
@@ -125,18 +152,11 @@ std::vector<Compound> parse_selector(std::string_view text, int& specificity) {
       const auto gap = text.substr(0, text.find_first_not_of(" >+~"));
       selector.push_back({trim(gap).empty() ? ' ' : trim(gap)[0]});
       text.remove_prefix(gap.size());
-    } else if (c == '.' || c == '#' || c == '[') {
-      skip_one(text);
-      compound.conditions.push_back(c == '['   ? take_condition(text)
-                                    : c == '.' ? Condition{"class", '~', take_name(text)}
-                                               : Condition{"id", '=', take_name(text)});
-      specificity += c == '#' ? 1 << 16 : 1 << 8;
     } else if (c == '*') {
       skip_one(text);
-    } else if (text.starts_with(":link")) {
-      compound.conditions.push_back({"href"});
-      specificity += 1 << 8;
-      text.remove_prefix(5);
+    } else if (auto condition = take_condition(text)) {
+      compound.conditions.push_back(std::move(*condition));
+      specificity += c == '#' ? 1 << 16 : 1 << 8;
     } else {
       return {};
     }
@@ -173,14 +193,6 @@ bool meets(const GumboNode& element, const Condition& condition) {
   }
 }
 
-bool has_type(const GumboElement& element, std::string_view type) {
-  if (element.tag != GUMBO_TAG_UNKNOWN) return type == gumbo_normalized_tagname(element.tag);
-  auto written = element.original_tag;
-  if (written.length < 2) return false;
-  gumbo_tag_from_original_text(&written);
-  return iequals({written.data, written.length}, type);
-}
-
 // The parent, or for a sibling combinator the element before.
 const GumboNode* neighbour(const GumboNode& node, char combinator) {
   if (node.parent->type != GUMBO_NODE_ELEMENT) return nullptr;
@@ -195,9 +207,11 @@ const GumboNode* neighbour(const GumboNode& node, char combinator) {
 // Whether the selector's compounds up to `last` match, ending at this element.
 bool matches(const GumboNode& element, const std::vector<Compound>& selector, std::size_t last) {
   const auto& compound = selector[last];
-  if (!compound.type.empty() && !has_type(element.v.element, compound.type)) return false;
+  if (!compound.type.empty() && !has_type(element, compound.type)) return false;
   for (const auto& condition : compound.conditions) {
-    if (!meets(element, condition)) return false;
+    const bool met =
+        condition.test == ':' ? neighbour(element, '+') == nullptr : meets(element, condition);
+    if (met == condition.negated) return false;
   }
   if (last == 0) return true;
   const char combinator = compound.combinator;
@@ -236,6 +250,15 @@ bool query_holds(std::string_view query) {
 const char* attribute(const GumboNode& element, const char* name) {
   const auto* found = gumbo_get_attribute(&element.v.element.attributes, name);
   return found == nullptr ? nullptr : found->value;
+}
+
+bool has_type(const GumboNode& element, std::string_view type) {
+  const auto tag = element.v.element.tag;
+  if (tag != GUMBO_TAG_UNKNOWN) return type == gumbo_normalized_tagname(tag);
+  auto written = element.v.element.original_tag;
+  if (written.length < 2) return false;
+  gumbo_tag_from_original_text(&written);
+  return iequals({written.data, written.length}, type);
 }
 
 bool media_holds(std::string_view queries) {

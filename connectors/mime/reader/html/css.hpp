@@ -20,9 +20,10 @@ struct Declaration {
 
 // Null if the element does not have it.
 const char* attribute(const GumboNode& element, const char* name);
+bool has_type(const GumboNode& element, std::string_view type);
 
-// Knows selectors made of types, classes, ids and attributes, with any combinator, and media
-// queries as they hold on a wide, light screen. It passes over other rules.
+// Knows selectors made of types, classes, ids, attributes and a few pseudo-classes, with any
+// combinator, and media queries as they hold on a wide, light screen. It passes over other rules.
 class StyleSheet {
  public:
   void add(std::string_view css);
@@ -31,8 +32,11 @@ class StyleSheet {
 
   struct Condition {
     std::string attribute;
-    char test = 0;  // The character before "=" in an attribute selector, '=', or 0 for presence.
+    // The character before "=" in an attribute selector, '=', 0 for presence, or ':' for
+    // :first-child.
+    char test = 0;
     std::string value;
+    bool negated = false;
   };
   struct Compound {
     char combinator = ' ';  // How it stands to the compound before it.

@@ -207,23 +207,24 @@ class Renderer {
       return parse_integer(value.substr(0, value.find("px"))).value_or(99) < 4;
     };
     const auto text = visible_line(value_of(image, "alt"), kLongestAlternative, notes_);
-    if (!look.visible || tiny("width") || tiny("height")) {
-      if (!text.empty()) notes_.add(kHidden);
-    } else if (!text.empty()) {
+    const bool seen = look.visible && !look.flat && !tiny("width") && !tiny("height");
+    if (seen) ++images_;
+    if (text.empty()) return;
+    if (seen && look.shows_text()) {
       page.write(cat("[image: ", text, ']'));
     } else {
-      ++silent_images_;
+      notes_.add(kHidden);
     }
   }
 
   void render_link(const Node& link, const Look& look, Page& page) {
     const auto before = page.text().size();
-    const auto images = silent_images_;
+    const auto images = images_;
     render_children(link, look, page);
     const auto target = link_target(visible_text(value_of(link, "href"), notes_), base_);
     if (target.empty()) return;
     if (page.text().size() == before) {
-      if (silent_images_ == images) return;
+      if (images_ == images) return;
       page.write("[image]");
     }
     auto text = trim(std::string_view(page.text()).substr(before));
@@ -257,7 +258,7 @@ class Renderer {
   Notes& notes_;
   StyleSheet sheet_;
   std::string base_;
-  std::size_t silent_images_ = 0;
+  std::size_t images_ = 0;
 };
 
 }  // namespace

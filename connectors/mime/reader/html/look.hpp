@@ -4,13 +4,9 @@
 #include <optional>
 
 #include "connectors/mime/reader/html/css.hpp"
+#include "connectors/mime/reader/html/values.hpp"
 
 namespace postern::mime {
-
-struct Colour {
-  double red = 0, green = 0, blue = 0;  // 0 to 255.
-  double alpha = 1;
-};
 
 // What an element passes on to its children, and how it is laid out itself.
 struct Look {
@@ -21,6 +17,7 @@ struct Look {
   Colour colour;
   std::optional<Colour> background = Colour{255, 255, 255};  // Nothing if it is a picture.
   bool keeps_spaces = false;
+  bool flat = false;          // Its own box has no area. Not passed on.
   std::optional<bool> block;  // If its style says so. Not passed on.
 
   bool shows_text() const;

@@ -187,6 +187,7 @@ void load_charsets() {
 }
 
 std::string to_utf8(std::string_view bytes, std::string_view label) {
+  if (iequals(label, "utf-8") && is_utf8(bytes)) return std::string(bytes);
   if (bytes.starts_with("\xEF\xBB\xBF")) return from_mixed(bytes.substr(3));
   if (bytes.starts_with("\xFF\xFE")) return convert(bytes.substr(2), find_converter("utf16le"));
   if (bytes.starts_with("\xFE\xFF")) return convert(bytes.substr(2), find_converter("utf16be"));
