@@ -99,13 +99,15 @@ void decompose(CodePoint c, std::vector<CodePoint>& out) {
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
+bool is_plain(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
+
 enum class Kind { separator, spaced, unspaced };
 
 // Takes the first character off folded text.
 Kind take_kind(std::string_view& text) {
   if (const char c = text.front(); is_ascii(c)) {
     text.remove_prefix(1);
-    return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') ? Kind::spaced : Kind::separator;
+    return is_plain(c) ? Kind::spaced : Kind::separator;
   }
   const auto c = static_cast<CodePoint>(take_character(text));
   const auto category = utf8proc_category(c);
@@ -121,6 +123,7 @@ std::size_t split_terms(std::string& out, std::string_view folded) {
     const Kind kind = take_kind(folded);
     if (kind == Kind::separator) continue;
     if (kind == Kind::spaced) {
+      while (!folded.empty() && is_plain(folded.front())) folded.remove_prefix(1);
       for (auto rest = folded; !rest.empty() && take_kind(rest) == Kind::spaced;) folded = rest;
       out += utf8_prefix({start, folded.data()}, kMostTermBytes);
       out += ' ';
@@ -159,11 +162,13 @@ std::string fold(std::string_view text) {
   out.reserve(text.size());
   std::vector<CodePoint> run;
   while (!text.empty()) {
-    if (const char c = text.front(); is_ascii(c)) {
-      out += c >= 'A' && c <= 'Z' ? static_cast<char>(c + ('a' - 'A')) : c;
-      text.remove_prefix(1);
-      continue;
+    const auto ascii = text.substr(0, std::ranges::find_if_not(text, is_ascii) - text.begin());
+    const auto from = out.size();
+    for (char& c : std::span(out.append(ascii)).subspan(from)) {
+      c = static_cast<char>(c + (c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0));
     }
+    text.remove_prefix(ascii.size());
+    if (text.empty()) break;
     run.clear();
     while (!text.empty() && !is_ascii(text.front())) {
       decompose(static_cast<CodePoint>(take_character(text)), run);

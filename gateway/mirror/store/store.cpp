@@ -10,7 +10,7 @@ namespace postern::mirror {
 namespace {
 
 // Raise this with any change to the schema, to the records or to the terms.
-constexpr int kSchemaVersion = 1;
+constexpr int kSchemaVersion = 2;
 constexpr std::size_t kIdleReaders = 4;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
 constexpr Seconds kSettling{3};
@@ -50,7 +50,10 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX messages_with_secret ON messages (position) WHERE traits & 2;
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
   CREATE TABLE sources (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
-  CREATE VIRTUAL TABLE words USING fts5 (head, body, content = '', columnsize = 0, tokenize = ascii);
+  -- The first column is the cheapest to store. A batch fits the hash table, and makes one segment.
+  CREATE VIRTUAL TABLE words USING fts5 (
+    body, head, content = '', columnsize = 0, tokenize = ascii);
+  INSERT INTO words (words, rank) VALUES ('hashsize', 4000000), ('automerge', 8);
 
   -- Messages without a copy wait here, in case they turn up in another folder.
   CREATE TABLE orphans (
@@ -101,7 +104,7 @@ bool Store::open() {
   sql::Connection& db = *writer_;
   db.script(
       "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -3000;"
-      "PRAGMA journal_size_limit = 4194304");
+      "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 20000000");
   if (db.schema_version() == 0 && !db.integer("SELECT 1 FROM sqlite_schema")) {
     db.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
     sql::Transaction transaction(db);

@@ -135,7 +135,7 @@ Follower::Plan Follower::pass() {
     outcome.status.error = failure.what();
   }
 #ifdef __GLIBC__
-  if (fetched) malloc_trim(0);
+  if (fetched || pass.unsettled()) malloc_trim(0);
 #endif
   for (const auto& [folder, why] : pass.failures()) {
     outcome.stale_folders.push_back(folder);

@@ -85,10 +85,7 @@ std::vector<Delivery> Intake::prepare(std::vector<Fetched> batch) const {
   return deliveries;
 }
 
-void Intake::flush() {
-  if (batch_.empty()) return;
-  bytes_ = 0;
-  auto deliveries = prepare(std::exchange(batch_, {}));
+void Intake::store(std::vector<Delivery> deliveries) {
   if (storing_.valid()) storing_.get();
   storing_ = std::async(std::launch::async, [this, given = std::move(deliveries)]() mutable {
     auto stored = std::move(given);  // Freed as soon as it is written.
@@ -96,8 +93,18 @@ void Intake::flush() {
   });
 }
 
+void Intake::flush() {
+  if (batch_.empty()) return;
+  if (preparing_.valid()) preparing_.get();
+  bytes_ = 0;
+  preparing_ = std::async(std::launch::async, [this, batch = std::exchange(batch_, {})]() mutable {
+    store(prepare(std::move(batch)));
+  });
+}
+
 void Intake::finish() {
   flush();
+  if (preparing_.valid()) preparing_.get();
   if (storing_.valid()) storing_.get();
 }
 

@@ -9,7 +9,7 @@
 
 namespace postern::mirror {
 
-// Takes the copies of one folder. One batch is stored while the next is fetched and parsed.
+// Takes the copies of one folder. One batch is stored while the next is parsed and a third fetched.
 class Intake {
  public:
   Intake(Replica& replica, const FolderRow& folder) : replica_(replica), folder_(folder) {}
@@ -22,12 +22,15 @@ class Intake {
 
  private:
   std::vector<Delivery> prepare(std::vector<connectors::Fetched> batch) const;
+  void store(std::vector<Delivery> deliveries);
 
   Replica& replica_;
   const FolderRow& folder_;
   std::vector<connectors::Fetched> batch_;
   std::size_t bytes_ = 0;
-  std::future<void> storing_;  // Its destructor waits.
+  // Their destructors wait, and preparing_ sets storing_, so it must go first.
+  std::future<void> storing_;
+  std::future<void> preparing_;
 };
 
 }  // namespace postern::mirror

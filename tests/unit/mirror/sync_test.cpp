@@ -17,7 +17,7 @@ class Tapped : public Mailbox {
  public:
   struct Hooks {
     std::function<void(const std::string& folder)> listing;
-    std::function<void(const Fetched&)> fetched;
+    std::function<void(Fetched&)> fetched;
   };
   static void install(Site& site, const Hooks& hooks) {
     site.options.open = [open = site.options.open, hooks] {
@@ -353,6 +353,36 @@ TEST(Mirror, NewMailOnTheMoveIsNotMissed) {
   EXPECT_EQ(subjects(meanwhile), Strings{});
   EXPECT_EQ(subjects(site.view().arrivals(meanwhile.next_cursor, 10)), (Strings{"moved", "later"}));
   site.close();
+}
+
+TEST(Mirror, AProvidersOwnIdsNameTheMessages) {
+  Site site;
+  site.options.limits.whole_up_to = 10;
+  std::string provider_id = "17";
+  Tapped::install(site, {.fetched = [&](Fetched& one) { one.stable_id = provider_id; }});
+  const auto id =
+      site.account()->append(Role::drafts, Letter{.subject = "a", .file = "x"}.bytes(), 0);
+  const auto file = site.view().read(id).value().message.attachments.at(0).id;
+  EXPECT_EQ(site.view().attachment(id, file).content.bytes, "x");
+  provider_id = "18";
+  EXPECT_EQ(failure_of([&] { site.view().attachment(id, file); }), Code::not_found)
+      << "the server handed over another message under the same key";
+}
+
+TEST(Mirror, ARenamedFolderKeepsItsIdsAndIsNoNews) {
+  Site site;
+  site.add({.subject = "a"}, "Before");
+  site.sync();
+  const auto id = site.find("a").id;
+  const auto cursor = site.view().arrivals("", 10).next_cursor;
+  ASSERT_EQ(
+      std::rename(cat(site.maildir(), "/.Before").c_str(), cat(site.maildir(), "/.After").c_str()),
+      0);
+  site.add({.subject = "b"}, "New");
+  site.sync();
+  EXPECT_EQ(site.view().read(id).value().summary.folders, std::vector<Folder>{{"After"}});
+  EXPECT_EQ(subjects(site.view().arrivals(cursor, 10)), Strings{"b"});
+  EXPECT_EQ(failure_of([&] { site.view().search({.folder = "Before"}); }), Code::not_found);
 }
 
 TEST(Mirror, HistoryBoundsTheMirror) {
