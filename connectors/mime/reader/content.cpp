@@ -7,6 +7,7 @@
 #include "connectors/mime/reader/calendar.hpp"
 #include "connectors/mime/reader/containers.hpp"
 #include "connectors/mime/reader/html/html.hpp"
+#include "connectors/mime/reader/html/twin.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/wire/wire.hpp"
 
@@ -62,6 +63,15 @@ bool is_body(const Part& part) {
 bool has_html(const Part& part) {
   return (part.type == "text/html" && is_body(part)) ||
          std::any_of(part.children.begin(), part.children.end(), has_html);
+}
+
+// Whether the alternatives are a plain text and HTML that shows just the same.
+bool are_twins(const std::vector<Part>& parts) {
+  const auto decoded = [](const Part& part) {
+    return to_utf8(part.bytes(), parameter(part.content_type, "charset"));
+  };
+  return parts.size() == 2 && parts[0].type == "text/plain" && parts[1].type == "text/html" &&
+         is_body(parts[0]) && is_body(parts[1]) && is_twin(decoded(parts[1]), decoded(parts[0]));
 }
 
 bool is_signature(const Part& part) {
@@ -134,8 +144,9 @@ class Sorter {
   }
 
   // Mail programs show the HTML. A plain version that says something else is a place to hide words
-  // from the owner, so it serves only where the HTML has no text.
+  // from the owner, so it serves only where the HTML says the same, or nothing.
   std::string visit_alternatives(const Part& part, bool want_text) {
+    if (want_text && are_twins(part.children)) return visit(part.children[0], true);
     const auto first_enclosure = content_.enclosures.size();
     std::string text;
     bool html_was_blank = false;

@@ -129,6 +129,32 @@ TEST(Html, LeavesOutWhatRulesAndMarkupHide) {
   }
 }
 
+TEST(Html, ThePlainVersionServesOnlyWhereItSaysWhatThePersonSees) {
+  const auto text_of = [](std::string_view html) {
+    return read(multipart("alternative", {"\r\nA & b\r\n> c\r\n> d",
+                                          cat("Content-Type: text/html\r\n\r\n", html)}))
+        .text;
+  };
+  EXPECT_EQ(
+      text_of(
+          R"(<div dir="ltr" style="color:#222;font-size:14px">A &amp; b<br/><blockquote>c d</div>)"),
+      "A & b\n> c\n> d\n");
+  for (const std::string hiding :
+       {R"(<b hidden>)", R"(<b hidden="">)", R"(<b style="display:none">)",
+        R"(<b style='display:none'>)", R"(<b style="display:&#110;one">)",
+        R"(<b style="color:#fff">)", R"(<b style="opacity:.2"><b style="opacity:.2">)",
+        R"(<b style="font-size:30%"><b style="font-size:30%">)", R"(<b style="margin-left:-99em">)",
+        R"(<b style="color:red"><b style="background:red">)",
+        R"(<b style="display:none!important;display:inline">)", R"(<template>)", R"(<!--)",
+        R"(<b class=")"}) {
+    EXPECT_EQ(text_of("A &amp; b" + hiding + "c d"), "A & b\n") << hiding;
+  }
+  EXPECT_EQ(text_of("A &amp; b"), "A & b\n");
+  EXPECT_EQ(text_of("A &amp; b c e"), "A & b c e\n");
+  EXPECT_EQ(text_of(R"(A &amp; b c <a href="https://a.example">d</a>)"),
+            "A & b c d <https://a.example>\n");
+}
+
 TEST(Html, KeepsWhatOnlyLooksHidden) {
   for (const auto* html :
        {"<div style='font-size:0'> <p style='font-size:14px'>Shown</p></div>",

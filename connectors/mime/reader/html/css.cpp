@@ -247,6 +247,10 @@ bool query_holds(std::string_view query) {
 
 }  // namespace
 
+std::vector<Declaration> parse_style(std::string_view attribute) {
+  return parse_declarations(normalise(attribute));
+}
+
 const char* attribute(const GumboNode& element, const char* name) {
   const auto* found = gumbo_get_attribute(&element.v.element.attributes, name);
   return found == nullptr ? nullptr : found->value;
@@ -304,7 +308,7 @@ std::vector<Declaration> StyleSheet::declarations_for(const GumboNode& element) 
     all.insert(all.end(), blocks_[rule.block].begin(), blocks_[rule.block].end());
   }
   if (const char* style = attribute(element, "style")) {
-    for (auto& each : parse_declarations(normalise(style))) all.push_back(std::move(each));
+    for (auto& each : parse_style(style)) all.push_back(std::move(each));
   }
   std::stable_partition(all.begin(), all.end(), [](auto& each) { return !each.important; });
   return all;

@@ -18,6 +18,8 @@ struct Declaration {
   bool important = false;
 };
 
+std::vector<Declaration> parse_style(std::string_view attribute);
+
 // Null if the element does not have it.
 const char* attribute(const GumboNode& element, const char* name);
 bool has_type(const GumboNode& element, std::string_view type);

@@ -211,6 +211,22 @@ bool Look::shows_text() const {
                    std::abs(seen.blue - background->blue)}) >= kLeastContrast;
 }
 
+bool never_hides(std::string_view style) {
+  const auto declarations = parse_style(style);
+  // Relative lengths are worst under the smallest font or under a huge one.
+  for (const double font_size : {kSmallestFont, 1e6}) {
+    const Look parent{.font_size = font_size};
+    Box box(parent);
+    for (const auto& each : declarations) {
+      if (each.important || each.property.starts_with("background")) return false;
+      box.apply(each.property, each.value);
+    }
+    const auto look = box.finish();
+    if (!look.shows_text() || look.opacity < 1) return false;
+  }
+  return true;
+}
+
 Look look_of(const GumboNode& element, const Look& parent, const StyleSheet& sheet) {
   Box box(parent);
   apply_markup(element, box);

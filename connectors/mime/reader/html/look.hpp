@@ -25,4 +25,7 @@ struct Look {
 
 Look look_of(const GumboNode& element, const Look& parent, const StyleSheet& sheet);
 
+// Whether a style attribute leaves text in view, however it is nested with others that do.
+bool never_hides(std::string_view style);
+
 }  // namespace postern::mime
