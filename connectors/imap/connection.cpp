@@ -250,8 +250,11 @@ void Connection::observe(const Response& response) {
   } else if (name == "capability") {
     capabilities_ = capabilities_in(response.rest);
   } else if (name == "bye") {
-    throw net::Broken(cat(stream_.peer(), " ended the connection: ",
-                          server_words(response.rest, login_), ". Try again later."));
+    const auto message =
+        cat(stream_.peer(), " ended the connection: ", server_words(response.rest, login_),
+            ". Try again later.");
+    if (fetching_) throw Dismissed(message);
+    throw net::Broken(message);
   } else if (response.ok()) {
     observe_codes(response);
   }

@@ -31,6 +31,12 @@ class Command {
   std::vector<Piece> pieces_;
 };
 
+// The server said BYE while a FETCH ran.
+class Dismissed : public net::Broken {
+ public:
+  using Broken::Broken;
+};
+
 struct Selection {
   std::string folder;  // The server's name for it. Empty if none is open.
   bool writable = false;

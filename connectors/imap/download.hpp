@@ -21,6 +21,8 @@ class Download {
            const std::function<void(Fetched)>& each);
   // Hands over all that it can. Then returns an error if a message is there but was withheld.
   std::optional<Error> run(const Open& open);
+  // In rising order.
+  std::vector<std::int64_t> pending_uids() const;
 
  private:
   void describe(Connection& connection);
@@ -30,7 +32,6 @@ class Download {
   std::optional<std::string> fetch_start(Connection& connection, std::int64_t uid,
                                          std::string_view section, std::size_t size);
   void hand_over(std::int64_t uid, Extent extent, std::string bytes);
-  std::vector<std::int64_t> pending_uids() const;
 
   std::map<std::int64_t, Fetched> pending_;
   FetchLimits limits_;

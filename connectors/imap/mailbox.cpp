@@ -11,6 +11,7 @@ namespace {
 
 // 500 UIDs fit the 8,192 bytes of a command (RFC 7162 section 4) and any MESSAGELIMIT.
 constexpr std::size_t kBatch = 500;
+constexpr int kMaxDismissals = 12;     // Enough to find one message in a batch.
 constexpr Seconds kRenewIdle{5 * 60};  // RFC 2177 allows 29 minutes; some servers allow less.
 constexpr Seconds kLongestPoll{15};
 // Servers only should, not must, announce new flags (RFC 3501 section 5.2).
@@ -48,24 +49,24 @@ class ImapMailbox final : public Mailbox {
   void fetch(const std::string& folder, const std::string& validity,
              std::span<const std::string> keys, const FetchLimits& limits,
              const std::function<void(Fetched)>& each) override {
+    std::vector<std::vector<std::int64_t>> batches((keys.size() + kBatch - 1) / kBatch);
+    for (std::size_t i = 0; i < keys.size(); ++i) batches[i / kBatch].push_back(uid_of(keys[i]));
     std::optional<Error> withheld;
-    for (std::size_t at = 0; at < keys.size(); at += kBatch) {
-      std::vector<std::int64_t> uids;
-      for (const auto& key : keys.subspan(at, std::min(kBatch, keys.size() - at))) {
-        uids.push_back(uid_of(key));
+    int dismissals = 0;
+    for (std::size_t i = 0; i < batches.size(); ++i) {
+      Download download(batches[i], limits, each);
+      try {
+        if (auto error = run(download, folder, validity)) withheld = std::move(error);
+      } catch (const Dismissed& dismissed) {
+        // Dovecot hangs up over a message that it cannot read. Halving saves the others.
+        if (++dismissals > kMaxDismissals) throw;
+        const auto left = download.pending_uids();
+        if (left.size() == 1) withheld = dismissed;
+        if (left.size() <= 1) continue;
+        const auto middle = left.begin() + std::ssize(left) / 2;
+        batches.emplace_back(left.begin(), middle);
+        batches.emplace_back(middle, left.end());
       }
-      // An open folder shows only the messages that the server has announced.
-      bool is_open = is_watching(folder) && watch_.validity == validity &&
-                     *std::max_element(uids.begin(), uids.end()) <= watch_.top;
-      const auto reader = [&]() -> Connection& {
-        if (!is_open || !is_connected()) open(folder, validity, false);
-        is_open = true;
-        return connection();
-      };
-      Download download(uids, limits, each);
-      attempt([&] {
-        if (auto error = download.run(reader)) withheld = std::move(error);
-      });
     }
     if (withheld) throw Error(*withheld);
   }
@@ -187,6 +188,21 @@ class ImapMailbox final : public Mailbox {
       throw Error(Code::upstream, cat("The folder ", in_quotes(folder),
                                       " is read-only. Ask its owner for the right to change it."));
     }
+  }
+
+  std::optional<Error> run(Download& download, const std::string& folder,
+                           const std::string& validity) {
+    // An open folder shows only the messages that the server has announced.
+    bool is_open = is_watching(folder) && watch_.validity == validity &&
+                   download.pending_uids().back() <= watch_.top;
+    const auto reader = [&]() -> Connection& {
+      if (!is_open || !is_connected()) open(folder, validity, false);
+      is_open = true;
+      return connection();
+    };
+    std::optional<Error> withheld;
+    attempt([&] { withheld = download.run(reader); });
+    return withheld;
   }
 
   // Opens the message's folder for writing. False if the message is gone, which a command on it

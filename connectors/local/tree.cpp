@@ -153,7 +153,8 @@ Maildir Tree::open(const std::string& name) {
     if (look_again) refresh();
     const auto found = paths_.find(name);
     if (found == paths_.end()) continue;
-    Maildir maildir{.top = open_path(found->second), .path = path_text(root_, found->second)};
+    Maildir maildir{
+        .top = open_path(found->second), .name = name, .path = path_text(root_, found->second)};
     if (!maildir.top) continue;
     maildir.cur = open_below(maildir.top, "cur", maildir.path);
     maildir.fresh = open_below(maildir.top, "new", maildir.path);

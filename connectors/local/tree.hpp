@@ -20,6 +20,7 @@ struct Maildir {
   Descriptor top;
   Descriptor cur;
   Descriptor fresh;  // new/
+  std::string name;
   std::string path;  // For messages.
 
   // Opens tmp/, and makes it if a copy of the tree has lost it.

@@ -1,4 +1,7 @@
 // The IMAP connector against the lab's Dovecot.
+#include <glob.h>
+#include <sys/stat.h>
+
 #include <random>
 
 #include "tests/unit/connectors/peers.hpp"
@@ -290,6 +293,25 @@ TEST_F(Imap, FetchesBatchesAndGoesOnAfterABreak) {
   EXPECT_TRUE(fails([&] { mailbox->fetch("INBOX", inbox.state.validity, keys, {}, give_up); },
                     Code::invalid, "in use"));
   EXPECT_EQ(inbox.sync().entries.size(), 599);
+}
+
+TEST_F(Imap, GetsPastAMessageThatTheServerCannotRead) {
+  lab.run("fill", user, {"6"});
+  auto inbox = follow();
+  inbox.sync();
+  glob_t found{};
+  ASSERT_EQ(
+      glob(cat(lab.path(), "/mail/", user, "/Maildir/cur/*.fill1.*").c_str(), 0, nullptr, &found),
+      0);
+  chmod(found.gl_pathv[0], 0);
+  globfree(&found);
+  const Strings keys = {"1", "2", "3", "4", "5", "6"};
+  Strings got;
+  const auto note = [&got](const Fetched& message) { got.push_back(message.key); };
+  EXPECT_TRUE(fails([&] { mailbox->fetch("INBOX", inbox.state.validity, keys, {}, note); },
+                    Code::upstream, "FETCH failed"));
+  std::sort(got.begin(), got.end());
+  EXPECT_EQ(got, (Strings{"1", "3", "4", "5", "6"}));
 }
 
 TEST_F(Imap, NeverActsOnAStaleLocation) {

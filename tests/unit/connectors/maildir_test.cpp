@@ -88,6 +88,30 @@ TEST_F(Maildir, ListsAndFetchesWithoutChangingAFile) {
   EXPECT_EQ(inbox.held, (Held{{"a", 0}}));
 }
 
+TEST_F(Maildir, ListsOnlyWhatChanged) {
+  make(".");
+  put("new/a", mail("a"));
+  put("new/b", mail("b"));
+  const auto since = from_unix(500);
+  inbox.sync(since);
+  put("new/c", mail("c"));
+  put("new/old", mail("old"), 100);
+  mailbox->set_flags(inbox.at("a"), kSeen, 0);
+  const auto listing = inbox.sync(since);
+  EXPECT_TRUE(!listing.complete && listing.entries.size() == 2);
+  EXPECT_EQ(inbox.held, (Held{{"a", kSeen}, {"b", 0}, {"c", 0}}));
+  EXPECT_FALSE(inbox.sync(since).complete);
+  EXPECT_FALSE(open_maildir(root)->list("INBOX", inbox.state, since).complete) << "after a restart";
+
+  put("new/d", mail("d"));
+  mailbox->list("INBOX", inbox.state, since);  // The caller fails to apply this one.
+  inbox.sync(since);
+  EXPECT_TRUE(inbox.held.contains("d"));
+  mailbox->remove(inbox.at("b"));
+  EXPECT_TRUE(inbox.sync(since).complete);
+  EXPECT_EQ(inbox.held, (Held{{"a", kSeen}, {"c", 0}, {"d", 0}}));
+}
+
 TEST_F(Maildir, Writes) {
   for (const auto* folder : {".", ".Archive"}) make(folder);
   put("cur/a,U=7:2,FPa", mail("a"));
