@@ -1,0 +1,38 @@
+// Chromium, as the owner.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { chromium } from "playwright-core";
+
+export function launch() {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
+  return chromium.launch({
+    executablePath: process.env.CHROMIUM ?? candidates.find(existsSync),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+}
+
+/** A page that has logged in. `page.faults` gathers script errors, refusals and outside requests. */
+export async function openDashboard(browser, url, { name, password }, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 860 }, ...options });
+  const page = await context.newPage();
+  page.faults = [];
+  page.on("pageerror", (error) => page.faults.push(error.message));
+  page.on("dialog", (dialog) => page.faults.push(dialog.message()));
+  page.on(
+    "console",
+    (line) => /Content Security|Trusted/.test(line.text()) && page.faults.push(line.text()),
+  );
+  page.on("request", (sent) => sent.url().startsWith(url) || page.faults.push(sent.url()));
+  await page.goto(url);
+  await page.getByLabel("User name").fill(name);
+  await page.getByLabel("Password").fill(password);
+  await page.getByRole("button", { name: "Log in" }).click();
+  await page.getByRole("button", { name: "Log out" }).waitFor();
+  return page;
+}
+
+/** Saves a picture of the page if SCREENSHOTS names a folder. */
+export async function screenshot(page, name) {
+  const folder = process.env.SCREENSHOTS;
+  if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
+}

@@ -1,0 +1,37 @@
+// Plain HTTP, with whatever headers a test wants. fetch() would not send its own Host.
+import { request as send } from "node:http";
+
+export function request(url, { method, headers = {}, body } = {}) {
+  method ??= body === undefined ? "GET" : "POST";
+  return new Promise((resolve, reject) => {
+    const sent = send(url, { method, headers, agent: false }, (response) => {
+      const chunks = [];
+      response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
+      response.on("end", () => {
+        const text = Buffer.concat(chunks).toString();
+        const isJson = response.headers["content-type"] === "application/json";
+        const { statusCode: status, headers } = response;
+        resolve({ status, headers, text, json: isJson ? JSON.parse(text) : undefined });
+      });
+    });
+    sent.on("error", reject).end(body);
+  });
+}
+
+export function postForm(url, fields, headers = {}) {
+  const type = { "Content-Type": "application/x-www-form-urlencoded" };
+  return request(url, { headers: { ...type, ...headers }, body: `${new URLSearchParams(fields)}` });
+}
+
+/** A dashboard session without a browser. */
+export async function logIn(home, { name, password }) {
+  const answer = await postForm(`${home.dashboard}/login`, { user: name, password });
+  if (answer.status !== 303) throw new Error(`the login was answered with ${answer.status}`);
+  const cookie = { Cookie: answer.headers["set-cookie"][0].split(";")[0] };
+  const base = answer.headers.location.slice(0, -1);
+  const get = (path) => request(home.dashboard + base + path, { headers: cookie });
+  const [, csrf] = /name="csrf" value="(\w+)"/.exec((await get("/")).text);
+  const post = (path, fields, headers) =>
+    postForm(home.dashboard + base + path, { csrf, ...fields }, { ...cookie, ...headers });
+  return { base, cookie, csrf, get, post };
+}
