@@ -73,6 +73,30 @@ bool announces(std::string_view gap) {
                    "is ist lautet est es é è är to adalah là below");
 }
 
+// Whether the words before a noun give it to the reader, or do not narrow it: "your Example code"
+// and "this code", but not "the tariff code".
+bool is_for_the_reader(std::string_view before) {
+  before = without_ornaments(before);
+  if (before.empty()) return true;
+  // A sender's name: "Example code: 123456".
+  const auto last = before.rfind(' ') + 1;
+  if (is_upper(byte_at(before, last)) && is_lower(byte_at(before, last + 1))) return true;
+  const auto words = lower(before);
+  const auto parts = split(words, ' ');
+  if (is_one_of(
+          parts.back(),
+          "the this following den der diesen le ce el este o il questo de deze ten этот цей")) {
+    return true;
+  }
+  for (const std::string_view mark : {"Ваш", "ваш", "您的", "你的", "आपका", "お客様の"}) {
+    if (words.find(mark) != npos) return true;
+  }
+  return std::any_of(parts.begin(), parts.end(), [](std::string_view word) {
+    return is_one_of(
+        word, "your ihr ihren dein deinen votre ton tu su seu teu tuo suo je jouw uw twój din");
+  });
+}
+
 // From an ordinary code to one that is certainly a secret.
 enum class Weight { ordinary, unknown, likely, certain };
 
@@ -94,8 +118,9 @@ class Judge {
     const Span before{sentence.begin, span.begin};
     const Span after{span.end, sentence.end};
     if (is_labelled(before)) return false;
-    const bool code = named_before(token, form, before, alone) || named_after(token, form, after) ||
-                      (alone ? introduced(token, form) : to_be_entered(token, form, sentence));
+    const bool code =
+        named_before(token, form, before, alone) || named_after(token, form, after) ||
+        (alone ? introduced(token, form) : to_be_entered(token, form, with_sequel(sentence, span)));
     if (code) last_code_ = span.end;
     return code;
   }
@@ -161,10 +186,18 @@ class Judge {
     if ((noun.meanings & kOtp) != 0) return Weight::certain;
     const bool password = (noun.meanings & kCode) == 0;
     const auto beside = qualifiers(noun);
-    if ((beside & (password ? kAuth : kAccess | kPassword)) != 0) return Weight::certain;
+    if ((beside & (password ? kAuth : kAccess | kPassword)) != 0) {
+      // A receipt gives the card's authorisation code.
+      const auto near = reading_.meanings_in(reading_.around({noun.begin, noun.end}, 200, 200));
+      const bool receipt = (near & (kTopic | kWary | kExpiry | kEnter | kSignIn)) == kTopic &&
+                           &noun != reading_.cues().data() &&
+                           istarts_with(reading_.prose().substr((&noun)[-1].begin), "authori");
+      return receipt ? Weight::ordinary : Weight::certain;
+    }
     if ((beside & kLabel) != 0) return Weight::ordinary;
     const Span span{noun.begin, noun.end};
-    const auto said = reading_.meanings_in(reading_.sentence(span));
+    const auto sentence = reading_.sentence(span);
+    const auto said = reading_.meanings_in(sentence);
     const auto near = reading_.meanings_in(reading_.around(span, 300, 300)) | reading_.in_subject();
     const auto about_access = [&](Meanings all) {
       return (all & (kAccess | kOtp)) != 0 ||
@@ -177,8 +210,13 @@ class Judge {
     }
     if (about_access(reading_.in_subject())) return Weight::likely;
     if ((near & kTopic) != 0) return Weight::ordinary;
-    if (about_access(near) || (!password && (near & kExpiry) != 0)) return Weight::likely;
-    return password ? Weight::ordinary : Weight::unknown;
+    if (about_access(near) || (!password && ((near & kExpiry) | (beside & kVerify)) != 0))
+      return Weight::likely;
+    if (password) return Weight::ordinary;
+    if (((beside & kEnter) | (said & kVerify) | (reading_.in_subject() & kNoun)) != 0)
+      return Weight::unknown;
+    const auto start = std::max(sentence.begin, noun.begin - std::min<std::size_t>(noun.begin, 40));
+    return is_for_the_reader(reading_.at({start, noun.begin})) ? Weight::unknown : Weight::ordinary;
   }
 
   // Whether "order", "phone" or "discount code" names it.
@@ -189,7 +227,9 @@ class Judge {
     });
     if (last == cues.rend()) return false;
     const auto gap = reading_.at({last->end, before.end});
-    if (gap.size() > 28 || std::any_of(gap.begin(), gap.end(), is_digit)) return false;
+    if (gap.size() > 28 || (gap.size() > 6 && gap.find(".\n") != npos) ||
+        std::any_of(gap.begin(), gap.end(), is_digit))
+      return false;
     if ((last->meanings & kCode) != 0) return weigh(*last) == Weight::ordinary;
     if ((last->meanings & kLabel) == 0) return false;
     // In "the OTP for your order is 123456" the label is only mentioned.
@@ -309,6 +349,14 @@ class Judge {
     return token.pattern;
   }
 
+  // "Example: 123456. Use this to log in."
+  Span with_sequel(Span sentence, Span token) const {
+    const auto next = reading_.around(token, 0, 2).end;
+    if (sentence.end != token.end || !reading_.at({sentence.begin, token.begin}).ends_with(": "))
+      return sentence;
+    return {sentence.begin, reading_.sentence({next, next}).end};
+  }
+
   // "Enter 123456 to sign in"
   bool to_be_entered(const Token& token, Form form, Span sentence) const {
     if (form == Form::letters || token.lower > 0 || token.plain.size() > 8) return false;
@@ -317,7 +365,7 @@ class Judge {
                         (said & (kVerify | kAccount)) == (kVerify | kAccount) ||
                         (said & (kReset | kPassword)) == (kReset | kPassword);
     if ((said & kTopic) != 0 || !(access || (said & kVerify) != 0)) return false;
-    const auto close = reading_.meanings_in(reading_.around(token.span, 20, 16));
+    const auto close = reading_.meanings_in(reading_.around(token.span, 24, 28));
     const bool typical = form == Form::digits && token.digits >= 6;
     if ((close & kEnter) != 0) return access || typical;
     const auto gap = without_ornaments(reading_.at({sentence.begin, token.span.begin}));

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
 #include <cstring>
 #include <map>
 #include <stdexcept>
@@ -27,6 +28,16 @@ std::uint32_t four_bytes(const char* at) {
   std::uint32_t bytes = 0;
   std::memcpy(&bytes, at, sizeof bytes);
   return std::endian::native == std::endian::little ? bytes : __builtin_bswap32(bytes);
+}
+
+std::uint64_t eight_bytes(std::string_view text) {
+  std::uint64_t bytes = 0;
+  if (text.size() >= sizeof bytes) {
+    std::memcpy(&bytes, text.data(), sizeof bytes);
+  } else {
+    std::memcpy(&bytes, text.data(), text.size());
+  }
+  return bytes;
 }
 
 // By the first three bytes, whatever their ASCII case. The fourth picks a bit of the slot.
@@ -50,6 +61,9 @@ bool follows_letter(std::string_view text, std::size_t at) {
 bool among_digits(std::string_view text, std::size_t begin, std::size_t end) {
   constexpr std::size_t kReach = 12;
   if (!is_ascii(text[begin])) return false;
+  // Nor may a part of a name in a program, such as check_login_code.
+  if (byte_at(text, end) == '_' && is_letter(byte_at(text, end + 1))) return true;
+  if (byte_at(text, begin - 1) == '_' && is_letter(byte_at(text, begin - 2))) return true;
   for (auto at = begin - 1; begin - at <= kReach && is_alphanumeric(byte_at(text, at)); --at) {
     if (is_digit(text[at])) return true;
   }
@@ -75,6 +89,9 @@ struct Entry {
   Meanings meanings = kNothing;
   bool starts_word = false;
   bool ends_word = false;
+  // Its first bytes up to any gap, without ASCII case, and which of the eight those are.
+  std::uint64_t head = 0;
+  std::uint64_t head_mask = 0;
 
   // Where it ends if it stands at `at`, else zero.
   std::size_t match(std::string_view text, std::size_t at) const {
@@ -170,17 +187,23 @@ class Lexicon {
     phrase.remove_prefix(anywhere ? 1 : 0);
     phrase.remove_suffix(ends_word ? 1 : 0);
     if (phrase.size() < 3) throw std::logic_error(cat("The phrase '", phrase, "' is too short."));
-    const auto& entry = entries_.emplace_back(
+    auto& entry = entries_.emplace_back(
         Entry{std::string(phrase), meanings, !anywhere && starts_letter(phrase, 0), ends_word});
+    const auto head = phrase.substr(0, phrase.find_first_of(" '"));
+    entry.head_mask = eight_bytes(std::string(head.size(), '\xDF'));
+    entry.head = eight_bytes(head) & entry.head_mask;
+    if (!entry.starts_word) inside_words_.set(slot(entry));
     const bool any_fourth = phrase.size() == 3 || phrase[3] == ' ' || phrase[3] == '\'';
     filter_[slot(entry)] |= any_fourth ? 0xFFFF : 1U << bit_of(four_bytes(phrase.data()));
   }
 
   Cue cue_at(std::string_view text, std::size_t at, std::size_t slot) const {
     const bool inside_word = follows_letter(text, at);
+    if (inside_word && !inside_words_[slot]) return {};
+    const auto head = eight_bytes(text.substr(at));
     for (std::size_t i = starts_[slot]; i < starts_[slot + 1]; ++i) {
       const auto& entry = entries_[i];
-      if (entry.starts_word && inside_word) continue;
+      if ((head & entry.head_mask) != entry.head || (entry.starts_word && inside_word)) continue;
       const auto end = entry.match(text, at);
       if (end != 0 && !among_digits(text, at, end)) return {at, end, entry.meanings};
     }
@@ -188,6 +211,7 @@ class Lexicon {
   }
 
   std::array<std::uint16_t, kSlots> filter_{};
+  std::bitset<kSlots> inside_words_;  // Whether a phrase of the slot may start inside a word.
   std::array<std::uint16_t, kSlots + 1> starts_{};  // Into entries_.
   std::vector<Entry> entries_;                      // By slot, then the longest first.
 };

@@ -1,6 +1,8 @@
 // Tells sign-in, verification and reset links from ordinary ones, by the link and by the words
 // around it. Both come from strangers' mail. A link that carries no token is never a secret.
 #include <algorithm>
+#include <array>
+#include <unordered_map>
 #include <utility>
 
 #include "policy/prose.hpp"
@@ -11,6 +13,9 @@ namespace postern::policy::secrets {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+
+// How a picture without a description reads, less its bracket. It is mostly the sender's logo.
+constexpr std::string_view kImage = "[image";
 
 constexpr std::string_view kSecretWords =
     "reset resetpassword passwordreset password passwords pwd pwreset forgot recover recovery "
@@ -28,6 +33,35 @@ constexpr std::string_view kIdleKeys =
     "ref source campaign gclid fbclid mc_cid mc_eid _hsenc _hsmi mkt_tok trk lang locale client_id "
     "email next redirect return returnurl return_to continue";
 
+enum Listing : unsigned {
+  kSecret = 1,
+  kDoubtful = 2,
+  kOrdinary = 4,
+  kTokenKey = 8,
+  kIdleKey = 16,
+  kGate = 32,
+  kVerbKey = 64
+};
+
+// The lists that hold a word.
+unsigned listings(std::string_view word) {
+  static const auto table = [] {
+    std::unordered_map<std::string_view, unsigned> all;
+    for (const auto& [listing, words] : {std::pair(kSecret, kSecretWords),
+                                         {kDoubtful, kDoubtfulWords},
+                                         {kOrdinary, kOrdinaryWords},
+                                         {kTokenKey, kTokenKeys},
+                                         {kIdleKey, kIdleKeys},
+                                         {kGate, "login auth signin verify"},
+                                         {kVerbKey, "mode action type a"}}) {
+      for (const auto one : split(words, ' ')) all[one] |= listing;
+    }
+    return all;
+  }();
+  const auto found = table.find(word);
+  return found == table.end() ? 0 : found->second;
+}
+
 struct Anatomy {
   bool token = false;        // A long random part, or a value under a name such as "token".
   bool short_token = false;  // As link shorteners make them.
@@ -41,6 +75,7 @@ std::string decoded(std::string_view link) {
   const auto hex_digit = [](unsigned char c) {
     return is_digit(c) ? c - '0' : (c | 32) >= 'a' && (c | 32) <= 'f' ? (c | 32) - 'a' + 10 : -1;
   };
+  if (link.find('%') == npos && link.find('\n') == npos) return std::string(link);
   std::string out;
   out.reserve(link.size());
   for (std::size_t at = 0; at < link.size(); ++at) {
@@ -75,12 +110,13 @@ void read_words(std::string_view part, Anatomy& out) {
   for (std::size_t i = 0; i <= part.size(); ++i) {
     const auto c = byte_at(part, i);
     if (!word.empty() && (!is_letter(c) || (is_upper(c) && is_lower(part[i - 1])))) {
-      out.secret_word = out.secret_word || is_one_of(word, kSecretWords) ||
+      const auto lists = listings(word);
+      out.secret_word = out.secret_word || (lists & kSecret) != 0 ||
                         (word == "in" && (previous == "sign" || previous == "log")) ||
                         (word == "token" && is_one_of(previous, "access confirmation")) ||
                         (word == "email" && previous == "confirm");
-      out.doubtful_word = out.doubtful_word || is_one_of(word, kDoubtfulWords);
-      out.ordinary_word = out.ordinary_word || is_one_of(word, kOrdinaryWords);
+      out.doubtful_word = out.doubtful_word || (lists & kDoubtful) != 0;
+      out.ordinary_word = out.ordinary_word || (lists & kOrdinary) != 0;
       previous = std::exchange(word, {});
     }
     if (is_letter(c)) word += static_cast<char>(c | 32);
@@ -88,31 +124,36 @@ void read_words(std::string_view part, Anatomy& out) {
 }
 
 void read_part(std::string_view part, std::string_view key, Anatomy& out) {
-  if (key.starts_with("utm_") || is_one_of(key, kIdleKeys)) return;
-  const bool named = is_one_of(key, kTokenKeys) || key.ends_with("token") ||
-                     key.ends_with("code") || key.ends_with("key");
+  const auto lists = key.empty() ? 0 : listings(key);
+  if (key.starts_with("utm_") || (lists & kIdleKey) != 0) return;
+  const bool named = (lists & kTokenKey) != 0 || key.ends_with("token") || key.ends_with("code") ||
+                     key.ends_with("key");
   if (named && part.size() >= (key.size() == 1 ? 12 : 4)) {
     out.token = true;
     return;
   }
   const auto changes = irregularity(part);
-  const bool unbroken = part.find_first_of("-_ ") == npos;
+  const bool unbroken = part.find('-') == npos && part.find('_') == npos && part.find(' ') == npos;
   const bool number = std::all_of(part.begin(), part.end(), is_digit);
   if ((part.size() >= 12 && changes >= 2) || (part.size() >= (number ? 16 : 24) && unbroken)) {
     out.token = true;
   } else if (part.size() >= 5 && unbroken && (changes >= 1 || number)) {
     out.short_token = true;
-  } else if (key.empty() || is_one_of(key, "mode action type a")) {
+  } else if (key.empty() || (lists & kVerbKey) != 0) {
     read_words(part, out);
   }
 }
 
+constexpr auto kEndsPart = [] {
+  std::array<bool, 256> table{};
+  for (const unsigned char c : std::string_view("/?&#=.;")) table[c] = true;
+  return table;
+}();
+
 Anatomy dissect(std::string_view target) {
   Anatomy out;
   const auto link = decoded(without_scheme(target));
-  const auto ends_part = [](char c) {
-    return c == '/' || c == '?' || c == '&' || c == '#' || c == '=' || c == '.' || c == ';';
-  };
+  const auto ends_part = [](unsigned char c) { return kEndsPart[c]; };
   std::string key;
   // An app's own scheme has no host, as in app://signin/TOKEN.
   bool in_host = link.find('.') < link.find('/');
@@ -123,13 +164,13 @@ Anatomy dissect(std::string_view target) {
     const bool padding = after == '=' && (end + 1 == link.end() || ends_part(end[1]));
     if (in_host) {
       // A host such as login.example.org serves ordinary pages too, so it alone decides nothing.
-      out.doubtful_word = out.doubtful_word || is_one_of(part, "login auth signin verify");
+      out.doubtful_word = out.doubtful_word || (listings(part) & kGate) != 0;
       in_host = after == '.' || after == '=';
     } else if (after == '=' && !padding && part.size() <= 32) {
       key = lower(part);
       if (irregularity(part) < 2) read_words(part, out);
     } else if (part == "https:" || part == "http:") {
-      if (!is_one_of(key, kIdleKeys)) key.clear();
+      if ((listings(key) & kIdleKey) == 0) key.clear();
     } else {
       read_part(part, key, out);
       if (after == '&' || after == '#' || after == '?') key.clear();
@@ -153,6 +194,7 @@ struct Wording {
   Meanings sentence = kNothing;  // Up to the links on either side.
   Meanings lead_in = kNothing;   // The sentence before, if the link has no name of its own.
   bool bare = false;
+  bool button = false;
 };
 
 Wording wording_of(const Reading& reading, std::size_t index) {
@@ -180,14 +222,19 @@ Wording wording_of(const Reading& reading, std::size_t index) {
     return (cue.meanings & ~(kClick | kEnter | kExpiry | kUnit | kMonth)) != 0;
   });
   if (named != cues.rend()) wording.nearest = named->meanings;
-  if (wording.bare || (wording.sentence & (kClick | kVerify | kReset)) != 0) {
-    wording.lead_in =
-        reading.meanings_in(back_from(std::max(reading.previous_words(before.begin), floor)));
+  // A button stands alone on its line, with a few words for its label. What tops a mail is a logo.
+  wording.button = before.size() <= 48 && reading.starts_line(before.begin) &&
+                   reading.ends_line(at + 1) && !reading.at(before).ends_with(kImage) &&
+                   reading.previous_words(before.begin) > reading.subject().end;
+  if (wording.bare || wording.button || (wording.sentence & (kClick | kVerify | kReset)) != 0) {
+    const auto previous = back_from(std::max(reading.previous_words(before.begin), floor));
+    wording.lead_in = reading.meanings_in(previous);
   }
   return wording;
 }
 
-bool is_secret(const Reading& reading, std::size_t index) {
+// `first`: no link before this one was a secret.
+bool is_secret(const Reading& reading, std::size_t index, bool first) {
   const auto link = dissect(reading.links()[index].target);
   if (!link.token && !link.short_token) return false;
   if (link.token && link.secret_word && !link.ordinary_word) return true;
@@ -206,10 +253,15 @@ bool is_secret(const Reading& reading, std::size_t index) {
   // "Log in" also stands under every statement and newsletter.
   const bool fleeting = about_access || wary || (reading.anywhere() & kExpiry) != 0;
   if (has(words.sentence, kSignIn)) return fleeting || link.doubtful_word;
-  if (asks_for_secret(words.lead_in) || (has(words.lead_in, kSignIn) && fleeting)) return true;
-  if ((words.lead_in & (kAside | kLabel)) != 0) return false;
   const bool pointed = words.bare || (words.sentence & (kClick | kVerify | kReset)) != 0;
-  return (about_access && (pointed || link.doubtful_word)) ||
+  // A mail has one main button, whatever its label. Those that follow are its footer.
+  if (!pointed && !(words.button && first)) return link.doubtful_word && (about_access || wary);
+  if (asks_for_secret(words.lead_in | (words.sentence & kVerify)) ||
+      (has(words.lead_in, kSignIn) && (pointed ? fleeting : wary))) {
+    return true;
+  }
+  if ((words.lead_in & (kAside | kLabel)) != 0) return false;
+  return asks_for_secret(subject) || (about_access && (pointed || wary || link.doubtful_word)) ||
          (wary && (link.doubtful_word || has(words.sentence, kVerify)));
 }
 
@@ -217,7 +269,11 @@ bool is_secret(const Reading& reading, std::size_t index) {
 
 std::vector<bool> judge_links(const Reading& reading) {
   std::vector<bool> secret(reading.links().size());
-  for (std::size_t i = 0; i < secret.size(); ++i) secret[i] = is_secret(reading, i);
+  bool first = true;
+  for (std::size_t i = 0; i < secret.size(); ++i) {
+    secret[i] = is_secret(reading, i, first);
+    first = first && !secret[i];
+  }
   return secret;
 }
 

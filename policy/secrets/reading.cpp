@@ -19,6 +19,15 @@ constexpr auto kWideOrnaments = std::to_array<std::string_view>(
      "”",      "„",      "‘",      "’",      "«",      "»",      "「",     "」",     "『",
      "』",     "【",     "】",     "（",     "）",     "［",     "］",     "•",      "→"});
 
+// The last bytes of the marks that can end a sentence.
+constexpr auto kMayEndSentence = [] {
+  std::array<bool, 256> table{};
+  for (const std::string_view mark : {".", "!", "?", "\n", "。", "！", "？", "।"}) {
+    table[static_cast<unsigned char>(mark.back())] = true;
+  }
+  return table;
+}();
+
 // Takes in the further lines of a link that a mail program broke at its right margin.
 std::string_view unwrapped(std::string_view link, std::string_view text) {
   auto end = static_cast<std::size_t>(link.data() - text.data()) + link.size();
@@ -134,23 +143,21 @@ bool Reading::ends_sentence(std::size_t at) const {
       return at < kWrappedLine || next == '\n' || next == '\r' ||
              text.substr(start, at - start).find('\n') != npos;
     }
-    case '\x82':
-    case '\x81':
-    case '\x9F':
-    case '\xA4': {
+    default: {
       const auto head = text.substr(0, at + 1);
       return head.ends_with("。") || head.ends_with("！") || head.ends_with("？") ||
              head.ends_with("।");
     }
-    default:
-      return false;
   }
 }
 
 Span Reading::sentence(Span span) const {
   const auto limit = around(span, kSentenceReach, kSentenceReach);
-  while (span.begin > limit.begin && !ends_sentence(span.begin - 1)) --span.begin;
-  while (span.end < limit.end && !ends_sentence(span.end)) ++span.end;
+  const auto ends = [&](std::size_t at) {
+    return kMayEndSentence[static_cast<unsigned char>(prose_[at])] && ends_sentence(at);
+  };
+  while (span.begin > limit.begin && !ends(span.begin - 1)) --span.begin;
+  while (span.end < limit.end && !ends(span.end)) ++span.end;
   return span;
 }
 

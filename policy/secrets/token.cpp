@@ -2,6 +2,7 @@
 #include "policy/secrets/token.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "policy/prose.hpp"
 #include "policy/values/text.hpp"
@@ -11,6 +12,16 @@ namespace postern::policy::secrets {
 namespace {
 
 constexpr std::size_t kMaxGroups = 12;
+
+// Digits, capitals, the hyphen, and the first bytes of digits outside ASCII.
+constexpr auto kMayBeCode = [] {
+  std::array<bool, 256> table{};
+  for (char32_t c = 0; c < table.size(); ++c) {
+    table[c] =
+        is_digit(c) || is_upper(c) || c == '-' || c == 0xEF || c == 0xD9 || c == 0xDB || c == 0xE0;
+  }
+  return table;
+}();
 
 // The letter or digit at `at` in ASCII, or zero. Moves past it if there is one.
 char take_symbol(std::string_view text, std::size_t& at) {
@@ -31,6 +42,10 @@ char take_symbol(std::string_view text, std::size_t& at) {
 std::string take_group(std::string_view text, std::size_t& at) {
   std::string group;
   for (;;) {
+    const auto start = at;
+    while (is_alphanumeric(byte_at(text, at))) ++at;
+    group += text.substr(start, at - start);
+    if (byte_at(text, at) < 0x80) return group;
     auto next = at;
     // Senders put these between digits to keep phones from making a link of them.
     for (const std::string_view unseen : {"\u200B", "\u200C", "\u200D", "\u2060", "\uFEFF"}) {
@@ -104,6 +119,13 @@ void read_token(std::string_view text, std::size_t& at, Token& token) {
 bool next_token(std::string_view text, std::size_t& at, std::size_t limit, bool words,
                 Token& token) {
   while (at < limit) {
+    if (!words) {
+      // Most text has nothing that a code is made of. Go back to the start of the word that has.
+      const auto from = at;
+      while (at < limit && !kMayBeCode[static_cast<unsigned char>(text[at])]) ++at;
+      while (at > from && is_lower(text[at - 1]) && at < text.size()) --at;
+      if (at >= limit) break;
+    }
     auto end = at;
     if (take_symbol(text, end) == 0) {
       ++at;
@@ -112,7 +134,7 @@ bool next_token(std::string_view text, std::size_t& at, std::size_t limit, bool 
     if (!words && is_letter(text[at])) {
       while (is_lower(byte_at(text, end))) ++end;
       const auto next = byte_at(text, end);
-      if (end - at > 1 && !is_alphanumeric(next) && next != '-') {
+      if ((end - at > 1 || is_lower(text[at])) && !is_alphanumeric(next) && next != '-') {
         at = end;
         continue;
       }

@@ -16,12 +16,15 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "senha temporária|senha provisória|tek kullanımlık şifre|验证码|驗證碼|校验码|动态码|"
      "动态密码|動態密碼|认证码|認證碼|登录码|安全码|一次性密码|一次性密碼|認証コード|認証番号|"
      "確認コード|検証コード|ワンタイムパスワード|仮パスワード|인증번호|인증 번호|인증코드|"
-     "인증 코드|임시 비밀번호|ओटीपी|รหัสยืนยัน"},
+     "인증 코드|임시 비밀번호|ओटीपी|รหัสยืนยัน|single use key|one time key|login key|"
+     "activation key|sms code|sms kod|hasło sms|smscode|clave dinámica|clave temporal|смс код|"
+     "短信码|number to type|number to enter"},
     {kCode,
      "~code$|~codes$|pin$|token$|digit number|following number|number below|security key|~kod$|"
      "~kode$|~koden$|~kodu|~kodem$|~kody$|kód|~koodi|código|codigo|codice|codul|clave$|chave$|"
      "mã$|код$|кода$|коду$|кодом$|коды$|пин$|κωδικ|رمز|الكود|كود|کد|קוד|कोड|पिन|代码|代碼|"
-     "确认码|確認碼|激活码|コード|暗証番号|코드|รหัส|passcode|pass code"},
+     "确认码|確認碼|激活码|コード|暗証番号|코드|รหัส|passcode|pass code|digits$|ziffern|cijfers|"
+     "chiffres|dígitos|cifre$|siffror|цифры|숫자|確認番号"},
     {kPassword,
      "password|passphrase|~passwort|~kennwort|mot de passe|contraseña|senha|palavra passe|"
      "~wachtwoord|hasło|hasła|haslo|~lösenord|şifre|parola|kata sandi|sandi$|mật khẩu|парол|"
@@ -56,14 +59,18 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "herstel|nieuw|wijzig|instellen|zreset|nowe$|nowego$|zmień|zmian|ustaw|återställ|nytt$|"
      "sıfırla|yeni|atur ulang|mengatur ulang|setel ulang|baru$|đặt lại|mới$|сброс|восстановить|"
      "новый|нового|смен|изменить|скину|скидан|віднов|новий|змінити|إعادة تعيين|جديدة|استعادة|"
-     "रीसेट|重置|重設|找回|修改|再設定|リセット|変更|재설정|변경"},
+     "रीसेट|重置|重設|找回|修改|再設定|リセット|変更|재설정|변경|forgot|lost$|pick$|vergessen|"
+     "oublié|olvid|esquec|criar$|crear$|créer|dimentic|vergeten|zapomn|glömt|unuttu|lupa$|quên|"
+     "забыли|забули|نسيت|भूल|忘记|忘記|忘れ|찾기"},
     {kVerify,
      "verify|confirm|activate|validate|unlock|approve$|complete$|finish$|claim$|bestätig|"
      "verifizier|aktivier|vérifi|activer|activez|valider|validez|verific|activa$|activar|ativar|"
      "ative$|conferm|attiva|bevestig|verifi|activeer|activeren|potwierd|zweryfik|aktywuj|"
      "aktywow|bekräft|aktivera|doğrula|onay|etkinleştir|konfirmasi|mengonfirmasi|memverifikasi|"
      "aktifkan|xác nhận|kích hoạt|подтвер|активир|підтверд|активу|تأكيد|أكد|पुष्टि|सत्यापित|"
-     "确认|確認|激活|啟用|有効化|完了|확인|활성화"},
+     "确认|確認|激活|啟用|有効化|完了|확인|활성화|freischalt|freizuschalt|abschließen|finalis|"
+     "finaliz|completa|voltooi|dokończ|slutför|tamamla|selesaikan|hoàn tất|заверш|完成|authoriz|"
+     "authoris"},
     {kVerify,
      "verification|activation|verifizierung|aktivierung|vérification|verificación|verificacion|"
      "verificação|verifica$|verificatie|verifiering|doğrulama|verifikasi|xác minh|xác thực|تحقق|"
@@ -74,7 +81,8 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "identité|cuenta|correo|registro|identidad|conta$|cadastro|registrazione|registratie|"
      "rejestrac|e post|hesab|hesap|akun|tài khoản|аккаунт|учетн|учётн|почт|регистрац|обліков|"
      "акаунт|пошт|реєстрац|حساب|بريد|खाता|खाते|ईमेल|账户|帐户|账号|帳戶|帳號|邮箱|电子邮件|"
-     "電子郵件|注册|アカウント|メールアドレス|登録|계정|이메일|가입"},
+     "電子郵件|注册|アカウント|メールアドレス|登録|계정|이메일|가입|your address|this address|"
+     "new address|adres$|adresse$|my email"},
     {kMagic,
      "magic link|magic sign|magic login|passwordless|sign in link|signin link|login link|"
      "log in link|one time link|single use link|reset link|verification link|activation link|"
@@ -83,7 +91,9 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "enlace de inicio de sesión|link mágico|link de acesso|link magico|link di accesso|"
      "inloglink|magische link|link do logowania|inloggningslänk|giriş bağlantı|tautan masuk|"
      "liên kết đăng nhập|ссылка для входа|ссылке для входа|посилання для входу|"
-     "رابط تسجيل الدخول|लॉगिन लिंक|登录链接|登入連結|ログインリンク|ログイン用|로그인 링크"},
+     "رابط تسجيل الدخول|लॉगिन लिंक|登录链接|登入連結|ログインリンク|ログイン用|로그인 링크|"
+     "this is my email|yes, it's me|access link|secure link to log|secure link to sign|"
+     "восстановление доступа|восстановить доступ|відновлення доступу|відновити доступ"},
     {kWary,
      "not share|don't share|never share|not to share|not disclose|not give|never give|"
      "don't give|never ask|didn't request|not request|didn't ask|didn't try|not try to|"
@@ -96,7 +106,8 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "zignoruj|dela inte|dela aldrig|inte begär|paylaşma|kimseyle|jangan bagikan|jangan berikan|"
      "abaikan|không chia sẻ|bỏ qua|никому|не запрашивали|проигнорируйте|нікому|проігноруйте|"
      "لا تشارك|تجاهل|साझा न|शेयर न|请勿泄露|勿泄|请勿告|請勿|请忽略|請忽略|心当たり|第三者|타인|"
-     "요청하지"},
+     "요청하지|works once|works only once|one use|no fuiste tú|não foi você|nicht selbst|"
+     "non sei stato|ce n'était pas vous|это были не вы"},
     {kExpiry,
      "expire|valid for|minutes|gültig|läuft in|minuten|valable|caduca|expira|válido por|minutos|"
      "scade|minuti|verloopt|geldig|ważny|wygas|minut|giltig|geçerli|dakika|berlaku|kedaluwarsa|"
@@ -106,7 +117,7 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "enter$|entering$|type$|use$|input$|paste$|geben sie|gib$|eingeben|verwende|saisi|entrez|"
      "utilise|introdu|ingres|usa$|utiliza|insira|digite|inserisci|voer$|gebruik|wpisz|wprowadź|"
      "użyj|ange$|använd|girin|kullan|masukkan|gunakan|nhập|введи|використ|введіть|используйте|"
-     "أدخل|استخدم|दर्ज|输入|輸入|入力|입력"},
+     "أدخل|استخدم|दर्ज|输入|輸入|入力|입력|vul$|укажите|вкажіть|उपयोग|wprowadz|fyll i"},
     {kLabel,
      "order|invoice|tracking|shipment|parcel|package|receipt|reference|ref$|ticket|case$|"
      "customer|member|phone|tel$|telephone|mobile|call$|fax$|dial|hotline|text$|zip$|postal|"
@@ -124,7 +135,9 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "заказ|счёт|счет|отслеживани|трек|телефон|индекс|ошибк|товар|замовленн|рахун|відстеженн|"
      "індекс|помилк|طلب|فاتورة|تتبع|هاتف|البريدي|الشحنة|ऑर्डर|चालान|फ़ोन|फोन|ट्रैकिंग|पिन कोड|"
      "पिनकोड|订单|訂單|发票|单号|电话|電話|邮编|邮政|错误|尾号|注文|請求書|追跡|郵便|エラー|"
-     "商品|お問い合わせ番号|주문|송장|전화|우편|오류|상품"},
+     "商品|お問い合わせ番号|주문|송장|전화|우편|오류|상품|last digits|last four digits|"
+     "last 4 digits|run$|job$|stock|tariff|customs|banco$|banque|barras|股票|銀行コード|支店|"
+     "商品コード|produto|producto|produit|prodotto|produkt|student|sinh viên|lớp"},
     {kLabel | kTopic,
      "discount|promo|coupon|voucher|gift|referral|offer$|booking|reservation|flight|check in$|"
      "door|gate$|locker|lockbox|pickup|pick up|collection|meeting|conference|webinar|wifi|wi fi|"
@@ -133,10 +146,12 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "cupão|sconto|prenotazione|korting|boeking|reservering|rabat|zniżk|rezerwac|kampanj|"
      "bokning|indirim|kupon|rezervasyon|diskon|giảm giá|khuyến mãi|ưu đãi|đặt chỗ|đặt phòng|"
      "скидк|промо|купон|бронирован|домофон|знижк|бронюван|خصم|قسيمة|حجز|छूट|कूपन|प्रोमो|बुकिंग|"
-     "优惠|優惠|折扣|预订|取件|会议|クーポン|割引|予約|ミーティング|할인|쿠폰|프로모션|예약"},
+     "优惠|優惠|折扣|预订|取件|会议|クーポン|割引|予約|ミーティング|할인|쿠폰|프로모션|예약|"
+     "return$|participant|booked|table$|odbior|retrait|recogida|ritiro|retour|rücksende|visitor"},
     {kTopic,
      "checkout|sale$|free shipping|off$|cart$|basket|hotel|airline|warenkorb|kasse|panier|"
-     "carrito|carrinho|carrello|winkelwagen|koszyk|kassan|sepet|корзин"},
+     "carrito|carrinho|carrello|winkelwagen|koszyk|kassan|sepet|корзин|amount paid|"
+     "payment method"},
     {kAside,
      "unsubscribe|opt out|preferences|privacy|terms|help|support|contact|faq|learn more|"
      "read more|blog|view in|view this|view online|guide|article|docs$|documentation|tips$|"
@@ -147,7 +162,7 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "assistenza|afmelden|uitschrijven|wypisz|pomoc|prywatnoś|avregistrera|hjälp|abonelik|"
      "yardım|gizlilik|bantuan|berlangganan|hủy đăng ký|trợ giúp|отписаться|помощ|поддержк|"
      "відписатися|допомог|підтримк|إلغاء الاشتراك|مساعدة|सहायता|सदस्यता|退订|帮助|隐私|配信停止|"
-     "ヘルプ|お問い合わせ|수신거부|수신 거부|고객센터|도움말"},
+     "ヘルプ|お問い合わせ|수신거부|수신 거부|고객센터|도움말|pay$|bill$|statement"},
     {kClick,
      "click|tap$|here$|link|button|url$|browser|continue|get started|proceed|yes$|open$|klick|"
      "hier$|schaltfläche|weiter$|cliqu|ici$|lien$|bouton|continuer|clic|aquí|enlace|botón|"
@@ -168,7 +183,7 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "￥"},
     {kNothing,
      "unicode|encode$|decode$|vscode|xcode|in order|linked|helpful|newsletter|accounting|"
-     "accountant|masukan"},
+     "accountant|masukan|for confirming|for verifying"},
 });
 
 }  // namespace

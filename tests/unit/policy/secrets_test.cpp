@@ -41,6 +41,7 @@ std::vector<Sample> load(const Strings& names) {
     int number = 0;
     for (std::string line; std::getline(file, line);) {
       line = replaced(replaced(replaced(line, "\\n", "\n"), "\\r", "\r"), "¦", "\x1F");
+      line = replaced(line, "\\t", "\t");
       const auto fields = split(line, '\x1F');
       samples.push_back({cat(name, ':', ++number), std::string(trim(fields.at(0))),
                          std::string(trim(fields.at(1))), std::string(trim(fields.at(2)))});
@@ -74,10 +75,11 @@ Masked expect_hidden(const Sample& sample, const Filler& filler) {
   return masked;
 }
 
-const Strings kWithSecrets = {"codes.txt", "links.txt"};
+const Strings kFiles = {"codes.txt", "links.txt", "ordinary.txt", "second-batch.txt",
+                        "third-batch.txt"};
 
 TEST(Secrets, HidesThemAndNothingElse) {
-  for (const auto& sample : load(kWithSecrets)) {
+  for (const auto& sample : load(kFiles)) {
     auto hidden = expect_hidden(sample, itself).hidden;
     Strings expected;
     fill(sample.subject + sample.text, [&](const std::string& secret) {
@@ -88,9 +90,11 @@ TEST(Secrets, HidesThemAndNothingElse) {
   }
 }
 
-TEST(Secrets, LeavesOrdinaryMail) {
-  for (const auto& sample : load({"ordinary.txt"})) {
-    EXPECT_EQ(expect_hidden(sample, itself).hidden, Strings()) << sample.place;
+TEST(Secrets, TheKnownErrorsAreStillErrors) {
+  for (const auto& sample : load({"known-errors.txt"})) {
+    EXPECT_NE(hide_secrets(fill(sample.subject, itself), fill(sample.text, itself)).text,
+              fill(sample.text, mark))
+        << sample.place << " now comes out right: move it to another file.";
   }
 }
 
@@ -107,7 +111,7 @@ TEST(Secrets, EachLanguageHasSamplesOfEachKind) {
 
 TEST(Secrets, OutputDoesNotDependOnTheSecret) {
   std::mt19937 random(1);
-  for (const auto& sample : load(kWithSecrets)) {
+  for (const auto& sample : load(kFiles)) {
     for (int round = 0; round < 10; ++round) {
       // One substitution for the whole mail, so that copies stay copies.
       std::string digits = "0123456789";
