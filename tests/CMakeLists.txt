@@ -18,4 +18,7 @@ postern_tests(mime postern_mime)
 postern_tests(connectors postern_connectors postern_test_lab OpenSSL::SSL)
 postern_tests(web postern_web)
 postern_tests(mirror postern_mirror postern_test_lab)
-postern_tests(gateway postern_gateway)
+postern_tests(gateway postern_gateway postern_test_lab)
+
+add_executable(decide_bench bench/decide.cpp)
+target_link_libraries(decide_bench PRIVATE postern_policy)
