@@ -1,0 +1,57 @@
+// Times, memory and disk, and the targets that they are held against.
+import { readFileSync, readdirSync } from "node:fs";
+import { output } from "../e2e/support/process.mjs";
+
+export function median(values) {
+  const sorted = [...values].sort((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
+export async function milliseconds(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
+}
+
+/** The median time of each piece of work. They take turns, so a busy moment slows all alike. */
+export async function medians(works, runs = 300, warmUp = 50) {
+  const times = works.map(() => []);
+  for (let run = -warmUp; run < runs; run++) {
+    for (const [index, work] of works.entries()) {
+      const time = await milliseconds(() => work(run));
+      if (run >= 0) times[index].push(time);
+    }
+  }
+  return times.map(median);
+}
+
+function family(pid) {
+  const children = readdirSync(`/proc/${pid}/task`).flatMap((task) =>
+    readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" ").filter(Boolean),
+  );
+  return [pid, ...children.flatMap(family)];
+}
+
+/** The sum of the peak resident sizes of those processes and their living children, in MiB. */
+export function peakMemory(...pids) {
+  const peak = (pid) =>
+    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0;
+  return pids.flatMap(family).reduce((sum, pid) => sum + peak(pid) / 1024, 0);
+}
+
+export async function mebibytes(path) {
+  return parseInt(await output("du", ["--apparent-size", "-sk", path])) / 1024;
+}
+
+export const figure = (value) => Number(value.toPrecision(3)).toLocaleString("en");
+
+export function table(heading, rows) {
+  const lines = [heading, heading.map(() => "---"), ...rows];
+  console.log(`${lines.map((cells) => `| ${cells.join(" | ")} |`).join("\n")}\n`);
+}
+
+/** Gives the target's words. A miss shows there and in the exit code. */
+export function target(words, met) {
+  if (!met) process.exitCode = 1;
+  return met ? words : `${words}: MISSED`;
+}
