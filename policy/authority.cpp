@@ -146,7 +146,7 @@ Decision decide(const Authority& authority, const SendRequest& request) {
       if (request.draft) {
         return {Verdict::allow, "mail.send.mode", "A draft needs no approval, and is not sent."};
       }
-      return {Verdict::hold, "mail.send.mode", "The mail waits until the owner approves it."};
+      return {Verdict::hold, "mail.send.mode", "Mail leaves only when its owner approves it."};
   }
   return deny(authority, "mail.send", "This token may neither draft nor send mail.");
 }

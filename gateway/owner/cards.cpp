@@ -20,7 +20,9 @@ std::string step_word(StepState step, State action) {
 
 }  // namespace
 
-web::ItemView item_of(const Action& action) {
+web::ItemView item_of(sql::Connection& db, const Action& action) {
+  const bool only_filed = action.kind == Letter::kKind && action.state == State::done &&
+                          !Letter::read(store::payload_of(db, action)).submit;
   return {action.id,
           false,
           action.kind,
@@ -29,10 +31,11 @@ web::ItemView item_of(const Action& action) {
           action.title,
           action.recipients,
           to_unix(action.created),
-          to_unix(action.updated)};
+          to_unix(action.updated),
+          only_filed};
 }
 
-web::ItemView item_of(const Draft& draft) {
+web::ItemView item_of(sql::Connection& /*db*/, const Draft& draft) {
   return {draft.id,
           true,
           Letter::kKind,
@@ -46,7 +49,7 @@ web::ItemView item_of(const Draft& draft) {
 
 web::CardView card_of(Gateway& gateway, const Action& action) {
   const auto content = store::content_of(*gateway.db.read(), action);
-  web::CardView card{.item = item_of(action),
+  web::CardView card{.item = item_of(*gateway.db.read(), action),
                      // Of what the card is drawn from, so that it cannot approve anything else.
                      .digest = digest_of(action.kind, content),
                      .why_held = action.why_held,
@@ -66,8 +69,9 @@ web::CardView card_of(Gateway& gateway, const Action& action) {
 web::CardView card_of(Gateway& gateway, const Draft& draft) {
   const auto content = gateway.drafts.content(draft);
   const auto author = load_caller(*gateway.db.read(), draft.token_id, draft.updated).value();
-  web::CardView card{
-      .item = item_of(draft), .digest = digest_of(Letter::kKind, content), .reason = draft.reason};
+  web::CardView card{.item = item_of(*gateway.db.read(), draft),
+                     .digest = digest_of(Letter::kKind, content),
+                     .reason = draft.reason};
   draw_mail(gateway, gateway.mailboxes,
             {draft.user_id, author.root().id, draft.action_id, draft.updated}, content, card);
   return card;

@@ -6,8 +6,8 @@
 
 namespace postern {
 
-web::ItemView item_of(const Action& action);
-web::ItemView item_of(const Draft& draft);
+web::ItemView item_of(sql::Connection& db, const Action& action);
+web::ItemView item_of(sql::Connection& db, const Draft& draft);
 web::CardView card_of(Gateway& gateway, const Action& action);
 web::CardView card_of(Gateway& gateway, const Draft& draft);
 

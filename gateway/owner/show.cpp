@@ -76,7 +76,7 @@ template <class Item>
 web::ListView list_of(const Visit& visit, Section section, const std::vector<Item>& items,
                       const Item* chosen) {
   web::ListView view{.section = section};
-  for (const auto& item : items) view.items.push_back(item_of(item));
+  for (const auto& item : items) view.items.push_back(item_of(*visit.gateway.db.read(), item));
   view.card_requested = chosen != nullptr;
   if (chosen == nullptr && !items.empty()) chosen = &items.front();
   if (chosen != nullptr) view.card = card_of(visit.gateway, *chosen);
