@@ -233,11 +233,12 @@ class ImapMailbox final : public Mailbox {
     connection().require(Command(cat("UID EXPUNGE ", where.key)), "remove a message");
   }
 
-  // Without CONDSTORE, staying in a folder saves reading all its flags again.
+  // Staying in a folder saves reading all its flags again, and saves the server opening it, which
+  // takes Dovecot half a second for 200,000 messages.
   std::optional<Changes> scan_watched(const std::string& folder, const FolderState& known,
                                       std::optional<Time> since) {
     const auto old = Cursor::resume(known, since);
-    if (!old || old->modseq != 0 || !is_watching(folder) || watch_.validity != known.validity ||
+    if (!old || !is_watching(folder) || watch_.validity != known.validity ||
         watch_.cursor != known.cursor || net::Clock::now() > watch_.trusted_until) {
       return std::nullopt;
     }

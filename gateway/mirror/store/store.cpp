@@ -103,8 +103,8 @@ bool Store::open() {
   writer_ = std::make_unique<sql::Connection>(options_.path, sql::Connection::Mode::write);
   sql::Connection& db = *writer_;
   db.script(
-      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -3000;"
-      "PRAGMA wal_autocheckpoint = 4000; PRAGMA journal_size_limit = 20000000");
+      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -4000;"
+      "PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 20000000");
   if (db.schema_version() == 0 && !db.integer("SELECT 1 FROM sqlite_schema")) {
     db.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
     sql::Transaction transaction(db);

@@ -13,7 +13,7 @@ using Stopwatch = std::chrono::steady_clock;
 
 constexpr std::size_t kFirstBatch = 32;
 constexpr std::size_t kSmallBatch = 16;
-constexpr std::size_t kLargestBatch = 192;
+constexpr std::size_t kLargestBatch = 256;
 // New mail waits for the batch that is under way.
 constexpr std::chrono::milliseconds kBatchTime{300};
 // Where new mail cannot be told from old by its key, what arrived within this time is new.
@@ -43,6 +43,9 @@ class Pace {
   std::size_t size() const { return size_; }
   void succeeded(Stopwatch::duration took) {
     failures_ = 0;
+    // What every batch costs, such as round trips to a distant server, no smaller one saves.
+    quickest_ = std::min(quickest_, took);
+    took -= quickest_;
     if (took < kBatchTime / 2 || size_ < kSmallBatch) size_ = std::min(size_ * 2, kLargestBatch);
     if (took > kBatchTime && size_ > kSmallBatch) size_ = std::max(size_ / 2, kSmallBatch);
   }
@@ -56,6 +59,7 @@ class Pace {
 
  private:
   std::size_t size_ = kFirstBatch;
+  Stopwatch::duration quickest_ = Stopwatch::duration::max();
   int failures_ = 0;
 };
 

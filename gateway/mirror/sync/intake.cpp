@@ -10,7 +10,7 @@ namespace {
 using connectors::Extent;
 using connectors::Fetched;
 
-constexpr std::size_t kBatchBytes = std::size_t{2} << 20;
+constexpr std::size_t kBatchBytes = std::size_t{5} << 19;
 // A Date that is further ahead of the arrival is not believed. It would keep a mail at the top of
 // every list, and inside every max_age.
 constexpr std::chrono::hours kClockError{24};

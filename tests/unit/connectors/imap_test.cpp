@@ -81,6 +81,7 @@ TEST_P(AnyImap, ListsOnlyWhatChanged) {
   other->append("INBOX", mail("four"), kFlagged);
   listing = inbox.sync();
   EXPECT_TRUE(!listing.complete && listing.entries.size() == 1);
+  EXPECT_FALSE(holds(relay.take_log(), "EXAMINE")) << "a large folder is slow to open";
   other->set_flags(inbox.at("2"), kSeen | kAnswered, 0);
   EXPECT_EQ(inbox.sync().complete, lacks("CONDSTORE"));
   EXPECT_EQ(inbox.held, (Held{{"1", 0}, {"2", kSeen | kAnswered}, {"3", 0}, {"4", kFlagged}}));
