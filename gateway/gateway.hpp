@@ -12,12 +12,23 @@
 #include "gateway/outbox/dispatcher.hpp"
 #include "gateway/outbox/outbox.hpp"
 #include "gateway/outbox/permission.hpp"
+#include "gateway/part.hpp"
 
 namespace postern {
+
+class Calendars;
+class Services;
+class Models;
+class Runs;
+class Automations;
+class Notices;
 
 struct Gateway : Core {
   // Opens the state, and starts nothing.
   Gateway(const Home& opened, Settings chosen, Clock time);
+  ~Gateway();
+
+  std::vector<Part*> parts() const;
 
   Tokens tokens{*this};
   Logins logins{*this};
@@ -28,14 +39,14 @@ struct Gateway : Core {
   OrganizeKind organize{*this, mailboxes, outbox};
   PermissionKind permission{*this, tokens};
   SendKind send{*this, mailboxes};
+  // Each may use those before it in its constructor, and registers its own kinds of action.
+  const std::unique_ptr<Calendars> calendars;
+  const std::unique_ptr<Services> services;
+  const std::unique_ptr<Models> models;
+  const std::unique_ptr<Runs> runs;
+  const std::unique_ptr<Automations> automations;
+  const std::unique_ptr<Notices> notices;
   Dispatcher dispatcher{*this, outbox};
 };
-
-inline Gateway::Gateway(const Home& opened, Settings chosen, Clock time)
-    : Core(opened, std::move(chosen), std::move(time)) {
-  outbox.add_kind(Letter::kKind, send);
-  outbox.add_kind(OrganizeKind::kName, organize);
-  outbox.add_kind(PermissionKind::kName, permission);
-}
 
 }  // namespace postern

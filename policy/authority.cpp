@@ -27,14 +27,18 @@ bool gives(const Grant& grant, Ability ability) {
       return grant.organize.has_value();
     case Ability::ask:
       return grant.may_ask;
+    case Ability::calendar_read:
+      return grant.calendar.has_value();
+    case Ability::calendar_details:
+      return grant.calendar && grant.calendar->details;
+    case Ability::calendar_write:
+      return grant.calendar && grant.calendar->write;
+    case Ability::http:
+      return !grant.http.empty();
+    case Ability::model:
+      return !grant.models.empty();
   }
   return false;
-}
-
-Decision deny(const Authority& authority, std::string rule, std::string message) {
-  message += has(authority, Ability::ask) ? " For more rights, call permission_request."
-                                          : " Only the owner can allow more.";
-  return {Verdict::deny, std::move(rule), std::move(message)};
 }
 
 Decision deny_account(const Authority& authority, std::string_view account) {
@@ -110,6 +114,12 @@ OrganizeCheck first_failure(const Grant& grant, const OrganizeRequest& request) 
 }
 
 }  // namespace
+
+Decision deny(const Authority& authority, std::string rule, std::string message) {
+  message += has(authority, Ability::ask) ? " For more rights, call permission_request."
+                                          : " Only the owner can allow more.";
+  return {Verdict::deny, std::move(rule), std::move(message)};
+}
 
 bool has(const Authority& authority, Ability ability) {
   if (ability == Ability::organize && !has(authority, Ability::read)) return false;

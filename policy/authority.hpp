@@ -27,7 +27,20 @@ struct Authority {
 };
 
 // What a tool needs before it is listed or run.
-enum class Ability { none, read, read_attachments, draft, send, organize, ask };
+enum class Ability {
+  none,
+  read,
+  read_attachments,
+  draft,
+  send,
+  organize,
+  ask,
+  calendar_read,
+  calendar_details,
+  calendar_write,
+  http,
+  model
+};
 bool has(const Authority& authority, Ability ability);
 // Whether every link has a grant that covers the account.
 bool covers_account(const Authority& authority, std::string_view account);
@@ -42,6 +55,9 @@ struct Decision {
   std::string rule;     // The grant key that decided, such as "mail.send.recipients".
   std::string message;  // Why; for a denial, also what the agent may do instead.
 };
+
+// A denial, which ends by saying how the agent could get more.
+Decision deny(const Authority& authority, std::string rule, std::string message);
 
 struct Recipient {
   Address address;

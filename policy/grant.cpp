@@ -2,150 +2,12 @@
 // more. Whatever is not understood is refused, never skipped.
 #include "policy/grant.hpp"
 
-#include <array>
-
-#include "policy/grant_document.hpp"
+#include "policy/grant_field.hpp"
+#include "policy/http.hpp"
 #include "policy/values/folder.hpp"
 
 namespace postern::policy {
 namespace {
-
-using Kind = GrantNode::Kind;
-
-struct Table {
-  std::string_view path;
-  std::string_view keys;
-};
-constexpr std::array<Table, 5> kTables = {{
-    {"", "expires accounts may_ask mail"},
-    {"mail", "read send organize"},
-    {"mail.read", "folders max_age exclude_addresses bodies attachments secrets"},
-    {"mail.send", "mode recipients max_recipients per_day attachments"},
-    {"mail.organize", "folders"},
-}};
-constexpr std::array<std::string_view, 3> kUnsupported = {"calendar", "http", "model"};
-
-std::string place(std::string_view path) {
-  return path.empty() ? "at the top of the grant, before any table" : cat("in [", path, "]");
-}
-
-std::string advice_on_key(std::string_view key, std::string_view path) {
-  Strings known;
-  Strings homes;
-  for (const auto& table : kTables) {
-    const auto keys = split(table.keys, ' ');
-    if (table.path == path) known = Strings(keys.begin(), keys.end());
-    if (table.path == cat("mail.", key)) return cat("The table is called [", table.path, "].");
-    if (contains(keys, key)) homes.push_back(place(table.path));
-  }
-  if (!homes.empty()) return cat("It belongs ", join(homes, " or "), ".");
-  if (key.starts_with("mail.")) return R"(Nest the tables, as in {"mail": {"read": {}}}.)";
-  return suggestion(key, known);
-}
-
-// One value and the path of keys that leads to it. Each reader throws an Error that says where.
-class Field {
- public:
-  Field(const GrantNode& node, std::string path) : node_(&node), path_(std::move(path)) {}
-
-  [[noreturn]] void refuse(std::string_view message) const {
-    if (node_->line != 0) throw error_at_line(node_->line, message);
-    throw invalid(path_.empty() ? std::string(message)
-                                : cat("In the grant, at ", in_quotes(path_), ": ", message));
-  }
-
-  void require_table() const {
-    if (node_->kind != Kind::table) {
-      if (path_.empty()) refuse(R"(A grant must be an object, such as {"mail": {"read": {}}}.)");
-      must_be(node_->line != 0 ? cat("a table. Write [", path_, "] on a line of its own")
-                               : "an object, such as {}");
-    }
-    const auto* table = std::find_if(kTables.begin(), kTables.end(),
-                                     [&](const Table& t) { return t.path == path_; });
-    for (const auto& child : node_->children) {
-      if (contains(split(table->keys, ' '), child.key)) continue;
-      if (path_.empty() && contains(kUnsupported, child.key)) {
-        member(child).refuse(cat(in_quotes(child.key), " is not enforced by this version of ",
-                                 "Postern yet. Remove that part of the grant."));
-      }
-      member(child).refuse(cat(in_quotes(child.key), " is not a known key",
-                               path_.empty() ? "" : cat(" of [", path_, "]"), ". ",
-                               advice_on_key(child.key, path_)));
-    }
-  }
-
-  std::optional<Field> find(std::string_view key) const {
-    for (const auto& child : node_->children) {
-      if (child.key == key) return member(child);
-    }
-    return std::nullopt;
-  }
-
-  Field require(std::string_view key, std::string_view advice) const {
-    auto field = find(key);
-    if (!field) refuse(cat("[", path_, "] needs '", key, "'. ", advice));
-    return *std::move(field);
-  }
-
-  bool boolean() const {
-    if (node_->kind != Kind::boolean) must_be("true or false, without quotes");
-    return node_->number != 0;
-  }
-
-  int count() const {
-    if (node_->kind != Kind::integer || node_->number < 0 || node_->number > 1'000'000'000) {
-      must_be("a whole number from 0 to 1000000000, without quotes");
-    }
-    return static_cast<int>(node_->number);
-  }
-
-  std::string_view text(std::string_view example) const {
-    if (node_->kind != Kind::text) must_be(cat("text in quotes, such as ", example));
-    return trim(node_->text);
-  }
-
-  // Whether it is the second of the two words.
-  bool chooses(std::string_view first, std::string_view second) const {
-    const auto both = cat('"', first, "\" or \"", second, '"');
-    const auto word = text(both);
-    if (!iequals(word, first) && !iequals(word, second)) {
-      must_be(cat(both, ", not ", in_quotes(word)));
-    }
-    return iequals(word, second);
-  }
-
-  Seconds duration() const { return take(parse_duration(text("\"30d\""))); }
-
-  // A bare string stands for a list of one.
-  std::vector<Field> items() const {
-    if (node_->kind == Kind::text) return {*this};
-    std::vector<Field> out;
-    bool all_text = node_->kind == Kind::list;
-    for (const auto& child : node_->children) {
-      all_text = all_text && child.kind == Kind::text;
-      out.emplace_back(child, path_);
-    }
-    if (!all_text) must_be(R"(a list of texts in quotes, such as ["one", "two"])");
-    return out;
-  }
-
-  template <class T>
-  T take(Result<T> result) const {
-    if (!result) refuse(result.error().message());
-    return std::move(result).value();
-  }
-
- private:
-  [[noreturn]] void must_be(std::string_view what) const {
-    refuse(cat('\'', path_, "' must be ", what, "."));
-  }
-  Field member(const GrantNode& child) const {
-    return {child, path_.empty() ? child.key : cat(path_, '.', child.key)};
-  }
-
-  const GrantNode* node_;
-  std::string path_;
-};
 
 Strings names(const Field& field, std::string_view noun) {
   Strings out;
@@ -236,6 +98,69 @@ OrganizeGrant check_organize(const Field& table) {
   return {field ? folder_names(*field) : Strings()};
 }
 
+CalendarGrant check_calendar(const Field& table) {
+  table.require_table();
+  CalendarGrant calendar;
+  if (const auto field = table.find("calendars")) calendar.calendars = names(*field, "calendar");
+  calendar.details = table.require("read", R"(Use "busy" for times alone, or "details".)")
+                         .chooses("busy", "details");
+  if (const auto field = table.find("write")) calendar.write = field->chooses("none", "approve");
+  if (const auto field = table.find("attendees")) {
+    Strings patterns;
+    for (const auto& item : field->items()) {
+      patterns.push_back(item.take(AddressSet::canonical(item.text("\"*@example.org\""))));
+    }
+    calendar.attendees = field->take(AddressSet::parse(patterns));
+  }
+  if (const auto field = table.find("per_day")) calendar.per_day = field->count();
+  return calendar;
+}
+
+std::string one_name(const Field& field, std::string_view noun) {
+  field.text("\"name\"");
+  return names(field, noun).front();
+}
+
+template <class Check>
+Strings each_text(const Field& field, std::string_view example, const Check& check) {
+  Strings out;
+  for (const auto& item : field.items()) out.push_back(item.take(check(item.text(example))));
+  return out;
+}
+
+Result<std::string> plain_word(std::string_view text) {
+  const auto plain = [](unsigned char c) { return c > ' ' && c != 0x7F; };
+  if (text.empty() || text.size() > 200 || !std::all_of(text.begin(), text.end(), plain)) {
+    return invalid(cat(in_quotes(text), " is not a name. Write each in quotes of its own."));
+  }
+  return std::string(text);
+}
+
+HttpGrant check_http(const Field& table) {
+  table.require_table();
+  HttpGrant http{
+      one_name(table.require("service", "Give the name from `postern service add`."), "service"),
+      each_text(table.require("methods", R"(Use a list such as ["GET"].)"), "\"GET\"",
+                canonical_method),
+      each_text(table.require("paths", R"(Use a list such as ["/issues/*"].)"), "\"/issues/*\"",
+                canonical_route)};
+  if (const auto field = table.find("query"))
+    http.query = each_text(*field, "\"page\"", plain_word);
+  if (const auto field = table.find("mode")) http.allow = field->chooses("approve", "allow");
+  if (const auto field = table.find("per_day")) http.per_day = field->count();
+  return http;
+}
+
+ModelGrant check_model(const Field& table) {
+  table.require_table();
+  ModelGrant model{
+      one_name(table.require("name", "Give the name from `postern model add`."), "model"),
+      each_text(table.require("models", R"(List the vendor's model names, or use ["*"].)"), "\"*\"",
+                plain_word)};
+  if (const auto field = table.find("per_day")) model.per_day = field->count();
+  return model;
+}
+
 Grant check_root(const Field& root) {
   root.require_table();
   Grant grant;
@@ -251,6 +176,9 @@ Grant check_root(const Field& root) {
     if (const auto table = mail->find("send")) grant.send = check_send(*table);
     if (const auto table = mail->find("organize")) grant.organize = check_organize(*table);
   }
+  if (const auto table = root.find("calendar")) grant.calendar = check_calendar(*table);
+  for (const auto& table : root.tables("http")) grant.http.push_back(check_http(table));
+  for (const auto& table : root.tables("model")) grant.models.push_back(check_model(table));
   return grant;
 }
 
@@ -276,6 +204,7 @@ Result<Grant> preset(std::string_view name) {
     grant.send = SendGrant{.mode = SendMode::draft, .to_thread = true, .to_known = true};
   } else if (iequals(name, "replies")) {
     grant.send = SendGrant{.mode = SendMode::approve, .to_thread = true};
+    grant.calendar = CalendarGrant();
   } else if (iequals(name, "assistant")) {
     grant.may_ask = true;
     grant.read->attachments = true;
@@ -283,6 +212,8 @@ Result<Grant> preset(std::string_view name) {
                            .recipients = AddressSet::parse({"*"}).value(),
                            .attachments = true};
     grant.organize = OrganizeGrant{{"INBOX", "Archive"}};
+    grant.calendar =
+        CalendarGrant{.details = true, .write = true, .attendees = grant.send->recipients};
   } else if (!iequals(name, "read-only")) {
     return invalid(cat(in_quotes(name), " is not a preset. ", suggestion(name, preset_names())));
   }

@@ -38,6 +38,29 @@ struct OrganizeGrant {
   Strings folders;
 };
 
+struct CalendarGrant {
+  std::optional<Strings> calendars;  // Unset: all.
+  bool details = false;              // Otherwise it sees only when the owner is busy.
+  bool write = false;                // May propose changes, which are held.
+  AddressSet attendees;
+  int per_day = 50;
+};
+
+struct HttpGrant {
+  std::string service;
+  Strings methods;     // In upper case.
+  Strings paths;       // * is one segment, ** any number.
+  Strings query;       // The keys allowed, or "*".
+  bool allow = false;  // Otherwise each request is held.
+  int per_day = 200;
+};
+
+struct ModelGrant {
+  std::string name;
+  Strings models;  // Names, which may end in *.
+  int per_day = 500;
+};
+
 struct Grant {
   std::optional<Seconds> expires = std::chrono::days(90);  // Unset: never.
   std::optional<Strings> accounts;  // Unset: no limit here; a root token's list is fixed when made.
@@ -45,9 +68,12 @@ struct Grant {
   std::optional<ReadGrant> read;
   std::optional<SendGrant> send;
   std::optional<OrganizeGrant> organize;
+  std::optional<CalendarGrant> calendar;
+  std::vector<HttpGrant> http;
+  std::vector<ModelGrant> models;
 };
 
-// Errors name the line. An unknown key is an error, and so is one that nothing enforces yet.
+// Errors name the line. An unknown key is an error.
 Result<Grant> parse_grant_toml(std::string_view text);
 // The same keys as a JSON object. Errors name the key.
 Result<Grant> parse_grant_json(std::string_view text);

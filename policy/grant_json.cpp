@@ -63,6 +63,36 @@ json::object table(const SendGrant& send) {
   return out;
 }
 
+json::object table(const CalendarGrant& calendar) {
+  json::object out;
+  if (calendar.calendars) out["calendars"] = list(*calendar.calendars);
+  out["read"] = calendar.details ? "details" : "busy";
+  out["write"] = calendar.write ? "approve" : "none";
+  out["attendees"] = list(calendar.attendees.patterns());
+  out["per_day"] = calendar.per_day;
+  return out;
+}
+
+json::object table(const HttpGrant& http) {
+  return {{"service", http.service},
+          {"methods", list(http.methods)},
+          {"paths", list(http.paths)},
+          {"query", list(http.query)},
+          {"mode", http.allow ? "allow" : "approve"},
+          {"per_day", http.per_day}};
+}
+
+json::object table(const ModelGrant& model) {
+  return {{"name", model.name}, {"models", list(model.models)}, {"per_day", model.per_day}};
+}
+
+template <class Part>
+json::array tables(const std::vector<Part>& parts) {
+  json::array out;
+  for (const auto& part : parts) out.emplace_back(table(part));
+  return out;
+}
+
 }  // namespace
 
 Result<Grant> parse_grant_json(std::string_view text) {
@@ -85,6 +115,9 @@ std::string to_json(const Grant& grant) {
   if (grant.accounts) out["accounts"] = list(*grant.accounts);
   out["may_ask"] = grant.may_ask;
   out["mail"] = std::move(mail);
+  if (grant.calendar) out["calendar"] = table(*grant.calendar);
+  if (!grant.http.empty()) out["http"] = tables(grant.http);
+  if (!grant.models.empty()) out["model"] = tables(grant.models);
   return json::serialize(out);
 }
 

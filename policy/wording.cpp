@@ -47,6 +47,51 @@ void describe_send(const SendGrant& send, Strings& out) {
                     send.attachments ? ", with attachments." : ", without attachments."));
 }
 
+void describe_calendar(const CalendarGrant& calendar, Strings& out) {
+  const auto& names = calendar.calendars;
+  if (names && names->empty()) {
+    out.emplace_back("May see no calendar, since its list of calendars is empty.");
+    return;
+  }
+  const auto where = names ? listed_names(*names) : "every calendar";
+  out.push_back(calendar.details
+                    ? cat("May read the events of ", where, ".")
+                    : cat("May see the busy times of ", where, ", and nothing else about them."));
+  if (!calendar.write) return;
+  const auto& guests = calendar.attendees;
+  out.push_back(cat("May ask for ", counted(calendar.per_day, "calendar change"), " a day, ",
+                    guests.everyone() ? "with any guest"
+                    : guests.empty()
+                        ? "without guests"
+                        : cat("with no guests but ", listed(people(guests, std::string::npos))),
+                    ". Nothing changes until the owner approves it."));
+}
+
+std::string describe_route(const HttpGrant& http) {
+  const auto service = listed_names({http.service});
+  if (http.methods.empty() || http.paths.empty()) {
+    return cat("May not call the service ", service, ", since it lists no method or no path.");
+  }
+  return cat("May ", http.allow ? "call" : "ask to call", " the service ", service, " ",
+             counted(http.per_day, "time"), " a day: ", listed(http.methods, "or"), " on ",
+             listed_names(http.paths, "or"),
+             contains(http.query, "*") ? ", with any query."
+             : http.query.empty()      ? ", without a query."
+                                  : cat(", with the query keys ", listed_names(http.query), "."),
+             http.allow
+                 ? " That needs no approval, so the service can learn whatever the token reads."
+                 : " Each request waits for the owner's approval.");
+}
+
+std::string describe_model(const ModelGrant& model) {
+  return cat("May call ",
+             contains(model.models, "*") ? "any model"
+             : model.models.empty()      ? "no model"
+                                         : listed_names(model.models, "or"),
+             " at ", listed_names({model.name}), " ", counted(model.per_day, "time"),
+             " a day. That vendor can learn whatever the token reads.");
+}
+
 }  // namespace
 
 std::string listed(Strings items, std::string_view conjunction, std::size_t unlisted) {
@@ -90,6 +135,7 @@ Strings describe(const Grant& grant) {
         folders.empty() ? "but not move it" : cat("and move it to ", listed_names(folders, "or")),
         ". It cannot delete mail."));
   }
+  if (grant.calendar) describe_calendar(*grant.calendar, out);
   if (out.empty()) {
     out.emplace_back("May do nothing with mail.");
   } else if (grant.accounts && grant.accounts->empty()) {
@@ -98,6 +144,8 @@ Strings describe(const Grant& grant) {
     out.push_back(cat("Works only in the account", grant.accounts->size() == 1 ? " " : "s ",
                       listed_names(*grant.accounts), "."));
   }
+  for (const auto& http : grant.http) out.push_back(describe_route(http));
+  for (const auto& model : grant.models) out.push_back(describe_model(model));
   if (grant.may_ask) out.emplace_back("May ask the owner for more rights.");
   return out;
 }

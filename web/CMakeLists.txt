@@ -1,7 +1,11 @@
-postern_library(postern_web FOLDERS . pages server
-                NEEDS postern_values Boost::url Threads::Threads)
+postern_library(postern_web FOLDERS . pages pages/admin server
+                NEEDS postern_values Boost::url OpenSSL::SSL Threads::Threads)
 
-file(GLOB assets CONFIGURE_DEPENDS assets/*.css assets/*.js assets/*.svg)
+file(GLOB assets CONFIGURE_DEPENDS assets/*.js assets/*.svg)
+file(GLOB styles CONFIGURE_DEPENDS assets/style/*.css)
+set(sheet ${CMAKE_CURRENT_BINARY_DIR}/style.css)
+add_custom_command(OUTPUT ${sheet} COMMAND ${CMAKE_COMMAND} -E cat ${styles} > ${sheet} DEPENDS ${styles})
+list(APPEND assets ${sheet})
 set(embed ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 add_custom_command(OUTPUT embedded.cpp
                    COMMAND ${CMAKE_COMMAND} "-DFILES=${assets}" -DOUTPUT=embedded.cpp -P ${embed}

@@ -8,17 +8,12 @@
 #include <variant>
 #include <vector>
 
+#include "web/views/calendar.hpp"
+#include "web/views/diff.hpp"
+#include "web/views/http.hpp"
+#include "web/views/people.hpp"
+
 namespace postern::web {
-
-// Seconds since 1970.
-using Moment = std::int64_t;
-
-struct PersonView {
-  std::string name;
-  std::string address;         // In full, with the domain in punycode.
-  std::string unicode_domain;  // Set where it differs.
-  std::string remark;          // Postern's own words, such as "first mail to this address".
-};
 
 struct FileView {
   std::string id;
@@ -91,8 +86,9 @@ struct CardView {
   std::optional<Moment> next_try;
   std::vector<Warning> warnings;  // The worst first.
   std::vector<StepView> steps;
-  std::variant<MailCard, PlainCard> content;
-  bool can_undo = false;  // A finished mailbox change that can still be taken back.
+  std::variant<MailCard, PlainCard, CalendarCard, HttpCard, DiffCard> content;
+  bool can_undo = false;    // A finished mailbox change that can still be taken back.
+  std::string consequence;  // What the approving button says, where the kind has words of its own.
 };
 
 // What every page of a session has around it.

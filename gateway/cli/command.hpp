@@ -24,6 +24,7 @@ struct Option {
 struct Context {
   std::string home;  // As --home gave it.
   json::object args;
+  int exit_code = 0;
 
   ControlClient connect() const { return ControlClient(Home::locate(home)); }
   json::object call(std::string_view command) const { return connect().call(command, args); }
@@ -35,6 +36,8 @@ struct Command {
   std::vector<Option> options;
   void (*run)(Context&) = nullptr;  // It fails by throwing.
   std::string_view more;            // The end of its help.
+  // Takes another program's command line after `--`, as the list "command" in Context::args.
+  bool takes_command = false;
 };
 
 // Arguments that do not go together. The exit code is 2.
@@ -54,5 +57,9 @@ std::vector<Command> setup_commands();
 std::vector<Command> token_commands();
 std::vector<Command> action_commands();
 std::vector<Command> audit_commands();
+std::vector<Command> service_commands();
+std::vector<Command> run_commands();
+std::vector<Command> automation_commands();
+std::vector<Command> notice_commands();
 
 }  // namespace postern::cli

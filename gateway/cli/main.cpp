@@ -92,7 +92,8 @@ int run(int argc, char** argv) {
 
   std::list<std::pair<CLI::App*, Command>> commands;
   for (const auto group :
-       {serving_commands, setup_commands, token_commands, action_commands, audit_commands}) {
+       {serving_commands, setup_commands, service_commands, token_commands, action_commands,
+        run_commands, automation_commands, notice_commands, audit_commands}) {
     for (const auto& command : group()) {
       const auto words = split(command.name, ' ');
       auto* parent = words.size() == 1 ? &root : root.get_subcommand(std::string(words.front()));
@@ -104,10 +105,12 @@ int run(int argc, char** argv) {
     }
   }
 
+  auto* const end = argv + argc;
+  auto* const dashes = std::find(argv, end, std::string_view("--"));
   try {
     std::string problem;
     try {
-      root.parse(argc, argv);
+      root.parse(static_cast<int>(dashes - argv), argv);
     } catch (const CLI::Success& shown) {
       return root.exit(shown);
     } catch (const CLI::ParseError& error) {
@@ -121,8 +124,15 @@ int run(int argc, char** argv) {
     if (!problem.empty()) throw Usage(problem);
     for (const auto& [declared, command] : commands) {
       if (declared != &app || command.run == nullptr) continue;
+      if (dashes != end) {
+        if (!command.takes_command) throw Usage("This command takes nothing after --.");
+        const Strings words(dashes + 1, end);
+        if (!std::all_of(words.begin(), words.end(), is_utf8))
+          throw Usage("The command after -- is not UTF-8.");
+        context.args["command"] = to_array(words);
+      }
       command.run(context);
-      return 0;
+      return context.exit_code;
     }
     tell(app.get_parent() == nullptr ? app.help() : app.help("postern"));
   } catch (const Usage& wrong) {

@@ -1,6 +1,7 @@
 // The owner's decisions, made on the command line.
 #include <array>
 
+#include "gateway/control/card_json.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/owner/cards.hpp"
 
@@ -23,40 +24,6 @@ json::object action_json(const Action& action) {
           {"created", rfc3339(action.created)},
           {"updated", rfc3339(action.updated)},
           {"expires", rfc3339(action.expires)}};
-}
-
-json::object person_json(const web::PersonView& person) {
-  return {{"name", person.name}, {"address", person.address}, {"remark", person.remark}};
-}
-
-json::array people_json(const std::vector<web::PersonView>& people) {
-  json::array list;
-  for (const auto& person : people) list.emplace_back(person_json(person));
-  return list;
-}
-
-void add_content(json::object& result, const web::PlainCard& card) {
-  result["lines"] = to_array(card.lines);
-}
-
-void add_content(json::object& result, const web::MailCard& mail) {
-  result["account"] = mail.account;
-  result["from"] = person_json(mail.from);
-  result["to"] = people_json(mail.to);
-  result["cc"] = people_json(mail.cc);
-  result["bcc"] = people_json(mail.bcc);
-  result["subject"] = mail.subject;
-  result["text"] = mail.text;
-  auto& files = result["attachments"].emplace_array();
-  for (const auto& file : mail.files) {
-    files.emplace_back(json::object{
-        {"filename", file.filename}, {"content_type", file.content_type}, {"size", file.size}});
-  }
-  if (!mail.original) return;
-  result[mail.forwards ? "forwards" : "answers"] =
-      json::object{{"from", people_json(mail.original->from)},
-                   {"subject", mail.original->subject},
-                   {"date", rfc3339(from_unix(mail.original->date))}};
 }
 
 User owner_of(Gateway& gateway, const json::object& args) {

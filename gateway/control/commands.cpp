@@ -4,7 +4,8 @@ namespace postern::control {
 
 json::object run(Gateway& gateway, std::string_view name, const json::object& args) {
   for (const auto group :
-       {user_commands, account_commands, token_commands, action_commands, audit_commands}) {
+       {user_commands, account_commands, token_commands, action_commands, audit_commands,
+        service_commands, run_commands, automation_commands, notice_commands}) {
     for (const auto& handler : group()) {
       if (handler.name == name) return handler.run(gateway, args);
     }

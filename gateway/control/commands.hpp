@@ -27,6 +27,10 @@ std::vector<Handler> account_commands();
 std::vector<Handler> token_commands();
 std::vector<Handler> action_commands();
 std::vector<Handler> audit_commands();
+std::vector<Handler> service_commands();
+std::vector<Handler> run_commands();
+std::vector<Handler> automation_commands();
+std::vector<Handler> notice_commands();
 
 // The user whom `user` names. Where there is only one, it may be left out.
 User chosen_user(sql::Connection& db, const json::object& args);

@@ -76,6 +76,8 @@ struct Serving::Parts {
       log("a server has not answered in time; the next start will sort out that action");
       std::_Exit(0);
     }
+    const auto parts = gateway.parts();
+    std::for_each(parts.rbegin(), parts.rend(), [](Part* part) { part->stop(); });
     gateway.mailboxes.stop();
     server.stop();
   }
@@ -94,6 +96,7 @@ Serving::Serving(Gateway& gateway, const ListenOptions& options)
           Listener("--dashboard", options.dashboard, gateway.settings.dashboard, options))) {
   gateway.mailboxes.start();
   gateway.dispatcher.start();
+  for (auto* part : gateway.parts()) part->start();
   parts_->server.start();
 }
 

@@ -93,11 +93,13 @@ json::object resume(Gateway& gateway, const json::object& args) {
 
 json::object remove(Gateway& gateway, const json::object& args) {
   std::vector<Account> accounts;
+  const auto user_id = chosen_user(*gateway.db.read(), args).id;
   auto result = change(gateway, args, "user.removed", [&](Tx& tx, User& user) {
     accounts = store::accounts(tx.db, user.id);
     store::delete_user(tx.db, user.id);
   });
   for (const auto& account : accounts) gateway.mailboxes.reload(account.user_id, account.id);
+  for (auto* part : gateway.parts()) part->forget(user_id);
   return result;
 }
 

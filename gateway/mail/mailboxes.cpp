@@ -39,7 +39,7 @@ connectors::Login Mailboxes::login(const Account& account, Protocol protocol) co
   if (!password) {
     throw Error(Code::unauthorized,
                 cat("The account ", account.name, " has no password that this home's key opens. ",
-                    "Give it with `postern account set ", account.name, " --password`."));
+                    "Give it with `postern account set ", account.name, " --new-password`."));
   }
   const auto& url = protocol == Protocol::imap ? account.imap : account.smtp;
   return {connectors::Endpoint::parse(protocol, url).value(),

@@ -30,6 +30,12 @@ Dispatcher::~Dispatcher() {
 
 void Dispatcher::recover() {
   core_.db.write([&](Tx& tx) {
+    // The owner could not stop these while Postern was down, so their delay starts again.
+    for (auto& action : store::due_actions(tx.db, Time::max())) {
+      if (!action.is_delayed() || *action.not_before <= action.updated) continue;
+      action.not_before = core_.now() + (*action.not_before - action.updated);
+      outbox_.change(tx, action, State::approved, "recovery");
+    }
     for (auto& action : store::sending_actions(tx.db)) {
       const auto steps = store::steps_of(tx.db, action);
       auto state = State::done;
@@ -53,6 +59,42 @@ void Dispatcher::run_due() {
   outbox_.expire_overdue();
   const auto due = store::due_actions(*core_.db.read(), core_.now());
   for (const auto& action : due) dispatch(action.id);
+}
+
+void Dispatcher::run_now(const std::string& id) { dispatch(id); }
+
+Content Dispatcher::lend(const User& user, const std::string& id) {
+  const auto found = outbox_.find(user, id);
+  if (!outbox_.kind(found.kind).is_run_by_owner()) {
+    throw invalid("Postern carries this kind of action out itself, once it is approved.");
+  }
+  auto job = core_.db.write([&](Tx& tx) {
+    auto action = store::action_by_id(tx.db, id).value();
+    if (action.state != State::approved) {
+      throw Error(Code::conflict, cat("This action is ", state_name(action.state),
+                                      ", and only an approved one can be applied."));
+    }
+    auto claimed = claim(tx, std::move(action));
+    if (!claimed) return claimed;
+    if (const auto objected = objection(tx, *claimed)) throw Error(Code::denied, objected->detail);
+    move_step(tx, *claimed, 0, StepState::waiting, StepState::committed);
+    return claimed;
+  });
+  if (!job) throw Error(Code::conflict, "This action has expired, or is not what was approved.");
+  return std::move(job->content);
+}
+
+Action Dispatcher::take_report(const User& user, const std::string& id, const Outcome& outcome) {
+  Job job{outbox_.find(user, id)};
+  if (!outbox_.kind(job.action.kind).is_run_by_owner() || job.action.state != State::sending) {
+    throw Error(Code::conflict, "This action is not being applied.");
+  }
+  job.action.problem = outcome.detail;
+  core_.db.write([&](Tx& tx) {
+    conclude(tx, job, 0, StepState::committed, outcome.status);
+    if (outcome.status == Outcome::done) outbox_.change(tx, job.action, State::done, "owner");
+  });
+  return job.action;
 }
 
 void Dispatcher::start() {
@@ -133,7 +175,14 @@ void Dispatcher::work_through(const Strings& ids, Lane& lane) {
 }
 
 void Dispatcher::dispatch(const std::string& id) {
-  auto job = core_.db.write([&](Tx& tx) { return claim(tx, id); });
+  // The sync before the step's commit covers the claim too.
+  auto job = core_.db.write(
+      [&](Tx& tx) -> std::optional<Job> {
+        auto found = store::action_by_id(tx.db, id);
+        if (!found || !found->not_before || core_.now() < *found->not_before) return std::nullopt;
+        return claim(tx, std::move(*found));
+      },
+      Survives::crash);
   if (!job) return;
   for (std::size_t i = 0; i < job->content.steps.size(); ++i) {
     const auto& step = job->content.steps[i];
@@ -142,11 +191,10 @@ void Dispatcher::dispatch(const std::string& id) {
   tidy_and_finish(*job);
 }
 
-std::optional<Dispatcher::Job> Dispatcher::claim(Tx& tx, const std::string& id) {
+std::optional<Dispatcher::Job> Dispatcher::claim(Tx& tx, Action found) {
   const auto now = core_.now();
-  auto found = store::action_by_id(tx.db, id);
-  if (!found || !found->not_before || now < *found->not_before) return std::nullopt;
-  Job job{*found, store::content_of(tx.db, *found)};
+  auto content = store::content_of(tx.db, found);
+  Job job{std::move(found), std::move(content)};
   auto& action = job.action;
   ++action.attempts;
   action.problem.clear();
@@ -218,28 +266,31 @@ Outcome Dispatcher::attempt(Job& job, std::size_t position) {
   }
 }
 
+void Dispatcher::conclude(Tx& tx, Job& job, std::size_t position, StepState reached,
+                          Outcome::Status status) {
+  auto& action = job.action;
+  switch (status) {
+    case Outcome::done:
+      return move_step(tx, job, position, reached, StepState::done);
+    case Outcome::retry:
+      move_step(tx, job, position, reached, StepState::waiting);
+      if (!outbox_.kind(action.kind).is_run_by_owner()) action.not_before = next_try(action);
+      return outbox_.change(tx, action, State::approved, "retry");
+    case Outcome::failed:
+      move_step(tx, job, position, reached, StepState::failed);
+      return outbox_.change(tx, action, State::failed, kRule);
+    case Outcome::unknown:
+      move_step(tx, job, position, reached, StepState::committed);
+      return outbox_.change(tx, action, State::unknown, kRule);
+  }
+}
+
 // True if the action goes on.
 bool Dispatcher::run_essential(Job& job, std::size_t position) {
   const auto outcome = attempt(job, position);
-  auto& action = job.action;
   const auto reached = job.content.steps[position].state;
-  add_sentence(action.problem, outcome.detail);
-  core_.db.write([&](Tx& tx) {
-    switch (outcome.status) {
-      case Outcome::done:
-        return move_step(tx, job, position, reached, StepState::done);
-      case Outcome::retry:
-        move_step(tx, job, position, reached, StepState::waiting);
-        action.not_before = next_try(action);
-        return outbox_.change(tx, action, State::approved, "retry");
-      case Outcome::failed:
-        move_step(tx, job, position, reached, StepState::failed);
-        return outbox_.change(tx, action, State::failed, kRule);
-      case Outcome::unknown:
-        move_step(tx, job, position, reached, StepState::committed);
-        return outbox_.change(tx, action, State::unknown, kRule);
-    }
-  });
+  add_sentence(job.action.problem, outcome.detail);
+  core_.db.write([&](Tx& tx) { conclude(tx, job, position, reached, outcome.status); });
   return outcome.status == Outcome::done;
 }
 

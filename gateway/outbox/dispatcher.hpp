@@ -20,6 +20,12 @@ class Dispatcher {
   void recover();
   // Does all that is due, on this thread.
   void run_due();
+  // Does that action on this thread, if it is due and no other thread has claimed it.
+  void run_now(const std::string& id);
+  // For a kind that the owner's process runs: claims an approved action as under way and gives its
+  // content. Without a report it stays so, and is `unknown` after the next start.
+  Content lend(const User& user, const std::string& id);
+  Action take_report(const User& user, const std::string& id, const Outcome& outcome);
   // Recovers, then works from threads of its own: one for each account that has something due, so
   // that a stalled server delays no other.
   void start();
@@ -41,10 +47,11 @@ class Dispatcher {
   void schedule();
   void work_through(const std::vector<std::string>& ids, Lane& lane);
   void dispatch(const std::string& id);
-  std::optional<Job> claim(Tx& tx, const std::string& id);
+  std::optional<Job> claim(Tx& tx, Action found);
   std::optional<Outcome> objection(Tx& tx, const Job& job);
   bool run_essential(Job& job, std::size_t position);
   Outcome attempt(Job& job, std::size_t position);
+  void conclude(Tx& tx, Job& job, std::size_t position, StepState reached, Outcome::Status status);
   void tidy_and_finish(Job& job);
   void move_step(Tx& tx, const Job& job, std::size_t position, StepState from, StepState to);
   Time next_try(const Action& action) const;

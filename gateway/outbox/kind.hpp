@@ -7,6 +7,7 @@
 
 #include "gateway/identity/caller.hpp"
 #include "gateway/store/actions.hpp"
+#include "gateway/support/json.hpp"
 #include "web/views.hpp"
 
 namespace postern {
@@ -61,6 +62,11 @@ class Kind {
   virtual void draw(const Action& action, const Content& content, web::CardView& card) = 0;
   // What the owner may choose when approving. The first is the default.
   virtual Strings choices() const { return {}; }
+  // Adds to what the agent is told of its own action. `args` are those of its call.
+  virtual void report(const Action& /*action*/, const json::object& /*args*/,
+                      json::object& /*result*/) {}
+  // Whether the owner's own process does its one step, between Dispatcher::lend and take_report.
+  virtual bool is_run_by_owner() const { return false; }
 };
 
 }  // namespace postern

@@ -16,9 +16,9 @@ bool is_cancellation(State state) {
 bool may_change(State from, State to) {
   switch (from) {
     case State::held:
-      return to == State::approved || is_cancellation(to);
+      return to == State::held || to == State::approved || is_cancellation(to);
     case State::approved:
-      return to == State::sending || to == State::failed || is_cancellation(to);
+      return to != State::done && to != State::unknown;
     case State::sending:
       return to == State::approved || to == State::done || to == State::failed ||
              to == State::unknown;
@@ -50,6 +50,13 @@ Action of_token(sql::Connection& db, const Caller& caller, std::string_view id) 
 Error too_late(const Action& action, std::string_view verb) {
   return {Code::conflict, cat("This action is ", state_name(action.state), ", so it cannot be ",
                               verb, ". Nothing was changed.")};
+}
+
+void require_digest(const Action& action, std::string_view digest, std::string_view verb) {
+  if (action.state != State::held) throw too_late(action, verb);
+  if (iequals(trim(digest), action.digest)) return;
+  throw Error(Code::conflict, cat("That digest is not this action's current one, so nothing was ",
+                                  verb, ". Look at the action again and approve what you see."));
 }
 
 std::optional<Action> repeated(sql::Connection& db, const Caller& caller,
@@ -199,24 +206,55 @@ Action Outbox::withdraw(const Caller& caller, std::string_view id) {
 }
 
 Action Outbox::approve(const User& user, std::string_view id, std::string_view digest,
-                       std::string_view choice) {
+                       std::string_view choice, Seconds delay) {
   expire_overdue();
   return core_.db.write([&](Tx& tx) {
     auto action = of_user(tx.db, user, id);
-    if (action.state != State::held) throw too_late(action, "approved");
-    if (!iequals(trim(digest), action.digest)) {
-      throw Error(Code::conflict,
-                  "That digest is not this action's current one, so nothing was approved. Look at "
-                  "the action again and approve what you see.");
-    }
+    require_digest(action, digest, "approved");
     const auto choices = kind(action.kind).choices();
     if (!choice.empty() && !contains(choices, choice)) {
       throw invalid(cat(in_quotes(choice), " is no choice here. ", suggestion(choice, choices)));
     }
     action.choice = choice.empty() && !choices.empty() ? choices.front() : std::string(choice);
-    action.approved_digest = action.digest;
-    action.not_before = core_.now();
-    change(tx, action, State::approved, "owner");
+    release(tx, action, "owner", delay);
+    return action;
+  });
+}
+
+void Outbox::release(Tx& tx, Action& action, std::string_view rule, Seconds delay) {
+  action.approved_digest = action.digest;
+  if (!kind(action.kind).is_run_by_owner()) action.not_before = core_.now() + delay;
+  change(tx, action, State::approved, rule);
+}
+
+void Outbox::approve_by_rule(Tx& tx, Action& action, std::string_view rule, Seconds delay) {
+  if (action.state != State::held) throw too_late(action, "approved");
+  release(tx, action, rule, delay);
+}
+
+Action Outbox::take_back(const User& user, std::string_view id) {
+  return core_.db.write([&](Tx& tx) {
+    auto action = of_user(tx.db, user, id);
+    if (!action.is_delayed()) {
+      throw Error(Code::conflict, "It is too late to undo this. Its card shows what became of it.");
+    }
+    action.approved_digest.clear();
+    change(tx, action, State::held, "owner");
+    return action;
+  });
+}
+
+Action Outbox::revise(const User& user, std::string_view id, std::string_view digest,
+                      const Content& content) {
+  expire_overdue();
+  return core_.db.write([&](Tx& tx) {
+    auto action = of_user(tx.db, user, id);
+    require_digest(action, digest, "edited");
+    action.digest = digest_of(action.kind, content);
+    action.title = content.title;
+    action.recipients = content.recipients;
+    store::add_version(tx.db, action, content);
+    change(tx, action, State::held, "edit");
     return action;
   });
 }

@@ -2,7 +2,7 @@
 // transaction as its audit entry.
 //
 //   held ──▶ approved ──▶ sending ──▶ done, failed, or unknown ──▶ settled by the owner
-//     │         │  ◀─────────┘ nothing can have left
+//     │  ◀──────┤  ◀─────────┘ nothing can have left
 //     └─────────┴──▶ rejected, withdrawn or expired
 #pragma once
 
@@ -49,11 +49,20 @@ class Outbox {
 
   // The owner's acts. The caller has checked that it is the owner who asks.
   Action approve(const User& user, std::string_view id, std::string_view digest,
-                 std::string_view choice);
+                 std::string_view choice, Seconds delay = Seconds(0));
+  // Makes an approved action held again, if its delay is not over.
+  Action take_back(const User& user, std::string_view id);
+  // Stores the owner's edit of the version with that digest as a new version, which is held.
+  Action revise(const User& user, std::string_view id, std::string_view digest,
+                const Content& content);
   Action reject(const User& user, std::string_view id, std::string_view note);
   Action settle(const User& user, std::string_view id, bool happened);
   // An action of the owner's own making, on the work of that token, approved as it is stored.
   Action order(const User& user, std::int64_t token_id, const Proposal& proposal);
+
+  // Approves a held action by a standing approval, which the caller has checked against this very
+  // version. The rule goes on record.
+  void approve_by_rule(Tx& tx, Action& action, std::string_view rule, Seconds delay);
 
   // Withdraws those of the user's waiting actions that match, and counts them.
   int stop_waiting(Tx& tx, std::int64_t user_id, const std::function<bool(const Action&)>& match,
@@ -64,6 +73,7 @@ class Outbox {
   friend class Dispatcher;
   // Stores the action, with whatever fields the caller has set, in its new state.
   void change(Tx& tx, Action& action, State to, std::string_view rule);
+  void release(Tx& tx, Action& action, std::string_view rule, Seconds delay);
   Action insert(Tx& tx, Action action, const Proposal& proposal, std::string_view request_hash,
                 std::string_view rule);
   void record(Tx& tx, const Action& action, std::string_view rule);

@@ -40,7 +40,14 @@ policy::Decision PermissionKind::decide(const Caller& caller) {
 
 Proposal PermissionKind::propose(const Caller& caller, const json::object& wanted) const {
   auto grant = policy::parse_grant_json(to_text(wanted)).value();
-  if (!grant.read && !grant.send && !grant.organize) {
+  for (const auto& route : grant.http) {
+    if (!route.allow) continue;
+    throw Error(Code::denied, R"(No request can switch holding off. Ask with mode = "approve".)");
+  }
+  if (!grant.models.empty()) {
+    throw Error(Code::denied, "Calls to a model are not held, so only the owner can grant them.");
+  }
+  if (!grant.read && !grant.send && !grant.organize && !grant.calendar && grant.http.empty()) {
     throw invalid(
         "The grant asks for nothing. Write it like {\"mail\": {\"read\": {\"folders\": "
         "[\"Junk\"]}}}.");

@@ -62,6 +62,17 @@ Step read_step(const sql::Rows& row) {
   return {row.text(0), row.integer(1) != 0, static_cast<StepState>(state - kStepStates.begin())};
 }
 
+void insert_version(sql::Connection& db, std::int64_t number, const Action& action,
+                    const Content& content) {
+  db.run("INSERT INTO action_versions VALUES (?, ?, ?, ?, ?, ?, ?)", number, action.version,
+         action.digest, content.title, join(content.recipients, "\n"), content.payload,
+         sql::Blob{content.body});
+  for (std::size_t i = 0; i < content.steps.size(); ++i) {
+    db.run("INSERT INTO action_steps VALUES (?, ?, ?, ?, ?, 'waiting')", number, action.version, i,
+           content.steps[i].name, content.steps[i].essential);
+  }
+}
+
 }  // namespace
 
 std::string_view state_name(State state) { return kStates.at(static_cast<std::size_t>(state)); }
@@ -110,14 +121,13 @@ void insert_action(sql::Connection& db, const Action& action, const Content& con
       action.by_owner, sql::Blob{request_hash}, action.reason, action.why_held, action.created,
       action.expires, state_name(action.state), action.version, action.approved_digest,
       action.updated, action.not_before, latest_change(db, action.token_id) + 1);
-  const auto number = db.last_id();
-  db.run("INSERT INTO action_versions VALUES (?, ?, ?, ?, ?, ?, ?)", number, action.version,
-         action.digest, content.title, join(content.recipients, "\n"), content.payload,
-         sql::Blob{content.body});
-  for (std::size_t i = 0; i < content.steps.size(); ++i) {
-    db.run("INSERT INTO action_steps VALUES (?, ?, ?, ?, ?, 'waiting')", number, action.version, i,
-           content.steps[i].name, content.steps[i].essential);
-  }
+  insert_version(db, db.last_id(), action, content);
+}
+
+void add_version(sql::Connection& db, Action& action, const Content& content) {
+  ++action.version;
+  insert_version(db, action.number, action, content);
+  db.run("UPDATE actions SET version = ? WHERE number = ?", action.version, action.number);
 }
 
 bool update_action(sql::Connection& db, const Action& action, State from) {

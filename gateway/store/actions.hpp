@@ -73,6 +73,11 @@ struct Action {
   std::string digest;
   std::string title;
   Strings recipients;
+
+  // The owner or a standing approval has approved it, and the dispatcher has not yet tried it.
+  bool is_delayed() const {
+    return state == State::approved && attempts == 0 && !dispatched && !why_held.empty();
+  }
 };
 
 namespace store {
@@ -84,6 +89,8 @@ std::vector<Step> steps_of(sql::Connection& db, const Action& action);
 
 void insert_action(sql::Connection& db, const Action& action, const Content& content,
                    std::string_view request_hash);
+// Makes the content, whose digest the action already has, its next version.
+void add_version(sql::Connection& db, Action& action, const Content& content);
 // Stores what can change, if the row is still in state `from` and at this version.
 bool update_action(sql::Connection& db, const Action& action, State from);
 // If the step is still in state `from`.

@@ -11,7 +11,7 @@ namespace postern {
 
 // Something that a token was shown.
 struct Shown {
-  static constexpr std::string_view kLine = "";  // Its line in a list.
+  static constexpr std::string_view kLine{};  // Its line in a list.
   static constexpr std::string_view kText = "text";
   static constexpr std::string_view kFile = "file:";  // Before an attachment's id.
   std::string mail_id;

@@ -8,7 +8,7 @@ namespace postern {
 namespace {
 
 // Times are seconds since 1970. AUTOINCREMENT keeps a removed row's id from meaning another.
-constexpr sql::Literal kVersion1 = R"sql(
+constexpr sql::Literal kCoreTables = R"sql(
 CREATE TABLE users (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT NOT NULL UNIQUE COLLATE NOCASE,
@@ -187,11 +187,14 @@ CREATE TABLE audit (
 ) STRICT;
 )sql";
 
-constexpr std::array kMigrations = {kVersion1};
-
 }  // namespace
 
-std::span<const sql::Literal> state_migrations() { return kMigrations; }
+std::span<const sql::Literal> state_migrations() {
+  static const std::array migrations = {kCoreTables,  kCalendarTables,   kServiceTables,
+                                        kRunTables,   kAutomationTables, kProofTables,
+                                        kNoticeTables};
+  return migrations;
+}
 
 void migrate(sql::Connection& db, std::span<const sql::Literal> migrations) {
   const auto version = static_cast<std::size_t>(db.schema_version());

@@ -14,6 +14,8 @@ struct Settings {
   std::string listen = "127.0.0.1:7420";
   std::string dashboard = "localhost:7421";
   Strings hosts;
+  std::string public_url;
+  std::string tls_certificate, tls_key;
 
   std::int64_t request_bytes = 1 << 20;
   std::int64_t attachment_request_bytes = 36 << 20;
@@ -30,9 +32,15 @@ struct Settings {
   std::int64_t narrowed_tokens = 100;
   std::int64_t organize_per_day = 1000;
   std::int64_t text_bytes = 32 << 10;
+  std::int64_t occurrences = 10'000;
+  std::int64_t http_response_bytes = 8 << 20;
+  Seconds http_time{30};
+  std::int64_t model_request_bytes = 32 << 20;
+  std::int64_t runs_at_once = 4;
 
   Seconds hold = std::chrono::days(7);
   Seconds first_retry{5};
+  Seconds undo{5};
   Seconds session = std::chrono::days(7);
 
   Seconds poll{60};

@@ -104,6 +104,7 @@ json::object action_json(Call& call, const Action& action) {
     }
     result["steps_done"] = std::move(happened);
   }
+  call.gateway.outbox.kind(action.kind).report(action, call.args, result);
   return result;
 }
 
@@ -125,7 +126,7 @@ std::vector<Tool> actions() {
       {.name = "action_status",
        .description = "Learn the outcome of an action of yours, with the owner's note. Only the "
                       "state \"done\" means that it happened.",
-       .args = {id, wait},
+       .args = {id, wait, {"offset", Arg::integer, "The next_offset of a long response."}},
        .run = status},
       {.name = "action_list",
        .description = "List your actions, newest first.",

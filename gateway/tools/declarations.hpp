@@ -9,6 +9,8 @@ namespace postern::tools {
 
 std::vector<Tool> reading();
 std::vector<Tool> writing();
+std::vector<Tool> calendar();
+std::vector<Tool> http();
 std::vector<Tool> actions();
 std::vector<Tool> identity();
 

@@ -27,6 +27,15 @@ std::string_view key_of(policy::Ability ability) {
       return "mail.organize";
     case policy::Ability::ask:
       return "may_ask";
+    case policy::Ability::calendar_read:
+    case policy::Ability::calendar_details:
+      return "calendar.read";
+    case policy::Ability::calendar_write:
+      return "calendar.write";
+    case policy::Ability::http:
+      return "http";
+    case policy::Ability::model:
+      return "model";
     default:
       return "token";
   }
@@ -55,8 +64,8 @@ RequestKey Call::request_key() const {
 const std::vector<Tool>& all_tools() {
   static const auto all = [] {
     std::vector<Tool> joined;
-    for (const auto& group :
-         {tools::reading(), tools::writing(), tools::actions(), tools::identity()}) {
+    for (const auto& group : {tools::reading(), tools::writing(), tools::calendar(), tools::http(),
+                              tools::actions(), tools::identity()}) {
       joined.insert(joined.end(), group.begin(), group.end());
     }
     return joined;

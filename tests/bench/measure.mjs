@@ -2,6 +2,9 @@
 import { readFileSync, readdirSync } from "node:fs";
 import { output } from "../e2e/support/process.mjs";
 
+export const NO_LIMITS =
+  "[limits]\ncalls_per_second = 1000000\ncall_burst = 1000000\nheld_actions = 100000";
+
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;

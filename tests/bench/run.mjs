@@ -1,13 +1,17 @@
 // Prints the tables of docs/performance.md, and fails if a target is missed.
-// POSTERN_PROGRAM names an optimised build. Arguments choose among the benchmarks.
+// POSTERN_PROGRAM names an optimised build. Arguments choose among the files NAME.bench.mjs.
+import { readdirSync } from "node:fs";
 import { cpus } from "node:os";
 import { Lab } from "../e2e/support/lab.mjs";
-import { benchmarkMail } from "./mail.mjs";
 
-const BENCHMARKS = { mail: benchmarkMail };
+const all = readdirSync(new URL(".", import.meta.url))
+  .filter((file) => file.endsWith(".bench.mjs"))
+  .map((file) => file.split(".")[0]);
+const chosen = process.argv.slice(2);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}\n`);
 const lab = await Lab.start();
-const chosen = process.argv.slice(2);
-for (const name of chosen.length ? chosen : Object.keys(BENCHMARKS)) await BENCHMARKS[name](lab);
+for (const name of chosen.length ? chosen : all) {
+  await (await import(`./${name}.bench.mjs`)).benchmark(lab);
+}
 await lab.stop();

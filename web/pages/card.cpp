@@ -5,6 +5,7 @@
 #include <set>
 
 #include "policy/values/text.hpp"
+#include "web/pages/contents.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/mail.hpp"
 #include "web/pages/words.hpp"
@@ -168,11 +169,17 @@ Html outcome(const Frame& frame, const CardView& view) {
               item.state == "failed" ? "danger" : "calm", head, details);
 }
 
-Html plain_content(std::string_view title, const PlainCard& plain) {
+Html content_of(const Frame& frame, const CardView& view, const MailCard& mail) {
+  Html parts = outgoing_mail(mail, url_of(frame, view.item));
+  if (mail.forwards) parts += original_mail(frame, mail);
+  return parts;
+}
+
+Html content_of(const Frame& /*frame*/, const CardView& view, const PlainCard& plain) {
   Html items;
   for (const auto& line : plain.lines) items.add("<li>{}</li>", line);
-  return html(R"(<section class="request"><h3>{}</h3><ul>{}</ul></section>)", title_of(title),
-              items);
+  return html(R"(<section class="request"><h3>{}</h3><ul>{}</ul></section>)",
+              title_of(view.item.title), items);
 }
 
 std::size_t count_recipients(const MailCard& mail) {
@@ -191,6 +198,7 @@ Html approve_buttons(const CardView& view) {
 <button name="span" value="token">Allow until the token ends</button>)");
   }
   std::string label = view.item.kind == "organize" ? "Change the mailbox" : "Approve";
+  if (!view.consequence.empty()) label = view.consequence;
   if (const MailCard* mail = mail_of(view)) {
     const std::size_t count = count_recipients(*mail);
     if (count == 0) return {};
@@ -240,12 +248,8 @@ Html card(const Frame& frame, const CardView& view) {
   parts += warnings(view.warnings);
   parts += voices(view);
   const MailCard* mail = mail_of(view);
-  if (mail == nullptr) {
-    parts += plain_content(view.item.title, std::get<PlainCard>(view.content));
-  } else {
-    parts += outgoing_mail(*mail, url_of(frame, view.item));
-    if (mail->forwards) parts += original_mail(frame, *mail);
-  }
+  parts += std::visit([&](const auto& content) { return content_of(frame, view, content); },
+                      view.content);
   parts += decision(frame, view);
   if (mail != nullptr && !mail->forwards) parts += original_mail(frame, *mail);
   return html(R"(<article class="card" data-state="{}" data-url="{}" tabindex="-1">{}</article>)",

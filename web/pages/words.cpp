@@ -118,6 +118,9 @@ std::string_view kind_name(const ItemView& item) {
   if (is_mail(item)) return "Mail";
   if (item.kind == "permission") return "Permission request";
   if (item.kind == "organize") return "Mailbox change";
+  if (item.kind == "calendar") return "Calendar change";
+  if (item.kind == "http") return "Web request";
+  if (item.kind == "files") return "File changes";
   return item.kind;
 }
 

@@ -117,9 +117,11 @@ TEST(Grant, ErrorsNameTheLineAndTheRemedy) {
       {send + "recipients = [\"a%b.test@x.test\"]", 3, "route"},
       {send + "recipients = []\nper_day = -1", 4, "whole number"},
       {send + "recipients = []\nper_day = 4294967297", 4, "whole number"},
-      {"\n[calendar]\nread = \"busy\"", 2, "not enforced"},
-      {"[[http]]\nservice = \"x\"", 1, "not enforced"},
-      {"[[model]]\nname = \"x\"", 1, "not enforced"},
+      {"[calendar]\nread = \"all\"", 2, "\"busy\" or \"details\""},
+      {"[calendar]\nread = \"busy\"\nwrite = \"allow\"", 3, "\"approve\""},
+      {"[[http]]\nservice = \"x\"", 1, "needs 'methods'"},
+      {"[[http]]\nservice = \"x\"\nmethods = [\"GOT\"]", 3, "GET, HEAD"},
+      {"[[model]]\nname = \"x\"", 1, "needs 'models'"},
       {with_each(std::string(9000, 'a'), "", ".") + "a = 1", 1, "Use one of"},
       {with_each(std::string(20'000, 'a'), "", ".") + "a = 1", 1, "too long"},
       {"a = " + std::string(5000, '['), 1, "not valid TOML"},
@@ -142,7 +144,7 @@ TEST(Grant, JsonErrorsNameTheKey) {
       {R"({"mail": {"send": {"mode": "allow", "recipients": "*"}}})", "at 'mail.send.mode'"},
       {R"({"mail": {"send": {"mode": "draft", "recipients": "*", "per_day": 1.5}}})",
        "whole number"},
-      {R"({"http": []})", "not enforced"},
+      {R"({"http": [{"path": "/"}]})", "'paths'"},
   };
   for (const auto& [text, remedy] : cases) {
     const auto message = outcome(parse_grant_json(text));

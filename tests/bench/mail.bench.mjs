@@ -7,6 +7,7 @@ import { connect } from "../e2e/support/mcp.mjs";
 import { POSTERN, output } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
 import {
+  NO_LIMITS,
   figure,
   mebibytes,
   median,
@@ -18,8 +19,6 @@ import {
 } from "./measure.mjs";
 import { PEERS, startPeer } from "./peers.mjs";
 
-export const NO_LIMITS =
-  "[limits]\ncalls_per_second = 1000000\ncall_burst = 1000000\nheld_actions = 100000";
 const EVERYTHING =
   '[mail.read]\nfolders = ["INBOX", "Sent", "Archive", "Junk", "Trash", "Drafts"]\nsecrets = "show"';
 const colleagues = Array.from({ length: 1000 }, (_, n) => `"person${n}@example.org"`);
@@ -161,7 +160,7 @@ async function policyCosts({ owner, client: open }) {
   return rows;
 }
 
-export async function benchmarkMail(lab) {
+export async function benchmark(lab) {
   const small = await mirrored(lab, 20_000);
   const keys = Object.keys(OPERATIONS);
   const times = await medians([...keys.map((key) => small.calls[key]), small.oneByOne]);

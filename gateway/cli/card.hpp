@@ -1,0 +1,11 @@
+// An action's card, on the terminal.
+#pragma once
+
+#include "gateway/support/json.hpp"
+
+namespace postern::cli {
+
+// Takes the result of the command actions.show.
+void print_action(const json::object& action);
+
+}  // namespace postern::cli

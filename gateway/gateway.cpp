@@ -1,0 +1,32 @@
+#include "gateway/gateway.hpp"
+
+#include "gateway/automation/automations.hpp"
+#include "gateway/calendar/calendars.hpp"
+#include "gateway/model/models.hpp"
+#include "gateway/notices/notices.hpp"
+#include "gateway/sandbox/runs.hpp"
+#include "gateway/services/services.hpp"
+
+namespace postern {
+
+Gateway::Gateway(const Home& opened, Settings chosen, Clock time)
+    : Core(opened, std::move(chosen), std::move(time)),
+      calendars(std::make_unique<Calendars>(*this)),
+      services(std::make_unique<Services>(*this)),
+      models(std::make_unique<Models>(*this)),
+      runs(std::make_unique<Runs>(*this)),
+      automations(std::make_unique<Automations>(*this)),
+      notices(std::make_unique<Notices>(*this)) {
+  outbox.add_kind(Letter::kKind, send);
+  outbox.add_kind(OrganizeKind::kName, organize);
+  outbox.add_kind(PermissionKind::kName, permission);
+}
+
+Gateway::~Gateway() = default;
+
+std::vector<Part*> Gateway::parts() const {
+  return {calendars.get(), services.get(),    models.get(),
+          runs.get(),      automations.get(), notices.get()};
+}
+
+}  // namespace postern

@@ -1,0 +1,7 @@
+#include "gateway/tools/declarations.hpp"
+
+namespace postern::tools {
+
+std::vector<Tool> calendar() { return {}; }
+
+}  // namespace postern::tools

@@ -1,0 +1,9 @@
+#include "web/pages/contents.hpp"
+
+namespace postern::web {
+
+Html content_of(const Frame& /*frame*/, const CardView& /*view*/, const DiffCard& /*content*/) {
+  return {};
+}
+
+}  // namespace postern::web

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace postern::web {
+
+struct CalendarCard {};
+
+}  // namespace postern::web

@@ -1,0 +1,7 @@
+#pragma once
+
+namespace postern::web {
+
+struct DiffCard {};
+
+}  // namespace postern::web
