@@ -19,7 +19,6 @@
 
 namespace postern::web {
 
-Response login_page(const LoginView& view, int status = 200);
 Response list_page(const Frame& frame, const ListView& view, int status = 200);
 Response hidden_page(const Frame& frame, const HiddenView& view);
 // With no frame, it leads back to the login.

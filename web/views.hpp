@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -97,15 +98,19 @@ struct Frame {
   std::string csrf;
   std::string user;
   Moment now = 0;
-  int utc_offset = 0;  // Of the owner's time zone, in seconds.
+  // Of the owner's time zone at that moment, in seconds.
+  std::function<int(Moment)> utc_offset = [](Moment) { return 0; };
   std::size_t waiting = 0;
   std::size_t drafts = 0;
   std::string stamp;                // Changes when the lists do; GET base/stamp gives the newest.
   std::string notice;               // What just happened.
   std::vector<std::string> alerts;  // An account that cannot sync, a paused user.
+  bool admin = false;
+  bool paused = false;
+  bool approves_by_passkey = false;
 };
 
-enum class Section { queue, drafts, history, hidden };
+enum class Section { queue, drafts, history, hidden, agents, activity, settings };
 
 struct ListView {
   Section section = Section::queue;
@@ -125,12 +130,6 @@ struct HiddenView {
   };
   std::vector<Row> rows;
   std::string older;  // The `before` value of the next page, if there is one.
-};
-
-struct LoginView {
-  std::string user;  // As typed before.
-  std::string error;
-  bool ended = false;  // A session has just ended, so the browser forgets its key.
 };
 
 }  // namespace postern::web

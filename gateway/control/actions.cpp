@@ -4,6 +4,7 @@
 #include "gateway/control/card_json.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/owner/cards.hpp"
+#include "gateway/owner/proof.hpp"
 
 namespace postern::control {
 namespace {
@@ -82,6 +83,7 @@ json::object show(Gateway& gateway, const json::object& args) {
 json::object approve(Gateway& gateway, const json::object& args) {
   const auto user = gateway.logins.check_password(owner_of(gateway, args).name,
                                                   text_at(args, "password"), "command");
+  require_password_approves(gateway, user);
   auto result = action_json(gateway.outbox.approve(user, text_at(args, "id"),
                                                    text_at(args, "digest"), text_at(args, "for")));
   result["paused"] = user.paused;

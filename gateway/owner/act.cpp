@@ -1,5 +1,5 @@
 // What the dashboard's forms do.
-#include "gateway/owner/visit.hpp"
+#include "gateway/owner/proof.hpp"
 #include "web/pages.hpp"
 
 namespace postern {
@@ -11,6 +11,8 @@ std::string perform(const Visit& visit) {
   const auto& user = visit.user;
   const auto id = visit.segment(1);
   const auto deed = visit.path.size() == 3 ? cat(visit.segment(0), '/', visit.segment(2)) : "";
+  if (deed == "actions/approve" || deed == "drafts/send")
+    require_proof(visit, visit.field("digest"));
   if (deed == "actions/approve") {
     gateway.outbox.approve(user, id, visit.field("digest"), visit.field("span"));
     // To the action itself, not the next one: a second click must not land on another's button.
@@ -40,6 +42,8 @@ std::string perform(const Visit& visit) {
 
 web::Response act(const Visit& visit) {
   try {
+    if (auto answer = security_route(visit)) return std::move(*answer);
+    if (auto answer = admin_route(visit)) return std::move(*answer);
     const auto next = perform(visit);
     return web::redirect(cat(visit.base, next, "?did=", visit.segment(2)));
   } catch (const Error& error) {

@@ -4,6 +4,7 @@
 #include "gateway/owner/visit.hpp"
 #include "gateway/support/hosts.hpp"
 #include "web/pages.hpp"
+#include "web/pages/login.hpp"
 
 namespace postern {
 namespace {
@@ -33,8 +34,12 @@ bool is_from_own_page(const web::Request& request) {
 
 }  // namespace
 
-std::variant<std::size_t, web::Response> OwnerService::admit(const web::Request& /*head*/) {
-  return kSmallBody;
+std::variant<std::size_t, web::Response> OwnerService::admit(const web::Request& head) {
+  // Only an edited mail is large, and only with a session.
+  if (!head.path.starts_with(kSessionPath) || !head.path.ends_with("/edit")) return kSmallBody;
+  SessionSecrets secrets;
+  if (!find_session(head, secrets)) return kSmallBody;
+  return static_cast<std::size_t>(gateway_.settings.attachment_request_bytes);
 }
 
 web::Response OwnerService::error(int status, std::string_view message) {
@@ -77,15 +82,20 @@ web::Response OwnerService::log_in(const web::Request& request) {
   }
 }
 
-web::Response OwnerService::in_session(const web::Request& request) {
-  const auto segments = split(std::string_view(request.path).substr(kSessionPath.size()), '/');
-  SessionSecrets secrets{.key = std::string(segments.front())};
-  std::optional<User> user;
+std::optional<User> OwnerService::find_session(const web::Request& request,
+                                               SessionSecrets& secrets) {
+  secrets.key = split(std::string_view(request.path).substr(kSessionPath.size()), '/').front();
   for (const auto cookie : request.cookies(kCookie)) {
     secrets.cookie = cookie;
-    user = gateway_.logins.session_user(secrets);
-    if (user) break;
+    if (auto user = gateway_.logins.session_user(secrets)) return user;
   }
+  return std::nullopt;
+}
+
+web::Response OwnerService::in_session(const web::Request& request) {
+  const auto segments = split(std::string_view(request.path).substr(kSessionPath.size()), '/');
+  SessionSecrets secrets;
+  const auto user = find_session(request, secrets);
   if (!user) {
     return web::login_page({.error = "Your session has ended. Log in again.", .ended = true}, 401);
   }
@@ -96,7 +106,9 @@ web::Response OwnerService::in_session(const web::Request& request) {
               base_of(secrets),
               gateway_.logins.csrf_token(secrets),
               Strings(segments.begin() + 1, segments.end()),
-              web::parse_form(posted ? request.body : request.query)};
+              web::parse_form(posted ? request.body : request.query),
+              request,
+              secrets};
   if (!posted) return show(visit);
   if (!crypto::equal(visit.field("csrf"), visit.csrf)) {
     return refuse(visit, Error(Code::denied,

@@ -2,6 +2,7 @@
 // too. Only a password opens a session, and a token means nothing here.
 #pragma once
 
+#include "gateway/identity/logins.hpp"
 #include "policy/values/text.hpp"
 #include "web/http.hpp"
 
@@ -20,6 +21,7 @@ class OwnerService : public web::Service {
  private:
   web::Response route(const web::Request& request);
   web::Response log_in(const web::Request& request);
+  std::optional<User> find_session(const web::Request& request, SessionSecrets& secrets);
   web::Response in_session(const web::Request& request);
 
   Gateway& gateway_;

@@ -1,7 +1,7 @@
 // The dashboard's pages, filled in from the gateway.
 #include "gateway/mail/card.hpp"
 #include "gateway/owner/cards.hpp"
-#include "gateway/owner/visit.hpp"
+#include "gateway/owner/proof.hpp"
 #include "gateway/support/zones.hpp"
 #include "web/pages.hpp"
 
@@ -51,11 +51,14 @@ struct Overview {
              visit.csrf,
              user.name,
              to_unix(now),
-             utc_offset(user.time_zone, now),
+             [zone = user.time_zone](web::Moment at) { return utc_offset(zone, from_unix(at)); },
              queue.size(),
              drafts.size(),
              stamp_of(queue, drafts),
              notice_for(visit.field("did"))};
+    frame.admin = user.admin;
+    frame.paused = user.paused;
+    frame.approves_by_passkey = approves_by_passkey(gateway, user);
     if (user.paused) {
       frame.alerts.push_back(cat("Paused: no agent can call and nothing is sent. To go on, run: ",
                                  "postern resume --user ", user.name));
@@ -163,11 +166,15 @@ web::Response page_for(const Visit& visit) {
 
 web::Response show(const Visit& visit) {
   try {
+    if (auto page = security_route(visit)) return std::move(*page);
+    if (auto page = admin_route(visit)) return std::move(*page);
     return page_for(visit);
   } catch (const Error& error) {
     return refuse(visit, error);
   }
 }
+
+web::Frame frame_of(const Visit& visit) { return Overview(visit).frame; }
 
 web::Response refuse(const Visit& visit, const Error& error) {
   const Overview all(visit);

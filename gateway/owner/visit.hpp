@@ -13,7 +13,10 @@ struct Visit {
   std::string csrf;
   Strings path;    // The segments after the base.
   web::Form form;  // A POST's body, else the query.
+  const web::Request& request;
+  const SessionSecrets& session;
 
+  bool posted() const { return request.method == "POST"; }
   std::string field(std::string_view name) const {
     const auto found = form.find(name);
     return found == form.end() ? "" : found->second;
@@ -27,6 +30,12 @@ struct Visit {
 web::Response show(const Visit& visit);
 // For POST, once the form's CSRF token is checked.
 web::Response act(const Visit& visit);
+web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
+
+// The pages and forms that run Postern, and those that guard the login. Each gives nothing for a
+// path that is not its own.
+std::optional<web::Response> admin_route(const Visit& visit);
+std::optional<web::Response> security_route(const Visit& visit);
 
 }  // namespace postern

@@ -1,4 +1,4 @@
-// The frame of every page, and the two pages that need no session: login and error.
+// The frame of every page, and the page of an error.
 #include "web/pages/layout.hpp"
 
 #include "policy/values/text.hpp"
@@ -9,33 +9,6 @@
 namespace postern::web {
 namespace {
 
-// The title never holds a mail's words: a browser keeps it in its history, and may sync that.
-Response document(std::string_view title, const Html& body, int status) {
-  return html_response(
-      html(R"(<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta name="color-scheme" content="light dark">
-<meta name="format-detection" content="telephone=no, email=no, address=no, date=no">
-<title>{} · Postern</title>
-<link rel="icon" type="image/svg+xml" href="{}">
-<link rel="stylesheet" href="{}">
-<script type="module" src="{}"></script>
-</head>
-{}
-</html>
-)",
-           title, asset_url("icon.svg"), asset_url("style.css"), asset_url("dashboard.js"), body),
-      status);
-}
-
-Html brand() {
-  return html(R"(<span class="brand"><img src="{}" alt="" width="24" height="24">Postern</span>)",
-              asset_url("icon.svg"));
-}
-
 Html tab(const Frame& frame, Section section, std::optional<Section> current, std::size_t count) {
   return html(R"(<a href="{}" aria-current="{}">{}{}</a>)", url_of(frame, section),
               section == current ? "page" : "false", section_name(section),
@@ -43,11 +16,17 @@ Html tab(const Frame& frame, Section section, std::optional<Section> current, st
 }
 
 Html top_bar(const Frame& frame, std::optional<Section> current) {
-  return html(R"(<header class="top">{}<nav class="tabs" aria-label="Sections">{}{}{}{}</nav>{}
+  // The hidden codes are one of the pages of activity.
+  if (current == Section::hidden) current = Section::activity;
+  Html tabs = tab(frame, Section::queue, current, frame.waiting);
+  tabs += tab(frame, Section::drafts, current, frame.drafts);
+  for (const auto section :
+       {Section::history, Section::agents, Section::activity, Section::settings}) {
+    tabs += tab(frame, section, current, 0);
+  }
+  return html(R"(<header class="top">{}<nav class="tabs" aria-label="Sections">{}</nav>{}
 </header>)",
-              brand(), tab(frame, Section::queue, current, frame.waiting),
-              tab(frame, Section::drafts, current, frame.drafts),
-              tab(frame, Section::history, current, 0), tab(frame, Section::hidden, current, 0),
+              brand(), tabs,
               post_form(frame, LocalUrl(frame.base) / "logout", "logout",
                         html(R"(<bdi class="user">{}</bdi><button class="plain">Log out</button>)",
                              frame.user)));
@@ -84,30 +63,54 @@ Html error_text(int status, std::string_view message, const LocalUrl& onward,
               cat(status), error_heading(status), Prose{message}, onward, label);
 }
 
-// The script, on a page with no session, may "resume" the one that it remembers or "forget" it.
-std::string_view memory_order(const LoginView& view) {
-  if (view.ended) return "forget";
-  return view.error.empty() ? "resume" : "keep";
-}
-
 }  // namespace
 
+Response document(std::string_view title, const Html& body, int status) {
+  return html_response(html(R"(<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta name="color-scheme" content="light dark">
+<meta name="format-detection" content="telephone=no, email=no, address=no, date=no">
+<title>{} · Postern</title>
+<link rel="icon" type="image/svg+xml" href="{}">
+<link rel="stylesheet" href="{}">
+<script type="module" src="{}"></script>
+<script type="module" src="{}"></script>
+</head>
+{}
+</html>
+)",
+                            title, asset_url("icon.svg"), asset_url("style.css"),
+                            asset_url("dashboard.js"), asset_url("passkeys.js"), body),
+                       status);
+}
+
+Html brand() {
+  return html(R"(<span class="brand"><img src="{}" alt="" width="24" height="24">Postern</span>)",
+              asset_url("icon.svg"));
+}
+
 std::string_view section_name(Section section) {
-  static constexpr std::array kNames{"Queue", "Drafts", "History", "Hidden codes"};
+  static constexpr std::array kNames{"Queue",  "Drafts",   "History", "Hidden codes",
+                                     "Agents", "Activity", "Settings"};
   return kNames.at(static_cast<std::size_t>(section));
 }
 
 Response session_page(const Frame& frame, std::optional<Section> section, const Html& main,
                       int status) {
   const std::string count = frame.waiting == 0 ? "" : cat('(', frame.waiting, ") ");
-  const Html body = html(R"(<body class="session" data-base="{}" data-stamp="{}" data-waiting="{}">
+  const Html body = html(R"(<body class="session" data-base="{}" data-stamp="{}" data-waiting="{}"
+ data-approval="{}">
 <a class="skip" href="#main">Skip to the content</a>
 {}{}
 {}
 <div class="news" role="status"><p hidden><span></span> <a href="{}">Show</a></p></div>
 </body>)",
                          LocalUrl(frame.base), frame.stamp, cat(frame.waiting),
-                         top_bar(frame, section), banners(frame, section), main,
+                         frame.approves_by_passkey ? "passkey" : "session", top_bar(frame, section),
+                         banners(frame, section), main,
                          url_of(frame, section == Section::drafts ? *section : Section::queue));
   return document(cat(count, section ? section_name(*section) : error_heading(status)), body,
                   status);
@@ -124,36 +127,6 @@ Html empty_state(std::string_view heading, std::string_view advice) {
   return html(R"(<div class="empty"><svg viewBox="0 0 48 48" aria-hidden="true">
 <path d="M6 27l6-16h24l6 16v11H6zM6 27h11l2 5h10l2-5h11"/></svg><h2>{}</h2><p>{}</p></div>)",
               heading, advice);
-}
-
-Response login_page(const LoginView& view, int status) {
-  Html message;
-  if (!view.error.empty()) {
-    message.add(R"(<p class="login-error" role="alert">{}</p>)", Prose{view.error});
-  } else if (view.ended) {
-    message.add(R"(<p class="login-notice" role="status">You are logged out.</p>)");
-  }
-  const bool named = !view.user.empty();
-  const Html user = named ? html(R"(<input id="user" name="user" value="{}" required
- autocomplete="username" autocapitalize="none" spellcheck="false">)",
-                                 view.user)
-                          : html(R"(<input id="user" name="user" required autofocus
- autocomplete="username" autocapitalize="none" spellcheck="false">)");
-  const Html password = named ? html(R"(<input id="password" name="password" type="password"
- required autofocus autocomplete="current-password">)")
-                              : html(R"(<input id="password" name="password" type="password"
- required autocomplete="current-password">)");
-  return document("Log in",
-                  html(R"(<body class="alone" data-memory="{}"><main>{}
-<form class="panel login" method="post" action="/login"><h1>Log in</h1>
-<p class="lead">Review what your agents want to send.</p>{}
-<label for="user">User name</label>{}
-<label for="password">Password</label>{}
-<button class="primary">Log in</button></form>
-<p class="hint">No login yet? Run <code>postern user add NAME</code> where Postern is installed.</p>
-</main></body>)",
-                       memory_order(view), brand(), message, user, password),
-                  status);
 }
 
 Response error_page(const Frame* frame, int status, std::string_view message) {

@@ -10,6 +10,11 @@
 
 namespace postern::web {
 
+// A whole page. The title must hold no words of a mail: a browser keeps it in its history, and may
+// sync that.
+Response document(std::string_view title, const Html& body, int status);
+Html brand();
+
 std::string_view section_name(Section section);
 
 // `main` is a whole <main id="main"> element. A page of no section is an error.

@@ -21,7 +21,7 @@ Moment within_calendar(Moment moment) {
 }
 
 std::tm local(const Frame& frame, Moment moment) {
-  const std::time_t shifted = within_calendar(moment) + frame.utc_offset;
+  const std::time_t shifted = within_calendar(moment) + frame.utc_offset(within_calendar(moment));
   std::tm fields{};
   ::gmtime_r(&shifted, &fields);
   return fields;
@@ -135,7 +135,8 @@ Html state_badge(const ItemView& item) {
 }
 
 LocalUrl url_of(const Frame& frame, Section section) {
-  static constexpr std::array kSegments{"", "drafts", "history", "hidden"};
+  static constexpr std::array kSegments{"",       "drafts",   "history", "hidden",
+                                        "agents", "activity", "settings"};
   return LocalUrl(frame.base) / kSegments.at(static_cast<std::size_t>(section));
 }
 

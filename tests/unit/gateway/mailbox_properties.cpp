@@ -83,8 +83,8 @@ class World {
  private:
   std::string random_mail(Dice& dice, const std::string& id, const std::string& from, int days) {
     const auto all = words();
-    const auto subject = all.at(dice.below(5));
-    const auto first = all.at(dice.below(4));
+    const auto& subject = all.at(dice.below(5));
+    const auto& first = all.at(dice.below(4));
     const auto text = cat(first, ' ', all.at(dice.below(4)));
     const auto date =
         rig_.now() - std::chrono::minutes(dice.below(static_cast<std::size_t>(days) * 1440));

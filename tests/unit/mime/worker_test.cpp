@@ -133,6 +133,7 @@ TEST(Pool, BatchesKeepTheirOrderAcrossThreads) {
       Strings mails;
       std::vector<Source> sources;
       mails.reserve(40);
+      sources.reserve(40);
       // Large enough to fill the socket in both directions.
       for (int i = 0; i < 40; ++i) {
         sources.push_back({mails.emplace_back(

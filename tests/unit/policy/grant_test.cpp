@@ -174,10 +174,13 @@ TEST(Grant, PresetsAreThoseOfTheManual) {
   const std::pair<const char*, const char*> cases[] = {
       {"read-only", "[mail.read]"},
       {"draft-only", "[mail.read]\n[mail.send]\nmode = 'draft'\nrecipients = ['thread', 'known']"},
-      {"Replies", "[mail.read]\n[mail.send]\nmode = 'approve'\nrecipients = ['thread']"},
+      {"Replies",
+       "[mail.read]\n[mail.send]\nmode = 'approve'\nrecipients = ['thread']\n[calendar]\nread = "
+       "'busy'"},
       {"assistant",
        "may_ask = true\n[mail.read]\nattachments = true\n[mail.send]\nmode = 'approve'\n"
-       "recipients = ['*']\nattachments = true\n[mail.organize]\nfolders = ['INBOX', 'Archive']"},
+       "recipients = ['*']\nattachments = true\n[mail.organize]\nfolders = ['INBOX', 'Archive']\n"
+       "[calendar]\nread = 'details'\nwrite = 'approve'\nattendees = ['*']"},
   };
   for (const auto& [name, file] : cases) {
     EXPECT_EQ(outcome(preset(name)), to_json(parse_grant_toml(file).value())) << name;

@@ -61,7 +61,7 @@ std::string fill(std::string text, const Filler& filler) {
   return text;
 }
 
-std::string itself(const std::string& secret) { return secret; }
+std::string itself(const std::string& secret) { return std::string(secret); }
 std::string mark(const std::string& secret) {
   return std::string(secret.find('/') != npos ? kHiddenLink : kHiddenCode);
 }
@@ -133,9 +133,8 @@ TEST(Secrets, OutputDoesNotDependOnTheSecret) {
 
 TEST(Secrets, NorOnItsLengthOrOnWordsInsideIt) {
   const Sample code{"code", "", "Sign in", "Your verification code is ⟦⟧. Order 55120984 is paid."};
-  for (const std::string secret :
-       {"0000", "2026", "123456", "12345678", "ORDER7", "9ZIP42", "USD100", "QWHZTP", "REF-7K2",
-        "12-34-56", "48\u200B29\u200B13"}) {
+  for (const auto* secret : {"0000", "2026", "123456", "12345678", "ORDER7", "9ZIP42", "USD100",
+                             "QWHZTP", "REF-7K2", "12-34-56", "48\u200B29\u200B13"}) {
     expect_hidden(code, [&](auto&) { return secret; });
   }
   const Sample link{"link", "", "", "Reset your password: ⟦/⟧ Your code is ⟦482913⟧."};
@@ -148,7 +147,7 @@ TEST(Secrets, NorOnItsLengthOrOnWordsInsideIt) {
 TEST(Secrets, FindsThemAtAnyPlaceInALongMail) {
   for (std::size_t offset = 0; offset < 140; ++offset) {
     const auto filler = std::string(offset, '-') + "\n";
-    expect_hidden({"offset", "", "", filler + "OTP ⟦482913⟧\n" + filler}, itself);
+    expect_hidden({"offset", "", "", cat(filler, "OTP ⟦482913⟧\n", filler)}, itself);
     expect_hidden({"end", "", "", filler + "⟦482913⟧ is your OTP"}, itself);
   }
 }

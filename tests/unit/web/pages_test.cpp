@@ -1,5 +1,6 @@
 // The dashboard's pages: what they show, what they offer, and that no input becomes markup.
 #include "web/pages.hpp"
+#include "web/pages/login.hpp"
 
 #include <gtest/gtest.h>
 
@@ -352,7 +353,7 @@ TEST(Card, ShowsAllThatLeavesBeforeTheButtonAndFoldsOnlyLaterWarnings) {
 
 TEST(Words, PutTimesInTheOwnersZone) {
   Frame tokyo = frame();
-  tokyo.utc_offset = 9 * 3600;
+  tokyo.utc_offset = [](Moment) { return 9 * 3600; };
   const std::pair<Html, const char*> cases[] = {
       {short_time(tokyo, kNow - Moment{10} * 3600), "08:23"},
       {short_time(frame(), kNow - Moment{10} * 3600), "9 Mar"},

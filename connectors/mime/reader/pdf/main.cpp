@@ -73,11 +73,10 @@ std::string answer(const wire::RequestHead& /*head*/, std::string_view /*id*/,
 int main() {
   // While a converter and a document stay open, iconv and poppler keep what they have read from
   // their files. After confinement they could not read it again.
-  iconv_open("UTF-16", "UTF-8");
-  iconv_open("UTF-16LE", "UTF-8");
-  iconv_open("UTF-8", "UTF-16LE");
-  iconv_open("UTF-16BE", "UTF-8");
-  iconv_open("UTF-8", "UTF-16BE");
+  [[maybe_unused]] const auto converters = {
+      iconv_open("UTF-16", "UTF-8"), iconv_open("UTF-16LE", "UTF-8"),
+      iconv_open("UTF-8", "UTF-16LE"), iconv_open("UTF-16BE", "UTF-8"),
+      iconv_open("UTF-8", "UTF-16BE")};
   const auto kept_open = postern::mime::load(postern::mime::kEmptyDocument);
   postern::mime::serve(postern::mime::answer, postern::mime::kPopplerData);
 }
