@@ -30,6 +30,9 @@ struct Gateway : Core {
 
   std::vector<Part*> parts() const;
 
+  // Where `serve` listens. Empty in any other process.
+  std::string agent_url, dashboard_url;
+
   Tokens tokens{*this};
   Logins logins{*this};
   RateLimits rate_limits{*this};

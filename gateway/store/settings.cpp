@@ -24,6 +24,7 @@ constexpr std::array kKeys = {
     Key{"serve.public_url", &Settings::public_url},
     Key{"serve.tls_certificate", &Settings::tls_certificate},
     Key{"serve.tls_key", &Settings::tls_key},
+    Key{"serve.private_hosts", &Settings::private_hosts},
     Key{"serve.session", &Settings::session},
     Key{"limits.request_bytes", &Settings::request_bytes},
     Key{"limits.attachment_request_bytes", &Settings::attachment_request_bytes},

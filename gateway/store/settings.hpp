@@ -14,6 +14,7 @@ struct Settings {
   std::string listen = "127.0.0.1:7420";
   std::string dashboard = "localhost:7421";
   Strings hosts;
+  Strings private_hosts;
   std::string public_url;
   std::string tls_certificate, tls_key;
 

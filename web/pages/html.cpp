@@ -152,6 +152,8 @@ void Html::write(Prose prose, Place /*place*/) {
   ContentWriter(bytes_, repair_utf8(prose.text), true).write();
 }
 
+void Html::write(Typed typed, Place /*place*/) { escape(bytes_, repair_utf8(typed.text)); }
+
 void Html::write(const LocalUrl& url, Place /*place*/) { escape(bytes_, url.str()); }
 
 void Html::write(const Html& inner, Place /*place*/) { *this += inner; }

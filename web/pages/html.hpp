@@ -21,6 +21,11 @@ struct Prose {
   std::string_view text;
 };
 
+// What a form's field holds. It must come back unchanged, so nothing in it is made visible.
+struct Typed {
+  std::string_view text;
+};
+
 enum class Place {
   content,  // Between tags.
   label,    // An attribute's value or the page's title, where no tag can be.
@@ -46,9 +51,12 @@ constexpr Place place_after(std::string_view markup) {
   if (name == "href=" || name == "src=" || name == "action=") {
     return quote + 1 == tag.size() ? Place::link : Place::forbidden;
   }
-  const bool inert = name == "class=" || name == "title=" || name == "value=" ||
-                     name == "datetime=" || name.starts_with("aria-") || name.starts_with("data-");
-  return inert ? Place::label : Place::forbidden;
+  for (const std::string_view inert :
+       {"class=", "title=", "value=", "datetime=", "id=", "for=", "name=", "placeholder=",
+        "autocomplete=", "max=", "x=", "y=", "width=", "height="}) {
+    if (name == inert) return Place::label;
+  }
+  return name.starts_with("aria-") || name.starts_with("data-") ? Place::label : Place::forbidden;
 }
 
 class Html;
@@ -95,8 +103,8 @@ class Markup {
 
 class Html {
  public:
-  // Values are strings, Prose, LocalUrl or Html. In a string, characters that cannot be seen are
-  // shown by their numbers, and a long run of blanks by its length.
+  // Values are strings, Prose, Typed, LocalUrl or Html. In a string, characters that cannot be seen
+  // are shown by their numbers, and a long run of blanks by its length.
   template <class... Values>
   Html& add(const Markup<std::type_identity_t<Values>...>& markup, const Values&... values) {
     [[maybe_unused]] std::size_t next = 0;
@@ -112,6 +120,7 @@ class Html {
  private:
   void write(std::string_view text, Place place);
   void write(Prose prose, Place place);
+  void write(Typed typed, Place place);
   void write(const LocalUrl& url, Place place);
   void write(const Html& inner, Place place);
 
