@@ -102,6 +102,31 @@ Decision deny_sending(const Authority& authority, SendRequest request) {
               draft.message)};
 }
 
+// Its denials name no pattern of the grant, since a stranger may steer the run.
+std::optional<Decision> deny_outside_run(const Authority& authority, const SendRequest& request) {
+  const auto& run = *authority.confinement;
+  if (request.account != run.account) return deny_account(authority, request.account);
+  for (const auto& recipient : request.recipients) {
+    if (may_address(authority, recipient.address.key())) continue;
+    return Decision{Verdict::deny, "run.audience",
+                    cat("This run may not write to ", recipient.address.str(),
+                        ". It may write only to people on the mail that started it.")};
+  }
+  return std::nullopt;
+}
+
+// The request with only those facts that the authority may be judged by. A run could otherwise
+// narrow its token to `known`, and learn from the verdict whom the owner has written to.
+SendRequest as_judged(const Authority& authority, SendRequest request) {
+  if (!authority.confinement) return request;
+  const bool revealed = !authority.links.empty() &&
+                        std::ranges::any_of(authority.links.front().grants, [](const auto& grant) {
+                          return reveals_known(*grant);
+                        });
+  for (auto& recipient : request.recipients) recipient.known = recipient.known && revealed;
+  return request;
+}
+
 enum class OrganizeCheck { granted, account, folder, passed };
 
 OrganizeCheck first_failure(const Grant& grant, const OrganizeRequest& request) {
@@ -121,7 +146,17 @@ Decision deny(const Authority& authority, std::string rule, std::string message)
   return {Verdict::deny, std::move(rule), std::move(message)};
 }
 
+bool may_address(const Authority& authority, std::string_view address) {
+  return !authority.confinement || contains(authority.confinement->audience, address);
+}
+
+bool reveals_known(const Grant& grant) {
+  const auto& send = grant.send;
+  return send && send->to_known && !send->to_thread && !send->recipients.everyone();
+}
+
 bool has(const Authority& authority, Ability ability) {
+  if (ability == Ability::ask && authority.confinement) return false;
   if (ability == Ability::organize && !has(authority, Ability::read)) return false;
   return ability == Ability::none ||
          every_link_has(authority, [&](const Grant& grant) { return gives(grant, ability); });
@@ -132,7 +167,11 @@ bool covers_account(const Authority& authority, std::string_view account) {
                         [&](const Grant& grant) { return covers_account(grant, account); });
 }
 
-Decision decide(const Authority& authority, const SendRequest& request) {
+Decision decide(const Authority& authority, const SendRequest& asked) {
+  if (auto denial = authority.confinement ? deny_outside_run(authority, asked) : std::nullopt) {
+    return std::move(*denial);
+  }
+  const auto request = as_judged(authority, asked);
   const auto [check, grant] = find_obstacle<SendCheck>(
       authority, [&](const Grant& candidate) { return first_failure(candidate, request); });
   switch (check) {
@@ -143,7 +182,10 @@ Decision decide(const Authority& authority, const SendRequest& request) {
     case SendCheck::mode:
       return deny_sending(authority, request);
     case SendCheck::recipients:
-      return deny(authority, "mail.send.recipients", refused_recipients(*grant->send, request));
+      return deny(authority, "mail.send.recipients",
+                  authority.confinement ? "This run may not write to all of these people so. To "
+                                          "answer a message, give its id as reply_to_id."
+                                        : refused_recipients(*grant->send, request));
     case SendCheck::count:
       return deny(authority, "mail.send.max_recipients",
                   cat("This mail has ", counted(std::ssize(request.recipients), "recipient"),
@@ -184,7 +226,8 @@ Decision decide(const Authority& authority, const OrganizeRequest& request) {
   return deny(authority, "mail.organize", "This token may not mark, flag or move mail.");
 }
 
-std::vector<int> daily_limits(const Authority& authority, const SendRequest& request) {
+std::vector<int> daily_limits(const Authority& authority, const SendRequest& asked) {
+  const auto request = as_judged(authority, asked);
   std::vector<int> limits;
   for (const auto& link : authority.links) {
     int& limit = limits.emplace_back(0);

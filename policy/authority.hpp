@@ -20,11 +20,28 @@ struct Link {
   std::vector<std::shared_ptr<const Grant>> grants;
 };
 
+// All that one run of an automation can reach of the mail, fixed when it starts. It only takes
+// away: the links must allow a request too.
+struct Confinement {
+  std::string account;
+  std::string address;  // The owner's, that the run writes from.
+  std::string mail_id;  // The mail that started it.
+  Strings readable;     // That id, and those of the mails that the whole audience has seen.
+  Strings audience;     // In lower case.
+  bool trial = false;   // Nothing that it proposes is to happen.
+};
+
 // The root token's link first, then each narrowed token's. A request needs every link, so a child
 // can never exceed its parent. No links, no rights.
 struct Authority {
   std::vector<Link> links;
+  std::shared_ptr<const Confinement> confinement;  // Of a run, and of all narrowed from its token.
 };
+
+// False for anyone outside a confined run's audience. `address` is in lower case.
+bool may_address(const Authority& authority, std::string_view address);
+// Whether a run under this grant can learn if the owner has written to the people on its mail.
+bool reveals_known(const Grant& grant);
 
 // What a tool needs before it is listed or run.
 enum class Ability {
@@ -91,6 +108,7 @@ struct ReadRequest {
   const Folder& folder;
   Time date;
   std::span<const std::string_view> addresses;  // All that it names, in lower case.
+  std::string_view id;
 };
 
 struct ReadAccess {
@@ -117,8 +135,12 @@ class ReadScope {
   // Whether any, and whether every, visible message of the account has a readable body.
   bool some_bodies(std::string_view account) const;
   bool all_bodies(std::string_view account) const;
+  // Null unless the scope is that of a run.
+  const Confinement* confinement() const { return authority_.confinement.get(); }
 
  private:
+  bool is_outside_run(const ReadRequest& request) const;
+
   Authority authority_;
   Time now_;
   bool owner_ = false;

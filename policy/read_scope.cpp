@@ -76,8 +76,14 @@ ReadScope ReadScope::owner() {
   return scope;
 }
 
+bool ReadScope::is_outside_run(const ReadRequest& request) const {
+  const auto* run = confinement();
+  return run != nullptr &&
+         (request.account != run->account || !contains(run->readable, request.id));
+}
+
 ReadAccess ReadScope::access(const ReadRequest& request) const {
-  if (authority_.links.empty()) return {};
+  if (authority_.links.empty() || is_outside_run(request)) return {};
   ReadAccess all{true, true, true, true};
   if (owner_) return all;
   for (const auto& link : authority_.links) {
@@ -97,6 +103,10 @@ Decision ReadScope::explain(const ReadRequest& request) const {
                 : allowed.bodies    ? "this message, but not its attachments"
                                     : "this message's headers alone",
                 ". One-time codes and sign-in links are ", allowed.secrets ? "shown." : "hidden.")};
+  }
+  if (is_outside_run(request)) {
+    return {Verdict::deny, "run.audience",
+            "A run reads only the mail that started it, and what all on that mail have seen."};
   }
   const auto [check, grant] = find_obstacle<ReadCheck>(
       authority_, [&](const Grant& candidate) { return first_failure(candidate, request, now_); });
@@ -119,6 +129,7 @@ Decision ReadScope::explain(const ReadRequest& request) const {
 }
 
 bool ReadScope::may_see(std::string_view account, const Folder& folder) const {
+  if (confinement() != nullptr && account != confinement()->account) return false;
   return owner_ || every_link_has(authority_, [&](const Grant& grant) {
            return reads(grant, account) && covers_folder(*grant.read, folder);
          });

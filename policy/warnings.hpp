@@ -91,6 +91,10 @@ struct Assessment {
   std::vector<std::string> remarks;
 };
 
+// Whether the topmost Authentication-Results header gives a DMARC pass for that very domain, and
+// no other DMARC result. The domain is in lower case.
+bool passed_dmarc(Views authentication_results, std::string_view domain);
+
 // For the owner's eyes alone: the result names mail and addresses outside the token's scope.
 Assessment assess(const SendFacts& facts);
 

@@ -92,6 +92,36 @@ std::string describe_model(const ModelGrant& model) {
              " a day. That vendor can learn whatever the token reads.");
 }
 
+// A stranger may steer a run, so these words name no folder, account or address of the grant.
+Strings describe_run(const Authority& authority) {
+  const auto& run = *authority.confinement;
+  Strings out{cat("This run was started for the mail ", run.mail_id, ".")};
+  if (has(authority, Ability::read)) {
+    out.emplace_back("May read that mail, and those of its thread that all on it have seen.");
+  }
+  if (has(authority, Ability::send)) {
+    out.push_back(cat("May ask to send one mail, to none but ", listed(run.audience, "or"),
+                      ". Nothing leaves unapproved."));
+  } else if (has(authority, Ability::draft)) {
+    out.push_back(cat("May write a draft to none but ", listed(run.audience, "or"), "."));
+  }
+  if (has(authority, Ability::organize)) out.emplace_back("May mark, flag and file that mail.");
+  if (has(authority, Ability::calendar_read)) {
+    out.emplace_back(has(authority, Ability::calendar_details) ? "May read the owner's events."
+                                                               : "May see when the owner is busy.");
+  }
+  if (has(authority, Ability::calendar_write)) {
+    out.emplace_back("May ask for calendar changes, with no guests but the people on that mail.");
+  }
+  if (has(authority, Ability::http)) {
+    for (const auto& grant : authority.links.back().grants) {
+      for (const auto& route : grant->http) out.push_back(describe_route(route));
+    }
+  }
+  if (has(authority, Ability::model)) out.emplace_back("May call a model.");
+  return out;
+}
+
 }  // namespace
 
 std::string listed(Strings items, std::string_view conjunction, std::size_t unlisted) {
@@ -151,6 +181,7 @@ Strings describe(const Grant& grant) {
 }
 
 Strings describe(const Authority& authority) {
+  if (authority.confinement) return describe_run(authority);
   Strings out;
   // The token's own link is the last, and the one that its holder cares about most.
   for (auto link = authority.links.rbegin(); link != authority.links.rend(); ++link) {

@@ -1,10 +1,19 @@
 #include "gateway/identity/caller.hpp"
 
+#include "gateway/support/json.hpp"
+
 namespace postern {
 namespace {
 
 std::shared_ptr<const policy::Grant> stored_grant(std::string_view text) {
   return std::make_shared<const policy::Grant>(policy::parse_grant_json(text).value());
+}
+
+std::shared_ptr<const policy::Confinement> stored_confinement(std::string_view text) {
+  const auto stored = stored_object(text);
+  return std::make_shared<const policy::Confinement>(policy::Confinement{
+      text_at(stored, "account"), text_at(stored, "address"), text_at(stored, "mail_id"),
+      strings_at(stored, "readable"), strings_at(stored, "audience"), flag_at(stored, "trial")});
 }
 
 std::optional<Time> earlier(std::optional<Time> a, std::optional<Time> b) {
@@ -30,6 +39,15 @@ Error revoked_error() {
 }
 
 }  // namespace
+
+std::string to_json(const policy::Confinement& confinement) {
+  return to_text(json::object{{"account", confinement.account},
+                              {"address", confinement.address},
+                              {"mail_id", confinement.mail_id},
+                              {"readable", to_array(confinement.readable)},
+                              {"audience", to_array(confinement.audience)},
+                              {"trial", confinement.trial}});
+}
 
 bool Caller::revoked() const {
   return std::any_of(chain.begin(), chain.end(), [](const Token& token) { return token.revoked; });
@@ -59,6 +77,9 @@ std::optional<Caller> load_caller(sql::Connection& db, std::int64_t token_id, Ti
   auto caller = load_chain(db, token_id);
   if (!caller) return std::nullopt;
   for (const auto& token : caller->chain) {
+    if (!token.confinement.empty()) {
+      caller->authority.confinement = stored_confinement(token.confinement);
+    }
     auto& grants = caller->authority.links.emplace_back().grants;
     grants.push_back(stored_grant(token.grant));
     for (const auto& addition : store::additions(db, token.id, at)) {

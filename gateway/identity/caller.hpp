@@ -19,12 +19,17 @@ struct Caller {
 
   const Token& token() const { return chain.back(); }
   const Token& root() const { return chain.front(); }
+  // The token whose read history and narrowed tokens it shares: its run's, or else the root.
+  std::int64_t family_id() const { return token().run_id.value_or(root().id); }
   bool revoked() const;
   std::optional<Time> expires() const;
   // Why it can make no call at that time, if it cannot.
   std::optional<Error> refusal(Time now) const;
   Event event(std::string_view name) const { return {user.name, token().name, std::string(name)}; }
 };
+
+// As Token::confinement holds it.
+std::string to_json(const policy::Confinement& confinement);
 
 // With the additions that held at that time.
 std::optional<Caller> load_caller(sql::Connection& db, std::int64_t token_id, Time at);

@@ -73,27 +73,52 @@ void Tokens::forget_after(Tx& tx, std::int64_t user_id) {
   core_.notify_after(tx, user_id);
 }
 
-std::string Tokens::insert(Tx& tx, Token token, const policy::Grant& grant) {
+Tokens::Made Tokens::insert(Tx& tx, Token token, const policy::Grant& grant) {
   auto secret = crypto::random_id("pst_", 24);
   token.grant = policy::to_json(grant);
   token.created = core_.now();
   token.expires = expiry(grant, token.created);
-  store::insert_token(tx.db, token, crypto::sha256({secret}));
-  return secret;
+  const auto id = store::insert_token(tx.db, token, crypto::sha256({secret}));
+  return {id, std::move(secret)};
+}
+
+Tokens::Made Tokens::create(Tx& tx, const User& user, const std::string& name,
+                            policy::Grant grant) {
+  require_plain_name("a token", name);
+  if (store::token_by_name(tx.db, user.id, name)) {
+    throw Error(Code::conflict, cat(user.name, " already has a token named ", in_quotes(name),
+                                    ". Choose another name, or update or revoke that one."));
+  }
+  const auto accounts = account_names(tx.db, user);
+  fix_accounts(grant, accounts, accounts);
+  core_.audit.append(tx, {user.name, name, "token.created", "allow"});
+  return insert(tx, {.user_id = user.id, .name = name, .first_accounts = accounts}, grant);
 }
 
 std::string Tokens::create(const User& user, const std::string& name, policy::Grant grant) {
-  require_plain_name("a token", name);
-  return core_.db.write([&](Tx& tx) {
-    if (store::token_by_name(tx.db, user.id, name)) {
-      throw Error(Code::conflict, cat(user.name, " already has a token named ", in_quotes(name),
-                                      ". Choose another name, or update or revoke that one."));
-    }
-    const auto accounts = account_names(tx.db, user);
-    fix_accounts(grant, accounts, accounts);
-    core_.audit.append(tx, {user.name, name, "token.created", "allow"});
-    return insert(tx, {.user_id = user.id, .name = name, .first_accounts = accounts}, grant);
-  });
+  return core_.db.write([&](Tx& tx) { return create(tx, user, name, std::move(grant)).secret; });
+}
+
+Tokens::Made Tokens::confine(Tx& tx, const Caller& automation, const std::string& run,
+                             const policy::Grant& grant, const policy::Confinement& confinement) {
+  require_still_valid(tx.db, automation, core_.now());
+  const auto name = cat(automation.token().name, '/', run);
+  core_.audit.append(tx, {automation.user.name, name, "token.created", "allow", "automation",
+                          confinement.readable, confinement.audience});
+  return insert(tx,
+                {.user_id = automation.user.id,
+                 .parent_id = automation.token().id,
+                 .name = name,
+                 .confinement = to_json(confinement)},
+                grant);
+}
+
+void Tokens::expire(Tx& tx, std::int64_t token_id) {
+  auto token = store::token_by_id(tx.db, token_id);
+  if (!token) return;
+  token->expires = std::min(token->expires.value_or(Time::max()), core_.now());
+  store::update_token(tx.db, *token);
+  forget_after(tx, token->user_id);
 }
 
 std::string Tokens::narrow(const Caller& parent, const policy::Grant& grant) {
@@ -104,7 +129,7 @@ std::string Tokens::narrow(const Caller& parent, const policy::Grant& grant) {
   return core_.db.write([&](Tx& tx) {
     const auto now = core_.now();
     require_still_valid(tx.db, parent, now);
-    const auto family = store::token_and_descendants(tx.db, parent.root().id);
+    const auto family = store::token_and_descendants(tx.db, parent.family_id());
     const auto live = std::count_if(family.begin() + 1, family.end(), [&](const Token& token) {
       return !token.revoked && (!token.expires || now < *token.expires);
     });
@@ -115,8 +140,11 @@ std::string Tokens::narrow(const Caller& parent, const policy::Grant& grant) {
     }
     const auto name = cat(parent.token().name, '/', family.size());
     core_.audit.append(tx, {parent.user.name, name, "token.created", "allow", "token_narrow"});
-    return insert(tx, {.user_id = parent.user.id, .parent_id = parent.token().id, .name = name},
-                  grant);
+    const Token child{.user_id = parent.user.id,
+                      .parent_id = parent.token().id,
+                      .name = name,
+                      .run_id = parent.token().run_id};
+    return insert(tx, child, grant).secret;
   });
 }
 
@@ -146,10 +174,12 @@ std::vector<std::int64_t> Tokens::revoke(Tx& tx, const User& user, std::string_v
   std::vector<std::int64_t> ids;
   for (auto& token : store::token_and_descendants(tx.db, require(tx.db, user, name).id)) {
     if (token.revoked) continue;
+    ids.push_back(token.id);
+    // The runs of an automation are many, and fall with their parent.
+    if (token.run_id && ids.size() > 1) continue;
     token.revoked = core_.now();
     store::update_token(tx.db, token);
     core_.audit.append(tx, {user.name, token.name, "token.revoked", "allow"});
-    ids.push_back(token.id);
   }
   forget_after(tx, user.id);
   return ids;

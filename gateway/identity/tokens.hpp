@@ -24,6 +24,18 @@ class Tokens {
   std::string create(const User& user, const std::string& name, policy::Grant grant);
   std::string narrow(const Caller& parent, const policy::Grant& grant);
 
+  struct Made {
+    std::int64_t id = 0;
+    std::string secret;
+  };
+  // A root token, inside the transaction of whatever it is made for.
+  Made create(Tx& tx, const User& user, const std::string& name, policy::Grant grant);
+  // The token of one run of an automation.
+  Made confine(Tx& tx, const Caller& automation, const std::string& run, const policy::Grant& grant,
+               const policy::Confinement& confinement);
+  // From now on it makes no call. What it proposed stays.
+  void expire(Tx& tx, std::int64_t token_id);
+
   // Throws `not_found`.
   Token require(sql::Connection& db, const User& user, std::string_view name) const;
   // Replaces the grant and drops every addition. The expiry counts from now.
@@ -32,7 +44,7 @@ class Tokens {
   std::vector<std::int64_t> revoke(Tx& tx, const User& user, std::string_view name);
 
  private:
-  std::string insert(Tx& tx, Token token, const policy::Grant& grant);
+  Made insert(Tx& tx, Token token, const policy::Grant& grant);
 
   Core& core_;
   std::mutex mutex_;

@@ -119,7 +119,10 @@ bool MailProposal::may_attach() const {
 void MailProposal::choose_account(Mailboxes& mailboxes) {
   auto wanted = text_at(fields_, "account");
   if (wanted.empty() && original_) wanted = original_->summary.account;
-  const auto boxes = mailboxes.of(caller_);
+  auto boxes = mailboxes.of(caller_);
+  if (const auto& run = caller_.authority.confinement) {
+    std::erase_if(boxes, [&](const auto& box) { return box->account.name != run->account; });
+  }
   Strings names;
   for (const auto& box : boxes) {
     names.push_back(box->account.name);
@@ -176,8 +179,9 @@ void MailProposal::choose_recipients(std::int64_t most) {
 // A reply goes out from the address that was written to.
 Person MailProposal::sender() const {
   const auto own = box_->account.own_addresses();
+  const auto& run = caller_.authority.confinement;
   const auto used = std::find_if(own.begin(), own.end(), [&](const Address& address) {
-    return contains(letter_.thread, address.key());
+    return run ? address.key() == run->address : contains(letter_.thread, address.key());
   });
   return {box_->account.display_name, used != own.end() ? *used : own.front()};
 }

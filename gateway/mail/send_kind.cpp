@@ -26,6 +26,9 @@ void mark_answered(const Letter& letter, const Mailboxes::List& boxes) {
 }  // namespace
 
 policy::Decision SendKind::recheck(const Caller& caller, const Content& content) {
+  if (const auto& run = caller.authority.confinement; run && run->trial) {
+    return {policy::Verdict::deny, "run.trial", "A trial of an automation sends nothing."};
+  }
   const auto letter = Letter::read(content.payload);
   return policy::decide(
       caller.authority,
@@ -76,8 +79,9 @@ Outcome SendKind::run(const ApprovedStep& step) {
 }
 
 void SendKind::draw(const Action& action, const Content& content, web::CardView& card) {
-  draw_mail(core_, mailboxes_, {action.user_id, action.root_id, action.id, action.created}, content,
-            card);
+  const auto token = store::token_by_id(*core_.db.read(), action.token_id);
+  const auto family = token && token->run_id ? *token->run_id : action.root_id;
+  draw_mail(core_, mailboxes_, {action.user_id, family, action.id, action.created}, content, card);
 }
 
 }  // namespace postern

@@ -33,6 +33,7 @@ struct Summary {
   bool flagged = false;
   bool has_attachment = false;
   std::string unreadable;
+  Time received;  // By its server's clock. Only arrivals() sets it.
 };
 
 struct Mail {

@@ -14,6 +14,9 @@ struct Shown {
   static constexpr std::string_view kLine{};  // Its line in a list.
   static constexpr std::string_view kText = "text";
   static constexpr std::string_view kFile = "file:";  // Before an attachment's id.
+  // What a run read beside mail. These have no `mail_id`.
+  static constexpr std::string_view kCalendar = "calendar";
+  static constexpr std::string_view kServices = "services";
   std::string mail_id;
   std::string part;
 };
@@ -32,6 +35,7 @@ std::optional<Time> nth_latest_use(sql::Connection& db, std::int64_t token_id,
 void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota, Time now,
              Time forget_before);
 
+// `root_id` is Caller::family_id().
 void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now);
 // Up to that time, the latest first.
 std::vector<Shown> shown_to(sql::Connection& db, std::int64_t root_id, Time until);

@@ -4,7 +4,7 @@
 
 #define SELECT_TOKENS                                                                   \
   "SELECT id, user_id, parent_id, name, grant_json, first_accounts, created, expires, " \
-  "revoked, rate_clock FROM tokens "
+  "revoked, rate_clock, run_id, confinement FROM tokens "
 
 namespace postern::store {
 namespace {
@@ -19,7 +19,9 @@ Token read_token(const sql::Rows& row) {
           row.time(6),
           row.optional_time(7),
           row.optional_time(8),
-          row.integer(9)};
+          row.integer(9),
+          row.is_null(10) ? std::nullopt : std::optional(row.integer(10)),
+          row.text(11)};
 }
 
 Addition read_addition(const sql::Rows& row) { return {row.text(0), row.optional_time(1)}; }
@@ -43,7 +45,8 @@ std::optional<Token> token_by_name(sql::Connection& db, std::int64_t user_id,
 }
 
 std::vector<Token> tokens(sql::Connection& db, std::int64_t user_id) {
-  return all(db.query(SELECT_TOKENS "WHERE user_id = ? ORDER BY id", user_id), read_token);
+  return all(db.query(SELECT_TOKENS "WHERE user_id = ? AND run_id IS NULL ORDER BY id", user_id),
+             read_token);
 }
 
 std::vector<Token> token_and_descendants(sql::Connection& db, std::int64_t id) {
@@ -55,10 +58,13 @@ std::vector<Token> token_and_descendants(sql::Connection& db, std::int64_t id) {
 }
 
 std::int64_t insert_token(sql::Connection& db, const Token& token, std::string_view hash) {
-  db.run("INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0)", token.user_id,
+  db.run("INSERT INTO tokens VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, 0, ?, ?)", token.user_id,
          token.parent_id, token.name, sql::Blob{hash}, token.grant,
-         join(token.first_accounts, "\n"), token.created, token.expires);
-  return db.last_id();
+         join(token.first_accounts, "\n"), token.created, token.expires, token.run_id,
+         token.confinement);
+  const auto id = db.last_id();
+  if (!token.confinement.empty()) db.run("UPDATE tokens SET run_id = id WHERE id = ?", id);
+  return id;
 }
 
 void update_token(sql::Connection& db, const Token& token) {

@@ -21,6 +21,9 @@ struct Token {
   std::optional<Time> expires;
   std::optional<Time> revoked;
   std::int64_t rate_clock = 0;
+  // The token of the automation's run that this is, or was narrowed from.
+  std::optional<std::int64_t> run_id;
+  std::string confinement;  // JSON, on a run's own token.
 };
 
 struct Addition {
@@ -35,6 +38,7 @@ std::optional<Token> token_by_hash(sql::Connection& db, std::string_view hash);
 // Among those that are not revoked.
 std::optional<Token> token_by_name(sql::Connection& db, std::int64_t user_id,
                                    std::string_view name);
+// All but those of automations' runs.
 std::vector<Token> tokens(sql::Connection& db, std::int64_t user_id);
 // The token and all that were narrowed from it.
 std::vector<Token> token_and_descendants(sql::Connection& db, std::int64_t id);

@@ -11,9 +11,13 @@ json::object whoami(Call& call) {
   json::array accounts;
   for (const auto& box : call.gateway.mailboxes.of(caller)) {
     const auto& account = box->account;
-    for (const auto& address : account.own_addresses()) addresses.emplace_back(address.str());
+    const auto& run = caller.authority.confinement;
+    if (run && account.name != run->account) continue;
+    for (const auto& address : account.own_addresses()) {
+      if (!run || address.key() == run->address) addresses.emplace_back(address.str());
+    }
     accounts.emplace_back(json::object{{"name", account.name},
-                                       {"address", account.address},
+                                       {"address", run ? run->address : account.address},
                                        {"display_name", account.display_name}});
   }
   return {{"user", caller.user.name},

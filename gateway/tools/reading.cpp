@@ -139,7 +139,8 @@ policy::Decision judge_read(Call& call) {
   const policy::ReadScope scope(call.caller.authority, call.gateway.now());
   policy::Decision decision;
   for (const auto& folder : mail.summary.folders) {
-    decision = scope.explain({mail.summary.account, folder, mail.summary.date, views});
+    decision =
+        scope.explain({mail.summary.account, folder, mail.summary.date, views, mail.summary.id});
     if (decision.verdict != policy::Verdict::deny) break;
   }
   return decision;
@@ -239,7 +240,11 @@ json::object contacts(Call& call) {
 
 json::object summary_json(Call& call, const mirror::Summary& mail) {
   json::array folder_names;
-  for (const auto& folder : mail.folders) folder_names.emplace_back(folder.name);
+  for (const auto& folder : mail.folders) {
+    // What the owner calls a folder is nothing that a run's audience has seen.
+    if (folder.role == Role::none && call.caller.authority.confinement) continue;
+    folder_names.emplace_back(folder.name);
+  }
   json::object result(16);
   result["id"] = mail.id;
   result["thread_id"] = mail.thread_id;

@@ -19,6 +19,21 @@ Answer fault_answer(const std::exception& fault) {
                                    "the cause. Try again later with the same arguments."}}}}};
 }
 
+// What a call may have told a run beside mail and busy times, even by failing.
+std::string_view other_source(const Caller& caller, const Tool* tool) {
+  using policy::Ability;
+  if (!caller.authority.confinement || tool == nullptr) return {};
+  if (!policy::has(caller.authority, tool->needs)) return {};
+  if (tool->needs == Ability::http) return Shown::kServices;
+  const bool events = tool->needs == Ability::calendar_read &&
+                      tool->name != "calendar_free_slots" &&
+                      policy::has(caller.authority, Ability::calendar_details);
+  return events || tool->needs == Ability::calendar_details ||
+                 tool->needs == Ability::calendar_write
+             ? Shown::kCalendar
+             : std::string_view();
+}
+
 }  // namespace
 
 struct Runner::Running {
@@ -134,7 +149,9 @@ void Runner::step(const std::shared_ptr<Running>& running) {
             gateway_.rate_limits.save(tx, *caller);
             const auto now = gateway_.now();
             for (const auto& shown : running->shown)
-              store::add_shown(tx.db, caller->root().id, shown, now);
+              store::add_shown(tx.db, caller->family_id(), shown, now);
+            if (const auto source = other_source(*caller, running->tool); !source.empty())
+              store::add_shown(tx.db, caller->family_id(), {"", std::string(source)}, now);
           },
           Survives::crash);
     }

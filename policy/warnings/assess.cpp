@@ -36,8 +36,22 @@ std::string without_comments(std::string_view header) {
   return lower(quoted || comments > 0 ? header : out);
 }
 
-Strings dmarc_results(std::string_view header) {
-  Strings results;
+struct DmarcResult {
+  std::string verdict;
+  std::string domain;  // Empty if it names none.
+};
+
+// The value of the property header.from (RFC 7489 section 11.2).
+std::string judged_domain(std::string_view clause) {
+  constexpr std::string_view kProperty = " header.from=";
+  const auto at = clause.find(kProperty);
+  if (at == npos) return {};
+  const auto value = clause.substr(at + kProperty.size());
+  return std::string(value.substr(0, value.find(' ')));
+}
+
+std::vector<DmarcResult> dmarc_results(std::string_view header) {
+  std::vector<DmarcResult> results;
   const auto plain = without_comments(header);
   for (const auto clause : split(plain, ';')) {
     const auto equals = clause.find('=');
@@ -45,7 +59,8 @@ Strings dmarc_results(std::string_view header) {
       continue;
     }
     const auto result = trim(clause.substr(equals + 1));
-    results.emplace_back(result.begin(), std::find_if_not(result.begin(), result.end(), is_letter));
+    results.push_back({{result.begin(), std::find_if_not(result.begin(), result.end(), is_letter)},
+                       judged_domain(result)});
   }
   return results;
 }
@@ -54,7 +69,10 @@ Strings dmarc_results(std::string_view header) {
 // 7.1). A pass is not reported, since it vouches for a domain and not for a person.
 void check_dmarc(Report& report, const OriginalMail& original) {
   if (original.authentication_results.empty()) return;
-  const auto results = dmarc_results(original.authentication_results.front());
+  Strings results;
+  for (auto& result : dmarc_results(original.authentication_results.front())) {
+    results.push_back(std::move(result.verdict));
+  }
   const auto mail = cat("The mail being ", original.forwarded ? "forwarded" : "answered");
   const auto from = shown_address(original.mail.from);
   if (contains(results, "fail")) {
@@ -229,6 +247,14 @@ std::string first_few(Strings items) {
 
 std::string_view level_name(Level level) {
   return level == Level::danger ? "danger" : level == Level::caution ? "caution" : "note";
+}
+
+bool passed_dmarc(Views authentication_results, std::string_view domain) {
+  if (authentication_results.empty() || domain.empty()) return false;
+  const auto results = dmarc_results(authentication_results.front());
+  return !results.empty() && std::ranges::all_of(results, [&](const DmarcResult& result) {
+    return result.verdict == "pass" && result.domain == domain;
+  });
 }
 
 Assessment assess(const SendFacts& facts) {

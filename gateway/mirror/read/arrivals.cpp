@@ -76,6 +76,7 @@ bool collect(Lens& lens, Serial after, std::size_t most, std::optional<Time> mov
     after = arrival->serial;
     if (const auto sight = lens.see(arrival->position)) {
       news.push_back({after, mark, lens.summary(*sight)});
+      news.back().summary.received = arrival->received;
       --most;
     } else if (moving_since && lens.reader().orphaned_at(arrival->position) >= moving_since) {
       return false;
@@ -94,7 +95,8 @@ Page View::arrivals(std::string_view text, std::size_t limit) const {
   const bool from_now = text.empty();
   const Cursor old = from_now ? Cursor{settled} : Cursor::parse(text);
   limit = from_now ? SIZE_MAX - 1 : std::clamp<std::size_t>(limit, 1, SIZE_MAX - 1);
-  const auto moving_since = from_now ? std::nullopt : std::optional(settled - kMoving);
+  const bool awaits_moves = !from_now && scope_.confinement() == nullptr;
+  const auto moving_since = awaits_moves ? std::optional(settled - kMoving) : std::nullopt;
 
   Cursor next{settled};
   std::vector<Mark> marks;

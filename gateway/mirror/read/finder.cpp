@@ -20,6 +20,14 @@ Seek in_folders(Reader& reader, const std::vector<const FolderRow*>& folders,
   return any_of(std::move(sets));
 }
 
+// `positions` are newest first.
+Seek among(std::vector<Position> positions) {
+  return [positions = std::move(positions)](Position at_most) {
+    const auto found = std::ranges::lower_bound(positions, at_most, std::greater());
+    return found == positions.end() ? kNowhere : *found;
+  };
+}
+
 bool any_matches(const std::vector<Contact>& people, std::string_view part) {
   return std::ranges::any_of(people, [&](const Contact& person) { return matches(person, part); });
 }
@@ -43,7 +51,11 @@ Finder::Finder(Lens& lens, const Search& search, Position at_most, Seek also)
   Reader& reader = lens.reader();
   std::vector<Seek> sets;
   add_words(sets);
-  add_folders(sets);
+  if (lens.scope().confinement() != nullptr) {
+    sets.push_back(among(lens.run_positions()));
+  } else {
+    add_folders(sets);
+  }
   if (!from_.empty()) sets.push_back(naming_anyone(reader, from_, {kSender}));
   if (!to_.empty()) sets.push_back(naming_anyone(reader, to_, {kRecipient}));
   if (search.has_attachment == true) sets.push_back(reader.with_attachment());

@@ -51,6 +51,16 @@ const FolderRow* Lens::folder(std::int64_t id) {
 const std::vector<const FolderRow*>& Lens::folders() {
   if (folders_) return *folders_;
   auto& folders = folders_.emplace();
+  if (scope_.confinement() != nullptr) {
+    for (const Position position : run_positions()) {
+      const auto sight = see(position);
+      for (const auto* row : sight ? sight->folders : std::vector<const FolderRow*>()) {
+        if (row->folder.role != Role::none && !contains(folders, row)) folders.push_back(row);
+      }
+    }
+    sort_by_name(folders);
+    return folders;
+  }
   for (auto& row : reader_.folders()) {
     auto [entry, added] = folder_by_id_.try_emplace(row.id);
     auto& known = entry->second;
@@ -61,7 +71,17 @@ const std::vector<const FolderRow*>& Lens::folders() {
   return folders;
 }
 
+std::vector<Position> Lens::run_positions() {
+  std::vector<Position> positions;
+  for (const auto& id : scope_.confinement()->readable)
+    positions.push_back(reader_.position_of(id));
+  std::erase(positions, kNowhere);
+  std::ranges::sort(positions, std::greater());
+  return positions;
+}
+
 bool Lens::covers_account() {
+  if (const auto* run = scope_.confinement()) return account_ == run->account;
   return scope_.some_bodies(account_) || scope_.may_see(account_, {"INBOX", Role::inbox}) ||
          !folders().empty();
 }
@@ -78,7 +98,8 @@ std::optional<Sight> Lens::see(Position position) {
   Sight sight{.row = std::move(*row)};
   for (const auto& copy : copies) {
     const FolderRow* place = folder(copy.folder);
-    const auto access = scope_.access({account_, place->folder, time_at(position), views});
+    const auto access =
+        scope_.access({account_, place->folder, time_at(position), views, sight.row.id});
     if (!access.visible) continue;
     if (is_deeper(access, sight.access)) sight.access = access;
     if (!contains(sight.folders, place)) sight.folders.push_back(place);

@@ -33,8 +33,10 @@ class Lens {
 
   // Whether the scope may know of the account.
   bool covers_account();
-  // Those in scope, by name.
+  // Those in scope, by name. For a run, only those that have a role and hold some of its mail.
   const std::vector<const FolderRow*>& folders();
+  // All that a run could see, newest first.
+  std::vector<Position> run_positions();
 
   std::optional<Sight> see(Position position);
   std::optional<Sight> see(std::string_view id) { return see(reader_.position_of(id)); }

@@ -282,9 +282,10 @@ Seek Reader::with_secret() {
 
 std::optional<Arrival> Reader::arrival_after(Serial serial) {
   auto rows = db_.query(
-      "SELECT serial, position FROM messages WHERE serial > ? ORDER BY serial LIMIT 1", serial);
+      "SELECT serial, position, received FROM messages WHERE serial > ? ORDER BY serial LIMIT 1",
+      serial);
   if (!rows.next()) return std::nullopt;
-  return Arrival{rows.integer(0), rows.integer(1)};
+  return Arrival{rows.integer(0), rows.integer(1), rows.time(2)};
 }
 
 std::optional<Serial> Reader::serial_of(std::string_view id) {

@@ -102,6 +102,7 @@ struct Delivery {
 struct Arrival {
   Serial serial = 0;
   Position position = kNowhere;
+  Time received;
 };
 
 }  // namespace postern::mirror

@@ -10,7 +10,7 @@ namespace postern::mirror {
 namespace {
 
 // Raise this with any change to the schema, to the records or to the terms.
-constexpr int kSchemaVersion = 2;
+constexpr int kSchemaVersion = 3;
 constexpr std::size_t kIdleReaders = 4;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
 constexpr Seconds kSettling{3};
@@ -38,11 +38,11 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
   CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
 
-  -- Only new mail has a serial.
+  -- Only new mail has a serial, and the time when its server received it.
   CREATE TABLE messages (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, serial INTEGER,
     traits INTEGER NOT NULL, own INTEGER NOT NULL, top INTEGER NOT NULL, depth INTEGER NOT NULL,
-    body INTEGER NOT NULL, heading BLOB NOT NULL);
+    body INTEGER NOT NULL, heading BLOB NOT NULL, received INTEGER);
   CREATE INDEX messages_by_own ON messages (own, top);
   CREATE INDEX messages_by_top ON messages (top);
   CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;

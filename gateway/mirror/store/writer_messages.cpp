@@ -96,7 +96,7 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
 
   const auto last_person = db_.integer("SELECT max(id) FROM people").value_or(0);
   std::vector<const Content*> added;
-  std::vector<std::pair<std::int64_t, Position>> new_mail;
+  std::vector<std::tuple<std::int64_t, Position, Time>> new_mail;
   for (const auto& [delivery, rank, fresh, new_since] : awaited) {
     Position position = reader_.position_of(delivery->id);
     if (position != kNowhere) {
@@ -107,7 +107,7 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
       position = content->row.position;
       if (!outgoing && new_since && content->arrived >= *new_since &&
           !db_.integer("SELECT 1 FROM departed WHERE id = ?", delivery->id)) {
-        new_mail.emplace_back(rank, position);
+        new_mail.emplace_back(rank, position, content->arrived);
       }
     } else {
       continue;  // Swept away since the fetch. The copy stays queued.
@@ -119,9 +119,10 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
 
   std::ranges::sort(new_mail);
   auto serial = reader_.meta().arrivals;
-  for (const auto& [rank, position] : new_mail) {
+  for (const auto& [rank, position, received] : new_mail) {
     serial = std::max(serial + 1, first_position(now_));
-    db_.run("UPDATE messages SET serial = ? WHERE position = ?", serial, position);
+    db_.run("UPDATE messages SET serial = ?, received = ? WHERE position = ?", serial, received,
+            position);
   }
   db_.run("UPDATE meta SET arrivals = ?, messages = messages + ?", serial, added.size());
   db_.run("INSERT INTO people_index (rowid, folded) SELECT id, folded FROM people WHERE id > ?",
