@@ -187,12 +187,21 @@ CREATE TABLE audit (
 ) STRICT;
 )sql";
 
+// Of these, only the first grows with every call.
+constexpr sql::Literal kActivityIndexes = R"sql(
+CREATE INDEX audit_by_user ON audit (user);
+CREATE INDEX audit_arrivals ON audit (user) WHERE event = 'user.added';
+CREATE INDEX audit_outcomes ON audit (user, at, event, rule, token)
+  WHERE verdict = 'deny' OR event IN ('action.held', 'action.approved');
+CREATE INDEX reads_by_token ON reads (root_id) WHERE part = 'text';
+)sql";
+
 }  // namespace
 
 std::span<const sql::Literal> state_migrations() {
-  static const std::array migrations = {kCoreTables,  kCalendarTables,   kServiceTables,
-                                        kRunTables,   kAutomationTables, kProofTables,
-                                        kNoticeTables};
+  static const std::array migrations = {kCoreTables,   kCalendarTables,   kServiceTables,
+                                        kRunTables,    kAutomationTables, kProofTables,
+                                        kNoticeTables, kActivityIndexes};
   return migrations;
 }
 
