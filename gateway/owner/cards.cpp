@@ -73,7 +73,7 @@ web::CardView card_of(Gateway& gateway, const Draft& draft) {
                      .digest = digest_of(Letter::kKind, content),
                      .reason = draft.reason};
   draw_mail(gateway, gateway.mailboxes,
-            {draft.user_id, author.root().id, draft.action_id, draft.updated}, content, card);
+            {draft.user_id, author.family_id(), draft.action_id, draft.updated}, content, card);
   return card;
 }
 
