@@ -68,7 +68,8 @@ struct Serving::Parts {
         owner(gateway, for_owners.hosts(gateway.settings)),
         agent_url(for_agents.open(server, agent)),
         dashboard_url(for_owners.open(server, owner)),
-        control(gateway, server, {{"agent_url", agent_url}, {"dashboard_url", dashboard_url}}) {}
+        control(gateway, server, {{"agent_url", agent_url}, {"dashboard_url", dashboard_url}}),
+        for_runs(gateway.home, server, agent) {}
 
   ~Parts() {
     gateway.signals.close();
@@ -88,6 +89,7 @@ struct Serving::Parts {
   OwnerService owner;
   std::string agent_url, dashboard_url;
   ControlSocket control;
+  RunSocket for_runs;
 };
 
 Serving::Serving(Gateway& gateway, const ListenOptions& options)

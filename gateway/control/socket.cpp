@@ -1,5 +1,6 @@
 #include "gateway/control/socket.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gateway/agent/service.hpp"
@@ -44,5 +45,15 @@ void ControlSocket::handle(web::Request request, web::Respond respond) {
     respond(error(500, fault.what()));
   }
 }
+
+RunSocket::RunSocket(const Home& home, web::Server& server, web::Service& agents)
+    : path_(home.run_socket()) {
+  ::unlink(path_.c_str());
+  server.listen_unix(path_, agents);
+  // Root's sandboxes run as another user. The home's own mode keeps everyone else out.
+  if (::chmod(path_.c_str(), 0666) != 0) throw file_error("open up", Home::kRunSocket);
+}
+
+RunSocket::~RunSocket() { ::unlink(path_.c_str()); }
 
 }  // namespace postern

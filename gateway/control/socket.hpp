@@ -31,4 +31,16 @@ class ControlSocket : public web::Service {
   json::object about_;
 };
 
+// The other socket in the home. It serves what the agent's listener serves, and no command.
+class RunSocket {
+ public:
+  RunSocket(const Home& home, web::Server& server, web::Service& agents);
+  RunSocket(const RunSocket&) = delete;
+  RunSocket& operator=(const RunSocket&) = delete;
+  ~RunSocket();
+
+ private:
+  std::string path_;
+};
+
 }  // namespace postern

@@ -85,6 +85,10 @@ std::string Home::control_socket() const {
   return cat("/proc/self/fd/", folder_.get(), "/control.sock");
 }
 
+std::string Home::run_socket() const {
+  return cat("/proc/self/fd/", folder_.get(), '/', kRunSocket);
+}
+
 Keys Home::keys() const {
   const auto master = from_base64(read_file(key_file(path_)));
   if (!master || master->size() != kKeyBytes) throw key_missing(path_);

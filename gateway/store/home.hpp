@@ -1,4 +1,4 @@
-// The folder that holds the key, the state, the mirrors and the control socket.
+// The folder that holds the key, the state, the mirrors and the sockets.
 #pragma once
 
 #include <cstdint>
@@ -18,6 +18,9 @@ struct Keys {
 
 class Home {
  public:
+  // The name of the socket on which sandboxed agents are served.
+  static constexpr const char* kRunSocket = "runs.sock";
+
   // `chosen`, else POSTERN_HOME, else the XDG data folder.
   static std::string locate(const std::string& chosen);
   // Makes the folder and its key. False if it already is a home, which is left as it is.
@@ -32,6 +35,7 @@ class Home {
   std::string mirror_file(std::int64_t account_id) const;
   // Short enough for a socket address however deep the home lies. For this process only.
   std::string control_socket() const;
+  std::string run_socket() const;
   Keys keys() const;
 
   // The right to write the home, held until the descriptor closes. Empty if another has it.

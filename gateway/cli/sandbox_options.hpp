@@ -1,0 +1,21 @@
+// The options that every command which starts a sandbox shares.
+#pragma once
+
+#include "gateway/cli/command.hpp"
+#include "gateway/sandbox/launch.hpp"
+#include "policy/grant.hpp"
+
+namespace postern::cli {
+
+// --model, --read, --env and the limits.
+std::vector<Option> sandbox_options();
+
+// Reads those options, "command" and any "workdir" from the context's arguments. Paths and
+// variables are this process's. Throws Usage, or an Error that says what to pass if the command
+// would not be visible inside.
+SandboxOptions read_sandbox_options(const Context& context, const SandboxLimits& defaults = {});
+
+// The grant of --grant or --preset, with what --model adds.
+policy::Grant read_run_grant(const json::object& args);
+
+}  // namespace postern::cli

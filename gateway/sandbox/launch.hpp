@@ -1,0 +1,43 @@
+// What to run in a sandbox, as plain values.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+
+#include "gateway/support/json.hpp"
+
+namespace postern {
+
+using TextByName = std::map<std::string, std::string>;
+
+struct SandboxLimits {
+  std::int64_t memory = std::int64_t{4} << 30;  // Bytes, of all processes together.
+  std::int64_t disk = std::int64_t{1} << 30;    // Bytes in the workdir, and again elsewhere.
+  std::int64_t processes = 512;                 // Threads count too.
+  Seconds time = std::chrono::hours(8);
+};
+
+// What the owner chose. Paths are absolute.
+struct SandboxOptions {
+  Strings command;
+  Strings read;  // Visible inside, read-only.
+  TextByName variables;
+  SandboxLimits limits;
+  std::string workdir;  // Only `postern run` has one.
+
+  json::object to_json() const;
+  static SandboxOptions from_json(const json::object& object);
+};
+
+// All that starting one run takes. It holds the token's secret, so it is never stored or logged.
+struct Launch {
+  SandboxOptions options;  // With Postern's own variables added.
+  TextByName files;        // Written inside before the command starts.
+  std::string home;        // Postern's, which has the socket and is never inside.
+
+  json::object to_json() const;
+  static Launch from_json(const json::object& object);
+};
+
+}  // namespace postern

@@ -1,0 +1,117 @@
+#include "gateway/sandbox/runs.hpp"
+
+#include "connectors/net/system.hpp"
+#include "gateway/base/log.hpp"
+#include "gateway/gateway.hpp"
+#include "gateway/sandbox/furnish.hpp"
+#include "gateway/store/runs.hpp"
+
+namespace postern {
+
+struct Runs::Parts {
+  std::mutex mutex;
+  std::map<std::int64_t, Descriptor> pipes;  // By token.
+  bool stopping = false;
+  net::Signal changed;
+  std::thread watcher;
+};
+
+Runs::Runs(Gateway& gateway) : gateway_(gateway), parts_(std::make_unique<Parts>()) {}
+
+Runs::~Runs() {
+  if (parts_->watcher.joinable()) Runs::stop();
+}
+
+void Runs::start() {
+  finish_all();
+  parts_->watcher = std::thread(&Runs::watch, this);
+}
+
+void Runs::stop() {
+  {
+    const std::lock_guard lock(parts_->mutex);
+    parts_->stopping = true;
+  }
+  parts_->changed.raise();
+  if (parts_->watcher.joinable()) parts_->watcher.join();
+  try {
+    finish_all();
+  } catch (const std::exception& fault) {
+    log(cat("runs: ", fault.what(), "; the next start will expire their tokens"));
+  }
+}
+
+Launch Runs::prepare(const Caller& caller, std::string secret, SandboxOptions options) {
+  // Unsynced: a power cut that loses this also ends the run, and the only copy of the secret.
+  gateway_.db.write(
+      [&](Tx& tx) {
+        store::insert_run(tx.db, caller.token().id);
+        auto event = caller.event("run.started");
+        event.verdict = "allow";
+        gateway_.audit.append(tx, event);
+      },
+      Survives::crash);
+  Launch launch{.options = std::move(options), .home = gateway_.home.path()};
+  sandbox::furnish(launch, secret, {});
+  return launch;
+}
+
+void Runs::finish(std::int64_t token_id) {
+  // If a power cut loses this, the next start does it again.
+  gateway_.db.write(
+      [&](Tx& tx) {
+        const auto now = gateway_.now();
+        if (!store::end_run(tx.db, token_id, now)) return;
+        auto token = store::token_by_id(tx.db, token_id).value();
+        token.expires = std::min(token.expires.value_or(now), now);
+        store::update_token(tx.db, token);
+        const auto user = store::user_by_id(tx.db, token.user_id).value();
+        gateway_.audit.append(tx, {user.name, token.name, "run.ended", "allow"});
+        gateway_.tokens.forget_after(tx, user.id);
+      },
+      Survives::crash);
+}
+
+void Runs::finish_when_closed(std::int64_t token_id, Descriptor pipe) {
+  const std::lock_guard lock(parts_->mutex);
+  parts_->pipes[token_id] = std::move(pipe);
+  parts_->changed.raise();
+}
+
+bool Runs::is_sandboxed(std::int64_t token_id) {
+  return store::is_sandboxed(*gateway_.db.read(), token_id);
+}
+
+void Runs::finish_all() {
+  const auto open = store::open_runs(*gateway_.db.read());
+  for (const auto token_id : open) finish(token_id);
+}
+
+void Runs::watch() {
+  std::unique_lock lock(parts_->mutex);
+  while (!parts_->stopping) {
+    std::vector<pollfd> events;
+    std::vector<std::int64_t> tokens;
+    for (const auto& [token_id, pipe] : parts_->pipes) {
+      events.push_back({pipe.get(), 0});
+      tokens.push_back(token_id);
+    }
+    events.push_back({parts_->changed.fd(), POLLIN});
+    lock.unlock();
+    ::poll(events.data(), events.size(), -1);
+    parts_->changed.take();
+    for (std::size_t i = 0; i < tokens.size(); ++i) {
+      if (events[i].revents == 0) continue;
+      try {
+        finish(tokens[i]);
+      } catch (const std::exception& fault) {
+        log(cat("runs: ", fault.what()));
+      }
+      const std::lock_guard erasing(parts_->mutex);
+      parts_->pipes.erase(tokens[i]);
+    }
+    lock.lock();
+  }
+}
+
+}  // namespace postern
