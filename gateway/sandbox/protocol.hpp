@@ -29,7 +29,7 @@ enum class Order : char {
 };
 
 // What every sandbox sees of the host, read-only.
-constexpr std::array kSystemPaths = {
+inline constexpr std::array kSystemPaths = {
     "/usr",           "/bin",           "/sbin",           "/lib",
     "/lib64",         "/etc/fonts",     "/etc/terminfo",   "/etc/alternatives",
     "/etc/localtime", "/etc/ssl/certs", "/etc/os-release", "/etc/ssl/openssl.cnf",
