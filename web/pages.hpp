@@ -2,10 +2,12 @@
 //
 // They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
 //   GET  /, /login, /assets/NAME      POST /login (user, password)
-//   GET  B/, B/drafts, B/history[?before=X], B/hidden[?before=X], B/stamp
+//   GET  B/[?all=1], B/drafts, B/history[?before=X], B/hidden[?before=X], B/stamp
 //   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE
 //   POST B/actions/ID/approve (digest; for a permission also span: hour, token)
 //   POST B/actions/ID/reject (note), …/settle (outcome: sent, not-sent), …/undo
+//   POST B/actions/ID/take-back, …/to-drafts (digest), B/reject (pick, any number; note)
+//   GET and POST B/actions/ID/edit (digest, to, cc, bcc, subject, text, drop-FILE, upload)
 //   POST B/drafts/ID/send (digest), …/discard
 //   POST B/logout
 #pragma once
@@ -20,6 +22,7 @@
 namespace postern::web {
 
 Response list_page(const Frame& frame, const ListView& view, int status = 200);
+Response edit_page(const Frame& frame, const EditForm& form);
 Response hidden_page(const Frame& frame, const HiddenView& view);
 // With no frame, it leads back to the login.
 Response error_page(const Frame* frame, int status, std::string_view message);

@@ -42,8 +42,10 @@ struct MailCard {
   std::vector<FileView> files;
   bool forwards = false;  // Whether `original` is forwarded, not answered.
   std::optional<ReceivedView> original;
-  bool original_missing = false;  // It answers a mail that is no longer in the mailbox.
-  bool only_filed = false;        // The account has no SMTP server, so it is only put in Sent.
+  bool original_missing = false;     // It answers a mail that is no longer in the mailbox.
+  bool only_filed = false;           // The account has no SMTP server, so it is only put in Sent.
+  std::vector<ReceivedView> thread;  // The others of the original's thread, the latest first.
+  std::size_t thread_left_out = 0;
 };
 
 // Anything else, in Postern's own words.
@@ -76,6 +78,17 @@ struct StepView {
   std::string state;  // "waiting", "running", "done", "failed" or "unknown".
 };
 
+// How the owner's version differs from the agent's.
+struct EditView {
+  struct Piece {
+    enum Kind { same, removed, added };
+    Kind kind = same;
+    std::string text;
+  };
+  std::vector<std::string> lines;    // On recipients and attachments.
+  std::vector<Piece> subject, text;  // Empty where nothing changed.
+};
+
 struct CardView {
   ItemView item;
   std::string digest;
@@ -90,6 +103,10 @@ struct CardView {
   std::variant<MailCard, PlainCard, CalendarCard, HttpCard, DiffCard> content;
   bool can_undo = false;    // A finished mailbox change that can still be taken back.
   std::string consequence;  // What the approving button says, where the kind has words of its own.
+  std::int64_t version = 1;
+  std::optional<EditView> edit;
+  std::optional<Moment> leaves;  // When an approval that can still be taken back takes effect.
+  std::string finding;           // What Postern found when it looked into an unknown outcome.
 };
 
 // What every page of a session has around it.
@@ -118,6 +135,18 @@ struct ListView {
   std::string older;  // The `before` value of the next page, if there is one.
   std::optional<CardView> card;
   bool card_requested = false;  // The URL names the card, so a phone shows it and not the list.
+  std::size_t left_out = 0;     // Of a queue too long to list.
+};
+
+// A held mail as the owner types it.
+struct EditForm {
+  ItemView item;
+  std::string digest;  // Of the version that is being edited.
+  std::string to, cc, bcc, subject, text;
+  std::vector<FileView> files;
+  std::vector<std::string> dropped;  // The ids of the files that are to go.
+  std::string error;
+  std::string error_field;  // Empty if the mistake is in none.
 };
 
 // The mails in which one-time codes or sign-in links were hidden from agents.

@@ -58,6 +58,7 @@ void print_action(const json::object& action) {
                               cell(action, "user")));
   print_field("Your note", cell(action, "note"));
   print_field("Problem", cell(action, "problem"));
+  print_field("Found", cell(action, "finding"));
   for (const auto& step : array_at(action, "steps")) {
     print_field("Step", cat(cell(step.as_object(), "name"), ": ", cell(step.as_object(), "state")));
   }

@@ -65,6 +65,7 @@ json::object show(Gateway& gateway, const json::object& args) {
   auto result = action_json(action);
   result["digest"] = card.digest;
   result["why_held"] = card.why_held;
+  if (!card.finding.empty()) result["finding"] = card.finding;
   json::array warnings;
   for (const auto& warning : card.warnings) {
     warnings.emplace_back(json::object{

@@ -1,9 +1,12 @@
 #include "gateway/mail/card.hpp"
 
 #include "gateway/mail/warnings.hpp"
+#include "policy/values/unicode.hpp"
 
 namespace postern {
 namespace {
+
+constexpr std::size_t kLongestOriginal = std::size_t{64} << 10;
 
 std::vector<web::PersonView> people_view(const std::vector<Contact>& contacts) {
   std::vector<web::PersonView> people;
@@ -12,15 +15,17 @@ std::vector<web::PersonView> people_view(const std::vector<Contact>& contacts) {
   return people;
 }
 
-web::ReceivedView received_view(const mirror::Mail& mail) {
+web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes) {
   const auto& message = mail.message;
   web::ReceivedView view{people_view(message.from),
                          people_view(message.to),
                          people_view(message.cc),
                          message.subject,
                          to_unix(mail.summary.date),
-                         message.text,
+                         std::string(utf8_prefix(message.text, most_bytes)),
                          message.notes};
+  if (message.text.size() > most_bytes)
+    view.notes.emplace_back("Only the start of this long mail is shown.");
   if (!message.unreadable.empty()) view.notes.push_back(message.unreadable);
   return view;
 }
@@ -40,6 +45,38 @@ std::vector<Contact> unseen_recipients(const Letter& letter, const mime::Message
     }
   }
   return unseen;
+}
+
+void add_thread(const mirror::View& view, const mirror::Mail& original, web::MailCard& card) {
+  constexpr std::size_t kShown = 6;
+  constexpr std::size_t kBytes = 2000;
+  const auto members = view.thread(original.summary.thread_id);
+  for (auto member = members.rbegin(); member != members.rend(); ++member) {
+    const auto drafted = [](const Folder& folder) { return folder.role == Role::drafts; };
+    if (member->id == original.summary.id || std::ranges::all_of(member->folders, drafted))
+      continue;
+    if (card.thread.size() == kShown) {
+      ++card.thread_left_out;
+    } else if (const auto mail = view.read(member->id)) {
+      card.thread.push_back(received_view(*mail, kBytes));
+    }
+  }
+}
+
+std::string look_in_sent(Mailboxes& mailboxes, std::int64_t user_id, const Letter& letter) {
+  try {
+    const auto box = mailboxes.by_id(user_id, letter.account_id);
+    if (!box->mirror->find_copies(Role::sent, letter.message_id).empty()) {
+      return "A copy of this mail is in Sent. Postern did not put it there, so it was most likely "
+             "sent.";
+    }
+    return letter.file ? "No copy is in Sent. That proves nothing, since this server is not known "
+                         "to file one."
+                       : "No copy is in Sent, though this server files what it sends. It most "
+                         "likely did not leave.";
+  } catch (const Error& error) {
+    return cat("Postern could not look in Sent. ", error.what());
+  }
 }
 
 }  // namespace
@@ -70,10 +107,13 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
   for (const auto& file : message.attachments) {
     mail.files.push_back({file.id, file.filename, file.content_type, file.size});
   }
-  const auto original = letter.original_id.empty()
-                            ? std::nullopt
-                            : mailboxes.owner_view(by.user_id).read(letter.original_id);
-  if (original) mail.original = received_view(*original);
+  const auto view = mailboxes.owner_view(by.user_id);
+  const auto original = letter.original_id.empty() ? std::nullopt : view.read(letter.original_id);
+  if (original) {
+    mail.original = received_view(*original, kLongestOriginal);
+    if (!letter.forwards) add_thread(view, *original, mail);
+  }
+  if (card.item.state == "unknown") card.finding = look_in_sent(mailboxes, by.user_id, letter);
   mail.original_missing = !original && !letter.original_id.empty();
   if (!message.unreadable.empty()) {
     // What cannot be shown cannot be approved: without its digest, no approval is accepted.

@@ -156,8 +156,12 @@ Action Drafts::send(const User& user, std::string_view id, std::string_view dige
   auto draft = find(user, id);
   require_open(draft);
   const Proposal proposal{
-      Letter::kKind, draft.account_id, content(draft), draft.reason,
-      [&](Tx& tx, const Action& action) { store::link_draft(tx.db, draft.id, action.id); }};
+      Letter::kKind,
+      draft.account_id,
+      content(draft),
+      draft.reason,
+      [&](Tx& tx, const Action& action) { store::link_draft(tx.db, draft.id, action.id); },
+      core_.settings.undo};
   if (digest != digest_of(proposal.kind, proposal.content)) {
     throw Error(Code::conflict,
                 "The agent has rewritten this draft since you opened it, so nothing was sent. Read "

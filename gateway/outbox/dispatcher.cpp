@@ -222,7 +222,13 @@ std::optional<Outcome> Dispatcher::objection(Tx& tx, const Job& job) {
   if (caller->user.paused) return Outcome{Outcome::retry, "The owner has paused all sending."};
   if (action.by_owner) return std::nullopt;
   if (caller->revoked()) return Outcome{Outcome::failed, "Its token was revoked."};
-  const auto decision = outbox_.kind(action.kind).recheck(*caller, job.content);
+  auto& kind = outbox_.kind(action.kind);
+  auto decision = kind.recheck(*caller, job.content);
+  // What the owner added in an edit needs no grant.
+  if (decision.verdict == policy::Verdict::deny && action.version > 1) {
+    decision = kind.recheck(*caller, store::content_at(tx.db, action, 1));
+    decision.message = "It was edited, and the agent's own version is not allowed either.";
+  }
   if (decision.verdict != policy::Verdict::deny) return std::nullopt;
   return Outcome{Outcome::failed,
                  cat("The token's grant no longer allows this. ", decision.message)};

@@ -120,7 +120,7 @@ Action Outbox::insert(Tx& tx, Action action, const Proposal& proposal,
   action.expires = action.created + core_.settings.hold;
   if (action.state == State::approved) {
     action.approved_digest = action.digest;
-    action.not_before = action.created;
+    action.not_before = action.created + proposal.delay;
   }
   if (proposal.also) proposal.also(tx, action);
   store::insert_action(tx.db, action, proposal.content, request_hash);
@@ -239,7 +239,8 @@ Action Outbox::take_back(const User& user, std::string_view id) {
       throw Error(Code::conflict, "It is too late to undo this. Its card shows what became of it.");
     }
     action.approved_digest.clear();
-    change(tx, action, State::held, "owner");
+    // A draft goes back to being a draft.
+    change(tx, action, action.by_owner ? State::withdrawn : State::held, "undo");
     return action;
   });
 }

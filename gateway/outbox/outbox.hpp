@@ -27,6 +27,7 @@ struct Proposal {
   std::string reason;
   // Runs in the transaction that stores the action, and may refuse it by throwing.
   std::function<void(Tx&, const Action&)> also;
+  Seconds delay{0};  // For one that is approved as it is stored.
 };
 
 class Outbox {

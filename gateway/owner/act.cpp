@@ -1,9 +1,35 @@
 // What the dashboard's forms do.
+#include "gateway/mail/edit.hpp"
 #include "gateway/owner/proof.hpp"
 #include "web/pages.hpp"
 
 namespace postern {
 namespace {
+
+// Those that were decided meanwhile do not stop the rest.
+void reject_picked(const Visit& visit) {
+  auto& outbox = visit.gateway.outbox;
+  std::vector<Action> picked;
+  // A Form keeps only the first field of a name.
+  for (const auto pair : split(visit.request.body, '&')) {
+    if (pair.starts_with("pick="))
+      picked.push_back(outbox.find(visit.user, web::parse_form(pair)["pick"]));
+  }
+  if (picked.empty()) throw invalid("Nothing was selected. Tick what you want to reject.");
+  std::int64_t gone = 0;
+  for (const auto& action : picked) {
+    try {
+      outbox.reject(visit.user, action.id, visit.field("note"));
+    } catch (const Error& error) {
+      if (error.code() != Code::conflict) throw;
+      ++gone;
+    }
+  }
+  if (gone == 0) return;
+  throw Error(Code::conflict,
+              cat("Of those selected, ", gone,
+                  " had been decided already: see History. The rest were rejected."));
+}
 
 // Gives the page to go on to, below the base.
 std::string perform(const Visit& visit) {
@@ -14,12 +40,24 @@ std::string perform(const Visit& visit) {
   if (deed == "actions/approve" || deed == "drafts/send")
     require_proof(visit, visit.field("digest"));
   if (deed == "actions/approve") {
-    gateway.outbox.approve(user, id, visit.field("digest"), visit.field("span"));
+    gateway.outbox.approve(user, id, visit.field("digest"), visit.field("span"),
+                           gateway.settings.undo);
     // To the action itself, not the next one: a second click must not land on another's button.
     return cat("/actions/", id);
   }
   if (deed == "actions/reject") {
     gateway.outbox.reject(user, id, visit.field("note"));
+    return "/";
+  }
+  if (deed == "actions/take-back") {
+    return gateway.outbox.take_back(user, id).by_owner ? "/drafts" : cat("/actions/", id);
+  }
+  if (deed == "actions/to-drafts") {
+    move_to_drafts(gateway, user, id, visit.field("digest"));
+    return "/";
+  }
+  if (visit.path == Strings{"reject"}) {
+    reject_picked(visit);
     return "/";
   }
   if (deed == "actions/settle") {
@@ -44,8 +82,9 @@ web::Response act(const Visit& visit) {
   try {
     if (auto answer = security_route(visit)) return std::move(*answer);
     if (auto answer = admin_route(visit)) return std::move(*answer);
+    if (visit.edits()) return edit(visit);
     const auto next = perform(visit);
-    return web::redirect(cat(visit.base, next, "?did=", visit.segment(2)));
+    return web::redirect(cat(visit.base, next, "?did=", visit.path.back()));
   } catch (const Error& error) {
     return refuse(visit, error);
   }

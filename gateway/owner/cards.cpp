@@ -1,6 +1,7 @@
 #include "gateway/owner/cards.hpp"
 
 #include "gateway/mail/card.hpp"
+#include "gateway/mail/edit.hpp"
 
 namespace postern {
 namespace {
@@ -62,6 +63,11 @@ web::CardView card_of(Gateway& gateway, const Action& action) {
     for (const auto& step : content.steps)
       card.steps.push_back({step.name, step_word(step.state, action.state)});
   }
+  if (action.is_delayed() && action.not_before && *action.not_before > action.updated) {
+    card.leaves = to_unix(*action.not_before);
+  }
+  card.version = action.version;
+  if (action.version > 1) card.edit = describe_edit(gateway, action);
   gateway.outbox.kind(action.kind).draw(action, content, card);
   return card;
 }

@@ -14,11 +14,13 @@ constexpr std::size_t kPage = 50;
 
 // A query chooses among these words, and cannot supply its own.
 std::string notice_for(std::string_view did) {
-  if (did == "approve") return "Approved. History shows how it went.";
+  if (did == "approve") return "Approved.";
   if (did == "reject") return "Rejected. Nothing was sent or done.";
+  if (did == "take-back") return "The approval was undone. Nothing was sent or done.";
+  if (did == "to-drafts") return "It is in your Drafts folder now. Nothing was sent.";
   if (did == "settle") return "Settled.";
   if (did == "undo") return "It is being undone.";
-  if (did == "send") return "The draft is on its way. History shows how it went.";
+  if (did == "send") return "Approved.";
   if (did == "discard") return "The draft was discarded.";
   return "";
 }
@@ -28,12 +30,16 @@ std::vector<Action> queue_of(const Visit& visit) {
   auto queue = store::actions_in(*db, visit.user.id, State::unknown);
   for (auto& action : store::actions_in(*db, visit.user.id, State::held))
     queue.push_back(std::move(action));
+  // The actions of one token, and so of one run, stand together where the first of them is.
+  std::map<std::int64_t, std::size_t> place;
+  for (const auto& action : queue) place.try_emplace(action.token_id, place.size());
+  std::ranges::stable_sort(queue, {}, [&](const Action& action) { return place[action.token_id]; });
   return queue;
 }
 
 std::string stamp_of(const std::vector<Action>& queue, const std::vector<Draft>& drafts) {
   std::string state;
-  for (const auto& action : queue) state += action.id;
+  for (const auto& action : queue) state += action.digest + action.id;
   for (const auto& draft : drafts) state += draft.mail_id;
   return cat(std::hash<std::string>()(state));
 }
@@ -60,8 +66,9 @@ struct Overview {
     frame.paused = user.paused;
     frame.approves_by_passkey = approves_by_passkey(gateway, user);
     if (user.paused) {
-      frame.alerts.push_back(cat("Paused: no agent can call and nothing is sent. To go on, run: ",
-                                 "postern resume --user ", user.name));
+      frame.alerts.push_back(
+          cat("Paused: no agent can call and nothing is sent. Resume under Agents, or run: ",
+              "postern resume --user ", user.name));
     }
     for (const auto& box : gateway.mailboxes.of(user.id)) {
       const auto error = box->mirror->status().error;
@@ -83,6 +90,23 @@ web::ListView list_of(const Visit& visit, Section section, const std::vector<Ite
   view.card_requested = chosen != nullptr;
   if (chosen == nullptr && !items.empty()) chosen = &items.front();
   if (chosen != nullptr) view.card = card_of(visit.gateway, *chosen);
+  return view;
+}
+
+// A long queue is listed around its open card, unless all of it is asked for.
+web::ListView queue_view(const Visit& visit, std::vector<Action> queue, const Action* chosen) {
+  const auto total = queue.size();
+  if (total > kPage && visit.field("all").empty()) {
+    const auto open = std::ranges::find(queue, chosen != nullptr ? chosen->id : "", &Action::id);
+    const auto first = open == queue.end() ? 0
+                                           : std::clamp<std::ptrdiff_t>(
+                                                 open - queue.begin() - std::ptrdiff_t{kPage / 2},
+                                                 0, static_cast<std::ptrdiff_t>(total - kPage));
+    queue.erase(queue.begin(), queue.begin() + first);
+    queue.resize(kPage);
+  }
+  auto view = list_of(visit, Section::queue, queue, chosen);
+  view.left_out = total - queue.size();
   return view;
 }
 
@@ -139,9 +163,10 @@ web::Response page_for(const Visit& visit) {
     const auto action = gateway.outbox.find(visit.user, visit.segment(1));
     if (wants_file) return file_of(visit, store::content_of(*gateway.db.read(), action));
     const Overview all(visit);
-    const bool queued = action.state == State::held || action.state == State::unknown;
-    return web::list_page(all.frame, queued ? list_of(visit, Section::queue, all.queue, &action)
-                                            : history(visit, &action));
+    const bool queued = action.state == State::held || action.state == State::unknown ||
+                        action.is_delayed() || visit.field("did") == "approve";
+    return web::list_page(all.frame,
+                          queued ? queue_view(visit, all.queue, &action) : history(visit, &action));
   }
   if (first == "drafts" && (depth == 2 || wants_file)) {
     const auto draft = gateway.drafts.find(visit.user, visit.segment(1));
@@ -151,8 +176,7 @@ web::Response page_for(const Visit& visit) {
   }
   if (depth <= 1) {
     const Overview all(visit);
-    if (first.empty())
-      return web::list_page(all.frame, list_of<Action>(visit, Section::queue, all.queue, nullptr));
+    if (first.empty()) return web::list_page(all.frame, queue_view(visit, all.queue, nullptr));
     if (first == "drafts")
       return web::list_page(all.frame, list_of<Draft>(visit, Section::drafts, all.drafts, nullptr));
     if (first == "history") return web::list_page(all.frame, history(visit, nullptr));
@@ -168,7 +192,7 @@ web::Response show(const Visit& visit) {
   try {
     if (auto page = security_route(visit)) return std::move(*page);
     if (auto page = admin_route(visit)) return std::move(*page);
-    return page_for(visit);
+    return visit.edits() ? edit(visit) : page_for(visit);
   } catch (const Error& error) {
     return refuse(visit, error);
   }

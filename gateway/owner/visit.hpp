@@ -16,6 +16,7 @@ struct Visit {
   const web::Request& request;
   const SessionSecrets& session;
 
+  bool edits() const { return path.size() == 3 && path[0] == "actions" && path[2] == "edit"; }
   bool posted() const { return request.method == "POST"; }
   std::string field(std::string_view name) const {
     const auto found = form.find(name);
@@ -30,6 +31,8 @@ struct Visit {
 web::Response show(const Visit& visit);
 // For POST, once the form's CSRF token is checked.
 web::Response act(const Visit& visit);
+// For both, on the page that edits a mail.
+web::Response edit(const Visit& visit);
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
 

@@ -99,10 +99,16 @@ std::string payload_of(sql::Connection& db, const Action& action) {
 }
 
 Content content_of(sql::Connection& db, const Action& action) {
-  auto row = db.query("SELECT payload, body FROM action_versions WHERE action = ? AND version = ?",
-                      action.number, action.version);
+  return content_at(db, action, action.version);
+}
+
+Content content_at(sql::Connection& db, const Action& action, std::int64_t version) {
+  auto row = db.query(
+      "SELECT title, recipients, payload, body FROM action_versions WHERE action = ? AND version = "
+      "?",
+      action.number, version);
   if (!row.next()) throw Error(Code::not_found, "The action has just been removed.");
-  return {action.title, action.recipients, row.text(0), row.text(1), steps_of(db, action)};
+  return {row.text(0), unpack(row.view(1)), row.text(2), row.text(3), steps_of(db, action)};
 }
 
 std::vector<Step> steps_of(sql::Connection& db, const Action& action) {

@@ -76,7 +76,8 @@ struct Action {
 
   // The owner or a standing approval has approved it, and the dispatcher has not yet tried it.
   bool is_delayed() const {
-    return state == State::approved && attempts == 0 && !dispatched && !why_held.empty();
+    return state == State::approved && attempts == 0 && !dispatched &&
+           (by_owner || !why_held.empty());
   }
 };
 
@@ -84,6 +85,8 @@ namespace store {
 
 std::optional<Action> action_by_id(sql::Connection& db, std::string_view id);
 Content content_of(sql::Connection& db, const Action& action);
+// An earlier version, with the steps of the current one.
+Content content_at(sql::Connection& db, const Action& action, std::int64_t version);
 std::string payload_of(sql::Connection& db, const Action& action);
 std::vector<Step> steps_of(sql::Connection& db, const Action& action);
 

@@ -2,6 +2,7 @@
 #include <array>
 
 #include "gateway/gateway.hpp"
+#include "gateway/mail/edit.hpp"
 #include "gateway/tools/declarations.hpp"
 
 namespace postern::tools {
@@ -104,6 +105,7 @@ json::object action_json(Call& call, const Action& action) {
     }
     result["steps_done"] = std::move(happened);
   }
+  if (action.version > 1) report_edit(call.gateway, action, result);
   call.gateway.outbox.kind(action.kind).report(action, call.args, result);
   return result;
 }

@@ -63,6 +63,72 @@ describe("access", () => {
     await stillHeld();
   });
 
+  test("a draft is its own token's and its own user's, and is sent by digest", async () => {
+    const [writer, colleague] = [await owner.agent(), await owner.agent()];
+    const { draft_id } = await writer.call("mail_draft", NOTE);
+    await colleague.refused("not_found", "mail_draft", { draft_id, text: "Replaced." });
+    const stranger = await logIn(home, await world.owner());
+    assert.equal((await stranger.get(`/drafts/${draft_id}`)).status, 404);
+    assert.equal((await session.post(`/drafts/${draft_id}/send`, { digest })).status, 409);
+    assert.match(
+      (await session.get(`/drafts/${draft_id}`)).text,
+      /data-state="draft"[^]*Private words/,
+    );
+  });
+
+  test("every page and form of a decision refuses all but its owner", async () => {
+    const { draft_id } = await agent.call("mail_draft", { ...NOTE, text: "A private draft." });
+    const stranger = await logIn(home, await world.owner());
+    const own = [
+      `/actions/${id}`,
+      `/actions/${id}/edit`,
+      `/actions/${id}/files/1`,
+      `/actions/${id}/original`,
+      `/drafts/${draft_id}`,
+    ];
+    const bearer = {
+      Authorization: `Bearer ${agent.token}`,
+      Cookie: `postern_session=${agent.token}`,
+    };
+    for (const path of ["/", "/drafts", "/history", "/hidden", "/stamp", ...own]) {
+      for (const headers of [{}, bearer, stranger.cookie]) {
+        assert.equal(
+          (await request(home.dashboard + session.base + path, { headers })).status,
+          401,
+          path,
+        );
+      }
+    }
+    for (const path of own) assert.equal((await stranger.get(path)).status, 404, path);
+    const deeds = ["approve", "reject", "settle", "undo", "take-back", "to-drafts", "edit"];
+    const forms = [
+      ...deeds.map((deed) => `/actions/${id}/${deed}`),
+      `/drafts/${draft_id}/send`,
+      `/drafts/${draft_id}/discard`,
+      "/reject",
+    ];
+    const fields = { digest, pick: id, outcome: "sent", to: "eve@example.net", text: "Changed." };
+    for (const path of forms) {
+      for (const headers of [{}, bearer, stranger.cookie]) {
+        const answer = await postForm(
+          home.dashboard + session.base + path,
+          { ...fields, csrf: session.csrf },
+          headers,
+        );
+        assert.equal(answer.status, 401, path);
+      }
+      assert.equal((await stranger.post(path, fields)).status, 404, path);
+      assert.equal(
+        (await session.post(path, fields, { Origin: "https://other.example" })).status,
+        403,
+        path,
+      );
+      assert.equal((await session.post(path, { ...fields, csrf: "" })).status, 403, path);
+    }
+    assert.equal((await owner.card(id)).digest, digest);
+    await stillHeld();
+  });
+
   test("a token opens nothing on the owner's listener", async () => {
     const headers = {
       Authorization: `Bearer ${agent.token}`,

@@ -10,7 +10,10 @@ import { World } from "./support/world.mjs";
 
 describe("the dashboard", () => {
   let world, browser;
-  before(async () => ([world, browser] = await Promise.all([World.start(), launch()])));
+  before(
+    async () =>
+      ([world, browser] = await Promise.all([World.start('[outbox]\nundo = "1s"'), launch()])),
+  );
   after(() => Promise.all([browser.close(), world.stop()]));
 
   const open = async (t, owner, options) => {
@@ -154,6 +157,7 @@ describe("the dashboard", () => {
     await agent.reaches(id, "unknown");
     await page.reload();
     assert.match(await cardText(page), /cannot tell whether this mail was sent/);
+    assert.match(await cardText(page), /No copy is in Sent/);
     await screenshot(page, "unknown");
     await press(page, "It was sent");
     await agent.reaches(id, "done");
@@ -188,6 +192,7 @@ describe("the dashboard", () => {
     await page.getByRole("link", { name: /Move 1 message/ }).click();
     await press(page, "Undo");
     await until("it is back", () => owner.folder("INBOX").length === 2);
+    await page.getByRole("link", { name: "Activity" }).click();
     await page.getByRole("link", { name: /^Hidden/ }).click();
     assert.match(await page.locator("main").innerText(), /583920/);
     await screenshot(page, "hidden-phone");

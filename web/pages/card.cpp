@@ -6,6 +6,7 @@
 
 #include "policy/values/text.hpp"
 #include "web/pages/contents.hpp"
+#include "web/pages/edit.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/mail.hpp"
 #include "web/pages/words.hpp"
@@ -31,6 +32,7 @@ Html heading(const Frame& frame, const CardView& view) {
     if (mail->original || mail->original_missing) kind = mail->forwards ? "Forward" : "Reply";
     byline.add(R"( · account <bdi class="account">{}</bdi>)", mail->account);
   }
+  if (view.version > 1) byline.add(" · version {}, edited by you", cat(view.version));
   return html(R"(<header class="card-head"><div><h2>{} by <bdi class="agent">{}</bdi></h2>{}</div>
 <p class="byline">{}</p></header>)",
               kind, item.agent, state_badge(item), byline);
@@ -61,7 +63,8 @@ Html warnings(const std::vector<Warning>& all) {
 
 Html voices(const CardView& view) {
   Html all;
-  if (!view.why_held.empty()) {
+  // That a mail is held is no news, and would only teach the eye to skip this place.
+  if (!view.why_held.empty() && mail_of(view) == nullptr) {
     all.add(R"(<section class="voice why-held"><h3>Why Postern held it</h3><p>{}</p></section>)",
             Prose{view.why_held});
   }
@@ -114,8 +117,11 @@ Neither answer sends it again.</p>)")
 <h3>Postern cannot tell whether this happened</h3>
 <p>It was started, but no answer was recorded. Postern will not try again, because it could happen
 twice. Check for yourself, then say what you found.</p>)");
-  return html(R"(<section class="outcome caution">{}{}{}</section>)", explanation, details,
-              settle_form(frame, view.item));
+  const Html finding = view.finding.empty()
+                           ? Html()
+                           : html(R"(<p class="finding"><strong>{}</strong></p>)", view.finding);
+  return html(R"(<section class="outcome caution">{}{}{}{}</section>)", explanation, finding,
+              details, settle_form(frame, view.item));
 }
 
 // One sentence on where it stands. Empty while it waits for the owner.
@@ -129,6 +135,10 @@ std::string_view standing(const CardView& view) {
       {"sent", "You chose to send this draft. History shows how it went."},
       {"gone", "This draft was changed, sent or deleted outside Postern."}};
   const auto& state = view.item.state;
+  if (state == "approved" && view.item.kind == "files") {
+    return "Approved. The files are written by `postern actions apply`, on the machine that has "
+           "them.";
+  }
   if (is_under_way(view.item)) {
     return view.next_try ? "Approved, but not finished yet." : "Approved and under way.";
   }
@@ -144,8 +154,21 @@ std::string_view standing(const CardView& view) {
   return "";
 }
 
+Html last_chance(const Frame& frame, const CardView& view, Moment leaves) {
+  const Moment left = std::max<Moment>(leaves - frame.now, 0);
+  const Html when = left > 90 ? time_until(frame, leaves)
+                              : html(R"(<span data-seconds="{}">in {}</span>)", cat(left),
+                                     counted(left, "second"));
+  return html(
+      R"(<section class="outcome calm"><header><h3>Approved. {} {}.</h3>{}</header></section>)",
+      mail_of(view) != nullptr ? "It leaves" : "It takes effect", when,
+      post_form(frame, url_of(frame, view.item) / "take-back", "undo",
+                html(R"(<button data-key="u">Undo</button>)")));
+}
+
 Html outcome(const Frame& frame, const CardView& view) {
   const ItemView& item = view.item;
+  if (view.leaves) return last_chance(frame, view, *view.leaves);
   Html details;
   if (!view.problem.empty()) details.add(R"(<p class="problem">{}</p>)", Prose{view.problem});
   if (view.next_try) {
@@ -194,7 +217,8 @@ std::size_t count_recipients(const MailCard& mail) {
 Html approve_buttons(const CardView& view) {
   if (view.digest.empty()) return {};
   if (view.item.kind == "permission") {
-    return html(R"(<button class="primary" name="span" value="hour">Allow for 1 hour</button>
+    return html(
+        R"(<button class="primary" data-focus="a" name="span" value="hour">Allow for 1 hour</button>
 <button name="span" value="token">Allow until the token ends</button>)");
   }
   std::string label = view.item.kind == "organize" ? "Change the mailbox" : "Approve";
@@ -205,7 +229,7 @@ Html approve_buttons(const CardView& view) {
     label = mail->only_filed ? "File in Sent without sending"
                              : cat("Send to ", count, count == 1 ? " person" : " people");
   }
-  return html(R"(<button class="primary">{}</button>)", label);
+  return html(R"(<button class="primary" data-focus="a">{}</button>)", label);
 }
 
 Html small_print(const Frame& frame, const CardView& view) {
@@ -218,6 +242,17 @@ Html small_print(const Frame& frame, const CardView& view) {
   if (view.expires)
     words.add("If you do nothing, it expires {}.", time_until(frame, *view.expires));
   return words.empty() ? words : html(R"(<p class="small-print">{}</p>)", words);
+}
+
+Html alternatives(const Frame& frame, const CardView& view) {
+  if (mail_of(view) == nullptr || view.item.draft || view.digest.empty()) return {};
+  const LocalUrl url = url_of(frame, view.item);
+  return html(
+      R"(<div class="alternatives"><a href="{}" data-key="e">Edit</a>{}</div>)", url / "edit",
+      post_form(
+          frame, url / "to-drafts", "to-drafts",
+          html(R"(<input type="hidden" name="digest" value="{}"><button>Move to Drafts</button>)",
+               view.digest)));
 }
 
 Html decision(const Frame& frame, const CardView& view) {
@@ -234,10 +269,10 @@ Html decision(const Frame& frame, const CardView& view) {
                                          html("<button>Discard draft</button>"))
                              : post_form(frame, url / "reject", "reject", html(R"(
 <label class="offscreen" for="note">Note for the agent</label>
-<input id="note" name="note" dir="auto" maxlength="1000" autocomplete="off"
+<input id="note" name="note" data-focus="r" dir="auto" maxlength="1000" autocomplete="off"
  placeholder="Optional note for the agent"><button>Reject</button>)"));
-  return html(R"(<section class="decision" aria-label="Your decision">{}{}{}</section>)", yes, no,
-              small_print(frame, view));
+  return html(R"(<section class="decision" aria-label="Your decision">{}{}{}{}</section>)", yes, no,
+              alternatives(frame, view), small_print(frame, view));
 }
 
 }  // namespace
@@ -250,10 +285,12 @@ Html card(const Frame& frame, const CardView& view) {
   const MailCard* mail = mail_of(view);
   parts += std::visit([&](const auto& content) { return content_of(frame, view, content); },
                       view.content);
+  if (view.edit) parts += changes(*view.edit);
   parts += decision(frame, view);
-  if (mail != nullptr && !mail->forwards) parts += original_mail(frame, *mail);
-  return html(R"(<article class="card" data-state="{}" data-url="{}" tabindex="-1">{}</article>)",
-              view.item.state, url_of(frame, view.item), parts);
+  const Html beside = mail != nullptr && !mail->forwards ? original_mail(frame, *mail) : Html();
+  return html(R"(<article class="card" data-state="{}" data-url="{}" tabindex="-1">
+<div class="proposal">{}</div>{}</article>)",
+              view.item.state, url_of(frame, view.item), parts, beside);
 }
 
 }  // namespace postern::web

@@ -13,8 +13,8 @@ Html nothing_in(Section section) {
   switch (section) {
     case Section::queue:
       return empty_state("Nothing is waiting for you",
-                         "When an agent wants to send mail or asks for more access, it waits here "
-                         "until you decide.");
+                         "Whatever an agent wants to send or change waits here until you decide. "
+                         "To connect one, go to Agents.");
     case Section::drafts:
       return empty_state("No drafts",
                          "Drafts that your agents write show here and in your mail program. You "
@@ -40,11 +40,45 @@ Html addressees(const ItemView& item) {
 Html row(const Frame& frame, const ListView& view, const ItemView& item) {
   const bool current = view.card && view.card->item.id == item.id;
   const bool ordinary = item.state == "held" || item.state == "draft";
-  return html(R"(<li><a class="item" href="{}" aria-current="{}"><span>{}{}</span> )"
-              R"(<span class="title">{}</span> <span><bdi class="by">{}</bdi> {}</span></a></li>)",
-              url_of(frame, item), current ? "true" : "false", addressees(item),
+  const bool queued = view.section == Section::queue;
+  // In the queue, the agent's name heads its group.
+  const Html foot = queued && ordinary
+                        ? Html()
+                        : html(R"( <span><bdi class="by">{}</bdi> {}</span>)",
+                               queued ? "" : item.agent, ordinary ? Html() : state_badge(item));
+  const Html pick =
+      queued && ordinary
+          ? html(
+                R"(<input type="checkbox" form="picked" name="pick" value="{}" aria-label="Select">)",
+                item.id)
+          : Html();
+  return html(R"(<li data-id="{}">{}<a class="item" href="{}" aria-current="{}"><span>{}{}</span> )"
+              R"(<span class="title">{}</span>{}</a></li>)",
+              item.id, pick, url_of(frame, item), current ? "true" : "false", addressees(item),
               short_time(frame, view.section == Section::history ? item.updated : item.created),
-              title_of(item.title), item.agent, ordinary ? Html() : state_badge(item));
+              title_of(item.title), foot);
+}
+
+Html rows_of(const Frame& frame, const ListView& view) {
+  Html rows;
+  const std::string* group = nullptr;
+  for (const auto& item : view.items) {
+    if (view.section == Section::queue && (group == nullptr || *group != item.agent)) {
+      group = &item.agent;
+      rows.add(R"(<li class="group" data-agent="{}"><h2><bdi>{}</bdi></h2></li>)", *group, *group);
+    }
+    rows += row(frame, view, item);
+  }
+  return rows;
+}
+
+// There is no such form for approving.
+Html reject_many(const Frame& frame) {
+  return html(R"(<form id="picked" class="picked" method="post" action="{}">
+<input type="hidden" name="csrf" value="{}"><input name="note" dir="auto" maxlength="1000"
+ autocomplete="off" aria-label="Note on those selected" placeholder="Optional note">
+<button>Reject selected</button></form>)",
+              LocalUrl(frame.base) / "reject", frame.csrf);
 }
 
 Html older_link(const Frame& frame, Section section, std::string_view older) {
@@ -54,13 +88,25 @@ Html older_link(const Frame& frame, Section section, std::string_view older) {
 }
 
 Html list_pane(const Frame& frame, const ListView& view) {
-  Html rows;
-  for (const auto& item : view.items) rows += row(frame, view, item);
-  const Html list = rows.empty() ? html(R"(<p class="absent">Nothing else is here.</p>)")
-                                 : html(R"(<ul class="items">{}</ul>)", rows);
-  return html(R"(<nav class="list" aria-label="Items">{}{}
-<p class="keys" hidden><kbd>j</kbd> next <kbd>k</kbd> previous</p></nav>)",
-              list, older_link(frame, view.section, view.older));
+  const Html rows = rows_of(frame, view);
+  Html list = rows.empty() ? html(R"(<p class="absent">Nothing else is here.</p>)")
+                           : html(R"(<ul class="items">{}</ul>)", rows);
+  list += older_link(frame, view.section, view.older);
+  if (view.left_out > 0) {
+    list.add(R"(<a class="older" href="{}">Show {} more</a>)",
+             url_of(frame, view.section).with_query("all", "1"), cat(view.left_out));
+  }
+  const bool queue = view.section == Section::queue;
+  return html(
+      R"(<nav class="list" aria-label="Items" data-live="{}">{}
+<p class="keys" hidden><span><kbd>j</kbd> <kbd>k</kbd> move</span>{}</p>{}</nav>)",
+      queue ? "true" : "false", list,
+      queue
+          ? html(
+                R"( <span><kbd>a</kbd> <kbd>Enter</kbd> approve</span> <span><kbd>e</kbd> edit</span>
+<span><kbd>r</kbd> reject</span> <span><kbd>x</kbd> select</span>)")
+          : Html(),
+      queue ? reject_many(frame) : Html());
 }
 
 Html hidden_row(const Frame& frame, const HiddenView::Row& mail) {

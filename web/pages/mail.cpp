@@ -40,6 +40,20 @@ Html attachments(const std::vector<FileView>& files, const LocalUrl& url) {
               counted(static_cast<std::int64_t>(files.size()), "attachment"), items);
 }
 
+Html received(const Frame& frame, const ReceivedView& mail) {
+  Html fields = people("From", mail.from);
+  fields += people("To", mail.to);
+  fields += people("Cc", mail.cc);
+  fields += field("Date", "date", long_time(frame, mail.date));
+  fields += field("Subject", "subject", title_of(mail.subject));
+  Html notes;
+  for (const auto& note : mail.notes) {
+    notes.add(R"(<p class="mail-note"><strong>Postern</strong> {}</p>)", note);
+  }
+  return html(R"({}<div class="received"><dl class="envelope">{}</dl>{}</div>)", notes, fields,
+              text_of(mail.text));
+}
+
 }  // namespace
 
 Html person(const PersonView& view) {
@@ -74,19 +88,19 @@ Html original_mail(const Frame& frame, const MailCard& mail) {
 <p class="absent">It is no longer in the mailbox, so it cannot be shown.</p></section>)",
                 heading);
   }
-  const ReceivedView& original = *mail.original;
-  Html fields = people("From", original.from);
-  fields += people("To", original.to);
-  fields += people("Cc", original.cc);
-  fields += field("Date", "date", long_time(frame, original.date));
-  fields += field("Subject", "subject", title_of(original.subject));
-  Html notes;
-  for (const auto& note : original.notes) {
-    notes.add(R"(<p class="mail-note"><strong>Postern</strong> {}</p>)", note);
+  Html others;
+  for (const auto& other : mail.thread) {
+    others.add(R"(<details class="earlier"><summary><bdi>{}</bdi>{}</summary>{}</details>)",
+               other.from.empty() ? "" : other.from.front().address, short_time(frame, other.date),
+               received(frame, other));
   }
-  return html(R"(<section class="original"><h3>{}</h3>{}
-<div class="received"><dl class="envelope">{}</dl>{}</div></section>)",
-              heading, notes, fields, text_of(original.text));
+  if (mail.thread_left_out > 0) {
+    others.add(R"(<p class="absent">And {}, in your mail program.</p>)",
+               counted(static_cast<std::int64_t>(mail.thread_left_out), "older mail"));
+  }
+  return html(R"(<section class="original"><h3>{}</h3>{}{}{}</section>)", heading,
+              received(frame, *mail.original),
+              others.empty() ? Html() : html("<h3>The rest of the thread</h3>"), others);
 }
 
 }  // namespace postern::web

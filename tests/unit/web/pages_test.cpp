@@ -68,10 +68,11 @@ std::string repeated(std::string_view piece, int times) {
 
 // Every page, with `s` in every string that does not choose what is drawn.
 std::vector<Response> every_page(const std::string& s) {
-  const Frame around{"/s/key", s, s, kNow, 0, 1, 1, s, s, {s}};
+  const Frame around{"/s/key", s, s, kNow, frame().utc_offset, 1, 1, s, s, {s}};
   const PersonView who{s, s, s, s};
   const ReceivedView original{{who}, {who}, {who}, s, kNow, s, {s}};
-  const MailCard mail{s, who, {who}, {who}, {who}, s, s, {{s, s, s, 1}}, false, original};
+  const MailCard mail{s,     who,      {who}, {who}, {who},     s, s, {{s, s, s, 1}},
+                      false, original, false, false, {original}};
   const std::pair<std::string, std::string> kinds[] = {{"mail", "held"},     {"mail", "unknown"},
                                                        {"mail", "draft"},    {"permission", "held"},
                                                        {"organize", "done"}, {s, s}};
@@ -81,6 +82,10 @@ std::vector<Response> every_page(const std::string& s) {
     CardView card{item,           s,   s, s, s, s, kNow, kNow, {4, {.text = s}}, {{s, s}},
                   PlainCard{{s}}, true};
     if (kind == "mail") card.content = mail;
+    card.edit = {{s}, {{EditView::Piece::added, s}}, {{EditView::Piece::removed, s}}};
+    card.finding = s;
+    pages.push_back(list_page(around, {Section::queue, {item}, s, card}));
+    pages.push_back(edit_page(around, {item, s, s, s, s, s, s, {{s, s, s, 1}}, {}, s, "to"}));
     pages.push_back(list_page(around, {Section::history, {item}, s, card}));
   }
   pages.push_back(list_page(around, {}));
@@ -260,20 +265,21 @@ Strings offers(const CardView& card) {
 
 TEST(Card, OffersWhatItsStateAllowsAndNamesTheConsequence) {
   const std::string reject = "actions/act_1/reject: Reject";
+  const std::string move = "actions/act_1/to-drafts: Move to Drafts";
   const struct {
     void (*change)(CardView&);
     Strings expected;
   } cases[] = {
-      {[](CardView&) {}, {"actions/act_1/approve: Send to 1 person", reject}},
+      {[](CardView&) {}, {"actions/act_1/approve: Send to 1 person", reject, move}},
       {[](CardView& c) {
          mail_of(c).cc = {{"", "cy@team.example"}, {"", "bo@team.example"}};
          mail_of(c).bcc = {{"", "di@other.example"}};
        },
-       {"actions/act_1/approve: Send to 3 people", reject}},
+       {"actions/act_1/approve: Send to 3 people", reject, move}},
       {[](CardView& c) { mail_of(c).only_filed = true; },
-       {"actions/act_1/approve: File in Sent without sending", reject}},
+       {"actions/act_1/approve: File in Sent without sending", reject, move}},
       {[](CardView& c) { c.digest.clear(); }, {reject}},
-      {[](CardView& c) { mail_of(c).to.clear(); }, {reject}},
+      {[](CardView& c) { mail_of(c).to.clear(); }, {reject, move}},
       {[](CardView& c) {
          c.item = {"dr_1", true, "mail", "draft"};
        },

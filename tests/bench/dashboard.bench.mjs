@@ -1,0 +1,55 @@
+// The dashboard's lists when they are long.
+import assert from "node:assert/strict";
+import { Home } from "../e2e/support/home.mjs";
+import { logIn, request } from "../e2e/support/http.mjs";
+import { mail } from "../e2e/support/mail.mjs";
+import { Owner } from "../e2e/support/world.mjs";
+import { NO_LIMITS, figure, medians, table, target } from "./measure.mjs";
+
+// Copies the first action, as rejected ones of the last months.
+const HISTORY = `
+  CREATE TEMP TABLE one AS SELECT * FROM actions WHERE number = 1;
+  CREATE TEMP TABLE many AS SELECT one.*, value FROM one, generate_series(1, 100000);
+  UPDATE many SET number = 1000 + value, id = 'old' || value, state = 'rejected',
+    updated = updated - 60 * value;
+  ALTER TABLE many DROP COLUMN value;
+  INSERT INTO actions SELECT * FROM many;
+  INSERT INTO action_versions SELECT many.number, v.version, digest, title, recipients, payload, body
+    FROM many, action_versions v WHERE v.action = 1;`;
+
+export async function benchmark(lab) {
+  const home = await Home.make(NO_LIMITS);
+  await home.serve();
+  const owner = await Owner.make(lab, home, { INBOX: [mail({ text: "Is Friday good?" })] });
+  const agent = await owner.agent(
+    '[mail.read]\n[mail.send]\nmode = "approve"\nrecipients = ["*"]\nper_day = 200',
+  );
+  const reply_to_id = (await agent.find({})).id;
+  for (let n = 0; n < 200; n++) await agent.propose({ reply_to_id, text: `Reply ${n}.` });
+  await home.stop();
+  await home.sql(HISTORY);
+  await home.serve();
+
+  const session = await logIn(home, owner);
+  const rows = [];
+  for (const [what, path] of [
+    ["the queue, 200 actions", "/"],
+    ["the history, 100,000 actions", "/history"],
+  ]) {
+    const { status, text } = await session.get(path);
+    assert.equal(status, 200);
+    let bytes = Buffer.byteLength(text);
+    for (const asset of new Set(text.match(/\/assets\/[\w.]+/g))) {
+      bytes += Buffer.byteLength((await request(home.dashboard + asset)).text);
+    }
+    const [time] = await medians([() => session.get(path)], 100, 10);
+    rows.push([
+      what,
+      `${figure(time)} ms`,
+      `${figure(bytes / 1000)} KB`,
+      target("under 20 ms and 100 KB", time < 20 && bytes < 100_000),
+    ]);
+  }
+  table(["a page with its first card", "time", "weight, with its assets", "target"], rows);
+  await home.stop();
+}

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "web/pages/html.hpp"
+#include "web/views.hpp"
+
+namespace postern::web {
+
+// What the owner changed in the agent's mail.
+Html changes(const EditView& edit);
+
+}  // namespace postern::web
