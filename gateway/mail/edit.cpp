@@ -84,7 +84,7 @@ std::string own_words(const Version& before, std::string_view text) {
 
 std::vector<web::EditView::Piece> pieces(std::string_view before, std::string_view after) {
   using Piece = web::EditView::Piece;
-  constexpr std::size_t kContext = 120;
+  constexpr std::size_t kContext = 40;
   std::vector<Piece> out;
   if (trim(before) == trim(after)) return out;
   for (const auto& [kept, removed, added] : word_diff(trim(before), trim(after))) {

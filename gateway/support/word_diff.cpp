@@ -8,10 +8,11 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
+// Each with the blank that ends it.
 Words words_of(std::string_view text) {
   Words words;
   while (!text.empty()) {
-    const auto length = std::max<std::size_t>(std::min(text.find_first_of(" \n"), text.size()), 1);
+    const auto length = std::min(text.find_first_of(" \n"), text.size() - 1) + 1;
     words.push_back(text.substr(0, length));
     text.remove_prefix(length);
   }

@@ -1,5 +1,8 @@
 // What leaves, and how often, as the SMTP server sees it.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createConnection, createServer } from "node:net";
+import { pipeline } from "node:stream";
 import { after, before, describe, test } from "node:test";
 import { logIn } from "./support/http.mjs";
 import { mail } from "./support/mail.mjs";
@@ -216,6 +219,36 @@ describe("the outbox", () => {
     assert.deepEqual([(await owner.card(id)).state, owner.sent()], ["approved", []]);
     await owner.ok(["resume"]);
     await agent.reaches(id, "done");
+  });
+
+  test("a pause stops a send that is already talking to its server", async (t) => {
+    const owner = await world.ownerAlone(t, {}, '[outbox]\nfirst_retry = "1s"');
+    const agent = await owner.agent();
+    // A relay before the SMTP server, which pauses the owner before it lets a connection through.
+    let pausing = false;
+    const relay = createServer(async (client) => {
+      if (pausing) await owner.ok(["pause"]);
+      const server = createConnection(new URL(world.lab.smtp).port, "127.0.0.1");
+      pipeline(client, server, client, () => {});
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    t.after(() => relay.close());
+    await owner.ok([
+      "account",
+      "set",
+      "work",
+      "--smtp",
+      `smtps://localhost:${relay.address().port}`,
+    ]);
+    const id = await agent.propose({ to: ["ada@example.org"] });
+    pausing = true;
+    await owner.approve(id);
+    const card = await until("it is tried", async () => {
+      const now = await owner.card(id);
+      return (now.problem || now.state === "done") && now;
+    });
+    assert.deepEqual([card.state, owner.sent()], ["approved", []]);
+    assert.match(card.problem, /paused/);
   });
 
   test("quotas and rates are a family's, and survive a restart", async (t) => {

@@ -107,7 +107,7 @@ describe("the queue", () => {
         await changes.innerText(),
         /Added kim@example\.net \(Bcc\)[^]*Attached map\.bin[^]*Removed the file drop\.txt/,
       );
-      assert.ok((await changes.locator("del").allInnerTexts()).includes("noon."));
+      assert.equal((await changes.locator("del").last().innerText()).trim(), "noon.");
       await checkPage(page, "edited");
       const stale = await logIn(owner.home, owner);
       for (const deed of ["approve", "edit", "to-drafts"]) {

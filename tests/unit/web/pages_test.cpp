@@ -85,7 +85,7 @@ std::vector<Response> every_page(const std::string& s) {
     card.edit = {{s}, {{EditView::Piece::added, s}}, {{EditView::Piece::removed, s}}};
     card.finding = s;
     pages.push_back(list_page(around, {Section::queue, {item}, s, card}));
-    pages.push_back(edit_page(around, {item, s, s, s, s, s, s, {{s, s, s, 1}}, {}, s, "to"}));
+    pages.push_back(edit_page(around, {item, s, "", "", "", "", "", {{s, s, s, 1}}, {}, s, "to"}));
     pages.push_back(list_page(around, {Section::history, {item}, s, card}));
   }
   pages.push_back(list_page(around, {}));
@@ -197,7 +197,7 @@ TEST(Pages, HaveNoInlineStyleOrScriptAndEveryFormOfASessionHasItsProof) {
     for (const char* unwanted : {"\nstyle", " style=", " on"})
       EXPECT_EQ(tags.find(unwanted), kAbsent);
     const Strings scripts = between(page.body, "<script", "</script>");
-    ASSERT_EQ(scripts.size(), 1U);
+    ASSERT_EQ(scripts.size(), 2U);
     EXPECT_TRUE(scripts[0].ends_with(".js\">"));
     for (const auto& form : between(page.body, "<form", "</form>")) {
       EXPECT_NE(form.find(R"(method="post")"), kAbsent);
@@ -229,6 +229,7 @@ TEST(Html, ShowsWhatCannotBeSeen) {
        R"(a<span class="padding" dir="ltr">100 blank spaces</span>b)"},
   };
   for (const auto& [text, shown] : cases) EXPECT_EQ(html("{}", Prose{text}).release(), shown);
+  EXPECT_EQ(html("{}", Typed{"</textarea>\"\u200C"}).release(), "&lt;/textarea&gt;&quot;\u200C");
   EXPECT_EQ(html("{}", "a\nb").release(), "a" + unseen("⟨U+000A⟩") + "b");
   EXPECT_EQ(html("{}", "a.pdf" + repeated(" ", 9) + ".exe").release(),
             R"(a.pdf<span class="padding" dir="ltr">9 blank spaces</span>.exe)");
@@ -288,7 +289,8 @@ TEST(Card, OffersWhatItsStateAllowsAndNamesTheConsequence) {
        {"actions/act_1/settle sent: It was sent",
         "actions/act_1/settle not-sent: It was not sent"}},
       {[](CardView& c) {
-         c = {{"act_1", false, "permission", "held"}, "d"};
+         c = {
+             .item = {"act_1", false, "permission", "held"}, .digest = "d", .content = PlainCard{}};
        },
        {"actions/act_1/approve hour: Allow for 1 hour",
         "actions/act_1/approve token: Allow until the token ends", reject}},
