@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,6 +20,21 @@ using Form = std::map<std::string, std::string, std::less<>>;
 // Whether two header names are the same but for letter case.
 bool same_name(std::string_view a, std::string_view b);
 
+// The way to the client, for a handler that works long or answers in pieces. Use it only until
+// Service::handle returns.
+class Outlet {
+ public:
+  virtual ~Outlet() = default;
+
+  // Has `tell` called once, on any thread, if the client hangs up. It must be quick.
+  virtual void when_gone(std::function<void()> tell) = 0;
+  // Adds to the body of a streamed response. Waits while the client is behind, and gives false
+  // once it is gone.
+  virtual bool write(std::string_view piece) = 0;
+  // Without this, the client sees a streamed response break off.
+  virtual void finish() = 0;
+};
+
 struct Request {
   std::string method;  // HEAD arrives as GET, and the server leaves out the answer's body.
   std::string path;    // As sent, still percent-encoded.
@@ -27,6 +43,7 @@ struct Request {
   std::string body;
   std::string peer;                  // The client's IP address; empty on a Unix socket.
   std::optional<unsigned> peer_uid;  // On a Unix socket.
+  std::shared_ptr<Outlet> outlet;    // Set for Service::handle.
 
   // By name in any letter case; the first if there are several.
   std::optional<std::string_view> header(std::string_view name) const;
@@ -38,6 +55,7 @@ struct Response {
   int status = 200;
   Headers headers;
   std::string body;
+  bool streamed = false;  // The body goes on through the request's outlet.
 };
 
 // Reads a query or an application/x-www-form-urlencoded body. Malformed input gives no fields.

@@ -4,6 +4,8 @@
 // g++ 12 frees temporaries in a co_await expression twice, so whatever owns memory has a name.
 #include "web/server.hpp"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <array>
 #include <atomic>
@@ -23,6 +25,7 @@
 #include <unordered_map>
 
 #include "web/server/calls.hpp"
+#include "web/server/pipe.hpp"
 #include "web/server/sockets.hpp"
 #include "web/server/wire.hpp"
 #include "web/server/workers.hpp"
@@ -125,14 +128,17 @@ class Connection {
     context_.connections.emplace(id_, this);
   }
   Connection(const Connection&) = delete;
-  ~Connection() { context_.connections.erase(id_); }
+  ~Connection() {
+    if (pipe_) pipe_->hang_up();
+    context_.connections.erase(id_);
+  }
 
   Task<void> serve() {
     for (bool again = true; again && !context_.stopping;) again = co_await exchange();
   }
 
   void close_if_late(Clock::time_point now) {
-    if (deadline_ < now) close();
+    if (deadline_ < now || (pipe_ && pipe_->is_watched() && has_hung_up())) close();
   }
 
   // An answer that is ready may still be written.
@@ -144,6 +150,12 @@ class Connection {
     error_code ignored;
     socket_.close(ignored);
     answered_.cancel();
+    if (pipe_) pipe_->hang_up();
+  }
+
+  // A handler that waits for its client would keep the server from stopping.
+  void release_handler() {
+    if (pipe_) pipe_->hang_up();
   }
 
  private:
@@ -152,7 +164,7 @@ class Connection {
     Parser parser;
     bool whole = co_await read_head(parser);
     if (whole && !parser.is_done()) whole = co_await read_body(parser);
-    if (whole) ask(handle_job(call(), std::move(parser.request)));
+    if (whole) ask_to_handle(std::move(parser.request));
     if (asked_) co_await wait_for_answer();
     if (const auto* given = std::get_if<Response>(&answer_); given && !is_sendable(*given)) {
       context_.log("Internal error: a response had an invalid status or header, and was withheld.");
@@ -162,10 +174,18 @@ class Connection {
     if (!std::holds_alternative<Response>(answer_)) co_return false;
 
     Response response = std::get<Response>(std::exchange(answer_, {}));
-    parser.framing.keep_alive = whole && parser.keep_alive() && !context_.stopping;
+    response.streamed = response.streamed && pipe_ && parser.framing.has_content(response);
+    // HTTP/1.0 has no chunks, so there a streamed body ends with the connection.
+    parser.framing.keep_alive = whole && parser.keep_alive() && !context_.stopping &&
+                                !(response.streamed && parser.framing.http_1_0);
     const std::string head = frame_response(response, parser.framing);
-    const bool written = co_await write(head, response.body);
+    if (response.streamed) {
+      response.body = frame_piece(std::move(response.body), false, parser.framing);
+    }
+    bool written = co_await write(head, response.body);
+    if (written && response.streamed) written = co_await write_pieces(parser.framing);
     if (!written) co_return false;
+    if (pipe_) std::exchange(pipe_, nullptr)->hang_up();
     if (!parser.framing.keep_alive) co_await linger();
     co_return parser.framing.keep_alive;
   }
@@ -274,6 +294,30 @@ class Connection {
     co_return !error;
   }
 
+  // False if the client went, or the handler left the body unfinished.
+  Task<bool> write_pieces(const Framing& framing) {
+    while (socket_.is_open()) {
+      Pipe::Taken taken = pipe_->take();
+      const std::string piece = frame_piece(std::move(taken.bytes), taken.finished, framing);
+      if (!piece.empty()) {
+        const bool written = co_await write(piece, std::string_view());
+        if (!written) co_return false;
+      }
+      if (taken.ended) co_return taken.finished;
+      if (!piece.empty()) continue;
+      deadline_ = Clock::time_point::max();
+      awaiting_piece_ = true;
+      co_await wait_for_answer();
+      awaiting_piece_ = false;
+    }
+    co_return false;
+  }
+
+  bool has_hung_up() {
+    pollfd watched{socket_.native_handle(), POLLRDHUP, 0};
+    return ::poll(&watched, 1, 0) > 0;
+  }
+
   // RFC 9112 section 9.6: closing with bytes unread resets the connection, and the answer is lost.
   Task<void> linger() {
     error_code ignored;
@@ -290,18 +334,39 @@ class Connection {
                          Clock::now() + context_.limits.stall);
   }
 
+  // From any thread: runs `work` on the loop, if that connection is still there.
+  template <class Work>
+  static void reach(Inlet& inlet, std::uint64_t id, Work work) {
+    const std::lock_guard lock(inlet.mutex);
+    Context* context = inlet.context;
+    if (context == nullptr) return;
+    asio::post(context->io, [context, id, work = std::move(work)]() mutable {
+      const auto found = context->connections.find(id);
+      if (found != context->connections.end()) work(*found->second);
+    });
+  }
+
   Call call() {
     return {service_, context_.log, [inlet = context_.inlet, id = id_](Answer answer) {
-              const std::lock_guard lock(inlet->mutex);
-              Context* context = inlet->context;
-              if (context == nullptr) return;
-              asio::post(context->io, [context, id, answer = std::move(answer)]() mutable {
-                const auto found = context->connections.find(id);
-                if (found == context->connections.end()) return;
-                found->second->answer_ = std::move(answer);
-                found->second->answered_.cancel();
+              reach(*inlet, id, [answer = std::move(answer)](Connection& self) mutable {
+                self.answer_ = std::move(answer);
+                self.answered_.cancel();
               });
             }};
+  }
+
+  void ask_to_handle(Request request) {
+    pipe_ = std::make_shared<Pipe>([inlet = context_.inlet, id = id_] {
+      reach(*inlet, id, [](Connection& self) {
+        if (self.awaiting_piece_) self.answered_.cancel();
+      });
+    });
+    if (context_.stopping) pipe_->hang_up();
+    request.outlet = pipe_;
+    ask([job = handle_job(call(), std::move(request)), pipe = pipe_] {
+      job();
+      pipe->end();
+    });
   }
 
   // The caller waits for the answer before it awaits anything else, so none can be missed.
@@ -341,6 +406,8 @@ class Connection {
   boost::beast::flat_buffer buffer_;
   Clock::time_point deadline_ = Clock::time_point::max();
   Answer answer_;
+  std::shared_ptr<Pipe> pipe_;  // Of the request that is being answered.
+  bool awaiting_piece_ = false;
   bool asked_ = false;
   bool writing_ = false;
 };
@@ -384,6 +451,7 @@ class Server::Loop {
     asio::post(context_.io, [this] {
       error_code ignored;
       for (Listener& listener : listeners_) listener.socket.close(ignored);
+      for (const auto& [id, connection] : context_.connections) connection->release_handler();
     });
     context_.workers.stop();
     // Every answer of a handler that has returned is ahead of this in the loop's queue.

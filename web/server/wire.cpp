@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 #include <cstdio>
 #include <ctime>
 
@@ -89,6 +90,11 @@ bool is_sendable(const Response& response) {
          std::all_of(response.headers.begin(), response.headers.end(), sound);
 }
 
+// RFC 9110 section 6.4.1.
+bool Framing::has_content(const Response& response) const {
+  return !head_only && response.status != 204 && response.status != 304;
+}
+
 std::string frame_response(Response& response, const Framing& framing) {
   std::string head;
   head.reserve(512);
@@ -101,12 +107,13 @@ std::string frame_response(Response& response, const Framing& framing) {
                       same_name(name, "Connection") || same_name(name, "Date");
     if (!ours) head.append(name).append(": ").append(value).append("\r\n");
   }
-  // RFC 9110 sections 6.4.1 and 8.6.
-  const bool has_content = response.status != 204 && response.status != 304;
-  if (has_content) {
+  if (response.streamed) {
+    if (!framing.http_1_0) head.append("Transfer-Encoding: chunked\r\n");
+  } else if (Framing().has_content(response)) {
+    // RFC 9110 section 8.6: the answer to HEAD has the length too.
     head.append("Content-Length: ").append(std::to_string(response.body.size())).append("\r\n");
   }
-  if (!has_content || framing.head_only) response.body.clear();
+  if (!framing.has_content(response)) response.body.clear();
   if (!framing.keep_alive) {
     head.append("Connection: close\r\n");
   } else if (framing.http_1_0) {
@@ -114,6 +121,18 @@ std::string frame_response(Response& response, const Framing& framing) {
   }
   head.append("\r\n");
   return head;
+}
+
+// RFC 9112 section 7.1.
+std::string frame_piece(std::string piece, bool last, const Framing& framing) {
+  if (framing.http_1_0) return piece;
+  if (!piece.empty()) {
+    std::array<char, 16> digits{};
+    char* const end = std::to_chars(digits.begin(), digits.end(), piece.size(), 16).ptr;
+    piece.insert(0, std::string(digits.data(), end) + "\r\n").append("\r\n");
+  }
+  if (last) piece.append("0\r\n\r\n");
+  return piece;
 }
 
 }  // namespace postern::web
