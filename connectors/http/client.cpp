@@ -19,7 +19,7 @@ constexpr std::size_t kJoinBodyUpTo = 65536;  // A body this small goes in one w
 
 class Parser final : public beast::http::basic_parser<false> {
  public:
-  explicit Parser(const Request& request) {
+  explicit Parser(const Request& request) : streamed_(request.on_progress != nullptr) {
     header_limit(kMaxHeader);
     body_limit(request.max_response);
     skip(request.method == "HEAD");
@@ -38,7 +38,7 @@ class Parser final : public beast::http::basic_parser<false> {
   }
   void on_header_impl(Fault&) override { in_body_ = true; }
   void on_body_init_impl(const boost::optional<std::uint64_t>& length, Fault&) override {
-    if (length) response.body.reserve(*length);
+    if (length && !streamed_) response.body.reserve(*length);
   }
   std::size_t on_body_impl(View bytes, Fault&) override {
     response.body.append(bytes.data(), bytes.size());
@@ -50,6 +50,7 @@ class Parser final : public beast::http::basic_parser<false> {
   }
   void on_finish_impl(Fault&) override {}
 
+  const bool streamed_;
   bool in_body_ = false;
 };
 
@@ -94,6 +95,11 @@ std::string write_head(const Request& request, const std::string& host, const st
 
 void read_message(net::Stream& stream, Parser& parser, const Request& request) {
   beast::error_code fault;
+  const auto report = [&] {
+    if (request.on_progress && parser.is_header_done() && parser.response.status >= 200) {
+      request.on_progress(parser.response);
+    }
+  };
   while (!parser.is_done() && !fault) {
     if (const auto input = stream.input(); !input.empty()) {
       stream.consume(parser.put(boost::asio::const_buffer(input.data(), input.size()), fault));
@@ -102,6 +108,7 @@ void read_message(net::Stream& stream, Parser& parser, const Request& request) {
       if (stream.input().size() > kMaxHeader) break;
       fault.clear();
     }
+    report();
     if (!parser.is_header_done() || !parser.need_eof()) {
       stream.read();
     } else if (!stream.read_or_end()) {
@@ -116,6 +123,7 @@ void read_message(net::Stream& stream, Parser& parser, const Request& request) {
     throw Error(Code::upstream, cat("The answer of ", stream.peer(), " is not valid HTTP (",
                                     fault.message(), "). Check the URL's scheme and port."));
   }
+  report();
 }
 
 struct Origin {
@@ -126,43 +134,50 @@ struct Origin {
   std::string ca_pem;
   std::string authority = "localhost";
   std::string base_path;
+  Locate locate;
 };
 
 class StreamClient final : public Client {
  public:
   explicit StreamClient(Origin origin) : origin_(std::move(origin)) {}
 
-  void connect() override { open(net::after(kConnectTimeout)); }
+  void connect() override { open(net::after(kConnectTimeout), nullptr); }
 
   Response send(const Request& request) override {
     auto head = write_head(request, origin_.authority, origin_.base_path);
     const auto deadline = net::after(request.timeout);
-    open(deadline);
+    open(std::min(deadline, net::after(kConnectTimeout)), request.cancel);
+    if (request.before_writing) request.before_writing();
     // Only a complete exchange gives the connection back.
     auto stream = std::move(stream_);
     stream->set_deadline(deadline);
+    stream->set_cancel(request.cancel);
     const bool whole = write(*stream, std::move(head), request.body);
     for (;;) {
       Parser parser(request);
       read_message(*stream, parser, request);
       if (parser.response.status / 100 == 1) continue;  // Interim (RFC 9110 section 15.2).
+      stream->set_cancel(nullptr);
       if (whole && parser.keep_alive()) stream_ = std::move(stream);
       return std::move(parser.response);
     }
   }
 
  private:
-  void open(net::Deadline deadline) {
+  void open(net::Deadline deadline, const net::Signal* cancel) {
     if (stream_ && stream_->is_quiet()) return;
     stream_.reset();
-    const auto& [socket_path, host, port, tls, ca_pem, authority, base_path] = origin_;
-    auto socket =
-        host.empty() ? net::dial_unix(socket_path) : net::dial(host, port, deadline, nullptr);
+    const auto& [socket_path, host, port, tls, ca_pem, authority, base_path, locate] = origin_;
+    auto socket = host.empty() ? net::dial_unix(socket_path)
+                  : locate ? net::dial_addresses(locate(host, port, deadline, cancel), host, port,
+                                                 deadline, cancel)
+                           : net::dial(host, port, deadline, cancel);
     auto stream = std::make_unique<net::Stream>(
         std::move(socket), host.empty() ? socket_path : net::peer_name(host, port),
-        net::Duration::max(), nullptr);
+        net::Duration::max(), cancel);
     stream->set_deadline(deadline);
     if (tls) stream->start_tls(host, ca_pem, "Check the port, or whether the URL is http://.");
+    stream->set_cancel(nullptr);
     stream_ = std::move(stream);
   }
 
@@ -185,14 +200,21 @@ class StreamClient final : public Client {
 
 }  // namespace
 
-std::unique_ptr<Client> Client::to_url(std::string_view base, std::string ca_pem) {
+std::string_view header_value(const Headers& headers, std::string_view name) {
+  for (const auto& [key, value] : headers) {
+    if (iequals(key, name)) return value;
+  }
+  return {};
+}
+
+std::unique_ptr<Client> Client::to_url(std::string_view base, std::string ca_pem, Locate locate) {
   const auto url = net::Url::parse(base, "https://host.example:8443/path").value();
   const bool tls = url.scheme == "https";
   if (!tls && url.scheme != "http") {
     throw invalid(cat("The server's URL has the scheme ", in_quotes(url.scheme),
                       ". Start it with http:// or https://."));
   }
-  const std::uint16_t port = url.port.value_or(tls ? 443 : 80);
+  const std::uint16_t port = url.port_or_default();
   auto authority = net::peer_name(url.host, port);
   if (!url.port) authority.erase(authority.rfind(':'));
   return std::make_unique<StreamClient>(Origin{.host = url.host,
@@ -200,7 +222,8 @@ std::unique_ptr<Client> Client::to_url(std::string_view base, std::string ca_pem
                                                .tls = tls,
                                                .ca_pem = std::move(ca_pem),
                                                .authority = std::move(authority),
-                                               .base_path = url.path});
+                                               .base_path = url.path,
+                                               .locate = std::move(locate)});
 }
 
 std::unique_ptr<Client> Client::to_unix_socket(std::string path) {

@@ -2,18 +2,29 @@
 // and never repeats a request of which the server may have read a byte.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
+#include "connectors/net/system.hpp"
 #include "policy/values/result.hpp"
 #include "policy/values/time.hpp"
 
 namespace postern::http {
 
 using Headers = std::vector<std::pair<std::string, std::string>>;
+
+struct Response {
+  int status = 0;
+  Headers headers;
+  std::string body;
+};
+
+// The first header of that name, in any letter case. Empty if there is none.
+std::string_view header_value(const Headers& headers, std::string_view name);
 
 struct Request {
   std::string method;
@@ -22,18 +33,23 @@ struct Request {
   std::string body;
   Seconds timeout{60};
   std::size_t max_response = std::size_t{64} << 20;
+  const net::Signal* cancel = nullptr;
+  // Called once the connection stands, before the first byte is written. It may throw.
+  std::function<void()> before_writing;
+  // For a streamed read: called once the header is whole, and whenever the body has grown. It may
+  // take the body's bytes away, and may throw. Nothing is read while it runs.
+  std::function<void(Response&)> on_progress;
 };
 
-struct Response {
-  int status = 0;
-  Headers headers;
-  std::string body;
-};
+// Gives the IP addresses at which a host may be dialled, or throws Error.
+using Locate = std::function<std::vector<std::string>(const std::string& host, std::uint16_t port,
+                                                      net::Deadline, const net::Signal* cancel)>;
 
 class Client {
  public:
   // An http:// or https:// base URL. Throws Error if it is neither. Empty `ca_pem`: the system's.
-  static std::unique_ptr<Client> to_url(std::string_view base, std::string ca_pem = {});
+  static std::unique_ptr<Client> to_url(std::string_view base, std::string ca_pem = {},
+                                        Locate locate = {});
   static std::unique_ptr<Client> to_unix_socket(std::string path);
   virtual ~Client() = default;
 

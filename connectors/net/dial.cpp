@@ -7,6 +7,7 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include <array>
 #include <atomic>
 #include <cerrno>
 #include <memory>
@@ -23,48 +24,39 @@ namespace {
 // How long one address has before the next is tried beside it (RFC 8305 section 5).
 constexpr Duration kHeadStart{250};
 
+using AddressList = std::unique_ptr<addrinfo, void (*)(addrinfo*)>;
+
 struct Lookup {
-  std::unique_ptr<addrinfo, void (*)(addrinfo*)> addresses{nullptr, freeaddrinfo};
+  Strings addresses;
   std::atomic<int> status = EAI_AGAIN;
   Signal done;
 
-  void run(const std::string& host, std::uint16_t port) {
-    const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+  void run(const std::string& host) {
+    const addrinfo hints{.ai_socktype = SOCK_STREAM};
     addrinfo* found = nullptr;
-    const int result = getaddrinfo(host.c_str(), cat(port).c_str(), &hints, &found);
-    addresses.reset(found);
+    const int result = getaddrinfo(host.c_str(), nullptr, &hints, &found);
+    const AddressList list(found, freeaddrinfo);
+    for (const addrinfo* at = found; at != nullptr; at = at->ai_next) {
+      std::array<char, NI_MAXHOST> text{};
+      if (getnameinfo(at->ai_addr, at->ai_addrlen, text.data(), text.size(), nullptr, 0,
+                      NI_NUMERICHOST) == 0) {
+        addresses.emplace_back(text.data());
+      }
+    }
     status = result;
     done.raise();
   }
 };
 
-std::shared_ptr<Lookup> resolve(const std::string& host, std::uint16_t port, Deadline deadline,
-                                const Signal* cancel) {
-  auto lookup = std::make_shared<Lookup>();
-  if (is_ip_address(host)) {
-    lookup->run(host, port);
-  } else {
-    // getaddrinfo cannot be interrupted, so it runs where it can be left behind.
-    try {
-      std::thread([lookup, host, port] { lookup->run(host, port); }).detach();
-    } catch (const std::system_error&) {
-      lookup->run(host, port);
-    }
-    pollfd done{lookup->done.fd(), POLLIN, 0};
-    poll_until({&done, 1}, deadline, cancel);
-  }
-  if (const int status = lookup->status; status != 0) {
-    throw Error(Code::upstream,
-                cat("Cannot find the host ", in_quotes(host), ": ", lower(gai_strerror(status)),
-                    ". Check its spelling and this machine's network."));
-  }
-  return lookup;
-}
-
 // Connections that are under way.
 class Attempts {
  public:
-  void start(const addrinfo& address) {
+  void start(const std::string& ip, std::uint16_t port) {
+    const addrinfo hints{.ai_flags = AI_NUMERICHOST | AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
+    addrinfo* found = nullptr;
+    if (getaddrinfo(ip.c_str(), cat(port).c_str(), &hints, &found) != 0) return note(EINVAL);
+    const AddressList list(found, freeaddrinfo);
+    const addrinfo& address = *found;
     Descriptor socket(::socket(address.ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0));
     if (!socket ||
         (connect(socket.get(), address.ai_addr, address.ai_addrlen) != 0 && errno != EINPROGRESS)) {
@@ -131,13 +123,37 @@ bool is_ip_address(const std::string& host) {
          inet_pton(AF_INET6, host.c_str(), &address) == 1;
 }
 
+Strings resolve(const std::string& host, Deadline deadline, const Signal* cancel) {
+  if (is_ip_address(host)) return {host};
+  const auto lookup = std::make_shared<Lookup>();
+  // getaddrinfo cannot be interrupted, so it runs where it can be left behind.
+  try {
+    std::thread([lookup, host] { lookup->run(host); }).detach();
+  } catch (const std::system_error&) {
+    lookup->run(host);
+  }
+  pollfd done{lookup->done.fd(), POLLIN, 0};
+  poll_until({&done, 1}, deadline, cancel);
+  if (const int status = lookup->status; status != 0) {
+    throw Error(Code::upstream,
+                cat("Cannot find the host ", in_quotes(host), ": ", lower(gai_strerror(status)),
+                    ". Check its spelling and this machine's network."));
+  }
+  return lookup->addresses;
+}
+
 Descriptor dial(const std::string& host, std::uint16_t port, Deadline deadline,
                 const Signal* cancel) {
-  const auto lookup = resolve(host, port, deadline, cancel);
+  return dial_addresses(resolve(host, deadline, cancel), host, port, deadline, cancel);
+}
+
+Descriptor dial_addresses(const Strings& addresses, const std::string& host, std::uint16_t port,
+                          Deadline deadline, const Signal* cancel) {
   Attempts attempts;
-  for (const addrinfo* at = lookup->addresses.get(); at != nullptr; at = at->ai_next) {
-    attempts.start(*at);
-    const auto until = at->ai_next != nullptr ? std::min(deadline, after(kHeadStart)) : deadline;
+  for (const auto& address : addresses) {
+    attempts.start(address, port);
+    const bool last = &address == &addresses.back();
+    const auto until = last ? deadline : std::min(deadline, after(kHeadStart));
     if (auto socket = attempts.finish(until, cancel)) {
       tune(socket);
       return socket;

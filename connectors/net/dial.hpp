@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "connectors/net/system.hpp"
 
@@ -14,6 +15,10 @@ bool is_ip_address(const std::string& host);
 
 Descriptor dial(const std::string& host, std::uint16_t port, Deadline deadline,
                 const Signal* cancel);
+// The two halves of dial(), for a caller that judges the addresses. They are IP addresses as text.
+std::vector<std::string> resolve(const std::string& host, Deadline deadline, const Signal* cancel);
+Descriptor dial_addresses(const std::vector<std::string>& addresses, const std::string& host,
+                          std::uint16_t port, Deadline deadline, const Signal* cancel);
 Descriptor dial_unix(const std::string& path);
 
 }  // namespace postern::net

@@ -27,6 +27,7 @@ class Stream {
   // How long the peer may be silent, and when all must be over.
   void set_patience(Duration patience) { patience_ = patience; }
   void set_deadline(Deadline deadline) { deadline_ = deadline; }
+  void set_cancel(const Signal* cancel) { cancel_ = cancel; }
 
   void write(std::string_view bytes);
 

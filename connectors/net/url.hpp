@@ -16,6 +16,9 @@ struct Url {
   std::optional<std::uint16_t> port;
   std::string path;  // Still percent-encoded, and without a final slash.
 
+  // For http and https.
+  std::uint16_t port_or_default() const { return port.value_or(scheme == "https" ? 443 : 80); }
+
   // scheme://host[:port][/path]. An error shows `example`, and never the text, which may hold a
   // password.
   static Result<Url> parse(std::string_view text, std::string_view example);
