@@ -3,6 +3,7 @@
 #include "gateway/agent/mcp.hpp"
 #include "gateway/agent/openapi.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/model/relay.hpp"
 #include "gateway/support/hosts.hpp"
 #include "gateway/tools/tool.hpp"
 
@@ -10,12 +11,6 @@ namespace postern {
 namespace {
 
 constexpr std::string_view kToolPath = "/v1/tools/";
-
-std::string bearer_token(const web::Request& request) {
-  constexpr std::string_view kScheme = "Bearer ";
-  const auto header = request.header("Authorization").value_or("");
-  return istarts_with(header, kScheme) ? std::string(trim(header.substr(kScheme.size()))) : "";
-}
 
 Result<json::object> arguments_in(std::string_view body, std::size_t depth) {
   if (trim(body).empty()) return json::object();
@@ -37,6 +32,12 @@ json::object tool_list(const Caller& caller) {
 }
 
 }  // namespace
+
+std::string bearer_token(const web::Request& request) {
+  constexpr std::string_view kScheme = "Bearer ";
+  const auto header = request.header("Authorization").value_or("");
+  return istarts_with(header, kScheme) ? std::string(trim(header.substr(kScheme.size()))) : "";
+}
 
 web::Response json_response(int status, const json::object& body) {
   web::Response response{
@@ -75,6 +76,7 @@ void AgentService::require_own_origin(const web::Request& request) const {
 std::variant<std::size_t, web::Response> AgentService::admit(const web::Request& head) {
   try {
     require_own_origin(head);
+    if (is_model_route(head.path)) return admit_to_model(gateway_, runner_, head);
     const auto caller = runner_.authenticate(bearer_token(head));
     const auto& path = head.path;
     const bool may_attach =
@@ -91,6 +93,7 @@ std::variant<std::size_t, web::Response> AgentService::admit(const web::Request&
 void AgentService::handle(web::Request request, web::Respond respond) {
   try {
     require_own_origin(request);
+    if (is_model_route(request.path)) return relay_to_model(gateway_, runner_, request, respond);
     route(request, respond);
   } catch (const Error& refusal) {
     respond(json_response(Answer::of(refusal)));

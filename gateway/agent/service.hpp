@@ -1,5 +1,5 @@
-// The agent's listener: REST, OpenAPI and MCP. Anyone who can connect supplies its input. It has
-// no route that approves, and no session.
+// The agent's listener: REST, OpenAPI, MCP and the model route. Anyone who can connect supplies
+// its input. It has no route that approves, and no session.
 #pragma once
 
 #include "gateway/tools/runner.hpp"
@@ -7,6 +7,8 @@
 
 namespace postern {
 
+// Empty if the request has none.
+std::string bearer_token(const web::Request& request);
 web::Response json_response(int status, const json::object& body);
 web::Response json_response(const Answer& answer);
 

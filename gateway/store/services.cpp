@@ -1,8 +1,59 @@
+#include "gateway/store/services.hpp"
+
+#include "gateway/store/rows.hpp"
 #include "gateway/store/schema.hpp"
 
 namespace postern {
 
 constinit const sql::Literal kServiceTables = R"sql(
+CREATE TABLE upstreams (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  kind TEXT NOT NULL,  -- 'service' or 'model'
+  name TEXT NOT NULL,
+  url TEXT NOT NULL,
+  api TEXT NOT NULL,
+  header TEXT NOT NULL,
+  ca_pem TEXT NOT NULL,
+  local INTEGER NOT NULL,
+  secret BLOB NOT NULL,
+  UNIQUE (user_id, kind, name)
+) STRICT;
 )sql";
 
+namespace store {
+namespace {
+
+Upstream read_upstream(const sql::Rows& row) {
+  return {row.integer(0), row.integer(1), row.text(2), row.text(3),         row.text(4),
+          row.text(5),    row.text(6),    row.text(7), row.integer(8) != 0, row.text(9)};
+}
+
+}  // namespace
+
+std::vector<Upstream> upstreams(sql::Connection& db, std::int64_t user_id, std::string_view kind) {
+  return all(
+      db.query("SELECT * FROM upstreams WHERE user_id = ? AND kind = ? ORDER BY id", user_id, kind),
+      read_upstream);
+}
+
+std::optional<Upstream> upstream_by_name(sql::Connection& db, std::int64_t user_id,
+                                         std::string_view kind, std::string_view name) {
+  return first(db.query("SELECT * FROM upstreams WHERE user_id = ? AND kind = ? AND name = ?",
+                        user_id, kind, name),
+               read_upstream);
+}
+
+std::int64_t insert_upstream(sql::Connection& db, const Upstream& upstream) {
+  db.run("INSERT INTO upstreams VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", upstream.user_id,
+         upstream.kind, upstream.name, upstream.url, upstream.api, upstream.header, upstream.ca_pem,
+         upstream.local, sql::Blob{upstream.sealed_secret});
+  return db.last_id();
+}
+
+void delete_upstream(sql::Connection& db, std::int64_t id) {
+  db.run("DELETE FROM upstreams WHERE id = ?", id);
+}
+
+}  // namespace store
 }  // namespace postern

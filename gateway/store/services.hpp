@@ -1,0 +1,54 @@
+// HTTP services and model vendors with their sealed secrets, and what services answered.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gateway/base/sqlite.hpp"
+
+namespace postern {
+
+// A server that the gateway calls for agents. It never changes, and its id is never used again.
+struct Upstream {
+  static constexpr std::string_view kService = "service";
+  static constexpr std::string_view kModel = "model";
+
+  std::int64_t id = 0;
+  std::int64_t user_id = 0;
+  std::string kind;
+  std::string name;
+  std::string url;     // Without a final slash.
+  std::string api;     // Of a model: "anthropic" or "openai".
+  std::string header;  // The one that carries the secret.
+  std::string ca_pem;
+  bool local = false;         // It may be on this machine or a private network.
+  std::string sealed_secret;  // Empty if it has none.
+};
+
+// The secret is already taken out of it.
+struct StoredResponse {
+  int status = 0;
+  std::string headers;  // A JSON object.
+  bool binary = false;  // The body is then base64.
+  std::int64_t size = 0;
+  std::string body;  // When read, only the part that was asked for.
+};
+
+namespace store {
+
+std::vector<Upstream> upstreams(sql::Connection& db, std::int64_t user_id, std::string_view kind);
+std::optional<Upstream> upstream_by_name(sql::Connection& db, std::int64_t user_id,
+                                         std::string_view kind, std::string_view name);
+std::int64_t insert_upstream(sql::Connection& db, const Upstream& upstream);
+void delete_upstream(sql::Connection& db, std::int64_t id);
+
+void insert_response(sql::Connection& db, std::string_view action_id,
+                     const StoredResponse& response, Time now);
+std::optional<StoredResponse> response_of(sql::Connection& db, std::string_view action_id,
+                                          std::int64_t offset, std::int64_t length);
+// Forgets the user's responses from before that time, and the oldest beyond that many bytes.
+void forget_responses(sql::Connection& db, std::int64_t user_id, Time before, std::int64_t bytes);
+
+}  // namespace store
+}  // namespace postern
