@@ -106,7 +106,7 @@ test("Anthropic's SDK runs a tool loop, streamed and not", async () => {
   const answer = await client.beta.messages.create({ ...hello, tools, messages, betas: ["a-b"] });
   assert.equal(answer.content[0].text, "Found it.");
   assert.deepEqual(last().body.messages, messages);
-  assert.deepEqual([last().query, last().headers["anthropic-beta"]], ["beta=true", "a-b"]);
+  assert.equal(last().headers["anthropic-beta"], "a-b");
   const counted = await client.messages.countTokens({ model: "m", messages });
   assert.equal(counted.input_tokens, 11);
   await assert.rejects(
@@ -187,7 +187,7 @@ test("what Claude Code is documented to send passes unchanged", async () => {
   };
   const answer = await post(`${MESSAGES}?beta=true`, body);
   assert.match(answer.text, /event: ping.*message_stop/s);
-  assert.deepEqual(last().body, body);
+  assert.deepEqual([last().query, last().body], ["beta=true", body]);
 });
 
 test("only what was checked reaches the vendor", async () => {
