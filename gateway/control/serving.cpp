@@ -8,6 +8,7 @@
 #include "gateway/control/socket.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/owner/service.hpp"
+#include "gateway/services/services.hpp"
 #include "gateway/support/hosts.hpp"
 
 namespace postern {
@@ -96,6 +97,9 @@ Serving::Serving(Gateway& gateway, const ListenOptions& options)
     : parts_(std::make_unique<Parts>(
           gateway, Listener("--listen", options.agent, gateway.settings.listen, options),
           Listener("--dashboard", options.dashboard, gateway.settings.dashboard, options))) {
+  gateway.agent_url = parts_->agent_url;
+  gateway.dashboard_url = parts_->dashboard_url;
+  gateway.services->set_own_listeners({gateway.agent_url, gateway.dashboard_url});
   gateway.mailboxes.start();
   gateway.dispatcher.start();
   for (auto* part : gateway.parts()) part->start();
