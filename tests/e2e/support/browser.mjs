@@ -11,8 +11,8 @@ export function launch() {
   });
 }
 
-/** A page that has logged in. `page.faults` gathers script errors, refusals and outside requests. */
-export async function openDashboard(browser, url, { name, password }, options = {}) {
+/** A page at the URL. `page.faults` gathers script errors, refusals and outside requests. */
+export async function openPage(browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 860 }, ...options });
   const page = await context.newPage();
   page.faults = [];
@@ -24,6 +24,12 @@ export async function openDashboard(browser, url, { name, password }, options = 
   );
   page.on("request", (sent) => sent.url().startsWith(url) || page.faults.push(sent.url()));
   await page.goto(url);
+  return page;
+}
+
+/** Such a page that has logged in. */
+export async function openDashboard(browser, url, { name, password }, options = {}) {
+  const page = await openPage(browser, url, options);
   await page.getByLabel("User name").fill(name);
   await page.getByLabel("Password").fill(password);
   await page.getByRole("button", { name: "Log in" }).click();
