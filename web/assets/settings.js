@@ -17,7 +17,27 @@ function offerCopy(snippet) {
   });
 }
 
+/**
+ * Asks how far a first sync has come. The answer is two numbers and words, or empty at its end.
+ * @param {Element} place
+ */
+async function followSync(place) {
+  const bar = place.querySelector("progress");
+  const words = place.querySelector("small");
+  while (bar && words) {
+    await new Promise((resolve) => setTimeout(resolve, 1000));
+    const answer = await fetch(place.getAttribute("data-progress") ?? "").catch(() => null);
+    if (!answer) continue;
+    if (!answer.ok) return;
+    const [done, total, text] = (await answer.text()).split("\n");
+    if (!text) return location.reload();
+    Object.assign(bar, { max: Number(total) || 1, value: Number(done) });
+    words.textContent = text;
+  }
+}
+
 document.querySelectorAll(".snippet").forEach(offerCopy);
+document.querySelectorAll("[data-progress]").forEach(followSync);
 
 const mistaken = document.querySelector('[aria-invalid="true"]');
 if (mistaken instanceof HTMLElement) mistaken.focus();

@@ -62,6 +62,10 @@ LocalUrl below(const Frame& frame, std::string_view path) {
   return LocalUrl(cat(frame.base, '/', path));
 }
 
+LocalUrl named(const Frame& frame, std::string_view path, std::string_view name) {
+  return below(frame, path).with_query("name", name);
+}
+
 Response admin_page(Frame frame, const Page& page, const Html& content) {
   if (!page.notice.empty()) frame.notice = page.notice;
   const Html main = html(R"(<div class="admin">{}<main id="main">
@@ -72,12 +76,30 @@ Response admin_page(Frame frame, const Page& page, const Html& content) {
   return session_page(frame, section_of(page.place), main, page.status);
 }
 
+Html plain(std::string_view text) { return html("{}", text); }
+
+Html together(std::initializer_list<Html> parts) {
+  Html all;
+  for (const auto& one : parts) all += one;
+  return all;
+}
+
+Html with_note(const Html& main, std::string_view note) {
+  return note.empty() ? main : html("{} <small>{}</small>", main, isolated(note));
+}
+
+Html text_link(const LocalUrl& target, std::string_view label) {
+  return html(R"(<a href="{}">{}</a>)", target, isolated(label));
+}
+
 Html part(std::string_view heading, std::string_view lead, const Html& content) {
   return html(R"(<section class="part"><div><h2>{}</h2>{}</div>{}</section>)", heading,
               lead_of(lead), content);
 }
 
 Html box(const Html& content) { return html(R"(<div class="box">{}</div>)", content); }
+
+Html quiet_box(std::string_view words) { return html(R"(<p class="box lead">{}</p>)", words); }
 
 Html link_button(const LocalUrl& target, std::string_view label, bool primary) {
   return html(R"(<a class="{}" href="{}">{}</a>)", primary ? "button primary" : "button", target,
@@ -171,6 +193,11 @@ Html Fields::input(const Field& field) const {
  aria-invalid="{}" aria-describedby="{}-notes">)",
                                 own, field.name, field.autocomplete, invalid, own));
   }
+  if (field.type == "date") {
+    return labelled(field, html(R"(<input id="{}" name="{}" type="date" value="{}"
+ aria-invalid="{}" aria-describedby="{}-notes">)",
+                                own, field.name, value(field.name), invalid, own));
+  }
   return labelled(field, html(R"(<input id="{}" name="{}" value="{}" placeholder="{}"
  autocomplete="{}" aria-invalid="{}" aria-describedby="{}-notes" autocapitalize="none"
  spellcheck="false">)",
@@ -222,6 +249,12 @@ Html Fields::checkbox(const Field& field) const {
               notes({field.name, field.label}));
 }
 
+Html Fields::folded(std::string_view heading, std::string_view name, const Html& controls) const {
+  return value(name).empty() && state_.field != name
+             ? html("<details><summary>{}</summary>{}</details>", heading, controls)
+             : html("<details open><summary>{}</summary>{}</details>", heading, controls);
+}
+
 Html Fields::form(const Frame& frame, const LocalUrl& target, const Html& controls,
                   std::string_view css_class) const {
   Html all;
@@ -236,6 +269,12 @@ Html Fields::form(const Frame& frame, const LocalUrl& target, const Html& contro
 
 Html hidden_field(std::string_view name, std::string_view value) {
   return html(R"(<input type="hidden" name="{}" value="{}">)", name, Typed{value});
+}
+
+Html certificate_field(const Fields& fields) {
+  return fields.folded("Trust a private certificate", "ca_pem",
+                       fields.area({"ca_pem", "Certificate authority",
+                                    "In PEM. Only this is then trusted, not the system's."}));
 }
 
 Html side_by_side(const Html& first, const Html& second) {

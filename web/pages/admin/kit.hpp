@@ -12,6 +12,8 @@ namespace postern::web {
 
 // B/path, where slashes in `path` separate segments.
 LocalUrl below(const Frame& frame, std::string_view path);
+// The same, for the thing of that name.
+LocalUrl named(const Frame& frame, std::string_view path, std::string_view name);
 
 struct Page {
   // Its entry in the side navigation, as a path below the base: "settings/security". The first
@@ -26,10 +28,17 @@ struct Page {
 
 Response admin_page(Frame frame, const Page& page, const Html& content);
 
+Html plain(std::string_view text);
+Html together(std::initializer_list<Html> parts);
+// With a line of small print below, if there is one.
+Html with_note(const Html& main, std::string_view note);
+Html text_link(const LocalUrl& target, std::string_view label);
 // A titled part of a page.
 Html part(std::string_view heading, std::string_view lead, const Html& content);
 // Content on a surface of its own.
 Html box(const Html& content);
+// In the place of a list that is empty.
+Html quiet_box(std::string_view words);
 Html link_button(const LocalUrl& target, std::string_view label, bool primary = false);
 // A form that is only a button.
 Html post_button(const Frame& frame, const LocalUrl& target, std::string_view label);
@@ -73,13 +82,15 @@ struct FormState {
   Form values = {};
   std::string mistake = {};
   std::string field = {};  // The name of the field with the mistake. If empty, the whole form's.
+
+  int status() const { return mistake.empty() ? 200 : 400; }
 };
 
 struct Field {
   std::string_view name;
   std::string_view label;
   std::string_view hint = {};
-  std::string_view type = "text";  // Or "password", which is never filled in again.
+  std::string_view type = "text";  // Or "date", or "password", which is never filled in again.
   std::string_view placeholder = {};
   std::string_view autocomplete = "off";
 };
@@ -104,6 +115,8 @@ class Fields {
   Html radios(const Field& field, const std::vector<Choice>& choices) const;
   // Sends "on" if it is ticked.
   Html checkbox(const Field& field) const;
+  // Controls behind a heading, shown if the field of that name has a value or the mistake.
+  Html folded(std::string_view heading, std::string_view name, const Html& controls) const;
   // The form, opened by the mistake if there is one. `css_class` is added to its own.
   Html form(const Frame& frame, const LocalUrl& target, const Html& controls,
             std::string_view css_class = "") const;
@@ -120,6 +133,8 @@ class Fields {
 };
 
 Html hidden_field(std::string_view name, std::string_view value);
+// `ca_pem`, for a server whose certificate the system does not trust.
+Html certificate_field(const Fields& fields);
 // Fields side by side, where there is room.
 Html side_by_side(const Html& first, const Html& second);
 Html fieldset(std::string_view legend, const Html& controls);

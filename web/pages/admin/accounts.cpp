@@ -1,0 +1,113 @@
+// The pages about mail accounts.
+#include "web/pages/admin/settings.hpp"
+
+namespace postern::web {
+namespace {
+
+Html sync_state(const Frame& frame, const AccountView& account) {
+  if (!account.problem.empty()) return badge("Cannot sync", "danger");
+  if (account.synced) {
+    return with_note(badge("Up to date", "good"),
+                     counted(static_cast<std::int64_t>(account.messages), "message"));
+  }
+  return html(R"(<div data-progress="{}">{}<small>{}</small>
+<progress aria-label="First sync" value="{}" max="{}"></progress></div>)",
+              named(frame, "settings/account/progress", account.name), badge("Syncing", "active"),
+              progress_words(account), cat(account.done),
+              cat(std::max<std::size_t>(account.total, 1)));
+}
+
+Html servers(const Fields& fields, bool added) {
+  return fieldset(
+      "Servers",
+      together(
+          {side_by_side(fields.input({.name = "imap",
+                                      .label = "IMAP server",
+                                      .hint = "A host name, with :PORT if it is not 993.",
+                                      .placeholder = "imap.example.org"}),
+                        fields.input({.name = "smtp",
+                                      .label = "SMTP server",
+                                      .hint = "A host name, with :PORT if it is not 465.",
+                                      .placeholder = "smtp.example.org"})),
+           fields.input({"caldav", "CalDAV server", "Optional. It adds your calendars."}),
+           side_by_side(fields.input({"login", "Login name", "Only if it is not the address."}),
+                        fields.input({"password", "Password",
+                                      added ? "Empty keeps it. Changing a server needs it again."
+                                            : "Many providers need an app password.",
+                                      "password", "", "new-password"})),
+           certificate_field(fields)}));
+}
+
+Html identity(const Fields& fields) {
+  return fieldset(
+      "Mail that you send",
+      together({side_by_side(fields.input({"display_name", "Your name", "As recipients see it."}),
+                             fields.input({"alias", "Other addresses of yours",
+                                           "With commas between them."})),
+                fields.area({"signature", "Signature"})}));
+}
+
+}  // namespace
+
+std::string progress_words(const AccountView& account) {
+  return account.total == 0 ? "Looking at the folders"
+                            : cat(account.done, " of ", account.total, " messages");
+}
+
+Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts) {
+  const Html add = link_button(below(frame, "settings/accounts/new"), "Add an account", true);
+  Table table("Accounts", {"Account", "State", ""});
+  Html problems;
+  for (const auto& account : accounts) {
+    const auto page = named(frame, "settings/account", account.name);
+    table.row(
+        {with_note(text_link(page, account.name), account.address), sync_state(frame, account),
+         together(
+             {post_button(frame, named(frame, "settings/account/sync", account.name), "Sync now"),
+              link_button(page, "Change")})});
+    if (account.problem.empty()) continue;
+    problems += callout("danger", account.name + " cannot sync",
+                        html(R"(<p>{}</p><p>Postern keeps trying. If the password or a server has
+changed, <a href="{}">enter the new one</a>.</p>)",
+                             isolated(account.problem), page));
+  }
+  return admin_page(
+      frame,
+      {"settings", "Accounts",
+       "Postern keeps their passwords, and a copy of their mail for agents to search.",
+       table.empty() ? Html() : add},
+      table.empty() ? nothing_yet("No account yet",
+                                  "Add your mail account, then make a token for your agent.", add)
+                    : together({table.draw(), problems}));
+}
+
+Response account_page(const Frame& frame, const FormState& state, std::string_view name,
+                      bool local) {
+  const Fields fields(state);
+  const bool added = !name.empty();
+  const Html address = fields.input({.name = "address", .label = "Mail address"});
+  const Html controls = together(
+      {added ? address
+             : side_by_side(address, fields.input({"name", "Name", "A short one, such as work."})),
+       local ? callout("quiet", "Its mail lies in a folder of this machine",
+                       plain("Whoever owns the home can change that, with “postern account set”."))
+             : servers(fields, added),
+       identity(fields),
+       fieldset("The copy for agents",
+                fields.input({"history", "How far back", "Such as 90 days, or all."})),
+       submit(added ? "Save" : "Test and add", link_button(below(frame, "settings"), "Cancel"))});
+  const auto target =
+      added ? named(frame, "settings/account", name) : below(frame, "settings/accounts/new");
+  return admin_page(
+      frame,
+      {.place = "settings",
+       .title = added ? std::string(name) : "Add an account",
+       .lead = added ? "A change to the login is tried before it is stored."
+                     : "Postern tries the login first, and stores nothing unless that works.",
+       .action =
+           added ? link_button(named(frame, "settings/account/remove", name), "Remove") : Html(),
+       .status = state.status()},
+      fields.form(frame, target, controls));
+}
+
+}  // namespace postern::web

@@ -1,0 +1,244 @@
+#include "web/pages/admin/automations.hpp"
+
+#include "policy/values/unicode.hpp"
+#include "web/pages/words.hpp"
+
+namespace postern::web {
+namespace {
+
+constexpr std::string_view kAutomations = "agents/automations";
+constexpr std::string_view kStanding = "agents/standing";
+constexpr std::size_t kMostOutput = 12'000;
+
+Html state_of(std::string_view state) {
+  constexpr std::array<std::array<std::string_view, 3>, 8> kStates{{
+      {"active", "Active", "active"},
+      {"paused", "Paused", "caution"},
+      {"expired", "Expired", "quiet"},
+      {"waiting", "Waiting", "active"},
+      {"running", "Running", "active"},
+      {"done", "Done", "good"},
+      {"failed", "Failed", "danger"},
+      {"skipped", "Skipped", "quiet"},
+  }};
+  for (const auto& [name, label, tone] : kStates) {
+    if (name == state) return badge(label, tone);
+  }
+  return badge(state, "quiet");
+}
+
+std::string trigger_of(const AutomationView& view) {
+  auto words = cat("New mail in ", join(view.folders, ", "));
+  if (!view.account.empty()) words += " of " + view.account;
+  if (!view.senders.empty()) words += " from " + join(view.senders, ", ");
+  if (!view.subject.empty()) words += cat(" with “", view.subject, "” in its subject");
+  return words;
+}
+
+Html run_table(const Frame& frame, const std::vector<RunView>& runs) {
+  if (runs.empty()) return quiet_box("No mail has started one yet.");
+  Table table("Runs", {"Mail", "Automation", "State", "When"});
+  for (const auto& run : runs) {
+    table.row({with_note(html(R"(<a href="{}">{}</a>)",
+                              below(frame, "agents/run").with_query("id", run.id),
+                              title_of(utf8_prefix(run.subject, 200))),
+                         run.sender),
+               isolated(run.automation), with_note(state_of(run.state), run.trial ? "A trial" : ""),
+               short_time(frame, run.created)});
+  }
+  return table.draw();
+}
+
+Html verbatim(std::string_view text) {
+  return html(R"(<pre class="box text">{}</pre>)", Prose{text});
+}
+
+// The end of it tells why a run failed.
+Html output_of(const RunView& run) {
+  if (trim(run.output).empty()) return part("Output", "", quiet_box("It printed nothing."));
+  const auto cut =
+      utf8_prefix(run.output, run.output.size() - std::min(run.output.size(), kMostOutput));
+  return part("Output",
+              cat("The agent's own words, which nobody has checked.",
+                  cut.empty() ? "" : cat(" The first ", file_size(cut.size()), " are left out.")),
+              verbatim(std::string_view(run.output).substr(cut.size())));
+}
+
+Html other_reach(const AutomationView& view) {
+  if (view.opens.empty()) return quiet_box("It reaches nothing else.");
+  return sentences(view.opens);
+}
+
+Response first_needs(const Frame& frame, const Page& page, std::string_view heading,
+                     std::string_view advice, std::string_view path, std::string_view label) {
+  return admin_page(frame, page,
+                    nothing_yet(heading, advice, link_button(below(frame, path), label, true)));
+}
+
+}  // namespace
+
+Response automations_page(const Frame& frame, const std::vector<AutomationView>& automations,
+                          const std::vector<RunView>& runs) {
+  Page page{kAutomations, "Automations",
+            "Each starts a sandboxed agent for every new mail that passes its filters."};
+  const Html add = link_button(below(frame, kAutomations) / "new", "New automation", true);
+  if (automations.empty()) {
+    return admin_page(frame, page,
+                      nothing_yet("No automation yet",
+                                  "Tell the built-in assistant how to answer your mail, and its "
+                                  "replies will wait in the queue.",
+                                  add));
+  }
+  Table table("Automations", {"Name", "Starts on", "State", "Last 24 hours"});
+  for (const auto& one : automations) {
+    table.row({text_link(named(frame, "agents/automation", one.name), one.name),
+               isolated(trigger_of(one)), state_of(one.state),
+               plain(counted(one.runs_today, "run"))});
+  }
+  page.action = add;
+  return admin_page(frame, page,
+                    together({table.draw(), part("Latest runs", "", run_table(frame, runs))}));
+}
+
+Response automation_page(const Frame& frame, const AutomationView& view) {
+  const auto target = [&](std::string_view deed) {
+    return named(frame, cat("agents/automation/", deed), view.name);
+  };
+  Html content =
+      facts({{"State", state_of(view.state)},
+             {"Starts on", isolated(trigger_of(view))},
+             {"At most", plain(cat(counted(view.per_day, "run"), " a day, and ", view.per_sender,
+                                   " for one sender"))},
+             {"Runs", view.instructions.empty() ? html("<code>{}</code>", isolated(view.command))
+                                                : plain("The built-in assistant")},
+             {"Token", text_link(below(frame, "agents/token").with_query("id", view.token_id),
+                                 "What it read, asked and was denied")}});
+  if (!view.instructions.empty()) content += part("Instructions", "", verbatim(view.instructions));
+  content += part("Beside the mail's own thread",
+                  "Whoever writes to you may steer their run, and so use or learn this.",
+                  other_reach(view));
+  content += part("Latest runs", "", run_table(frame, view.runs));
+  const Html buttons =
+      together({view.state == "paused" ? post_button(frame, target("resume"), "Resume")
+                                       : post_button(frame, target("pause"), "Pause"),
+                link_button(target("remove"), "Remove")});
+  return admin_page(frame, {.place = kAutomations, .title = view.name, .action = buttons}, content);
+}
+
+Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models) {
+  const Page page{.place = kAutomations,
+                  .title = "New automation",
+                  .lead =
+                      "The built-in assistant reads each new mail in the sandbox, and writes "
+                      "only to the people on it. Other programs are set on the command line.",
+                  .status = state.status()};
+  if (models.empty()) {
+    return first_needs(frame, page, "Add a model first", "The assistant needs one to write with.",
+                       "settings/models/new", "Add a model");
+  }
+  const Fields fields(state);
+  std::vector<Choice> vendors;
+  for (const auto& name : models) vendors.push_back({name, name});
+  const Html controls = together(
+      {hidden_field("digest", "token"), fields.input({"name", "Name", "Its cards show it."}),
+       fields.area({.name = "instructions",
+                    .label = "Instructions",
+                    .hint = "A sender may talk the assistant into repeating them.",
+                    .placeholder = "Answer requests for a meeting with three free times."},
+                   true),
+       side_by_side(fields.select({"vendor", "Vendor"}, vendors),
+                    fields.input({"model", "Model", "By the vendor's name for it."})),
+       fields.radios(
+           {"preset", "What it may write"},
+           {{"replies", "Replies", "They wait for your approval. It sees when you are busy."},
+            {"draft-only", "Drafts", "You send them yourself."}}),
+       fieldset("Which mail starts it",
+                together({fields.input({"folder", "Folders", "With commas between them."}),
+                          side_by_side(fields.input({"from", "Senders",
+                                                     "Addresses or *@example.org. Empty: anyone."}),
+                                       fields.input({"subject", "Subject has", "Empty: any."}))})),
+       submit("Start it", link_button(below(frame, kAutomations), "Cancel"))});
+  return admin_page(frame, page,
+                    fields.form(frame, below(frame, kAutomations) / "new", controls, "approve"));
+}
+
+Response run_page(const Frame& frame, const RunView& run) {
+  Html made;
+  for (const auto& id : run.action_ids) {
+    made.add("<p>{}</p>", text_link(below(frame, "actions") / id, "Open its card"));
+  }
+  for (const auto& id : run.draft_ids) {
+    made.add("<p>{}</p>", text_link(below(frame, "drafts") / id, "Open its draft"));
+  }
+  const Html summary = facts({{"State", with_note(state_of(run.state), run.why)},
+                              {"Subject", title_of(utf8_prefix(run.subject, 500))},
+                              {"From", isolated(run.sender)},
+                              {"When", long_time(frame, run.created)},
+                              {"Proposed", made.empty() ? plain("Nothing") : made}});
+  return admin_page(frame,
+                    {.place = kAutomations,
+                     .title = cat(run.trial ? "A trial of " : "A run of ", run.automation)},
+                    together({summary, output_of(run)}));
+}
+
+Response standings_page(const Frame& frame, const std::vector<StandingView>& standings) {
+  const Html add = link_button(below(frame, kStanding) / "new", "New standing approval", true);
+  Table table("Standing approvals", {"Automation", "May reply to", "Limits", "Expires", ""});
+  for (const auto& one : standings) {
+    table.row(
+        {together({isolated(one.automation), plain(" "),
+                   one.state == "active" ? Html() : state_of(one.state)}),
+         with_note(isolated(join(one.recipients, ", ")),
+                   one.released.empty() ? "" : "Also after reading " + join(one.released, " or ")),
+         plain(cat(one.per_day, " a day, each after ", one.delay)), short_time(frame, one.expires),
+         link_button((below(frame, kStanding) / "remove").with_query("id", one.id), "Remove")});
+  }
+  return admin_page(
+      frame,
+      {kStanding, "Standing approvals",
+       "One lets an automation's ordinary replies to people you name leave without asking you.",
+       table.empty() ? Html() : add},
+      table.empty() ? nothing_yet("Every reply waits for you",
+                                  "That is the safe way. Add a standing approval only for replies "
+                                  "that you have come to approve unread.",
+                                  add)
+                    : table.draw());
+}
+
+Response new_standing_page(const Frame& frame, const FormState& state,
+                           const std::vector<AutomationView>& automations) {
+  const Page page{.place = kStanding,
+                  .title = "New standing approval",
+                  .lead =
+                      "It holds only if the sender passed DMARC, the recipients could already "
+                      "read all that the run read, and nothing on the card is unusual.",
+                  .status = state.status()};
+  if (automations.empty()) {
+    return first_needs(frame, page, "Add an automation first",
+                       "A standing approval covers the replies of one automation.",
+                       "agents/automations/new", "New automation");
+  }
+  const Fields fields(state);
+  std::vector<Choice> choices;
+  for (const auto& one : automations) {
+    choices.push_back(
+        {one.name, one.name,
+         one.opens.empty() ? "It reaches nothing beside the thread." : join(one.opens, " ")});
+  }
+  const Html controls = together(
+      {hidden_field("digest", "standing"), fields.radios({"automation", "Automation"}, choices),
+       fields.input(
+           {"recipients", "Recipients", "Addresses, or whole domains like *@example.org."}),
+       side_by_side(fields.input({"per_day", "Replies a day, at most"}),
+                    fields.input({"expires", "Expires after", "A year at most."})),
+       fields.input({"delay", "Delay", "You can stop a reply for this long."}),
+       fields.checkbox({"calendar", "Also if the run read my calendar",
+                        "The recipients may then learn what it saw there."}),
+       fields.checkbox({"services", "Also if the run called a service"}),
+       fields.input({"password", "Your password", "", "password", "", "current-password"}),
+       submit("Approve these replies", link_button(below(frame, kStanding), "Cancel"))});
+  return admin_page(frame, page,
+                    fields.form(frame, below(frame, kStanding) / "new", controls, "approve"));
+}
+
+}  // namespace postern::web

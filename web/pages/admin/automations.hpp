@@ -1,0 +1,54 @@
+// The pages about automations. A run's output is an agent's, and its mail a stranger's.
+#pragma once
+
+#include "web/pages/admin/agents.hpp"
+
+namespace postern::web {
+
+struct RunView {
+  std::string id;
+  std::string automation;
+  std::string state;  // "waiting", "running", "done", "failed" or "skipped".
+  bool trial = false;
+  std::string sender, subject;
+  Moment created = 0;
+  std::string why;
+  std::string output;
+  Strings action_ids, draft_ids;
+};
+
+struct AutomationView {
+  std::string name;
+  std::string state;  // "active", "paused" or "expired".
+  std::string account, subject;
+  Strings folders, senders;
+  std::int64_t runs_today = 0, per_day = 0, per_sender = 0;
+  Strings opens;
+  // For its own page:
+  std::string token_id;
+  std::string command;  // Or else the built-in assistant's
+  std::string instructions;
+  std::vector<RunView> runs;
+};
+
+struct StandingView {
+  std::string id;
+  std::string automation;
+  std::string state;
+  Strings recipients, released;
+  std::int64_t per_day = 0;
+  std::string delay;
+  Moment expires = 0;
+};
+
+Response automations_page(const Frame& frame, const std::vector<AutomationView>& automations,
+                          const std::vector<RunView>& runs);
+Response automation_page(const Frame& frame, const AutomationView& view);
+Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models);
+Response run_page(const Frame& frame, const RunView& run);
+
+Response standings_page(const Frame& frame, const std::vector<StandingView>& standings);
+Response new_standing_page(const Frame& frame, const FormState& state,
+                           const std::vector<AutomationView>& automations);
+
+}  // namespace postern::web

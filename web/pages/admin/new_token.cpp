@@ -1,0 +1,198 @@
+// The three steps to a token: say what it may do, check that, and copy its secret.
+#include "web/pages/admin/agents.hpp"
+
+namespace postern::web {
+namespace {
+
+Html ways(const Frame& frame, std::string_view current) {
+  Html links;
+  for (const auto& [way, label] : {std::pair{"preset", "From a preset"},
+                                   {"form", "Choose each right"},
+                                   {"toml", "Paste TOML"}}) {
+    links.add(R"(<a href="{}" aria-current="{}">{}</a>)",
+              below(frame, "agents/new").with_query("way", way), way == current ? "true" : "false",
+              label);
+  }
+  return html(R"(<nav class="side ways" aria-label="Ways to make a token">{}</nav>)", links);
+}
+
+Html reach(const Fields& fields, const Grantable& grantable) {
+  Html boxes;
+  for (const auto& name : grantable.accounts) boxes += fields.checkbox({"accounts." + name, name});
+  return boxes.empty() ? boxes : fieldset("Accounts", boxes);
+}
+
+Html reading(const Fields& fields) {
+  return fieldset(
+      "Reading mail",
+      together({fields.select({"read", "It may read"}, {{"bodies", "Whole mails"},
+                                                        {"headers", "Only senders and subjects"},
+                                                        {"none", "No mail"}}),
+                side_by_side(fields.input({"mail.read.folders", "Folders",
+                                           "With commas. Empty: all but Junk, Trash and Drafts."}),
+                             fields.input({"mail.read.max_age", "No older than",
+                                           "Such as 90 days. Empty: any age."})),
+                fields.input({"mail.read.exclude_addresses", "Never mail from or to",
+                              "Addresses, or whole domains like *@bank.example."}),
+                fields.checkbox({"mail.read.attachments", "May open attachments"}),
+                fields.checkbox({"mail.read.secrets", "May see one-time codes and sign-in links",
+                                 "With these, an agent can log in as you elsewhere."})}));
+}
+
+Html writing(const Fields& fields) {
+  return fieldset(
+      "Writing and tidying mail",
+      together({fields.select({"send", "It may write"},
+                              {{"none", "Nothing"},
+                               {"draft", "Drafts, which you send"},
+                               {"approve", "Drafts, and mail that waits for your approval"}}),
+                side_by_side(fields.input({"mail.send.recipients", "Recipients",
+                                           "thread, known, addresses, *@example.org, or * for "
+                                           "anyone."}),
+                             fields.input({"mail.send.per_day", "Mails a day, at most"})),
+                fields.checkbox({"mail.send.attachments", "May attach files"}),
+                fields.checkbox({"organize", "May mark, flag and move mail",
+                                 "This needs no approval, and you can undo it."}),
+                fields.input({"mail.organize.folders", "Folders to move to"})}));
+}
+
+Html calendar(const Fields& fields) {
+  return fieldset(
+      "Calendar",
+      together({fields.select({"calendar", "It may see"},
+                              {{"none", "Nothing"},
+                               {"busy", "Only when you are busy"},
+                               {"details", "Events in full"},
+                               {"write", "Events in full, and propose changes"}}),
+                side_by_side(fields.input({"calendar.calendars", "Calendars", "Empty: all."}),
+                             fields.input({"calendar.attendees", "Guests it may invite",
+                                           "Addresses, *@example.org, or * for anyone."}))}));
+}
+
+Html service(const Fields& fields, const std::string& name) {
+  const auto key = [&](std::string_view last) { return cat("http.", last, '.', name); };
+  return fieldset(
+      "The service " + name,
+      together({fields.input({key("paths"), "Paths",
+                              "Such as /issues/*, where * is one segment and ** any number. "
+                              "Empty: no access."}),
+                side_by_side(fields.input({key("methods"), "Methods"}),
+                             fields.input({key("query"), "Query keys", "Or * for any."})),
+                fields.checkbox({key("mode"), "Send these requests without asking me",
+                                 "The service can then learn whatever the token reads."})}));
+}
+
+Html each_right(const Fields& fields, const Grantable& grantable) {
+  Html all = together({reading(fields), writing(fields), calendar(fields)});
+  for (const auto& name : grantable.services) all += service(fields, name);
+  Html models;
+  for (const auto& name : grantable.models) {
+    models += fields.input({"model.models." + name, "Models of " + name,
+                            "The vendor's names for them, or * for all. Empty: no access."});
+  }
+  if (!models.empty()) all += fieldset("Models", models);
+  return all += fieldset("Later", fields.checkbox({"may_ask", "May ask you for more rights"}));
+}
+
+Html step(const Snippet& snippet_view) { return snippet(snippet_view.advice, snippet_view.text); }
+
+}  // namespace
+
+const std::vector<Choice>& preset_choices() {
+  static const std::vector<Choice> choices{
+      {"read-only", "Read only", "Reads mail, with one-time codes and sign-in links hidden."},
+      {"draft-only", "Drafts", "Also writes drafts, to people on the thread or known to you."},
+      {"replies", "Replies",
+       "Proposes replies to people on the thread, for you to approve. Sees when you are busy."},
+      {"assistant", "Assistant",
+       "Proposes mail to anyone and calendar changes, for you to approve. Opens attachments, "
+       "archives, and may ask for more."}};
+  return choices;
+}
+
+Response new_token_page(const Frame& frame, const FormState& state, const Grantable& grantable) {
+  const Fields fields(state);
+  const auto& way = state.values.at("way");
+  const Html name = fields.input({"name", "Name", "Cards and the audit trail show it."});
+  Html controls = hidden_field("way", way);
+  if (way == "toml") {
+    controls += name;
+    controls += fields.area({.name = "toml",
+                             .label = "Grant",
+                             .placeholder = "expires = \"30d\"\n\n[mail.read]\n"
+                                            "folders = [\"INBOX\", \"Sent\"]"},
+                            true);
+  } else {
+    controls += side_by_side(name, fields.select({"expires", "Expires"}, {{"1d", "In a day"},
+                                                                          {"7d", "In a week"},
+                                                                          {"30d", "In 30 days"},
+                                                                          {"90d", "In 90 days"},
+                                                                          {"365d", "In a year"},
+                                                                          {"never", "Never"}}));
+    if (way == "preset") controls += fields.radios({"preset", "Preset"}, preset_choices());
+    controls += reach(fields, grantable);
+    if (way == "form") controls += each_right(fields, grantable);
+  }
+  controls += submit("Preview", link_button(below(frame, "agents"), "Cancel"));
+  return admin_page(
+      frame,
+      {.place = "agents",
+       .title = "New token",
+       .lead = "Give it the least that its work needs. What is not granted is denied.",
+       .status = state.status()},
+      together({ways(frame, way), fields.form(frame, below(frame, "agents/new"), controls)}));
+}
+
+Response preview_page(const Frame& frame, const PreviewView& view, const Form& typed) {
+  Html content;
+  if (!view.has_accounts) {
+    content += callout("caution", "It would open no account",
+                       plain("A token never gains accounts that are added or ticked later."));
+  }
+  Strings words = view.words;
+  words.push_back(view.expiry);
+  content += part("What it may do", "", sentences(words));
+
+  Html seen;
+  for (const auto& caveat : view.caveats) seen += callout("quiet", "Not complete", plain(caveat));
+  Html folders;
+  for (const auto& name : view.folders) folders.add("<li>{}</li>", isolated(name));
+  if (!folders.empty()) seen.add(R"(<ul class="values" aria-label="Folders">{}</ul>)", folders);
+  if (!view.newest.empty()) seen += mail_table(frame, "Date", view.newest);
+  content += part("What it would see",
+                  view.newest.empty() ? "No mail at present."
+                                      : "These folders. The newest mails are shown as it would "
+                                        "see them.",
+                  seen);
+
+  Html again;
+  for (const auto& [name, value] : typed) again += hidden_field(name, value);
+  content.add(R"(<div class="buttons">{}{}</div>)",
+              post_form(frame, below(frame, "agents/make"), "approve",
+                        html(R"({}{}<button class="primary">Make the token</button>)",
+                             hidden_field("digest", "token"), again)),
+              post_form(frame, below(frame, "agents/change"), "lone",
+                        html("{}<button>Change</button>", again)));
+  return admin_page(frame, {"agents", "Check " + view.name, "Nothing has been made yet."}, content);
+}
+
+Response secret_page(const Frame& frame, const SecretView& view) {
+  Html clients;
+  for (const auto& client : view.clients) {
+    clients.add("<details><summary>{}</summary>{}</details>", client.heading, step(client));
+  }
+  return admin_page(
+      frame,
+      {"agents", view.token.name + " is ready",
+       "Copy the token now. Postern does not store it, and cannot show it again.",
+       link_button(below(frame, "agents/token").with_query("id", view.token.id), "Done")},
+      together({snippet("The token", view.secret),
+                part(view.sandboxed.heading, "",
+                     together({callout("caution", "An agent with your shell needs no approval",
+                                       plain(view.warning)),
+                               step(view.sandboxed)})),
+                part("Or connect it yourself", "Each of these holds the token.",
+                     html(R"(<div class="box folds">{}</div>)", clients))}));
+}
+
+}  // namespace postern::web

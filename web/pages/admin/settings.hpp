@@ -1,0 +1,48 @@
+// The pages of Settings. An account's problem may quote its server.
+#pragma once
+
+#include "policy/values/text.hpp"
+#include "web/pages/admin/kit.hpp"
+
+namespace postern::web {
+
+struct AccountView {
+  std::string name;
+  std::string address;
+  bool synced = false;
+  std::size_t messages = 0;
+  std::size_t done = 0, total = 0;  // Of the first sync.
+  std::string problem;
+};
+
+Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts);
+// With no name it adds one. A `local` one has folders of the host in the place of servers.
+Response account_page(const Frame& frame, const FormState& state, std::string_view name,
+                      bool local);
+// "120 of 4000 messages"
+std::string progress_words(const AccountView& account);
+
+Response profile_page(const Frame& frame, const FormState& state);
+
+// A service or a model vendor.
+struct EndpointView {
+  std::string name;
+  std::string url;
+  std::string detail;  // The secret's header, or the API.
+};
+
+Response services_page(const Frame& frame, const std::vector<EndpointView>& services);
+Response new_service_page(const Frame& frame, const FormState& state);
+Response models_page(const Frame& frame, const std::vector<EndpointView>& models);
+Response new_model_page(const Frame& frame, const FormState& state);
+
+struct UserView {
+  std::string name;
+  bool admin = false;
+  bool paused = false;
+};
+
+Response users_page(const Frame& frame, const std::vector<UserView>& users);
+Response new_user_page(const Frame& frame, const FormState& state);
+
+}  // namespace postern::web
