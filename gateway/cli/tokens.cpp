@@ -1,6 +1,8 @@
 // The commands about what agents may do: token, policy, pause and resume.
-#include "gateway/cli/command.hpp"
+#include "gateway/cli/tokens.hpp"
+
 #include "gateway/cli/connect.hpp"
+#include "gateway/cli/sandbox_options.hpp"
 #include "gateway/cli/terminal.hpp"
 #include "gateway/store/settings.hpp"
 #include "policy/grant.hpp"
@@ -10,15 +12,9 @@ namespace {
 
 // Puts the grant, checked and as JSON, in the place of its file's name.
 void gather_grant(json::object& args) {
-  const auto path = optional_text(args, "grant");
-  if (path.has_value() == args.contains("preset")) {
-    throw Usage(cat("Give either --grant FILE or --preset with one of: ",
-                    join(policy::preset_names(), ", "), "."));
-  }
-  const auto grant =
-      path ? policy::parse_grant_toml(read_file(*path)) : policy::preset(text_at(args, "preset"));
-  if (!grant) throw invalid(cat(path ? *path + ": " : "", grant.error().what()));
-  args["grant"] = policy::to_json(*grant);
+  const auto grant = read_run_grant(args);
+  args["names_expiry"] = names_expiry(args);
+  args["grant"] = policy::to_json(grant);
 }
 
 std::string in_words(const json::object& token) {
@@ -89,6 +85,15 @@ void resume(Context& context) {
 }
 
 }  // namespace
+
+bool names_expiry(const json::object& args) {
+  const auto path = optional_text(args, "grant");
+  const auto text = path ? read_file(*path) : "";
+  return std::ranges::any_of(split(text, '\n'), [](std::string_view line) {
+    return contains(Strings{"expires", "\"expires\"", "'expires'"},
+                    trim(line.substr(0, line.find('='))));
+  });
+}
 
 std::vector<Command> token_commands() {
   const Option name{"name", "NAME", "The token's name, which the dashboard shows",

@@ -1,6 +1,7 @@
 // The commands about tokens and what they may do.
 #include "gateway/control/commands.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/store/automations.hpp"
 #include "gateway/tools/tool.hpp"
 
 namespace postern::control {
@@ -42,7 +43,13 @@ json::object create(Gateway& gateway, const json::object& args) {
 json::object update(Gateway& gateway, const json::object& args) {
   const auto user = chosen_user(*gateway.db.read(), args);
   const auto name = text_at(args, "name");
-  gateway.tokens.update(user, name, grant_in(args));
+  auto grant = grant_in(args);
+  const auto id = caller_named(gateway, user, name).token().id;
+  if (store::automation_by_id(*gateway.db.read(), id)) {
+    grant.may_ask = false;
+    if (!flag_at(args, "names_expiry")) grant.expires.reset();
+  }
+  gateway.tokens.update(user, name, grant);
   return token_json(caller_named(gateway, user, name), gateway.now());
 }
 
@@ -70,7 +77,9 @@ json::object list(Gateway& gateway, const json::object& args) {
   json::array items;
   for (const auto& user : chosen_users(*db, args)) {
     for (const auto& token : store::tokens(*db, user.id)) {
-      items.emplace_back(token_json(load_caller(*db, token.id, now).value(), now));
+      auto item = token_json(load_caller(*db, token.id, now).value(), now);
+      item["automation"] = store::automation_by_id(*db, token.id).has_value();
+      items.emplace_back(std::move(item));
     }
   }
   return {{"items", std::move(items)}};

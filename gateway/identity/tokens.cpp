@@ -3,6 +3,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/identity/names.hpp"
 #include "gateway/store/accounts.hpp"
+#include "gateway/store/automations.hpp"
 
 namespace postern {
 namespace {
@@ -160,6 +161,7 @@ Token Tokens::require(sql::Connection& db, const User& user, std::string_view na
 void Tokens::update(const User& user, std::string_view name, policy::Grant grant) {
   core_.db.write([&](Tx& tx) {
     auto token = require(tx.db, user, name);
+    if (token.run_id) throw invalid("That token is of one run. Update its automation's instead.");
     if (!token.parent_id) fix_accounts(grant, account_names(tx.db, user), token.first_accounts);
     token.grant = policy::to_json(grant);
     token.expires = expiry(grant, core_.now());
@@ -177,6 +179,7 @@ std::vector<std::int64_t> Tokens::revoke(Tx& tx, const User& user, std::string_v
     ids.push_back(token.id);
     // The runs of an automation are many, and fall with their parent.
     if (token.run_id && ids.size() > 1) continue;
+    store::delete_automation(tx.db, token.id);
     token.revoked = core_.now();
     store::update_token(tx.db, token);
     core_.audit.append(tx, {user.name, token.name, "token.revoked", "allow"});

@@ -40,7 +40,7 @@ class Tokens {
   Token require(sql::Connection& db, const User& user, std::string_view name) const;
   // Replaces the grant and drops every addition. The expiry counts from now.
   void update(const User& user, std::string_view name, policy::Grant grant);
-  // Gives the ids of the token and its descendants.
+  // Gives the ids of the token and its descendants. An automation goes with its token.
   std::vector<std::int64_t> revoke(Tx& tx, const User& user, std::string_view name);
 
  private:

@@ -1,6 +1,7 @@
 #include "gateway/mail/send_kind.hpp"
 
 #include "connectors/submit.hpp"
+#include "gateway/automation/standing.hpp"
 #include "gateway/mail/card.hpp"
 #include "gateway/mail/proposal.hpp"
 
@@ -60,6 +61,12 @@ Outcome SendKind::submit(const ApprovedStep& step, const Letter& letter, const A
 Outcome SendKind::run(const ApprovedStep& step) {
   const auto letter = Letter::read(step.content().payload);
   const auto user_id = step.action().user_id;
+  const auto standing = automation::standing_behind(step.action());
+  if (standing && step.position() == 0 &&
+      !store::standing_holds(*core_.db.read(), *standing, core_.now())) {
+    return {Outcome::failed,
+            "Its standing approval was over before it could leave, so nothing was sent."};
+  }
   const auto box = mailboxes_.by_id(user_id, letter.account_id);
   if (step.name() == Letter::kSubmit) return submit(step, letter, box->account);
   if (step.name() == Letter::kFile) {
@@ -82,6 +89,12 @@ void SendKind::draw(const Action& action, const Content& content, web::CardView&
   const auto token = store::token_by_id(*core_.db.read(), action.token_id);
   const auto family = token && token->run_id ? *token->run_id : action.root_id;
   draw_mail(core_, mailboxes_, {action.user_id, family, action.id, action.created}, content, card);
+  if (!content.body.starts_with(automation::kAutomaticMark)) return;
+  const auto standing = automation::standing_behind(action);
+  card.warnings.push_back(
+      {web::Warning::Level::note,
+       cat("It is marked as an automatic reply (Auto-Submitted: auto-replied).",
+           standing ? cat(" Your standing approval ", *standing, " released it.") : "")});
 }
 
 }  // namespace postern

@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "gateway/store/activity.hpp"
-#include "policy/warnings.hpp"
 
 namespace postern {
 namespace {
@@ -128,8 +127,8 @@ class Gatherer {
 
 }  // namespace
 
-void add_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by, const Letter& letter,
-                  web::MailCard& mail, web::CardView& card) {
+std::vector<policy::Warning> mail_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by,
+                                           const Letter& letter, web::MailCard& mail) {
   Gatherer gather(core, mailboxes, by);
   const auto boxes = mailboxes.of(by.user_id);
   Strings own;
@@ -180,13 +179,18 @@ void add_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by, const 
 
   auto found = policy::assess(facts);
   for (std::size_t i = 0; i < people.size(); ++i) people[i]->remark = found.remarks.at(i);
-  for (auto& warning : found.warnings) {
-    card.warnings.push_back({static_cast<web::Warning::Level>(warning.level), warning.text});
-  }
   if (cut) {
-    card.warnings.push_back({web::Warning::Level::note,
-                             "This mail was compared with the latest of what the agent has read, "
-                             "not with all of it."});
+    found.warnings.push_back({policy::Level::note, "history_cut",
+                              "This mail was compared with the latest of what the agent has read, "
+                              "not with all of it."});
+  }
+  return std::move(found.warnings);
+}
+
+void add_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by, const Letter& letter,
+                  web::MailCard& mail, web::CardView& card) {
+  for (const auto& warning : mail_warnings(core, mailboxes, by, letter, mail)) {
+    card.warnings.push_back({static_cast<web::Warning::Level>(warning.level), warning.text});
   }
 }
 

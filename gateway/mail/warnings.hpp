@@ -4,10 +4,14 @@
 
 #include "gateway/mail/card.hpp"
 #include "gateway/mail/letter.hpp"
+#include "policy/warnings.hpp"
 
 namespace postern {
 
-// Adds the warnings to the card, and a remark to each of the mail's recipients.
+// Also adds a remark to each of the mail's recipients.
+std::vector<policy::Warning> mail_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by,
+                                           const Letter& letter, web::MailCard& mail);
+// Puts those on the card.
 void add_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by, const Letter& letter,
                   web::MailCard& mail, web::CardView& card);
 

@@ -1,4 +1,6 @@
 // The tools that write mail or change the mailbox.
+#include "gateway/automation/run.hpp"
+#include "gateway/automation/standing.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/tools/declarations.hpp"
 
@@ -89,12 +91,16 @@ json::object send(Call& call) {
   const auto& proposal = prepared.proposal;
   auto mail = render(call, proposal);
   if (prepared.draft) mail.letter.draft_mail_id = prepared.draft->mail_id;
+  if (automation::may_be_released(gateway, call.caller, mail.letter.recipients)) {
+    mail.bytes.insert(0, automation::kAutomaticMark);
+  }
   const auto quota = proposal.quota();
   const auto action = gateway.outbox.propose(
       call.caller, request, proposal.decision(),
       {Letter::kKind, mail.letter.account_id,
        mail.letter.content(mail.subject, std::move(mail.bytes)),
        text_at(proposal.fields(), "reason"), [&](Tx& tx, const Action& made) {
+         automation::require_first_reply(tx.db, call.caller);
          quota.spend(tx, call.caller, made.created);
          store::add_agent_mail(tx.db, made.user_id, mail.letter.message_id);
          if (prepared.draft) store::link_draft(tx.db, prepared.draft->id, made.id);

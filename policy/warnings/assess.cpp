@@ -251,6 +251,8 @@ std::string_view level_name(Level level) {
 
 bool passed_dmarc(Views authentication_results, std::string_view domain) {
   if (authentication_results.empty() || domain.empty()) return false;
+  // A comment or a quotation that is never closed may hide the provider's own verdict.
+  if (without_comments(authentication_results.front()).find_first_of("(\"") != npos) return false;
   const auto results = dmarc_results(authentication_results.front());
   return !results.empty() && std::ranges::all_of(results, [&](const DmarcResult& result) {
     return result.verdict == "pass" && result.domain == domain;

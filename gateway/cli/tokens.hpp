@@ -1,0 +1,10 @@
+#pragma once
+
+#include "gateway/support/json.hpp"
+
+namespace postern::cli {
+
+// Whether the file that --grant names sets `expires`. Without that an automation never expires.
+bool names_expiry(const json::object& args);
+
+}  // namespace postern::cli
