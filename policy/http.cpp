@@ -3,7 +3,6 @@
 
 #include <tuple>
 
-#include "policy/links.hpp"
 #include "policy/values/unicode.hpp"
 #include "policy/wording.hpp"
 
@@ -141,6 +140,16 @@ Result<std::string> canonical_method(std::string_view text) {
   return invalid(cat(in_quotes(text), " is not a method. ", suggestion(text, methods)));
 }
 
+std::string percent_decoded(std::string_view text, bool in_query) {
+  std::string out;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const auto escaped = escape_at(text, at);
+    out += escaped.value_or(in_query && text[at] == '+' ? ' ' : text[at]);
+    if (escaped) at += 2;
+  }
+  return out;
+}
+
 Result<std::string> canonical_path(std::string_view path) {
   const auto refuse = [path](std::string_view flaw, std::string_view remedy) {
     return invalid(cat("The path ", in_quotes(path), " has ", flaw, ". ", remedy));
@@ -225,13 +234,6 @@ Charged decide(const Authority& authority, const HttpRequest& request) {
       allowed ? Decision{Verdict::allow, "http.mode", "The owner allowed this route."}
               : Decision{Verdict::hold, "http.mode", "It leaves only when its owner approves it."};
   return charged;
-}
-
-bool covers_service(const Authority& authority, std::string_view service) {
-  return every_link_has(authority, [&](const Grant& grant) {
-    return std::any_of(grant.http.begin(), grant.http.end(),
-                       [&](const HttpGrant& route) { return route.service == service; });
-  });
 }
 
 }  // namespace postern::policy

@@ -17,6 +17,9 @@ Result<std::string> canonical_route(std::string_view pattern);
 // server could take for another path.
 Result<std::string> canonical_path(std::string_view path);
 
+// Leaves a % that starts no escape as it is. In a query, a + is a space.
+std::string percent_decoded(std::string_view text, bool in_query = false);
+
 // Whether it is a header's name that the gateway does not set for another purpose.
 bool can_carry_secret(std::string_view header);
 
@@ -39,7 +42,5 @@ Result<HttpRequest> checked(HttpRequest request);
 
 // For a request that `checked` gave. It is held unless every link has a route that allows it.
 Charged decide(const Authority& authority, const HttpRequest& request);
-// Whether every link has some route to the service.
-bool covers_service(const Authority& authority, std::string_view service);
 
 }  // namespace postern::policy

@@ -86,23 +86,6 @@ bool overrides_method(std::string_view field) {
          name.ends_with("methodoverride");
 }
 
-std::string form_decoded(std::string_view text) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  const auto small = lower(text);
-  std::string out;
-  for (std::size_t at = 0; at < small.size(); ++at) {
-    const bool escape = small[at] == '%' && at + 2 < small.size() &&
-                        contains(kDigits, small[at + 1]) && contains(kDigits, small[at + 2]);
-    if (escape) {
-      out += static_cast<char>(kDigits.find(small[at + 1]) * 16 + kDigits.find(small[at + 2]));
-      at += 2;
-    } else {
-      out += small[at] == '+' ? ' ' : small[at];
-    }
-  }
-  return out;
-}
-
 // Servers guess at a body's type, so it is read in every way that could give it fields.
 bool body_overrides_method(std::string_view body, std::string_view type) {
   boost::json::parse_options options;
@@ -114,12 +97,12 @@ bool body_overrides_method(std::string_view body, std::string_view type) {
       if (overrides_method(member.key())) return true;
     }
   }
-  if (istarts_with(type, "multipart/")) return mentions(form_decoded(body), {"_method", ".method"});
+  if (istarts_with(type, "multipart/")) return mentions(lower(percent_decoded(body)), {"_method", ".method"});
   if (!fault && type.find("json") != type.npos && type.find("form") == type.npos) return false;
   for (const auto pair : split(body, '&')) {
     for (const auto part : split(pair, ';')) {
       const auto equals = part.find('=');
-      if (equals != part.npos && overrides_method(form_decoded(part.substr(0, equals))))
+      if (equals != part.npos && overrides_method(percent_decoded(part.substr(0, equals), true)))
         return true;
     }
   }

@@ -1,7 +1,8 @@
-// Reads the URLs that the owner gives for servers.
+// Reads the URLs that the owner gives for servers, and those to which a server points.
 #include "connectors/net/url.hpp"
 
 #include <boost/url/parse.hpp>
+#include <boost/url/url.hpp>
 
 #include "policy/values/text.hpp"
 
@@ -31,6 +32,18 @@ Result<Url> Url::parse(std::string_view text, std::string_view example) {
   }
   while (url.path.ends_with('/')) url.path.pop_back();
   return url;
+}
+
+std::optional<Followed> follow(std::string_view from, std::string_view reference) {
+  const auto base = boost::urls::parse_uri(from);
+  const auto next = boost::urls::parse_uri_reference(trim(reference));
+  boost::urls::url resolved;
+  if (!base || !next || !boost::urls::resolve(*base, *next, resolved)) return std::nullopt;
+  auto url = Url::parse(std::string(resolved.encoded_origin()), "");
+  if (!url) return std::nullopt;
+  const std::string path(resolved.encoded_path());
+  return Followed{std::move(url).value(), path.empty() ? "/" : path,
+                  std::string(resolved.encoded_query())};
 }
 
 }  // namespace postern::net

@@ -24,4 +24,13 @@ struct Url {
   static Result<Url> parse(std::string_view text, std::string_view example);
 };
 
+struct Followed {
+  Url url;  // Without a path.
+  std::string path;   // With any final slash.
+  std::string query;  // Still percent-encoded.
+};
+
+// Where a reference leads from an absolute URL (RFC 3986 section 5), if that is a server's URL.
+std::optional<Followed> follow(std::string_view from, std::string_view reference);
+
 }  // namespace postern::net

@@ -8,6 +8,7 @@
 #include "gateway/control/commands.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/identity/names.hpp"
+#include "gateway/services/call.hpp"
 #include "gateway/services/upstreams.hpp"
 #include "policy/http.hpp"
 
@@ -157,7 +158,12 @@ json::object remove(Gateway& gateway, const json::object& args) {
     }
     store::delete_upstream(tx.db, upstream->id);
     gateway.audit.append(tx, {user.name, "", cat(kKind, ".removed"), "allow", "", {name}});
-    return 0;
+    return gateway.outbox.stop_waiting(
+        tx, user.id,
+        [&](const Action& action) {
+          return action.kind == HttpCall::kKind && action.account_id == lane_of(*upstream);
+        },
+        "Its service was removed.");
   });
   gateway.services->upstreams().close_connections(user.id);
   return {{"name", name}, {"withdrawn", withdrawn}};
