@@ -133,15 +133,22 @@ std::shared_ptr<const Mailbox> chosen(const Visit& visit) {
   return visit.gateway.mailboxes.by_name(visit.user.id, asked(visit, "name"));
 }
 
-web::AccountView view_of(const Mailbox& box) {
-  const auto status = box.mirror->status();
-  return {box.account.name, box.account.address, status.complete, status.messages,
-          status.done,      status.total,        status.error};
+web::AccountView view_of(const Visit& visit, const json::object& item) {
+  const auto name = text_at(item, "name");
+  const auto mail = visit.gateway.mailboxes.by_name(visit.user.id, name)->mirror->status();
+  return {name,
+          text_at(item, "address"),
+          flag_at(item, "synced"),
+          mail.messages,
+          mail.done,
+          mail.total,
+          text_at(item, "problem"),
+          array_at(item, "calendars").size()};
 }
 
 web::Response show_all(const Visit& visit) {
   std::vector<web::AccountView> views;
-  for (const auto& box : visit.gateway.mailboxes.of(visit.user.id)) views.push_back(view_of(*box));
+  for (const auto& item : items(visit, "account.list")) views.push_back(view_of(visit, item));
   return web::accounts_page(frame_for(visit), views);
 }
 
@@ -189,13 +196,13 @@ web::Response change(const Visit& visit) {
 }
 
 web::Response progress(const Visit& visit) {
-  const auto view = view_of(*chosen(visit));
+  const auto view = view_of(visit, item_asked(visit, "account.list", "name"));
   if (view.synced || !view.problem.empty()) return web::plain_text("");
   return web::plain_text(cat(view.done, '\n', view.total, '\n', web::progress_words(view)));
 }
 
 web::Response sync(const Visit& visit) {
-  chosen(visit)->mirror->request_pass();
+  call(visit, "sync");
   return done(visit, "settings", "syncing");
 }
 
@@ -218,7 +225,7 @@ std::vector<Route> account_routes() {
           {"settings/accounts/new", show_new, add},
           {"settings/account", show_one, change},
           {"settings/account/progress", progress},
-          {"settings/account/sync", nullptr, sync},
+          {"settings/accounts/sync", nullptr, sync},
           {"settings/account/remove", ask_to_remove, remove}};
 }
 

@@ -24,7 +24,8 @@ template <const Kind& kKind>
 web::Response show_all(const Visit& visit) {
   std::vector<web::EndpointView> views;
   for (const auto& item : items(visit, cat(kKind.noun, ".list"))) {
-    views.push_back({text_at(item, "name"), text_at(item, "url"), text_at(item, kKind.detail)});
+    views.push_back({text_at(item, "name"), text_at(item, "url"), text_at(item, kKind.detail),
+                     flag_at(item, "has_secret")});
   }
   return kKind.list(frame_for(visit), views);
 }

@@ -4,6 +4,7 @@
 #include "gateway/mail/card.hpp"
 #include "gateway/owner/cards.hpp"
 #include "gateway/sandbox/runs.hpp"
+#include "gateway/store/automations.hpp"
 #include "gateway/store/trail.hpp"
 #include "web/pages/admin/agents.hpp"
 
@@ -26,6 +27,10 @@ Strings abilities_of(const policy::Authority& authority) {
   return words;
 }
 
+bool is_automation(Gateway& gateway, const Token& token) {
+  return store::automation_by_id(*gateway.db.read(), token.id).has_value();
+}
+
 web::TokenLine line_of(Gateway& gateway, const Caller& caller) {
   const auto& token = caller.token();
   web::TokenLine line{cat(token.id), token.name, caller.revoked() ? "revoked" : "active",
@@ -34,7 +39,7 @@ web::TokenLine line_of(Gateway& gateway, const Caller& caller) {
     line.expires = to_unix(*expires);
     if (!caller.revoked() && *expires <= gateway.now()) line.state = "expired";
   }
-  line.sandboxed = gateway.runs->is_sandboxed(token.id);
+  line.sandboxed = is_automation(gateway, caller.root()) || gateway.runs->is_sandboxed(token.id);
   return line;
 }
 
@@ -69,6 +74,7 @@ web::Response show_all(const Visit& visit) {
   for (const auto& token : tokens_of(visit)) {
     const bool ended = token.revoked || (token.expires && *token.expires <= now);
     if (token.parent_id || (ended && view.ended.size() == kLatest)) continue;
+    if (is_automation(visit.gateway, token)) continue;
     add_line(visit, token, ended ? view.ended : view.live);
   }
   return web::tokens_page(frame_for(visit), view);

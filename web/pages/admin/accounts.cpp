@@ -7,8 +7,11 @@ namespace {
 Html sync_state(const Frame& frame, const AccountView& account) {
   if (!account.problem.empty()) return badge("Cannot sync", "danger");
   if (account.synced) {
-    return with_note(badge("Up to date", "good"),
-                     counted(static_cast<std::int64_t>(account.messages), "message"));
+    auto holds = counted(static_cast<std::int64_t>(account.messages), "message");
+    if (account.calendars > 0) {
+      holds += ", " + counted(static_cast<std::int64_t>(account.calendars), "calendar");
+    }
+    return with_note(badge("Up to date", "good"), holds);
   }
   return html(R"(<div data-progress="{}">{}<small>{}</small>
 <progress aria-label="First sync" value="{}" max="{}"></progress></div>)",
@@ -69,7 +72,7 @@ Response accounts_page(const Frame& frame, const std::vector<AccountView>& accou
     problems += callout("danger", account.name + " cannot sync",
                         html(R"(<p>{}</p><p>Postern keeps trying. If the password or a server has
 changed, <a href="{}">enter the new one</a>.</p>)",
-                             isolated(account.problem), page));
+                             with_code(account.problem), page));
   }
   return admin_page(
       frame,
@@ -89,8 +92,9 @@ Response account_page(const Frame& frame, const FormState& state, std::string_vi
   const Html controls = together(
       {added ? address
              : side_by_side(address, fields.input({"name", "Name", "A short one, such as work."})),
-       local ? callout("quiet", "Its mail lies in a folder of this machine",
-                       plain("Whoever owns the home can change that, with “postern account set”."))
+       local ? callout(
+                   "quiet", "Its mail lies in a folder of this machine",
+                   with_code("Whoever owns the home can change that, with `postern account set`."))
              : servers(fields, added),
        identity(fields),
        fieldset("The copy for agents",

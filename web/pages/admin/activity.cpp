@@ -49,6 +49,10 @@ Html chart(const std::vector<DayView>& days) {
 }
 
 Html verdict_badge(const EntryView& entry) {
+  if (entry.event == "action.rejected") return badge("Rejected", "caution");
+  // It was withdrawn, expired or failed, and nobody denied it.
+  if (entry.event.starts_with("action.") && entry.verdict == "deny")
+    return badge("Stopped", "quiet");
   if (entry.verdict == "allow") return badge("Allowed", "quiet");
   if (entry.verdict == "hold") return badge("Held", "active");
   if (entry.verdict == "deny") return badge("Denied", "caution");
@@ -80,7 +84,7 @@ Html concerning(const Frame& frame, const EntryView& entry) {
 
 Html search_form(const Frame& frame, const ActivityView& view) {
   const Fields fields(view.search);
-  std::vector<Choice> tokens{{"", "Anyone"}};
+  std::vector<Choice> tokens{{"", "Any"}};
   for (const auto& name : view.tokens) tokens.push_back({name, name});
   return html(
       R"(<form class="entry filters" role="search" action="{}">{}{}{}{}<button>Search</button></form>)",
@@ -105,11 +109,10 @@ Html older_link(const Frame& frame, const ActivityView& view) {
 }  // namespace
 
 Html entry_table(const Frame& frame, const std::vector<EntryView>& entries) {
-  Table table("Audit entries", {"Event", "By", "Verdict", "About", "When"});
+  Table table("Audit entries", {"Event", "Token", "Verdict", "About", "When"});
   for (const auto& entry : entries) {
-    table.row({with_note(html("<code>{}</code>", entry.event), entry.rule),
-               entry.token.empty() ? plain("You") : isolated(entry.token), verdict_badge(entry),
-               concerning(frame, entry), short_time(frame, entry.at)});
+    table.row({with_note(html("<code>{}</code>", entry.event), entry.rule), isolated(entry.token),
+               verdict_badge(entry), concerning(frame, entry), long_time(frame, entry.at)});
   }
   return table.draw();
 }

@@ -1,6 +1,7 @@
 #include "web/pages/admin/kit.hpp"
 
 #include <array>
+#include <utility>
 
 #include "policy/values/text.hpp"
 #include "web/pages/responses.hpp"
@@ -77,6 +78,15 @@ Response admin_page(Frame frame, const Page& page, const Html& content) {
 }
 
 Html plain(std::string_view text) { return html("{}", text); }
+
+Html with_code(std::string_view text) {
+  Html all;
+  bool code = false;
+  for (const auto piece : split(text, '`')) {
+    all += std::exchange(code, !code) ? html("<code>{}</code>", piece) : plain(piece);
+  }
+  return all;
+}
 
 Html together(std::initializer_list<Html> parts) {
   Html all;
@@ -175,8 +185,13 @@ bool Fields::wrong(const Field& field) const {
 
 Html Fields::notes(const Field& field) const {
   Html lines;
-  if (wrong(field)) lines.add(R"(<p class="mistake" role="alert">{}</p>)", Prose{state_.mistake});
-  if (!field.hint.empty()) lines.add("<small>{}</small>", field.hint);
+  if (wrong(field)) {
+    lines.add(R"(<p class="mistake" role="alert">{}</p>)", with_code(state_.mistake));
+  } else if (field.type == "password" && !state_.mistake.empty() && !value(field.name).empty()) {
+    lines.add("<small><b>Enter it again.</b> Postern never sends it back.</small>");
+  } else if (!field.hint.empty()) {
+    lines.add("<small>{}</small>", field.hint);
+  }
   return html(R"(<div id="{}-notes">{}</div>)", id(field.name), lines);
 }
 
@@ -260,7 +275,7 @@ Html Fields::form(const Frame& frame, const LocalUrl& target, const Html& contro
   Html all;
   if (!state_.mistake.empty()) {
     all = state_.field.empty()
-              ? html(R"(<p class="mistake whole" role="alert">{}</p>)", Prose{state_.mistake})
+              ? html(R"(<p class="mistake whole" role="alert">{}</p>)", with_code(state_.mistake))
               : html(R"(<p class="mistake whole">Nothing was saved. See the marked field.</p>)");
   }
   all += controls;

@@ -29,6 +29,8 @@ struct Page {
 Response admin_page(Frame frame, const Page& page, const Html& content);
 
 Html plain(std::string_view text);
+// Words between backticks are set as code.
+Html with_code(std::string_view text);
 Html together(std::initializer_list<Html> parts);
 // With a line of small print below, if there is one.
 Html with_note(const Html& main, std::string_view note);

@@ -6,9 +6,8 @@ namespace {
 
 Html ways(const Frame& frame, std::string_view current) {
   Html links;
-  for (const auto& [way, label] : {std::pair{"preset", "From a preset"},
-                                   {"form", "Choose each right"},
-                                   {"toml", "Paste TOML"}}) {
+  for (const auto& [way, label] :
+       {std::pair{"preset", "A preset"}, {"form", "Right by right"}, {"toml", "Paste TOML"}}) {
     links.add(R"(<a href="{}" aria-current="{}">{}</a>)",
               below(frame, "agents/new").with_query("way", way), way == current ? "true" : "false",
               label);
@@ -173,7 +172,8 @@ Response preview_page(const Frame& frame, const PreviewView& view, const Form& t
                              hidden_field("digest", "token"), again)),
               post_form(frame, below(frame, "agents/change"), "lone",
                         html("{}<button>Change</button>", again)));
-  return admin_page(frame, {"agents", "Check " + view.name, "Nothing has been made yet."}, content);
+  return admin_page(frame, {"agents", "Check the token " + view.name, "Nothing has been made yet."},
+                    content);
 }
 
 Response secret_page(const Frame& frame, const SecretView& view) {
@@ -183,13 +183,13 @@ Response secret_page(const Frame& frame, const SecretView& view) {
   }
   return admin_page(
       frame,
-      {"agents", view.token.name + " is ready",
+      {"agents", cat("The token ", view.token.name, " is ready"),
        "Copy the token now. Postern does not store it, and cannot show it again.",
        link_button(below(frame, "agents/token").with_query("id", view.token.id), "Done")},
       together({snippet("The token", view.secret),
                 part(view.sandboxed.heading, "",
                      together({callout("caution", "An agent with your shell needs no approval",
-                                       plain(view.warning)),
+                                       with_code(view.warning)),
                                step(view.sandboxed)})),
                 part("Or connect it yourself", "Each of these holds the token.",
                      html(R"(<div class="box folds">{}</div>)", clients))}));

@@ -12,7 +12,7 @@ constexpr Wording kServices{
     "settings/services",
     "Services",
     "Web APIs that agents can call through Postern, which adds the secret.",
-    "Secret's header",
+    "Header",
     "Add a service",
     "No service yet",
     "Add one with its secret, then grant a token the paths that it may call."};
@@ -30,7 +30,8 @@ Response list(const Frame& frame, const Wording& words, const std::vector<Endpoi
   const Html add = link_button(below(frame, words.place) / "new", words.add, true);
   Table table(words.title, {"Name", "Address", words.detail, ""});
   for (const auto& item : items) {
-    table.row({isolated(item.name), isolated(item.url), isolated(item.detail),
+    table.row({with_note(isolated(item.name), item.has_secret ? "" : "With no secret"),
+               isolated(item.url), isolated(item.detail),
                link_button(named(frame, cat(words.place, "/remove"), item.name), "Remove")});
   }
   return admin_page(frame,

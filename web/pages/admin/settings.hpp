@@ -13,6 +13,7 @@ struct AccountView {
   std::size_t messages = 0;
   std::size_t done = 0, total = 0;  // Of the first sync.
   std::string problem;
+  std::size_t calendars = 0;
 };
 
 Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts);
@@ -29,6 +30,7 @@ struct EndpointView {
   std::string name;
   std::string url;
   std::string detail;  // The secret's header, or the API.
+  bool has_secret = false;
 };
 
 Response services_page(const Frame& frame, const std::vector<EndpointView>& services);

@@ -47,7 +47,8 @@ Html what_it_read(const Frame& frame, const TokenView& view) {
       "What it read",
       cat(view.shares_readings ? "Together with the token that it was narrowed from, it" : "It",
           " saw ", counted(view.listed, "mail"), " in lists, and opened ",
-          counted(view.opened, "mail"), " and ", counted(view.files, "attachment"), "."),
+          counted(view.opened, "mail"),
+          view.files == 0 ? "" : " and " + counted(view.files, "attachment"), "."),
       view.read.empty() ? Html() : mail_table(frame, "Read", view.read));
 }
 
