@@ -41,12 +41,12 @@ std::vector<ClientLines> client_lines(std::string_view agent_url, std::string_vi
            cat("curl -H \"Authorization: ", bearer, "\" -d '{}' ", agent_url, "/v1/tools/whoami")}};
 }
 
-ClientLines sandbox_lines(std::string_view user, std::string_view preset) {
+ClientLines sandbox_lines(std::string_view user, std::string_view preset, std::string_view model) {
   return {"run", "Run the agent in the sandbox",
-          "Run where Postern is installed, with claude, codex or any other program. It makes a "
-          "token of its own.",
+          "Run where Postern is installed, with claude, codex or another program. It gets a token "
+          "of its own, and reaches its vendor through one of your models.",
           cat("postern run --user ", user, preset.empty() ? " --grant FILE" : " --preset ", preset,
-              " -- claude")};
+              " --model ", model, " -- claude")};
 }
 
 std::string shell_warning() {

@@ -69,10 +69,12 @@ web::Response make(const Visit& visit) {
   const auto grant = policy::to_json(grant_in(visit, grantable(visit)));
   const auto made = call_blaming(visit, "token.create", {{"name", name}, {"grant", grant}}, {});
   const auto preset = visit.field("way") == "preset" ? visit.field("preset") : "";
-  web::SecretView view{{cat(gateway.tokens.require(*gateway.db.read(), visit.user, name).id), name},
-                       text_at(made, "token"),
-                       shell_warning(),
-                       snippet_of(sandbox_lines(visit.user.name, preset))};
+  const auto models = names_in(visit, "model.list");
+  web::SecretView view{
+      {cat(gateway.tokens.require(*gateway.db.read(), visit.user, name).id), name},
+      text_at(made, "token"),
+      shell_warning(),
+      snippet_of(sandbox_lines(visit.user.name, preset, models.empty() ? "MODEL" : models[0]))};
   for (const auto& client : client_lines(gateway.agent_url, view.secret)) {
     view.clients.push_back(snippet_of(client));
   }

@@ -37,13 +37,13 @@ for (const width of Object.keys(WIDTHS)) {
       await user.sees(/No agent is connected/);
       await check(page, "tokens-empty");
       await user.follow("New token");
-      await user.fill({ Name: "my helper" });
+      await user.fill({ Name: "my desk" });
       await page.getByRole("radio", { name: /^Assistant/ }).check();
       await user.press("Preview");
       await user.isToldAt("Name", /cannot name a token/);
-      assert.equal(await user.field("Name").inputValue(), "my helper");
+      assert.equal(await user.field("Name").inputValue(), "my desk");
       await check(page, "token-new");
-      await user.fill({ Name: "helper" });
+      await user.fill({ Name: "desk" });
       await user.press("Preview");
       await user.sees(/May ask the owner for more/, /Expires in 90 days/, /Lunch on Friday/);
       assert.doesNotMatch(await user.text(), /You have won|Junk\n/);
@@ -85,17 +85,20 @@ for (const width of Object.keys(WIDTHS)) {
       await page.getByText("Copied").waitFor();
       assert.equal(await page.evaluate("navigator.clipboard.readText()"), secret);
 
-      const agent = new Agent(world.home, secret, "helper");
+      const agent = new Agent(world.home, secret, "desk");
       const client = await connect(agent);
       t.after(() => client.close());
       const { messages } = await client.use("mail_search", {});
       await agent.call("mail_read", { id: messages[0].id });
-      const held = await agent.propose({ to: ["ada@example.org"], subject: "Friday is good" });
+      const held = await agent.propose({
+        to: ["ada@example.org"],
+        subject: "Friday is good <script>alert(3)</script>",
+      });
       await agent.refused("denied", "mail_organize", { ids: [messages[0].id], move_to: "Trash" });
       await user.follow("Done");
       await user.sees(
         /saw 3 mails in lists, and opened 1 mail/,
-        /Friday is good/,
+        /Friday is good <script>/,
         /mail_organize/,
         /Sandboxed\s+No/,
       );
@@ -111,7 +114,7 @@ for (const width of Object.keys(WIDTHS)) {
       await user.press("Resume");
       await agent.call("whoami");
 
-      await user.follow("helper", "Revoke");
+      await user.follow("desk", "Revoke");
       await check(page, "token-revoke");
       await agent.call("whoami");
       await user.press("Revoke");
@@ -135,7 +138,7 @@ for (const width of Object.keys(WIDTHS)) {
         "key",
       );
       const user = await sitDown(t, browser, owner, width);
-      await user.follow("Agents", "New token", "Choose each right");
+      await user.follow("Agents", "New token", "Right by right");
       await user.fill({
         Name: "narrow",
         "No older than": "a while",

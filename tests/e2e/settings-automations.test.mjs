@@ -72,6 +72,7 @@ for (const width of Object.keys(WIDTHS)) {
       await user.leaveBy(page.getByRole("table", { name: "Runs" }).getByRole("link"));
       await user.sees(/Done/, /Open its card/);
       await user.seesMarkupAsText("pre");
+      await user.sees(/U\+202E/);
       await check(page, "run");
       await user.follow("Automations", "inbox");
       await user.sees(/Be brief/);

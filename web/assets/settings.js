@@ -41,7 +41,3 @@ document.querySelectorAll("[data-progress]").forEach(followSync);
 
 const mistaken = document.querySelector('[aria-invalid="true"]');
 if (mistaken instanceof HTMLElement) mistaken.focus();
-
-// On a phone the side navigation is a row that scrolls.
-const current = document.querySelector('.side [aria-current="page"]');
-if (current instanceof HTMLElement) current.parentElement?.scrollTo(current.offsetLeft - 120, 0);

@@ -63,11 +63,8 @@ Response accounts_page(const Frame& frame, const std::vector<AccountView>& accou
   Html problems;
   for (const auto& account : accounts) {
     const auto page = named(frame, "settings/account", account.name);
-    table.row(
-        {with_note(text_link(page, account.name), account.address), sync_state(frame, account),
-         together(
-             {post_button(frame, named(frame, "settings/account/sync", account.name), "Sync now"),
-              link_button(page, "Change")})});
+    table.row({with_note(text_link(page, account.name), account.address),
+               sync_state(frame, account), link_button(page, "Change")});
     if (account.problem.empty()) continue;
     problems += callout("danger", account.name + " cannot sync",
                         html(R"(<p>{}</p><p>Postern keeps trying. If the password or a server has
@@ -78,7 +75,10 @@ changed, <a href="{}">enter the new one</a>.</p>)",
       frame,
       {"settings", "Accounts",
        "Postern keeps their passwords, and a copy of their mail for agents to search.",
-       table.empty() ? Html() : add},
+       table.empty()
+           ? Html()
+           : together(
+                 {post_button(frame, below(frame, "settings/accounts/sync"), "Sync now"), add})},
       table.empty() ? nothing_yet("No account yet",
                                   "Add your mail account, then make a token for your agent.", add)
                     : together({table.draw(), problems}));

@@ -1,0 +1,41 @@
+// The audit trail's pages when it is long.
+import assert from "node:assert/strict";
+import { Home } from "../e2e/support/home.mjs";
+import { logIn } from "../e2e/support/http.mjs";
+import { Owner } from "../e2e/support/world.mjs";
+import { figure, medians, table, target } from "./measure.mjs";
+
+// A month of calls: of twenty, one is held, one approved and one denied. They are not chained.
+const entries = (user, token) => `
+  INSERT INTO audit SELECT 1000 + value, unixepoch() - 25 * (100000 - value), '${user}', '${token}',
+    CASE value % 20 WHEN 0 THEN 'action.held' WHEN 1 THEN 'action.approved' ELSE 'mail_read' END,
+    CASE value % 20 WHEN 0 THEN 'hold' WHEN 2 THEN 'deny' ELSE 'allow' END,
+    CASE value % 20 WHEN 1 THEN 'owner' ELSE 'mail.read' END,
+    lower(hex(randomblob(10))), 'person' || value || '@example.org', '', x''
+  FROM generate_series(1, 100000);
+  UPDATE tokens SET created = 0`;
+
+export async function benchmark(lab) {
+  const home = await Home.make();
+  const owner = await Owner.make(lab, home);
+  const agent = await owner.agent();
+  await home.sql(entries(owner.name, agent.name));
+  await home.serve();
+
+  const session = await logIn(home, owner);
+  const rows = [];
+  for (const [what, path, most] of [
+    ["the newest, with the chart", "/activity", 20],
+    ["the oldest", "/activity?before=1100", 20],
+    ["a token's page", "/agents/token?id=1", 20],
+    ["a search through all", "/activity?q=person7@", 200],
+  ]) {
+    const { status, text } = await session.get(path);
+    assert.equal(status, 200);
+    assert.match(text, /person\d+@/);
+    const [time] = await medians([() => session.get(path)], 30, 3);
+    rows.push([what, `${figure(time)} ms`, target(`under ${most} ms`, time < most)]);
+  }
+  table(["100,000 audit entries", "time", "target"], rows);
+  await home.stop();
+}
