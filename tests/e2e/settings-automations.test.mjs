@@ -60,7 +60,7 @@ for (const width of Object.keys(WIDTHS)) {
       await user.press("Start it");
 
       model.script(({ raw }) => {
-        const [, reply_to_id] = /\\"id\\": ?\\"([\w-]+)/.exec(raw);
+        const [, reply_to_id] = /reply_to_id \\"(\w+)/.exec(raw);
         return { calls: [{ name: "mail_send", input: { reply_to_id, text: "Yes." } }] };
       }, MARKUP);
       const run = await runOn(owner, mail({ Subject: encodedWord(MARKUP) }));
