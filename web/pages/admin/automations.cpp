@@ -109,7 +109,7 @@ Response automation_page(const Frame& frame, const AutomationView& view) {
              {"Starts on", isolated(trigger_of(view))},
              {"At most", plain(cat(counted(view.per_day, "run"), " a day, and ", view.per_sender,
                                    " for one sender"))},
-             {"Runs", view.instructions.empty() ? html("<code>{}</code>", isolated(view.command))
+             {"Program", view.instructions.empty() ? html("<code>{}</code>", isolated(view.command))
                                                 : plain("The built-in assistant")},
              {"Token", text_link(below(frame, "agents/token").with_query("id", view.token_id),
                                  "What it read, asked and was denied")}});
@@ -196,7 +196,7 @@ Response standings_page(const Frame& frame, const std::vector<StandingView>& sta
   return admin_page(
       frame,
       {kStanding, "Standing approvals",
-       "One lets an automation's ordinary replies to people you name leave without asking you.",
+       "An automation's ordinary replies can leave unasked, to the people whom you name.",
        table.empty() ? Html() : add},
       table.empty() ? nothing_yet("Every reply waits for you",
                                   "That is the safe way. Add a standing approval only for replies "
