@@ -252,7 +252,7 @@ for (const width of Object.keys(WIDTHS)) {
       await user.field("Token").selectOption(reader.name);
       await user.field("Verdict").selectOption("Denied");
       await user.press("Search");
-      assert.match((await rows.allInnerTexts()).join(), /^mail_send[^,]*$/);
+      assert.deepEqual(await rows.locator("code").allInnerTexts(), ["mail_send"]);
       await user.fill({ "Up to": "2001-01-01" });
       await user.press("Search");
       await user.sees(/Nothing matches/);
