@@ -29,6 +29,7 @@
 #include "web/server/sockets.hpp"
 #include "web/server/wire.hpp"
 #include "web/server/workers.hpp"
+#include "web/tls.hpp"
 
 namespace postern::web {
 namespace {
@@ -116,12 +117,13 @@ struct Context {
 
 class Connection {
  public:
-  Connection(Context& context, Service& service, Client& client)
+  Connection(Context& context, Service& service, Client& client, const Certificate* certificate)
       : context_(context),
         service_(service),
         id_(++context.last_id),
         peer_(client.address),
         peer_uid_(client.uid),
+        tls_(certificate != nullptr ? std::make_unique<TlsSession>(*certificate) : nullptr),
         socket_(context.io.get_executor(), Protocol(client.family, 0), client.socket.get()),
         answered_(context.io.get_executor(), Clock::time_point::max()) {
     client.socket.release();
@@ -271,7 +273,27 @@ class Connection {
   }
 
   // Gives 0 once the connection has ended.
-  Task<std::size_t> read(std::size_t most) {
+  Task<std::size_t> read(std::size_t most) { return tls_ ? read_tls(most) : read_socket(most); }
+
+  // The handshake happens here too, under the deadline of the first request.
+  Task<std::size_t> read_tls(std::size_t most) {
+    for (;;) {
+      const asio::mutable_buffer room = buffer_.prepare(most);
+      auto* const bytes = static_cast<char*>(room.data());
+      const std::optional<std::size_t> count = tls_->read({bytes, most});
+      const std::string reply = tls_->take_output();
+      const bool sent = co_await write_socket(reply, std::string_view());
+      if (!sent || !count) co_return 0;
+      buffer_.commit(*count);
+      if (*count > 0) co_return *count;
+      error_code error;
+      const std::size_t received = co_await socket_.async_read_some(room, into(error));
+      if (received == 0) co_return 0;
+      tls_->receive({bytes, received});
+    }
+  }
+
+  Task<std::size_t> read_socket(std::size_t most) {
     error_code error;
     const asio::mutable_buffer room = buffer_.prepare(most);
     const std::size_t count = co_await socket_.async_read_some(room, into(error));
@@ -280,9 +302,25 @@ class Connection {
   }
 
   Task<bool> write(std::string_view head, std::string_view body) {
+    deadline_ = Clock::now() + context_.limits.stall;
+    return tls_ ? write_tls(head, body) : write_socket(head, body);
+  }
+
+  Task<bool> write_tls(std::string_view head, std::string_view body) {
+    bool written = tls_->write(head);
+    for (bool more = true; written && more; more = !body.empty()) {
+      const std::string_view piece = body.substr(0, kBodyRead);
+      body.remove_prefix(piece.size());
+      if (!tls_->write(piece)) co_return false;
+      const std::string sealed = tls_->take_output();
+      written = co_await write_socket(sealed, std::string_view());
+    }
+    co_return written;
+  }
+
+  Task<bool> write_socket(std::string_view head, std::string_view body) {
     std::array<asio::const_buffer, 2> parts{asio::buffer(head), asio::buffer(body)};
     error_code error;
-    deadline_ = Clock::now() + context_.limits.stall;
     writing_ = true;
     while (!error && parts[0].size() + parts[1].size() > 0) {
       const std::size_t count = co_await socket_.async_write_some(parts, into(error));
@@ -320,12 +358,16 @@ class Connection {
 
   // RFC 9112 section 9.6: closing with bytes unread resets the connection, and the answer is lost.
   Task<void> linger() {
+    if (tls_) {
+      tls_->finish();
+      co_await write(std::string_view(), std::string_view());
+    }
     error_code ignored;
     socket_.shutdown(Socket::shutdown_send, ignored);
     deadline_ = Clock::now() + std::min<Clock::duration>(kLinger, context_.limits.stall);
     for (std::size_t count = 1; count > 0 && !context_.stopping;) {
       buffer_.clear();
-      count = co_await read(kBodyRead);
+      count = co_await read_socket(kBodyRead);
     }
   }
 
@@ -401,6 +443,7 @@ class Connection {
   const std::uint64_t id_;
   const std::string peer_;
   const std::optional<unsigned> peer_uid_;
+  const std::unique_ptr<TlsSession> tls_;
   Socket socket_;
   Timer answered_;  // Never expires; cancelling it wakes the connection.
   boost::beast::flat_buffer buffer_;
@@ -415,6 +458,7 @@ class Connection {
 struct Listener {
   asio::posix::basic_stream_descriptor<Executor> socket;
   Service& service;
+  std::shared_ptr<const Certificate> certificate;
   std::size_t connections = 0;
 };
 
@@ -427,9 +471,10 @@ class Server::Loop {
     spawn(sweep());
   }
 
-  void add(Descriptor socket, Service& service) {
-    asio::post(context_.io, [this, socket = std::move(socket), &service]() mutable {
-      listeners_.push_back({{context_.io.get_executor(), socket.release()}, service});
+  void add(Descriptor socket, Service& service,
+           const std::shared_ptr<const Certificate>& certificate) {
+    asio::post(context_.io, [this, socket = std::move(socket), &service, certificate]() mutable {
+      listeners_.push_back({{context_.io.get_executor(), socket.release()}, service, certificate});
       spawn(accept(listeners_.back()));
     });
   }
@@ -504,7 +549,8 @@ class Server::Loop {
     Client client = accept_client(listener.socket.native_handle());
     if (client.error != 0) return client.error == ECONNABORTED ? 0 : client.error;
     const bool served = run_logged(context_.log, [&] {
-      spawn(serve(std::make_unique<Connection>(context_, listener.service, client)),
+      spawn(serve(std::make_unique<Connection>(context_, listener.service, client,
+                                               listener.certificate.get())),
             &listener.connections);
     });
     return served ? 0 : ENOMEM;
@@ -542,14 +588,15 @@ Server::Server(std::function<void(std::string_view)> log, const ServerLimits& li
 
 Server::~Server() { stop(); }
 
-std::uint16_t Server::listen(const std::string& host, std::uint16_t port, Service& service) {
+std::uint16_t Server::listen(const std::string& host, std::uint16_t port, Service& service,
+                             const std::shared_ptr<const Certificate>& certificate) {
   TcpListeners listeners = listen_on_tcp(host, port);
-  for (Descriptor& socket : listeners.sockets) loop_->add(std::move(socket), service);
+  for (Descriptor& socket : listeners.sockets) loop_->add(std::move(socket), service, certificate);
   return listeners.port;
 }
 
 void Server::listen_unix(const std::string& path, Service& service) {
-  loop_->add(listen_on_unix(path), service);
+  loop_->add(listen_on_unix(path), service, nullptr);
 }
 
 void Server::start() { loop_->start(); }

@@ -11,6 +11,8 @@
 
 namespace postern::web {
 
+class Certificate;
+
 struct ServerLimits {
   using Duration = std::chrono::milliseconds;
   Duration idle = std::chrono::seconds(75);  // Until a request's first byte.
@@ -30,7 +32,9 @@ class Server {
 
   // Binds at once and gives the port, which is any free one for 0. "localhost" binds both loopback
   // addresses where the host has both. Throws std::system_error. The service must outlive stop().
-  std::uint16_t listen(const std::string& host, std::uint16_t port, Service& service);
+  // With a certificate, it speaks only TLS.
+  std::uint16_t listen(const std::string& host, std::uint16_t port, Service& service,
+                       const std::shared_ptr<const Certificate>& certificate = {});
   // The socket's file must not exist, and gets mode 0600.
   void listen_unix(const std::string& path, Service& service);
 

@@ -9,6 +9,7 @@
 #include "connectors/http/client.hpp"
 #include "gateway/agent/mcp_wire.hpp"
 #include "gateway/cli/terminal.hpp"
+#include "gateway/support/files.hpp"
 
 namespace postern::cli {
 namespace {
@@ -33,15 +34,25 @@ std::optional<std::string> read_line() {
   return std::string(bytes, static_cast<std::size_t>(size));
 }
 
+std::string explain(const Error& error) {
+  constexpr std::string_view kOption = "--ca-file";  // Which this command does not have.
+  auto words = error.message();
+  if (const auto at = words.find(kOption); at != std::string::npos) {
+    return words.replace(at, kOption.size(), "POSTERN_CA_FILE");
+  }
+  return error.code() == Code::upstream ? words + " Is `postern serve` running at POSTERN_URL?"
+                                        : words;
+}
+
 // One thread waits for the next line while the others wait for answers, so a call that sleeps
 // holds up no other.
 class Relay {
  public:
-  Relay(std::string url, const std::string& token)
-      : url_(std::move(url)), authorization_("Bearer " + token) {}
+  Relay(std::string url, std::string ca_pem, const std::string& token)
+      : url_(std::move(url)), ca_pem_(std::move(ca_pem)), authorization_("Bearer " + token) {}
 
   void run() {
-    work(http::Client::to_url(url_));
+    work(http::Client::to_url(url_, ca_pem_));
     std::unique_lock lock(state_);
     ended_ = true;
     lock.unlock();
@@ -64,7 +75,7 @@ class Relay {
     const std::lock_guard lock(state_);
     if (line && --idle_ == 0 && !ended_ && threads_.size() < kMostThreads) {
       ++idle_;
-      threads_.emplace_back(&Relay::work, this, http::Client::to_url(url_));
+      threads_.emplace_back(&Relay::work, this, http::Client::to_url(url_, ca_pem_));
     }
     return line;
   }
@@ -116,9 +127,7 @@ class Relay {
       if (answer->get_object().contains("jsonrpc")) return to_text(*answer);
       throw error_from(answer->get_object());
     } catch (const Error& error) {
-      const auto cause =
-          cat(error.what(),
-              error.code() == Code::upstream ? " Is `postern serve` running at POSTERN_URL?" : "");
+      const auto cause = explain(error);
       tell("postern: " + cause);
       const auto* id = message.if_contains("id");
       if (id == nullptr && parsed->is_object()) return "";
@@ -128,6 +137,7 @@ class Relay {
   }
 
   const std::string url_;
+  const std::string ca_pem_;
   const std::string authorization_;
   std::mutex input_, output_, state_;
   std::size_t idle_ = 1;
@@ -140,7 +150,8 @@ class Relay {
 void relay_mcp(std::string url, const std::string& token) {
   while (url.ends_with('/')) url.pop_back();
   if (url.ends_with("/mcp")) url.resize(url.size() - 4);
-  Relay(std::move(url), token).run();
+  const auto ca_file = environment("POSTERN_CA_FILE");
+  Relay(std::move(url), ca_file.empty() ? "" : read_file(ca_file), token).run();
 }
 
 }  // namespace postern::cli

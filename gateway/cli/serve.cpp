@@ -8,7 +8,8 @@
 #include "gateway/cli/terminal.hpp"
 #include "gateway/control/serving.hpp"
 #include "gateway/demo/demo.hpp"
-#include "gateway/store/settings.hpp"
+#include "gateway/gateway.hpp"
+#include "gateway/identity/passkeys.hpp"
 
 namespace postern::cli {
 namespace {
@@ -46,14 +47,26 @@ ListenOptions listen_options(const json::object& args) {
   return {text_at(args, "listen"), text_at(args, "dashboard"), flag_at(args, "allow_plain_http")};
 }
 
+std::string addresses(const Serving& serving, const Site& site, std::string_view first_secret) {
+  auto lines =
+      cat("Agents:    ", serving.agent_url(), "/mcp\nDashboard: ", serving.dashboard_url(), '/');
+  if (!site.public_host.empty()) lines += cat("\nPublic:    ", site.url, '/');
+  if (first_secret.empty()) return lines;
+  return cat(lines, "\n\nThis home has no user yet. Open the dashboard, and give it this ",
+             "one-time secret:\n\n    ", first_secret, '\n');
+}
+
 void serve(Context& context) {
   const StopSignals stop;
+  if (const auto path = Home::locate(context.home); !exists(path) && Home::create(path)) {
+    tell(cat("Made a new home at ", path, "."));
+  }
   for (bool told = false;; told = true) {
     auto home = context.connect();
     if (auto* gateway = home.held()) {
+      const auto secret = gateway->logins.offer_first_login();
       const Serving serving(*gateway, listen_options(context.args));
-      print(cat("Agents:    ", serving.agent_url(), "/mcp\nDashboard: ", serving.dashboard_url(),
-                '/'));
+      print(addresses(serving, gateway->logins.passkeys().site(), secret));
       return stop.wait();
     }
     if (!home.agent_url().empty()) {
@@ -106,14 +119,17 @@ std::vector<Command> serving_commands() {
       {"serve", "Serve agents and the dashboard, keep the mirror current, and send", listeners,
        serve,
        "Port 0 takes any free one. Ctrl-C lets a send finish, then stops. Other commands work\n"
-       "while it runs, and take effect at once."},
+       "while it runs, and take effect at once. It makes the home if there is none, and for a "
+       "home\n"
+       "with no user it prints the secret of the first login."},
       {"mcp",
        "Speak MCP on standard input and output, relayed to a running gateway",
        {},
        mcp,
        "Environment:\n"
-       "  POSTERN_TOKEN  the agent's token\n"
-       "  POSTERN_URL    the agents' listener; default http://127.0.0.1:7420\n"
+       "  POSTERN_TOKEN    the agent's token\n"
+       "  POSTERN_URL      the agents' listener; default http://127.0.0.1:7420\n"
+       "  POSTERN_CA_FILE  for https, PEM certificates to trust instead of the system's\n"
        "It never opens the home, so it can run as another user or on another machine."},
   };
 }

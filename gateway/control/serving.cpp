@@ -7,43 +7,71 @@
 #include "gateway/base/log.hpp"
 #include "gateway/control/socket.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/identity/passkeys.hpp"
 #include "gateway/owner/service.hpp"
 #include "gateway/services/services.hpp"
 #include "gateway/support/hosts.hpp"
+#include "web/tls.hpp"
 
 namespace postern {
 namespace {
 
 constexpr Seconds kPatienceForSends{30};
 
+using Certificate = std::shared_ptr<const web::Certificate>;
+
+Certificate certificate_of(const Gateway& gateway) {
+  const auto& settings = gateway.settings;
+  if (settings.tls_certificate.empty() != settings.tls_key.empty()) {
+    throw invalid("Give both serve.tls_certificate and serve.tls_key in the settings, or neither.");
+  }
+  if (settings.tls_key.empty()) return nullptr;
+  const auto in_home = [&](const std::string& file) {
+    return file.starts_with('/') ? file : cat(gateway.home.path(), '/', file);
+  };
+  return std::make_shared<web::Certificate>(in_home(settings.tls_certificate),
+                                            in_home(settings.tls_key));
+}
+
 struct Listener {
   Listener(std::string_view option, const std::string& asked, const std::string& usual,
-           const ListenOptions& options)
+           const ListenOptions& options, Certificate own)
       : flag(option),
         address(ListenAddress::parse(asked.empty() ? usual : asked).value()),
-        may_move(asked.empty() && options.any_free_port) {
-    if (address.is_loopback() || options.allow_plain_http) return;
-    throw invalid(cat(address.str(), " is open to other machines, and tokens and passwords would ",
-                      "cross the network unencrypted. Listen on loopback behind a TLS proxy or an ",
-                      "SSH tunnel, or pass --allow-plain-http."));
+        may_move(asked.empty() && options.any_free_port),
+        certificate(std::move(own)) {
+    if (address.is_loopback() || certificate || options.allow_plain_http) return;
+    throw invalid(cat(
+        address.str(), " is open to other machines, and tokens and passwords would ",
+        "cross the network unencrypted. Set serve.tls_certificate and serve.tls_key, ",
+        "listen on loopback behind a TLS proxy or an SSH tunnel, or pass ", "--allow-plain-http."));
+  }
+
+  Site site(const Settings& settings) const {
+    return Site::of(settings.public_url, address, certificate != nullptr, settings.hosts);
   }
 
   Strings hosts(const Settings& settings) const {
     auto names = settings.hosts;
     names.push_back(address.host);
+    if (!settings.public_url.empty()) names.push_back(site(settings).public_host);
     return names;
   }
 
   // Gives its URL.
-  std::string open(web::Server& server, web::Service& service) {
+  std::string open(web::Server& server, web::Service& service, const Settings& settings) {
     try {
-      address.port = server.listen(address.host, address.port, service);
-      return "http://" + address.str();
+      address.port = server.listen(address.host, address.port, service, certificate);
+      if (!certificate) return "http://" + address.str();
+      // A client must use a name that the certificate has.
+      const auto name = site(settings).public_host;
+      const bool by_name = !address.is_loopback() && !name.empty();
+      return "https://" + ListenAddress{by_name ? name : address.host, address.port}.str();
     } catch (const std::system_error& error) {
       const bool taken = error.code() == std::errc::address_in_use;
       if (taken && std::exchange(may_move, false)) {
         address.port = 0;
-        return open(server, service);
+        return open(server, service, settings);
       }
       throw Error(Code::conflict,
                   cat("Cannot listen on ", address.str(), ": ",
@@ -56,6 +84,7 @@ struct Listener {
   std::string_view flag;
   ListenAddress address;
   bool may_move;
+  Certificate certificate;
 };
 
 }  // namespace
@@ -67,10 +96,12 @@ struct Serving::Parts {
             gateway, [this](std::function<void()> job) { server.post(std::move(job)); },
             for_agents.hosts(gateway.settings)),
         owner(gateway, for_owners.hosts(gateway.settings)),
-        agent_url(for_agents.open(server, agent)),
-        dashboard_url(for_owners.open(server, owner)),
+        agent_url(for_agents.open(server, agent, gateway.settings)),
+        dashboard_url(for_owners.open(server, owner, gateway.settings)),
         control(gateway, server, {{"agent_url", agent_url}, {"dashboard_url", dashboard_url}}),
-        for_runs(gateway.home, server, agent) {}
+        for_runs(gateway.home, server, agent) {
+    gateway.logins.passkeys().serve_at(for_owners.site(gateway.settings));
+  }
 
   ~Parts() {
     gateway.signals.close();
@@ -93,10 +124,18 @@ struct Serving::Parts {
   RunSocket for_runs;
 };
 
-Serving::Serving(Gateway& gateway, const ListenOptions& options)
-    : parts_(std::make_unique<Parts>(
-          gateway, Listener("--listen", options.agent, gateway.settings.listen, options),
-          Listener("--dashboard", options.dashboard, gateway.settings.dashboard, options))) {
+Serving::Serving(Gateway& gateway, const ListenOptions& options) {
+  const auto& settings = gateway.settings;
+  const auto certificate = certificate_of(gateway);
+  Listener for_agents("--listen", options.agent, settings.listen, options, certificate);
+  // No client could verify it, and on loopback none needs to.
+  if (const auto& address = for_agents.address;
+      certificate && address.is_loopback() && !certificate->names(address.host)) {
+    for_agents.certificate = nullptr;
+  }
+  parts_ = std::make_unique<Parts>(
+      gateway, for_agents,
+      Listener("--dashboard", options.dashboard, settings.dashboard, options, certificate));
   gateway.agent_url = parts_->agent_url;
   gateway.dashboard_url = parts_->dashboard_url;
   gateway.services->set_own_listeners({gateway.agent_url, gateway.dashboard_url});

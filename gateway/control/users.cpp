@@ -2,7 +2,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/gateway.hpp"
-#include "gateway/identity/names.hpp"
+#include "gateway/store/proofs.hpp"
 #include "gateway/support/hours.hpp"
 #include "gateway/support/zones.hpp"
 
@@ -51,11 +51,8 @@ json::object change(Gateway& gateway, const json::object& args, const char* even
 }
 
 json::object add(Gateway& gateway, const json::object& args) {
-  User user{.name = text_at(args, "user"),
-            .admin = flag_at(args, "admin"),
-            .time_zone = system_time_zone(),
-            .working_hours = "Mon-Fri 09:00-17:00"};
-  require_plain_name("a user", user.name);
+  auto user = new_user(text_at(args, "user"));
+  user.admin = flag_at(args, "admin");
   apply_options(user, args);
   user.password_hash = new_password_hash(args);
   gateway.db.write([&](Tx& tx) {
@@ -66,6 +63,7 @@ json::object add(Gateway& gateway, const json::object& args) {
     store::insert_user(tx.db, user);
     gateway.audit.append(tx, {user.name, "", "user.added", "allow"});
   });
+  gateway.logins.withdraw_first_login();
   return user_json(user);
 }
 
@@ -81,6 +79,14 @@ json::object passwd(Gateway& gateway, const json::object& args) {
   });
   gateway.logins.forget_failures(text_at(result, "name"));
   return result;
+}
+
+json::object reset_passkeys(Gateway& gateway, const json::object& args) {
+  return change(gateway, args, "user.passkeys_reset", [](Tx& tx, User& user) {
+    store::delete_passkeys(tx.db, user.id);
+    store::delete_recovery_codes(tx.db, user.id);
+    store::delete_sessions(tx.db, user.id);
+  });
 }
 
 json::object pause(Gateway& gateway, const json::object& args) {
@@ -112,8 +118,10 @@ json::object list(Gateway& gateway, const json::object& /*args*/) {
 }  // namespace
 
 std::vector<Handler> user_commands() {
-  return {{"user.add", add},   {"user.set", set}, {"user.passwd", passwd}, {"user.remove", remove},
-          {"user.list", list}, {"pause", pause},  {"resume", resume}};
+  return {{"user.add", add},       {"user.set", set},
+          {"user.passwd", passwd}, {"user.remove", remove},
+          {"user.list", list},     {"pause", pause},
+          {"resume", resume},      {"user.reset_passkeys", reset_passkeys}};
 }
 
 }  // namespace postern::control

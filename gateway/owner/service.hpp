@@ -1,5 +1,5 @@
 // The owner's listener. Anyone who can connect supplies its input, agents and other sites' pages
-// too. Only a password opens a session, and a token means nothing here.
+// too. A token means nothing here.
 #pragma once
 
 #include "gateway/identity/logins.hpp"
@@ -20,7 +20,6 @@ class OwnerService : public web::Service {
 
  private:
   web::Response route(const web::Request& request);
-  web::Response log_in(const web::Request& request);
   std::optional<User> find_session(const web::Request& request, SessionSecrets& secrets);
   web::Response in_session(const web::Request& request);
 

@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "connectors/net/url.hpp"
+
 namespace postern {
 namespace {
 
@@ -27,6 +29,12 @@ bool is_listed(const std::string& host, const Strings& names) {
                      [&](const auto& name) { return iequals(name, host); });
 }
 
+std::string origin_of(std::string_view scheme, const ListenAddress& address) {
+  auto origin = cat(scheme, "://", address.str());
+  if (address.port == (scheme == "https" ? 443 : 80)) origin.resize(origin.rfind(':'));
+  return origin;
+}
+
 }  // namespace
 
 Result<ListenAddress> ListenAddress::parse(std::string_view text) {
@@ -45,6 +53,34 @@ bool ListenAddress::is_loopback() const {
 
 std::string ListenAddress::str() const {
   return host.find(':') == std::string::npos ? cat(host, ':', port) : cat('[', host, "]:", port);
+}
+
+Site Site::of(std::string_view public_url, const ListenAddress& listener, bool tls,
+              const Strings& names) {
+  const std::string_view scheme = tls ? "https" : "http";
+  const bool everywhere = listener.host == "0.0.0.0" || listener.host == "::";
+  Site site{.url = origin_of(scheme, {everywhere ? "localhost" : listener.host, listener.port})};
+  site.origins = {site.url, origin_of(scheme, {"localhost", listener.port})};
+  for (const auto& name : names) {
+    site.origins.push_back(origin_of(scheme, {lower(name), listener.port}));
+  }
+  if (public_url.empty()) return site;
+
+  const auto url = net::Url::parse(public_url, "");
+  if (!url || (url->scheme != "https" && url->scheme != "http") || !url->path.empty()) {
+    throw invalid(
+        "serve.public_url in the settings is not an address for the dashboard. Write it like "
+        "\"https://postern.example.org\", with no path.");
+  }
+  site.url = origin_of(url->scheme, {url->host, url->port_or_default()});
+  site.public_host = url->host;
+  site.origins.push_back(site.url);
+  return site;
+}
+
+std::string host_of(std::string_view text) {
+  const auto scheme = text.find("://");
+  return split_port(scheme == std::string_view::npos ? text : text.substr(scheme + 3)).first;
 }
 
 bool is_own_host(std::string_view header, const Strings& names) {

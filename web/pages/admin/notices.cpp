@@ -1,0 +1,118 @@
+#include "web/pages/admin/notices.hpp"
+
+#include "policy/values/text.hpp"
+#include "web/pages/words.hpp"
+
+namespace postern::web {
+namespace {
+
+constexpr std::string_view kPlace = "settings/notices";
+
+LocalUrl at(const Frame& frame, std::string_view name, std::string_view deed) {
+  return below(frame, kPlace) / "channels" / name / deed;
+}
+
+Html state_of(const Frame& frame, const NoticesView::Channel& channel) {
+  if (!channel.problem.empty()) {
+    return html("{}<small>{}</small>", badge("Failing", "caution"), channel.problem);
+  }
+  return channel.arrived ? short_time(frame, *channel.arrived) : html("None yet");
+}
+
+Html channels(const Frame& frame, const NoticesView& view, const Html& add) {
+  if (view.channels.empty()) {
+    return nothing_yet("Nothing tells you yet",
+                       "Add a channel, and your phone says when an agent waits for you.", add);
+  }
+  Table table("Channels", {"Name", "Goes to", "Last notice", ""});
+  for (const auto& channel : view.channels) {
+    table.row({isolated(channel.name),
+               html("{}<small>{}</small>", isolated(channel.server),
+                    channel.kind == "ntfy" ? "ntfy" : "Signed webhook"),
+               state_of(frame, channel),
+               html("{}{}", post_button(frame, at(frame, channel.name, "test"), "Test"),
+                    link_button(at(frame, channel.name, "remove"), "Remove"))});
+  }
+  return table.draw();
+}
+
+Html times(const Frame& frame, const NoticesView& view) {
+  const Fields fields(view.times);
+  const auto hint = cat("In ", view.time_zone, ". What waits is told once they end. Empty: none.");
+  Html controls = fields.input(
+      {.name = "quiet", .label = "Quiet hours", .hint = hint, .placeholder = "22:00-07:00"});
+  controls += side_by_side(
+      fields.input({"gather", "Gather for", "Actions within this time share one notice."}),
+      fields.input({"every", "At most one in", "However busy your agents are."}));
+  controls += submit("Save");
+  return fields.form(frame, below(frame, kPlace) / "times", controls);
+}
+
+}  // namespace
+
+Response notices_page(const Frame& frame, const NoticesView& view, int status) {
+  const Html add = link_button(below(frame, kPlace) / "new", "Add a channel", true);
+  Html content;
+  if (!view.failure.empty()) {
+    content += callout("danger", "The test did not arrive", html("{}", view.failure));
+  }
+  content += channels(frame, view, add);
+  if (view.link_is_local && !view.channels.empty()) {
+    content += callout("quiet", "The link works on this machine only",
+                       html("Notices lead to <code>{}</code>. To decide on a phone, set "
+                            "<code>serve.public_url</code> in the settings file.",
+                            view.link));
+  }
+  content += part("When", "", times(frame, view));
+  return admin_page(frame,
+                    {.place = kPlace,
+                     .title = "Notices",
+                     .lead = "A notice holds a count and a link to the login. It never holds a "
+                             "word of your mail or of an agent.",
+                     .action = view.channels.empty() ? Html() : add,
+                     .notice = view.notice,
+                     .status = status},
+                    content);
+}
+
+Response new_channel_page(const Frame& frame, const FormState& state, int status) {
+  const Fields fields(state);
+  Html controls = fields.radios(
+      {"kind", "Kind"}, {{"ntfy", "ntfy", "A push message, in the ntfy app on your phone."},
+                         {"webhook", "Webhook", "Signed JSON, posted to a server of yours."}});
+  controls += fields.input({.name = "name", .label = "Name", .placeholder = "phone"});
+  controls += fields.input({.name = "url",
+                            .label = "URL",
+                            .hint = "For ntfy, a server alone gets a new topic that nobody can "
+                                    "guess. A private address takes the command line.",
+                            .placeholder = "https://ntfy.sh"});
+  controls +=
+      fields.input({"token", "Access token", "Only for an ntfy topic that needs one.", "password"});
+  controls += submit("Add the channel", link_button(below(frame, kPlace), "Cancel"));
+  return admin_page(frame, {.place = kPlace, .title = "Add a channel", .status = status},
+                    fields.form(frame, below(frame, kPlace) / "new", controls));
+}
+
+Response channel_made_page(const Frame& frame, std::string_view name, bool webhook,
+                           std::string_view made) {
+  return admin_page(
+      frame,
+      {.place = kPlace,
+       .title = cat(name, " is added"),
+       .lead = cat(webhook ? "Have your server check each notice's signature with this secret."
+                           : "Subscribe to this topic in the ntfy app.",
+                   " This is the only time that it is shown.")},
+      html(R"(<div class="entry">{}<div class="buttons">{}{}</div></div>)",
+           snippet(webhook ? "Signing secret" : "Topic", made),
+           link_button(below(frame, kPlace), "Done", true),
+           post_button(frame, at(frame, name, "test"), "Send a test")));
+}
+
+Response remove_channel_page(const Frame& frame, std::string_view name) {
+  return confirm_page(
+      frame,
+      {kPlace, cat("Remove ", name, "?"), "No more notices go there, and its secret is forgotten.",
+       "Remove the channel", at(frame, name, "remove"), below(frame, kPlace)});
+}
+
+}  // namespace postern::web
