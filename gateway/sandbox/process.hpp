@@ -36,6 +36,8 @@ class Sandbox {
   void send_signal(int number) const;
   // Kills every process in it. Any thread may call this.
   void kill() const;
+  // A descriptor that becomes readable once wait() would return.
+  int ending() const { return lifeline_.get(); }
   // Returns once no process of it is left. The `output` is only what Postern has to say.
   RunResult wait();
 
