@@ -44,7 +44,7 @@ struct Flow {
     if (!from && pending.empty()) close();
   }
 
-  void close() { *this = {}; }
+  void close() { *this = Flow(); }
 
   Descriptor from, to;
   std::optional<ScreenFilter> filter;

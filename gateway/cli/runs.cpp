@@ -66,11 +66,12 @@ class RunToken {
   Descriptor pipe_;
 };
 
-void apply(const Context& context, const std::string& id) {
+void write_files(const Context& context, const std::string& id) {
   auto home = context.connect();
   const auto secrets = sandbox::secret_paths(home.home().path());
   // Once begun, it is finished.
-  for (const int number : {SIGINT, SIGTERM, SIGHUP}) static_cast<void>(std::signal(number, SIG_IGN));
+  for (const int number : {SIGINT, SIGTERM, SIGHUP})
+    static_cast<void>(std::signal(number, SIG_IGN));
   const auto lent = home.call("files.lend", {{"id", id}});
   const auto set =
       ChangeSet::read(text_at(lent, "payload"), from_base64(text_at(lent, "body")).value());
@@ -134,8 +135,9 @@ void offer(const Context& context, const std::string& id) {
   if (answer == "r") context.connect().call("actions.reject", {{"id", id}});
   if (answer == "y" && state_of(context, id) == "held") {
     const auto password = read_secret(cat("Dashboard password of ", cell(action, "user")));
-    context.connect().call("actions.approve",
-                           {{"id", id}, {"digest", text_at(action, "digest")}, {"password", password}});
+    context.connect().call(
+        "actions.approve",
+        {{"id", id}, {"digest", text_at(action, "digest")}, {"password", password}});
   }
 }
 
@@ -149,7 +151,7 @@ void settle_changes(Context& context, const std::string& id) {
     }
     state = state_of(context, id);
   }
-  if (state == "approved") return apply(context, id);
+  if (state == "approved") return write_files(context, id);
   if (state != "held") return tell(cat("The action ", id, " is ", state, '.'));
   tell(cat("The changes are held as action ", id, ". Approve it in the dashboard, or see it with\n",
            "  postern actions show ", id, "\nand once it is approved, write the files with\n",
@@ -162,8 +164,10 @@ void point_out_unseen(const SandboxOptions& options, const sandbox::Layout& layo
     const auto& word = options.command[i];
     if (!exists(word) || exists(word + "/.") || word.starts_with("/dev/")) continue;
     const auto path = absolute_path(word);
-    if (word.starts_with('/') ? layout.shows(path) : exists(cat(options.workdir, '/', word))) continue;
-    tell(cat("postern: ", in_quotes(word), " was not in the sandbox. To give the command that file, ",
+    if (word.starts_with('/') ? layout.shows(path) : exists(cat(options.workdir, '/', word)))
+      continue;
+    tell(cat("postern: ", in_quotes(word),
+             " was not in the sandbox. To give the command that file, ",
              word.starts_with('/') ? "add" : "add --workdir . or name it by its full path, with",
              " --read ", one_line(path)));
   }
@@ -186,7 +190,8 @@ std::string run_to_its_end(Context& context) {
   if (!options.workdir.empty()) {
     workdir.emplace(sandbox::real_path(options.workdir), std::move(box.folder), layout.kept_out());
     for (const auto& path : workdir->skipped()) {
-      tell(cat("postern: Not copied, being unreadable or no plain file: ", sandbox::shown_path(path)));
+      tell(cat("postern: Not copied, being unreadable or no plain file: ",
+               sandbox::shown_path(path)));
     }
   }
   const auto result = attend(box, with_terminal);
@@ -210,11 +215,13 @@ std::vector<Command> run_commands() {
       {"--grant", "FILE", "A grant in TOML, instead of a preset"},
       {"--workdir", "DIR", "Work on a private copy of it; changes come back by approval"}};
   for (const auto& option : sandbox_options()) options.push_back(option);
-  options.push_back({"--no-terminal", "", "Give it no terminal, and show its output as plain text"});
+  options.push_back(
+      {"--no-terminal", "", "Give it no terminal, and show its output as plain text"});
   return {
       {"run", "Run an agent in a sandbox whose one exit is the gateway", options, run,
        "The command follows --. It sees the system's programs and what --read names, with no\n"
-       "network, and gets a token that lasts as long as the run: 8 hours at most, unless --timeout\n"
+       "network, and gets a token that lasts as long as the run: 8 hours at most, unless "
+       "--timeout\n"
        "says otherwise. `run` exits as the command did, or with 124 if the time ran out.\n"
        "`postern serve` must be running. Codex and Claude Code need no setting up:\n"
        "  postern run --preset replies --model claude -- claude\n"
@@ -226,7 +233,7 @@ std::vector<Command> run_commands() {
        {{"id", "ID", "The action's id", Option::required}},
        [](Context& context) {
          const auto id = text_at(context.args, "id");
-         apply(context, id);
+         write_files(context, id);
          print(id + " done");
        },
        "It writes nothing if one of the originals has changed since the run began."},

@@ -80,7 +80,8 @@ std::string installation_of(const std::string& program) {
     return real.substr(0, at + kModules.size());
   }
   const auto prefix = folder.substr(0, folder.rfind('/'));
-  const bool is_shared = prefix.empty() || prefix == environment("HOME") || prefix.ends_with("/.local");
+  const bool is_shared =
+      prefix.empty() || prefix == environment("HOME") || prefix.ends_with("/.local");
   return folder.ends_with("/bin") && !is_shared ? prefix : real;
 }
 

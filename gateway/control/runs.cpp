@@ -60,7 +60,7 @@ json::object start(Gateway& gateway, const json::object& args) {
   }
   auto options = SandboxOptions::from_json(object_at(args, "options"));
   auto grant = policy::parse_grant_json(text_at(args, "grant")).value();
-  grant.expires = options.limits.time + kMargin;
+  grant.expires = std::min(grant.expires.value_or(Seconds::max()), options.limits.time + kMargin);
   auto secret = gateway.tokens.create(user, token_name(options), grant);
   const auto caller = gateway.tokens.identify(secret);
   const auto token_id = caller->token().id;
@@ -92,6 +92,13 @@ json::object hold(Gateway& gateway, const json::object& args) {
   const auto author = author_of(gateway, integer_at(args, "token_id").value_or(0));
   const RequestKey request{digest_of(proposal.kind, proposal.content)};
   return {{"action_id", gateway.outbox.propose(author, request, FilesKind::decide(), proposal).id}};
+}
+
+User owner_of(Gateway& gateway, const json::object& args) {
+  const auto db = gateway.db.read();
+  const auto action = store::action_by_id(*db, text_at(args, "id"));
+  if (action) return store::user_by_id(*db, action->user_id).value();
+  throw Error(Code::not_found, "There is no such action. `postern actions list` shows them.");
 }
 
 json::object state(Gateway& gateway, const json::object& args) {

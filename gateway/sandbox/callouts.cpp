@@ -75,7 +75,8 @@ constexpr std::array<Callout, 11> kCallouts = {{
      [](const Change& change) { return is_written_under(change, kRunByCi); }},
     {Level::danger, "instructs agents", "Instructions that later agents will follow",
      [](const Change& change) { return is_written_under(change, kReadByAgents); }},
-    {Level::caution, "script", "Scripts and build files, which will run with your rights", is_script},
+    {Level::caution, "script", "Scripts and build files, which will run with your rights",
+     is_script},
     {Level::caution, "binary", "Binary files, which this card cannot show", is_binary},
     {Level::caution, "mode change", "Files that become executable, or stop being so",
      [](const Change& change) {

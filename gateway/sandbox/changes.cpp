@@ -68,8 +68,9 @@ ChangeSet ChangeSet::read(std::string_view payload, std::string_view body) {
     const auto type = change.after.type;
     require(is_plain_path(change.path));
     require(set.changes.empty() || set.changes.back().path < change.path);
-    require(!change.left_out.empty() || (type != Entry::Type::link && type != Entry::Type::special &&
-                                         std::ssize(change.new_bytes) == change.after.size));
+    require(!change.left_out.empty() ||
+            (type != Entry::Type::link && type != Entry::Type::special &&
+             std::ssize(change.new_bytes) == change.after.size));
     set.changes.push_back(std::move(change));
   }
   require(body.empty());

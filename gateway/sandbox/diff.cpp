@@ -67,7 +67,8 @@ std::string script(Lines a, Lines b) {
   b = b.subspan(head);
   const auto tail = static_cast<std::size_t>(
       std::mismatch(a.rbegin(), a.rend(), b.rbegin(), b.rend()).first - a.rbegin());
-  return std::string(head, ' ') + shortest_script(a.first(a.size() - tail), b.first(b.size() - tail)) +
+  return std::string(head, ' ') +
+         shortest_script(a.first(a.size() - tail), b.first(b.size() - tail)) +
          std::string(tail, ' ');
 }
 

@@ -40,7 +40,8 @@ Strings notes_on(const Change& change) {
   if (before.type == Type::link) {
     notes.push_back(cat(replaced ? "It replaces a link to " : "A link to ", shown_path(old_bytes)));
   }
-  if (before.type == Type::folder) notes.emplace_back(replaced ? "It replaces a folder." : "A folder.");
+  if (before.type == Type::folder)
+    notes.emplace_back(replaced ? "It replaces a folder." : "A folder.");
   if (after.type == Type::folder) notes.emplace_back("A new folder.");
   if (after.type == Type::file && after.executable != before.executable) {
     notes.emplace_back(after.executable ? "It becomes executable." : "It stops being executable.");
@@ -52,7 +53,8 @@ Strings notes_on(const Change& change) {
   }
   if (after.type == Type::file && new_bytes.empty()) notes.emplace_back("An empty file.");
   if (!sandbox::is_text(new_bytes)) {
-    notes.push_back(cat("Its ", counted(after.size, "byte"), " are not text, and cannot be shown."));
+    notes.push_back(
+        cat("Its ", counted(after.size, "byte"), " are not text, and cannot be shown."));
   }
   return notes;
 }
@@ -64,7 +66,8 @@ web::DiffFile file_of(const Change& change) {
                                : change.after.type == Type::none  ? "deleted"
                                                                   : "changed",
                      .notes = notes_on(change)};
-  const bool same = change.before.type == change.after.type && change.before.hash == change.after.hash;
+  const bool same =
+      change.before.type == change.after.type && change.before.hash == change.after.hash;
   if (change.left_out.empty() && !same && sandbox::is_text(change.new_bytes)) {
     const bool was_file = change.before.type == Type::file;
     file.lines = sandbox::diff_lines(was_file ? change.old_bytes : "", change.new_bytes);

@@ -7,8 +7,17 @@ namespace postern::sandbox {
 namespace {
 
 std::string gateway_url() { return cat("http://127.0.0.1:", kPort); }
-std::string base_url(const ModelRoute& route) {
-  return cat(gateway_url(), "/model/", route.name, route.anthropic ? "" : "/v1");
+bool is_anthropic(const Usable& route) { return route.api == "anthropic"; }
+std::string base_url(const Usable& route) {
+  return cat(gateway_url(), "/model/", route.name, is_anthropic(route) ? "" : "/v1");
+}
+
+// The first that the grant names without a wildcard, or nothing.
+std::string model_of(const Usable* route) {
+  for (const auto& model : route != nullptr ? route->models : Strings()) {
+    if (!model.ends_with('*')) return model;
+  }
+  return "";
 }
 
 // A JSON string is a TOML string too.
@@ -16,14 +25,15 @@ std::string toml_string(std::string_view text) { return to_text(json::value(text
 
 // Codex's own sandbox needs user namespaces, which this one denies, and it has nothing to ask
 // about, since Postern holds whatever would leave.
-std::string codex_config(const ModelRoute* route, const std::string& folder) {
+std::string codex_config(const Usable* route, const std::string& folder) {
   std::string text = R"(approval_policy = "never"
 sandbox_mode = "danger-full-access"
 web_search = "disabled"
 check_for_update_on_startup = false
+features.plugins = false
 )";
   if (route != nullptr) {
-    if (!route->model.empty()) text += cat("model = ", toml_string(route->model), '\n');
+    if (!model_of(route).empty()) text += cat("model = ", toml_string(model_of(route)), '\n');
     text += cat(R"(model_provider = "postern"
 
 [model_providers.postern]
@@ -59,13 +69,13 @@ std::string claude_state(const std::string& token, const std::string& folder) {
       {"projects", json::object{{folder, json::object{{"hasTrustDialogAccepted", true}}}}}});
 }
 
-std::string claude_settings(const ModelRoute* route) {
+std::string claude_settings(const Usable* route) {
   json::object variables{{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
                          {"CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "1"},
                          {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}};
-  if (route != nullptr && !route->model.empty()) {
+  if (!model_of(route).empty()) {
     for (const char* name : {"ANTHROPIC_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL"}) {
-      variables[name] = route->model;
+      variables[name] = model_of(route);
     }
   }
   return pretty_text(
@@ -86,20 +96,20 @@ std::string search_path(const Strings& more) {
   return join(folders, ":");
 }
 
-void furnish(Launch& launch, const std::string& token, const std::vector<ModelRoute>& routes) {
+void furnish(Launch& launch, const std::string& token, const std::vector<Usable>& routes) {
   auto& variables = launch.options.variables;
   variables["POSTERN_URL"] = gateway_url();
   variables["POSTERN_TOKEN"] = token;
-  const ModelRoute* anthropic = nullptr;
-  const ModelRoute* openai = nullptr;
+  const Usable* anthropic = nullptr;
+  const Usable* openai = nullptr;
   for (const auto& route : routes) {
-    auto& first = route.anthropic ? anthropic : openai;
+    auto& first = is_anthropic(route) ? anthropic : openai;
     if (first != nullptr) continue;
     first = &route;
-    const auto* vendor = route.anthropic ? "ANTHROPIC" : "OPENAI";
+    const auto* vendor = is_anthropic(route) ? "ANTHROPIC" : "OPENAI";
     variables.insert(
         {{cat(vendor, "_BASE_URL"), base_url(route)}, {cat(vendor, "_API_KEY"), token}});
-    if (!route.model.empty()) variables.emplace("POSTERN_MODEL", route.model);
+    if (!model_of(first).empty()) variables.emplace("POSTERN_MODEL", model_of(first));
   }
   const auto codex = cat(kConfigFolder, "/codex");
   const auto claude = cat(kConfigFolder, "/claude");

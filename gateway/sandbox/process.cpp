@@ -104,7 +104,8 @@ pid_t start_program(Strings words, const std::array<Descriptor, kFirstUnused>& d
   arguments.push_back(nullptr);
   pid_t pid = 0;
   if (error == 0) {
-    error = posix_spawn(&pid, arguments[0], &files, &attributes, arguments.data(), &arguments.back());
+    error =
+        posix_spawn(&pid, arguments[0], &files, &attributes, arguments.data(), &arguments.back());
   }
   posix_spawn_file_actions_destroy(&files);
   posix_spawnattr_destroy(&attributes);
@@ -119,7 +120,8 @@ std::string remedy_for(std::string_view complaint) {
   };
   if (!says("bwrap: ")) return "";
   if (says("Unknown option")) return " Install bubblewrap 0.8 or later.";
-  if (says("namespace") || says("uid map") || says("loopback") || says("Operation not permitted")) {
+  if (says("namespace") || says("user ns") || says("uid map") || says("loopback") ||
+      says("Operation not permitted")) {
     return " The sandbox needs user namespaces. On Ubuntu 24.04 or later, install the profile in "
            "deploy/apparmor. Elsewhere, set the sysctl user.max_user_namespaces above 0 and "
            "kernel.unprivileged_userns_clone to 1. A container must allow them, and a new /proc.";

@@ -3,12 +3,15 @@
 #include "connectors/net/system.hpp"
 #include "gateway/base/log.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/model/models.hpp"
+#include "gateway/sandbox/files_kind.hpp"
 #include "gateway/sandbox/furnish.hpp"
 #include "gateway/store/runs.hpp"
 
 namespace postern {
 
 struct Runs::Parts {
+  FilesKind files;
   std::mutex mutex;
   std::map<std::int64_t, Descriptor> pipes;  // By token.
   bool stopping = false;
@@ -16,7 +19,9 @@ struct Runs::Parts {
   std::thread watcher;
 };
 
-Runs::Runs(Gateway& gateway) : gateway_(gateway), parts_(std::make_unique<Parts>()) {}
+Runs::Runs(Gateway& gateway) : gateway_(gateway), parts_(std::make_unique<Parts>()) {
+  gateway.outbox.add_kind(FilesKind::kName, parts_->files);
+}
 
 Runs::~Runs() {
   if (parts_->watcher.joinable()) Runs::stop();
@@ -52,7 +57,7 @@ Launch Runs::prepare(const Caller& caller, std::string secret, SandboxOptions op
       },
       Survives::crash);
   Launch launch{.options = std::move(options), .home = gateway_.home.path()};
-  sandbox::furnish(launch, secret, {});
+  sandbox::furnish(launch, secret, gateway_.models->usable_by(caller));
   return launch;
 }
 

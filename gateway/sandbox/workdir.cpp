@@ -192,9 +192,10 @@ void Workdir::load(ChangeSet& set) const {
 std::string keep(const ChangeSet& set, const std::string& home, const Tree* source) {
   auto place = new_folder(home);
   // Twice what the copy can hold, since holes and hard links take no room there.
-  auto room = source == nullptr ? ChangeSet::kMostBytes
-                                : static_cast<std::int64_t>(2 * space_of(*source).f_blocks *
-                                                            space_of(*source).f_frsize);
+  auto room =
+      source == nullptr
+          ? ChangeSet::kMostBytes
+          : static_cast<std::int64_t>(2 * space_of(*source).f_blocks * space_of(*source).f_frsize);
   auto list = cat("Changes to ", shown_path(set.folder), ", which nobody has reviewed.\n");
   for (const auto& change : set.changes) {
     const bool saved = change.writes_file() && change.after.size <= room;
@@ -210,7 +211,8 @@ std::string keep(const ChangeSet& set, const std::string& home, const Tree* sour
     const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
     if (!file) throw file_error("write", path);
     const auto write = [&](std::string_view bytes) { write_all(file, bytes, path); };
-    source == nullptr ? write(change.new_bytes) : static_cast<void>(source->read(change.path, write));
+    source == nullptr ? write(change.new_bytes)
+                      : static_cast<void>(source->read(change.path, write));
   }
   write_file(place + "/changes.txt", list);
   return place;
