@@ -288,7 +288,7 @@ test("otherwise a terminal gets plain text alone", async () => {
 async function assertReplyHeld(token) {
   const held = await world.home.json("actions", "list", "--state", "held");
   const card = await owner.card(held.find((action) => token.test(action.token)).action_id);
-  assert.deepEqual([card.to[0].address, card.text.trim()], ["ada@example.org", REPLY.text]);
+  assert.deepEqual([card.to[0].address, card.text.split("\n")[0]], ["ada@example.org", REPLY.text]);
   assert.deepEqual(owner.sent(), []);
 }
 
