@@ -21,7 +21,7 @@ Html file_of(const DiffFile& file) {
   Html head = html(R"(<h4><bdi dir="ltr">{}</bdi></h4> <span class="remark">{}</span>)", file.path,
                    file.change);
   for (const auto& callout : file.callouts) {
-    head.add(R"( <span class="remark callout">{}</span>)", callout);
+    head.add(R"( <span class="remark diff-flag">{}</span>)", callout);
   }
   Html body;
   for (const auto& note : file.notes) body.add(R"(<p class="diff-note">{}</p>)", note);
