@@ -97,7 +97,8 @@ bool body_overrides_method(std::string_view body, std::string_view type) {
       if (overrides_method(member.key())) return true;
     }
   }
-  if (istarts_with(type, "multipart/")) return mentions(lower(percent_decoded(body)), {"_method", ".method"});
+  if (istarts_with(type, "multipart/"))
+    return mentions(lower(percent_decoded(body)), {"_method", ".method"});
   if (!fault && type.find("json") != type.npos && type.find("form") == type.npos) return false;
   for (const auto pair : split(body, '&')) {
     for (const auto part : split(pair, ';')) {
@@ -126,6 +127,15 @@ void check_fields(HttpRequest& request) {
     std::erase_if(request.headers,
                   [](const auto& pair) { return iequals(pair.first, "Content-Type"); });
     request.headers.emplace_back("Content-Type", type);
+  }
+  // In another character set, the service would read other words than the owner did.
+  for (const auto part : split(type, ';')) {
+    if (part.find("charset") == part.npos) continue;
+    auto named = std::string(trim(part));
+    std::erase(named, '"');
+    if (named != "charset=utf-8" && named != "charset=us-ascii") {
+      throw invalid("The body is sent as UTF-8. Name no other charset in Content-Type.");
+    }
   }
   const auto overrides = [](const auto& pair) { return overrides_method(pair.first); };
   if (std::any_of(request.query.begin(), request.query.end(), overrides) ||

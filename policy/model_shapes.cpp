@@ -9,7 +9,7 @@ constexpr Shape kMessages[] = {
      "!model !messages:message max_tokens system:block? stream stop_sequences temperature top_k "
      "top_p tools:tool tool_choice:choice thinking:thinking metadata:metadata service_tier speed "
      "inference_geo cache_control:cache output_config:output output_format:format "
-     "context_management:context"},
+     "context_management:context diagnostics:drop"},
     {"message", "-", "role content:block? output_config:output clear_at"},
     {"block", "text", "text citations:citation cache_control:cache"},
     {"block", "image", "!source:source cache_control:cache"},
@@ -61,13 +61,14 @@ constexpr Shape kChat[] = {
      "top_logprobs tools:tool tool_choice:choice? parallel_tool_calls functions:function "
      "function_call:function? response_format:format reasoning_effort verbosity modalities "
      "prediction:prediction service_tier store=false user safety_identifier prompt_cache_key "
-     "prompt_cache_retention:drop metadata:drop "
+     "prompt_cache_retention:drop prompt_cache_options:drop metadata:drop "
      // Those of local servers, such as llama.cpp.
-     "top_k min_p repeat_penalty repetition_penalty cache_prompt"},
+     "top_k min_p repeat_penalty repetition_penalty cache_prompt chat_template_kwargs:template"},
     {"message", "-",
      "role name content:part? refusal tool_calls:call tool_call_id function_call:function "
-     "reasoning reasoning_content annotations:drop parsed:drop"},
-    {"part", "text", "text cache_control:cache"},
+     "reasoning reasoning_content reasoning_details:drop annotations:drop parsed:drop"},
+    {"template", "-", "enable_thinking"},
+    {"part", "text", "text cache_control:cache prompt_cache_breakpoint:drop"},
     {"part", "refusal", "refusal"},
     {"part", "image_url", "image_url:image"},
     {"part", "input_audio", "input_audio:audio"},
@@ -99,7 +100,7 @@ constexpr Shape kResponses[] = {
      "reasoning:reasoning text:text truncation context_management:context service_tier "
      "include=reasoning.encrypted_content|message.output_text.logprobs store=false "
      "background=false user safety_identifier prompt_cache_key prompt_cache_retention:drop "
-     "metadata:drop client_metadata:drop"},
+     "prompt_cache_options:drop metadata:drop client_metadata:drop"},
     {"item", "- message", "id !role !content:part? status phase"},
     {"item", "function_call",
      "id call_id name namespace !arguments status caller:caller parsed_arguments:drop"},
@@ -116,7 +117,7 @@ constexpr Shape kResponses[] = {
     {"item", "apply_patch_call", "id call_id !operation:* status caller:caller"},
     {"item", "local_shell_call_output apply_patch_call_output",
      "id call_id output status caller:caller"},
-    {"part", "input_text summary_text reasoning_text text", "text"},
+    {"part", "input_text summary_text reasoning_text text", "text prompt_cache_breakpoint:drop"},
     {"part", "output_text", "text annotations:empty logprobs:drop parsed:drop"},
     {"part", "refusal", "refusal"},
     {"part", "input_image", "image_url:inline detail"},

@@ -25,7 +25,7 @@ struct Url {
 };
 
 struct Followed {
-  Url url;  // Without a path.
+  Url url;            // Without a path.
   std::string path;   // With any final slash.
   std::string query;  // Still percent-encoded.
 };

@@ -5,6 +5,7 @@
 #include "connectors/net/dial.hpp"
 #include "connectors/net/url.hpp"
 #include "connectors/net/zone.hpp"
+#include "gateway/base/crypto.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/identity/names.hpp"
@@ -107,6 +108,20 @@ json::object add(Gateway& gateway, const json::object& args, Upstream upstream,
   return upstream_json(user, upstream);
 }
 
+// With an account's own password, a route could reach its mail, calendar and forwarding rules past
+// every other grant.
+void refuse_account_password(Gateway& gateway, const User& user, std::string_view secret) {
+  if (!istarts_with(secret, "Basic ")) return;
+  const auto pair = from_base64(secret.substr(secret.find(' '))).value_or("");
+  for (const auto& account : store::accounts(*gateway.db.read(), user.id)) {
+    if (account.imap.empty() || account.sealed_password.empty()) continue;
+    const auto login = gateway.mailboxes.login(account, connectors::Protocol::imap);
+    if (!crypto::equal(pair.substr(pair.find(':') + 1), login.password)) continue;
+    throw Error(Code::denied, cat("That secret holds the password of the account ", account.name,
+                                  ". Give the service a token or password of its own."));
+  }
+}
+
 json::object add_service(Gateway& gateway, const json::object& args) {
   auto header = text_at(args, "header");
   if (header.empty()) header = "Authorization";
@@ -114,8 +129,10 @@ json::object add_service(Gateway& gateway, const json::object& args) {
     throw invalid(cat(in_quotes(header), " cannot carry the secret. Give a header's name alone, ",
                       "such as X-Api-Key; the secret is its value."));
   }
-  return add(gateway, args, {.kind = std::string(Upstream::kService), .header = header},
-             secret_in(args));
+  const auto secret = secret_in(args);
+  const auto user = chosen_user(*gateway.db.read(), args);
+  refuse_account_password(gateway, user, secret);
+  return add(gateway, args, {.kind = std::string(Upstream::kService), .header = header}, secret);
 }
 
 json::object add_model(Gateway& gateway, const json::object& args) {

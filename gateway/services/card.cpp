@@ -53,8 +53,8 @@ std::vector<web::Warning> warnings_on(const HttpCall& call, const web::HttpCard&
   }
   std::vector<web::Warning> warnings;
   for (const auto& found : policy::find_sensitive(text)) {
-    warnings.push_back(
-        {Level::danger, cat("The request holds what looks like ", found.name, ": ", found.hint, ".")});
+    warnings.push_back({Level::danger, cat("The request holds what looks like ", found.name, ": ",
+                                           found.hint, ".")});
     if (warnings.size() == 3) break;
   }
   if (const auto run = longest_encoded_run(text); run > kLongestWord) {
@@ -63,7 +63,8 @@ std::vector<web::Warning> warnings_on(const HttpCall& call, const web::HttpCard&
                                             "agent has read.")});
   }
   if (call.request.method == "DELETE") {
-    warnings.push_back({Level::caution, "This asks the service to delete. Postern cannot undo it."});
+    warnings.push_back(
+        {Level::caution, "This asks the service to delete. Postern cannot undo it."});
   }
   return warnings;
 }

@@ -140,7 +140,8 @@ void HttpKind::report(const Action& action, const json::object& args, json::obje
     }
     const auto page = utf8_prefix(part, static_cast<std::size_t>(page_size));
     auto headers = stored_object(stored->headers);
-    if (const auto location = optional_text(headers, "location"); location && stored->status / 100 == 3) {
+    if (const auto location = optional_text(headers, "location");
+        location && stored->status / 100 == 3) {
       auto next = redirect_within(HttpCall::read(store::payload_of(*db, action)), *location);
       result["notes"] = json::array{
           next ? "Postern follows no redirect. To follow this one, make a new request with the "

@@ -26,7 +26,7 @@ class HttpKind : public Kind {
 
   Core& core_;
   Upstreams& upstreams_;
-  std::atomic<std::int64_t> kept_since_ = 0;  // Bytes, since responses were last forgotten,
+  std::atomic<std::int64_t> kept_since_ = 0;    // Bytes, since responses were last forgotten,
   std::atomic<std::int64_t> forgotten_at_ = 0;  // which was then.
 };
 

@@ -48,13 +48,15 @@ std::string unpacked(http::Response& response, std::size_t limit) {
     if (!iequals(name, "Content-Encoding") && !iequals(name, "Transfer-Encoding")) continue;
     for (const auto part : split(value, ',')) {
       auto coding = lower(trim(part));
-      if (!contains(Strings{"", "identity", "chunked"}, coding)) codings.push_back(std::move(coding));
+      if (!contains(Strings{"", "identity", "chunked"}, coding))
+        codings.push_back(std::move(coding));
     }
   }
   if (codings.empty() || response.body.empty()) return std::move(response.body);
   if (codings.size() > 1 || !contains(Strings{"gzip", "x-gzip", "deflate"}, codings.front())) {
-    throw Error(Code::upstream,
-                "The response is compressed in a way that Postern did not ask for, and cannot read.");
+    throw Error(
+        Code::upstream,
+        "The response is compressed in a way that Postern did not ask for, and cannot read.");
   }
   return inflated(response.body, limit);
 }

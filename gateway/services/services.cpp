@@ -5,7 +5,9 @@
 
 namespace postern {
 
-Services::Services(Gateway& gateway) : upstreams_(std::make_unique<Upstreams>(gateway)), kind_(std::make_unique<HttpKind>(gateway, *upstreams_)) {
+Services::Services(Gateway& gateway)
+    : upstreams_(std::make_unique<Upstreams>(gateway)),
+      kind_(std::make_unique<HttpKind>(gateway, *upstreams_)) {
   gateway.outbox.add_kind(HttpCall::kKind, *kind_);
 }
 

@@ -38,9 +38,9 @@ policy::Pairs pairs_of(const json::object& args, std::string_view argument) {
 
 policy::HttpRequest request_of(Call& call) {
   const auto& args = call.args;
-  auto request = policy::checked({text_at(args, "service"), text_at(args, "method"),
-                                  text_at(args, "path"), pairs_of(args, "query"),
-                                  pairs_of(args, "headers"), text_at(args, "body")});
+  auto request =
+      policy::checked({text_at(args, "service"), text_at(args, "method"), text_at(args, "path"),
+                       pairs_of(args, "query"), pairs_of(args, "headers"), text_at(args, "body")});
   if (!request && request.error().code() == Code::denied) call.record.rule = "http.fields";
   return std::move(request).value();
 }
@@ -63,8 +63,9 @@ Action propose(Call& call, const RequestKey& key) {
   const bool allowed = charged.decision.verdict == policy::Verdict::allow;
   return gateway.outbox.propose(
       caller, key, charged.decision,
-      {HttpCall::kKind, lane_of(service), HttpCall::to(service, std::move(request), allowed).content(),
-       text_at(call.args, "reason"), [&](Tx& tx, const Action& made) {
+      {HttpCall::kKind, lane_of(service),
+       HttpCall::to(service, std::move(request), allowed).content(), text_at(call.args, "reason"),
+       [&](Tx& tx, const Action& made) {
          if (service_named(tx.db, caller, service.name).id != service.id) {
            throw Error(Code::conflict, "The service has just been replaced. Ask again.");
          }
@@ -100,7 +101,8 @@ std::vector<Tool> http() {
              .description = "GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS.",
              .required = true},
             {.name = "path",
-             .description = "Below the service's base URL, such as /issues/7. Percent-encoded, no ?.",
+             .description =
+                 "Below the service's base URL, such as /issues/7. Percent-encoded, no ?.",
              .required = true},
             {"query", Arg::object, "Keys and values, not encoded. An array repeats its key."},
             {"headers", Arg::object, "Such as Accept or Content-Type. Never credentials."},

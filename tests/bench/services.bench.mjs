@@ -70,7 +70,8 @@ async function measure(folder) {
   await owner.ok(["service", "add", "tracker", "--url", service.url, "--secret-stdin"], model.key);
   await model.addTo(owner, "claude", "anthropic");
   const { token } = await owner.agent(GRANT);
-  service.answer = (_, response) => response.end(JSON.stringify({ title: "An issue ".repeat(200) }));
+  service.answer = (_, response) =>
+    response.end(JSON.stringify({ title: "An issue ".repeat(200) }));
   const call = JSON.stringify({ service: "tracker", method: "GET", path: "/issues/7" });
   const bearer = { Authorization: `Bearer ${token}` };
   const http = await compare(

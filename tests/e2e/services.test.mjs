@@ -1,11 +1,12 @@
 // HTTP services, with a server on loopback that records what reaches it.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { after, before, test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { launch, openDashboard, screenshot } from "./support/browser.mjs";
 import { Home } from "./support/home.mjs";
 import { connect } from "./support/mcp.mjs";
-import { until } from "./support/process.mjs";
+import { output, until } from "./support/process.mjs";
 import { Service, bareOwner } from "./support/service.mjs";
 
 const KEY = "tk_9f2c/71e0+b44d";
@@ -115,6 +116,35 @@ test("nothing outside the grant reaches the service", async (t) => {
   assert.equal(service.connections, 0);
 });
 
+test("over TLS the secret goes only to a server that is trusted", async (t) => {
+  const [key, cert] = [owner.lab.file("", ".key"), owner.lab.file("", ".pem")];
+  const making = "req -x509 -newkey ed25519 -nodes -subj /CN=t -addext subjectAltName=IP:127.0.0.1";
+  await output("openssl", [...making.split(" "), "-keyout", key, "-out", cert]);
+  const service = await Service.start({ key: readFileSync(key), cert: readFileSync(cert) });
+  t.after(() => service.stop());
+  const agent = await owner.agent(GRANT);
+  const results = [];
+  for (const options of [[], ["--ca-file", cert]]) {
+    await register(service, ...options);
+    results.push(await agent.call("http_request", get()));
+    await owner.ok(["service", "remove", "tracker"]);
+  }
+  assert.match(results[0].problem, /is not trusted.*Nothing was sent/);
+  assert.deepEqual([results[1].state, service.requests.length], ["done", 1]);
+});
+
+test("an allowed request that had to wait is judged again", async (t) => {
+  const [service, agent] = await tracker(t);
+  const { action_id } = await agent.call("http_request", get());
+  await owner.ok(["token", "update", agent.name, ...owner.grantOptions(route(["GET"], ["/**"]))]);
+  // As if a pause had caught it before it left.
+  await home.sql(`UPDATE action_steps SET state = 'waiting'
+    WHERE action = (SELECT number FROM actions WHERE id = '${action_id}');
+    UPDATE actions SET state = 'approved', not_before = 1 WHERE id = '${action_id}'`);
+  assert.match((await agent.reaches(action_id, "failed")).problem, /now needs approval/);
+  assert.equal(service.requests.length, 1);
+});
+
 test("a held request shows whole on its card, and leaves once approved", async (t) => {
   const [service, agent] = await tracker(t);
   const browser = await launch();
@@ -144,7 +174,10 @@ test("a held request shows whole on its card, and leaves once approved", async (
   const { response } = await agent.reaches(action_id, "done");
   assert.deepEqual([response.status, response.body], [201, "filed"]);
   const [sent, ...others] = service.requests;
-  assert.deepEqual([sent.body, sent.headers["content-type"], others], [body, "application/json", []]);
+  assert.deepEqual(
+    [sent.body, sent.headers["content-type"], others],
+    [body, "application/json", []],
+  );
   const shown = await owner.card(action_id);
   const framing = ["host", "content-length"];
   assert.deepEqual(
@@ -165,7 +198,8 @@ test("the card warns of keys, encoded data and deletion", async (t) => {
 test("a long response comes in pages, and only to its own token", async (t) => {
   const [service, agent] = await tracker(t);
   const text = "naïve €".repeat(9000);
-  service.answer = (_, response) => response.setHeader("Content-Encoding", "gzip").end(gzipSync(text));
+  service.answer = (_, response) =>
+    response.setHeader("Content-Encoding", "gzip").end(gzipSync(text));
   let page = await agent.call("http_request", get());
   const { action_id } = page;
   const pages = [page.response.body];
@@ -188,7 +222,11 @@ test("the secret and cookies are kept from the agent, and from any redirect", as
   t.after(() => elsewhere.stop());
   service.answer = ({ headers: { authorization: echo } }, response) =>
     response
-      .writeHead(401, { "X-Echo": echo, "Set-Cookie": "session=s3ss10n", "Content-Encoding": "gzip" })
+      .writeHead(401, {
+        "X-Echo": echo,
+        "Set-Cookie": "session=s3ss10n",
+        "Content-Encoding": "gzip",
+      })
       .end(gzipSync(`${echo} ${encodeURIComponent(KEY)}`));
   const { response } = await agent.call("http_request", get());
   assert.equal(response.body, "[secret removed] [secret removed]");

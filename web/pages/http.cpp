@@ -7,6 +7,8 @@
 namespace postern::web {
 namespace {
 
+constexpr int kWidestMargin = 12;  // A wider one could push its line out of sight.
+
 Html rows(const HttpCard::Pairs& pairs) {
   Html out;
   for (const auto& [name, value] : pairs) {
@@ -26,7 +28,10 @@ Html indented(std::string_view text) {
   Html out;
   for (auto line : split(text, '\n')) {
     Html margin;
-    for (; line.starts_with("  "); line.remove_prefix(2)) margin.add("<i>  </i>");
+    for (int level = 0; level < kWidestMargin && line.starts_with("  "); ++level) {
+      margin.add("<i>  </i>");
+      line.remove_prefix(2);
+    }
     out.add(R"(<div class="http-line">{}<span>{}</span></div>)", margin, line);
   }
   return out;

@@ -12,10 +12,10 @@ struct HttpCard {
 
   std::string service;
   std::string method;
-  std::string origin;  // "https://host", with any port.
-  std::string target;  // The path and the query, as they are sent.
-  Pairs query;         // Decoded.
-  Pairs headers;       // Without the secret's,
+  std::string origin;         // "https://host", with any port.
+  std::string target;         // The path and the query, as they are sent.
+  Pairs query;                // Decoded.
+  Pairs headers;              // Without the secret's,
   std::string secret_header;  // which has this name, if there is one.
   std::string body;
   std::string laid_out;  // The body for reading, if it is JSON or a form. Otherwise empty.

@@ -1,6 +1,7 @@
 // An HTTP service on loopback that records what it receives, and an owner who has no mailbox.
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { createServer as createSecureServer } from "node:https";
 import { join } from "node:path";
 import { tempFolder } from "./process.mjs";
 import { Owner } from "./world.mjs";
@@ -26,17 +27,21 @@ export class Service {
   /** Answers a request, given its record and Node's response. */
   answer = (_, response) => response.setHeader("Content-Type", "application/json").end("{}");
 
-  static async start() {
-    const service = new Service();
-    service.server = createServer({ noDelay: true }, (request, response) => {
-      const chunks = [];
-      request.on("data", (chunk) => chunks.push(chunk));
-      request.on("end", () => {
-        const { method, url, headers } = request;
-        service.requests.push({ method, url, headers, body: Buffer.concat(chunks).toString() });
-        service.answer(service.requests.at(-1), response);
-      });
-    });
+  /** With `tls`, which holds a `key` and a `cert`, it speaks HTTPS. */
+  static async start(tls) {
+    const service = Object.assign(new Service(), { scheme: tls ? "https" : "http" });
+    service.server = (tls ? createSecureServer : createServer)(
+      { noDelay: true, ...tls },
+      (request, response) => {
+        const chunks = [];
+        request.on("data", (chunk) => chunks.push(chunk));
+        request.on("end", () => {
+          const { method, url, headers } = request;
+          service.requests.push({ method, url, headers, body: Buffer.concat(chunks).toString() });
+          service.answer(service.requests.at(-1), response);
+        });
+      },
+    );
     service.server.on("connection", () => ++service.connections);
     await service.listen(0);
     return service;
@@ -45,7 +50,7 @@ export class Service {
   async listen(port = this.port) {
     await new Promise((resolve) => this.server.listen(port, "127.0.0.1", resolve));
     this.port = this.server.address().port;
-    this.url = `http://127.0.0.1:${this.port}`;
+    this.url = `${this.scheme}://127.0.0.1:${this.port}`;
   }
 
   async stop() {

@@ -19,7 +19,9 @@ using testing::HasSubstr;
 constexpr const char* kPublic = "203.0.113.7";  // For documentation only (RFC 5737).
 
 struct Counter : web::Service {
-  std::variant<std::size_t, web::Response> admit(const web::Request&) override { return kSmallBody; }
+  std::variant<std::size_t, web::Response> admit(const web::Request&) override {
+    return kSmallBody;
+  }
   void handle(web::Request, web::Respond respond) override {
     ++requests;
     respond({200, {}, "hello"});
@@ -36,7 +38,8 @@ class Addresses : public testing::Test {
       ++lookups;
       return answer;
     });
-    gateway.db.write([](Tx& tx) { store::insert_user(tx.db, {.name = "ada", .time_zone = "UTC"}); });
+    gateway.db.write(
+        [](Tx& tx) { store::insert_user(tx.db, {.name = "ada", .time_zone = "UTC"}); });
   }
 
   static std::string made_home(const std::string& path) {
@@ -53,8 +56,9 @@ class Addresses : public testing::Test {
   json::object request(std::string_view mode = "allow") {
     const auto grant = policy::parse_grant_toml(
         cat("[[http]]\nservice = 's'\nmethods = ['GET']\npaths = ['/']\nmode = '", mode, "'"));
-    const auto made = control::run(
-        gateway, "token.create", {{"name", cat("bot", ++tokens)}, {"grant", policy::to_json(*grant)}});
+    const auto made =
+        control::run(gateway, "token.create",
+                     {{"name", cat("bot", ++tokens)}, {"grant", policy::to_json(*grant)}});
     return call(secret = text_at(made, "token"), "http_request",
                 {{"service", "s"}, {"method", "GET"}, {"path", "/"}});
   }
@@ -98,8 +102,8 @@ TEST_F(Addresses, EachAddressOfANameIsJudged) {
     EXPECT_THAT(refusal(false), HasSubstr("private address")) << address;
     EXPECT_EQ(refusal(true), "") << address;
   }
-  for (const char* address :
-       {"169.254.0.1", "fe80::1%lo", "0.0.0.0", "::", "224.0.0.1", "255.255.255.255", "ff02::1", "x"}) {
+  for (const char* address : {"169.254.0.1", "fe80::1%lo", "0.0.0.0", "::", "224.0.0.1",
+                              "255.255.255.255", "ff02::1", "x"}) {
     answer = {address};
     EXPECT_THAT(refusal(true), HasSubstr("never connects")) << address;
   }
@@ -151,6 +155,15 @@ TEST_F(Addresses, ARemoteUserReachesNothingLocalThenOrLater) {
   answer = {"127.0.0.1"};
   EXPECT_THAT(text_at(request(), "problem"), HasSubstr("private address"));
   EXPECT_EQ(service.requests, 0);
+}
+
+TEST_F(Addresses, AnAccountsPasswordIsNoServicesSecret) {
+  Account account{
+      .user_id = 1, .name = "work", .address = "ada@example.org", .imap = "imaps://localhost:1"};
+  gateway.mailboxes.seal_password(account, "mail password");
+  gateway.db.write([&](Tx& tx) { store::insert_account(tx.db, account); });
+  EXPECT_THROW(add("nas.lan", {{"secret", "Basic " + base64("ada:mail password")}}), Error);
+  EXPECT_NO_THROW(add("nas.lan", {{"secret", "Basic " + base64("ada:another")}}));
 }
 
 TEST_F(Addresses, AResponseIsForgottenAfterAWeek) {

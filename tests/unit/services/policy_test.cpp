@@ -31,23 +31,29 @@ std::string route(std::string_view path, std::string_view more = "") {
 }
 
 Decision judged(const Authority& authority, std::string path, Pairs query = {}) {
-  return decide(authority, checked({"s", "get", std::move(path), std::move(query)}).value()).decision;
+  return decide(authority, checked({"s", "get", std::move(path), std::move(query)}).value())
+      .decision;
 }
 
 TEST(HttpPath, HasOneSpelling) {
-  const std::pair<const char*, const char*> cases[] = {
-      {"/", "/"},           {"/%61dmin/", "/admin/"},   {"/caf%c3%a9", "/caf%C3%A9"},
-      {"/café", "/caf%C3%A9"}, {"/a b", "/a%20b"},      {"/v1:batch@x", "/v1:batch@x"},
-      {"/100%25", "/100%25"}, {"/.well-known/a..b", "/.well-known/a..b"}};
+  const std::pair<const char*, const char*> cases[] = {{"/", "/"},
+                                                       {"/%61dmin/", "/admin/"},
+                                                       {"/caf%c3%a9", "/caf%C3%A9"},
+                                                       {"/café", "/caf%C3%A9"},
+                                                       {"/a b", "/a%20b"},
+                                                       {"/v1:batch@x", "/v1:batch@x"},
+                                                       {"/100%25", "/100%25"},
+                                                       {"/.well-known/a..b", "/.well-known/a..b"}};
   for (const auto& [given, sent] : cases) EXPECT_EQ(canonical_path(given).value(), sent);
 }
 
 TEST(HttpPath, RefusesWhatAServerCouldReadOtherwise) {
-  for (const char* path :
-       {"", "a", "//host/a", "https://host/", "/a/../b", "/a/./b", "/a/%2e%2E/b", "/a/.%2e", "/a/..;/b",
-        "/a/..%20/b", "/a%2fb", "/a%5Cb", "/a\\b", "/a/%252e%252e", "/a%00", "/a%0d%0a", "/a\n", "/a?b",
-        "/a%3Fb", "/a#b", "/a//b", "/%", "/%4", "/%zz", "/%c0%ae%c0%ae", "/%25u002e", "/a/．．/b",
-        "/a／b"}) {
+  for (const char* path : {"",          "a",           "//host/a", "https://host/", "/a/../b",
+                           "/a/./b",    "/a/%2e%2E/b", "/a/.%2e",  "/a/..;/b",      "/a/..%20/b",
+                           "/a%2fb",    "/a%5Cb",      "/a\\b",    "/a/%252e%252e", "/a%00",
+                           "/a%0d%0a",  "/a\n",        "/a?b",     "/a%3Fb",        "/a#b",
+                           "/a//b",     "/%",          "/%4",      "/%zz",          "/%c0%ae%c0%ae",
+                           "/%25u002e", "/a/．．/b",   "/a／b"}) {
     EXPECT_FALSE(canonical_path(path)) << path;
   }
   EXPECT_FALSE(canonical_route("/issues/*.json"));
@@ -55,7 +61,8 @@ TEST(HttpPath, RefusesWhatAServerCouldReadOtherwise) {
 
 // However often a lax server decodes and resolves what passed, it stays below the route.
 TEST(HttpPath, NeverLeavesItsRoute) {
-  const Strings parts{"/", "/", ".", "..", "%2e", "%2f", "%25", "%5c", "2e", "2f", "a", ";", "%", " "};
+  const Strings parts{"/",   "/",  ".",  "..", "%2e", "%2f", "%25",
+                      "%5c", "2e", "2f", "a",  ";",   "%",   " "};
   const auto authority = chain({route("/open/**")});
   std::mt19937 dice(5);  // NOLINT(cert-msc51-cpp)
   int passed = 0;
@@ -81,15 +88,22 @@ TEST(HttpPolicy, MatchesWholeSegments) {
     const char* pattern;
     const char* path;
     bool fits;
-  } cases[] = {{"/issues/*", "/issues/7", true},   {"/issues/*", "/issues", false},
-               {"/issues/*", "/issues/", false},   {"/issues/*", "/issues/7/lock", false},
-               {"/issues", "/issues-old", false},  {"/issues", "/Issues", false},
-               {"/issues/**", "/issues", true},    {"/issues/**", "/issues/7/a/", true},
-               {"/**/log", "/a/b/log", true},      {"/**/log", "/a/log/b", false},
-               {"/**", "/", true},                 {"/", "/a", false},
+  } cases[] = {{"/issues/*", "/issues/7", true},
+               {"/issues/*", "/issues", false},
+               {"/issues/*", "/issues/", false},
+               {"/issues/*", "/issues/7/lock", false},
+               {"/issues", "/issues-old", false},
+               {"/issues", "/Issues", false},
+               {"/issues/**", "/issues", true},
+               {"/issues/**", "/issues/7/a/", true},
+               {"/**/log", "/a/b/log", true},
+               {"/**/log", "/a/log/b", false},
+               {"/**", "/", true},
+               {"/", "/a", false},
                {"/%61", "/a", true}};
   for (const auto& c : cases) {
-    EXPECT_EQ(judged(chain({route(c.pattern)}), c.path).verdict, c.fits ? Verdict::hold : Verdict::deny)
+    EXPECT_EQ(judged(chain({route(c.pattern)}), c.path).verdict,
+              c.fits ? Verdict::hold : Verdict::deny)
         << c.pattern << ' ' << c.path;
   }
 }
@@ -111,23 +125,43 @@ TEST(HttpPolicy, AllowWinsWithinATokenAndHoldAcrossTokens) {
 }
 
 TEST(HttpPolicy, RefusesFieldsThatChangeWhoAsksOrHow) {
-  for (const char* name :
-       {"Authorization", "proxy-authorization", "COOKIE", "Host", "X-HTTP-Method-Override",
-        "X-HTTP-Method", "X-Method-Override", "X_HTTP_Method", "X-Original-URL", "X-Forwarded-Host",
-        "X-Api-Key", "Private-Token", "Sudo", "Content-Length", "Transfer-Encoding", "Range",
-        "Upgrade", "Host ", "a:b", ""}) {
+  for (const char* name : {"Authorization",
+                           "proxy-authorization",
+                           "COOKIE",
+                           "Host",
+                           "X-HTTP-Method-Override",
+                           "X-HTTP-Method",
+                           "X-Method-Override",
+                           "X_HTTP_Method",
+                           "X-Original-URL",
+                           "X-Forwarded-Host",
+                           "X-Api-Key",
+                           "Private-Token",
+                           "Sudo",
+                           "Content-Length",
+                           "Transfer-Encoding",
+                           "Range",
+                           "Upgrade",
+                           "Host ",
+                           "a:b",
+                           ""}) {
     EXPECT_FALSE(checked({"s", "GET", "/", {}, {{name, "x"}}})) << name;
   }
   EXPECT_FALSE(checked({"s", "GET", "/", {}, {{"Accept", "a\r\nHost: b"}}}));
   EXPECT_FALSE(checked({"s", "GET", "/", {}, {{"Accept", "a"}, {"accept", "b"}}}));
   EXPECT_FALSE(checked({"s", "GET", "/", {}, {}, "a body"}));
+  EXPECT_FALSE(checked({"s", "PUT", "/", {}, {{"Content-Type", "text/xml;Charset=utf-7"}}, "a"}));
   EXPECT_FALSE(checked({"s", "CONNECT", "/"}));
   EXPECT_FALSE(checked({"s", "POST", "/", {{"_method", "DELETE"}}}));
   for (const char* body : {"a=1&%5Fmethod=DELETE", R"({"\u005fmethod":"DELETE"})", ".method=PUT"}) {
     EXPECT_FALSE(checked({"s", "POST", "/", {}, {}, body})) << body;
   }
-  const auto fine = checked({"s", "POST", "/", {{"q", "a&b=c d"}, {"method", "x"}},
-                             {{"If-Match", "\"1\""}}, R"({"method":"a&_method=b"})"});
+  const auto fine = checked({"s",
+                             "POST",
+                             "/",
+                             {{"q", "a&b=c d"}, {"method", "x"}},
+                             {{"If-Match", "\"1\""}},
+                             R"({"method":"a&_method=b"})"});
   EXPECT_EQ(fine->target(), "/?q=a%26b%3Dc%20d&method=x");
   EXPECT_EQ(fine->headers.back().second, "application/json");
 }
@@ -168,9 +202,11 @@ TEST(Scrubber, FindsTheSecretInEachFormAndAcrossAnyCut) {
     }
   }
   for (const char* before : {"", "a", "ab"}) {
-    EXPECT_THAT(Scrubber(key).scrub(base64(cat(before, key, "end"))), HasSubstr("[secret removed]"));
+    EXPECT_THAT(Scrubber(key).scrub(base64(cat(before, key, "end"))),
+                HasSubstr("[secret removed]"));
   }
-  EXPECT_EQ(Scrubber("Basic " + base64("ada:hunter22")).scrub("ada hunter22"), "ada [secret removed]");
+  EXPECT_EQ(Scrubber("Basic " + base64("ada:hunter22")).scrub("ada hunter22"),
+            "ada [secret removed]");
   EXPECT_EQ(Scrubber("").scrub("text"), "text");
 }
 
@@ -182,8 +218,8 @@ struct Refused {
 void expect_refused(ModelApi api, std::initializer_list<Refused> cases) {
   for (const auto& [fields, reason] : cases) {
     // The later of two equal keys counts.
-    const auto body = cat(R"({"model":"m",)", api == ModelApi::responses ? "" : R"("messages":[],)",
-                          fields, "}");
+    const auto body =
+        cat(R"({"model":"m",)", api == ModelApi::responses ? "" : R"("messages":[],)", fields, "}");
     const auto result = check_model_request(api, body, 64);
     ASSERT_FALSE(result) << fields;
     EXPECT_THAT(result.error().message(), HasSubstr(reason)) << fields;
@@ -207,11 +243,14 @@ TEST(ModelBody, RefusesWhatAnthropicWouldRunFetchOrLookUp) {
        {R"("fallbacks":[{"model":"other"}])", kUnknown},
        {R"("stream":{"url":"x"})", "text or a number"},
        {R"("messages":[{"content":[{"type":"tool_result","content":[{"type":"document","source":
-           {"type":"content","content":[{"type":"image","source":{"type":"url"}}]}}]}]}])", kUrl},
+           {"type":"content","content":[{"type":"image","source":{"type":"url"}}]}}]}]}])",
+        kUrl},
        {R"("system":[{"type":"document","source":{"type":"file"}}])", kStored},
-       {R"("system":[{"type":"image","source":{"type":"base64","url":"https://a.example"}}])", kUrl},
+       {R"("system":[{"type":"image","source":{"type":"base64","url":"https://a.example"}}])",
+        kUrl},
        {R"("system":[{"type":"tool_addition","tool":{"type":"tool_definition","definition":
-           {"type":"mcp_toolset"}}}])", kRuns},
+           {"type":"mcp_toolset"}}}])",
+        kRuns},
        {R"("model":"a b")", "model's name"}});
 }
 
@@ -232,7 +271,8 @@ TEST(ModelBody, RefusesWhatOpenAiWouldRunFetchOrLookUp) {
        {R"("tools":[{"type":"tool_search"}])", kRuns},
        {R"("tools":[{"type":"shell"}])", kRuns},
        {R"("input":[{"type":"function_call_output","output":[{"type":"input_image",
-           "image_url":"https://a"}]}])", kUrl},
+           "image_url":"https://a"}]}])",
+        kUrl},
        {R"("input":[{"role":"user","content":[{"type":"input_file","file_url":"a"}]}])", kUrl},
        {R"("input":[{"id":"msg_1"}])", kStored},
        {R"("input":[{"type":"item_reference","id":"msg_1"}])", kStored},
