@@ -67,8 +67,8 @@ bool has_control(std::string_view text) {
 }
 
 std::string write_head(const Request& request, const std::string& host, const std::string& base) {
-  auto target = base + request.target;
-  if (!target.starts_with('/')) target.insert(0, "/");
+  const bool rooted = (base.empty() ? request.target : base).starts_with('/');
+  const auto target = cat(rooted ? "" : "/", base, request.target);
   if (!is_token(request.method) || has_control(target) ||
       target.find_first_of(" \t") != std::string::npos) {
     throw invalid("The request's method or path has a space or a control character. Encode it.");
