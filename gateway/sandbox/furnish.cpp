@@ -23,14 +23,15 @@ std::string model_of(const Usable* route) {
 // A JSON string is a TOML string too.
 std::string toml_string(std::string_view text) { return to_text(json::value(text)); }
 
-// Codex's own sandbox needs user namespaces, which this one denies, and it has nothing to ask
-// about, since Postern holds whatever would leave.
+// Codex's own sandbox needs user namespaces and its daemon a Unix socket, both of which this one
+// denies. It has nothing to ask about, since Postern holds whatever would leave.
 std::string codex_config(const Usable* route, const std::string& folder) {
   std::string text = R"(approval_policy = "never"
 sandbox_mode = "danger-full-access"
 web_search = "disabled"
 check_for_update_on_startup = false
 features.plugins = false
+features.daemon_auto_start = false
 )";
   if (route != nullptr) {
     if (!model_of(route).empty()) text += cat("model = ", toml_string(model_of(route)), '\n');
