@@ -83,10 +83,16 @@ MimeEntity& add_part(MimeEntity& parent) {
 
 void fill_content(MimeEntity& content, const Outgoing& mail) {
   if (!is_utf8(mail.text)) throw invalid("The text is not valid UTF-8. Send it as UTF-8.");
-  fill(mail.files.empty() ? content : add_part(content), "text/plain; charset=utf-8",
-       encode_text(mail.text));
-  if (mail.files.empty()) return;
-  content.header().emplace_back("Content-Type", cat("multipart/mixed; boundary=", random_hex()));
+  const bool invites = !mail.calendar.empty();
+  const bool alone = mail.files.empty() && !invites;
+  fill(alone ? content : add_part(content), "text/plain; charset=utf-8", encode_text(mail.text));
+  if (alone) return;
+  content.header().emplace_back("Content-Type", cat("multipart/", invites ? "alternative" : "mixed",
+                                                    "; boundary=", random_hex()));
+  if (invites) {
+    const auto type = cat("text/calendar; charset=utf-8; method=", mail.calendar_method);
+    return fill(add_part(content), content_type_of({"", type}), encode_file(mail.calendar));
+  }
   for (const auto& file : mail.files) {
     auto& part = add_part(content);
     fill(part, content_type_of(file) + encode_file_parameter("name", file.filename),

@@ -24,6 +24,9 @@ struct Outgoing {
   std::string text;  // Any line ends.
   std::vector<File> files;
   Strings references;  // Oldest first. The last is also In-Reply-To.
+  // An iMIP message (RFC 6047) has this as the text's alternative, and no files.
+  std::string calendar;
+  std::string calendar_method;
 };
 
 struct Composed {

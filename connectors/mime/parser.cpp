@@ -1,10 +1,7 @@
 // Keeps the workers, and finds the message that is to blame when one fails.
 #include "connectors/mime/parser.hpp"
 
-#include <unistd.h>
-
 #include <array>
-#include <climits>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -33,18 +30,6 @@ Purpose purpose_of(const Request& request) {
 Task task_of(Reading reading) {
   if (reading == Reading::verbatim) return Task::verbatim;
   return reading == Reading::skeleton ? Task::skeleton : Task::clean;
-}
-
-std::string find_workers() {
-  std::array<char, PATH_MAX> path{};
-  const auto length = readlink("/proc/self/exe", path.data(), path.size());
-  const std::string_view program(path.data(), std::max<ssize_t>(length, 0));
-  const auto folder = program.substr(0, program.rfind('/'));
-  const auto installed = cat(folder, "/../libexec/postern");
-  const auto has_worker = [](std::string_view place) {
-    return access(cat(place, "/postern-parser").c_str(), X_OK) == 0;
-  };
-  return !has_worker(folder) && has_worker(installed) ? installed : std::string(folder);
 }
 
 std::string describe_size(std::size_t bytes) {

@@ -11,6 +11,7 @@
 
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <csignal>
 #include <cstring>
 #include <system_error>
@@ -112,9 +113,21 @@ std::uint64_t longest_answer(const Request& request) {
 
 }  // namespace
 
+std::string find_workers() {
+  std::array<char, PATH_MAX> path{};
+  const auto length = readlink("/proc/self/exe", path.data(), path.size());
+  const std::string_view program(path.data(), std::max<ssize_t>(length, 0));
+  const auto folder = program.substr(0, program.rfind('/'));
+  const auto installed = cat(folder, "/../libexec/postern");
+  const auto has_worker = [](std::string_view place) {
+    return access(cat(place, "/postern-parser").c_str(), X_OK) == 0;
+  };
+  return !has_worker(folder) && has_worker(installed) ? installed : std::string(folder);
+}
+
 Worker::Worker(const std::string& program) {
   const auto failure = [&](std::string_view why) {
-    return Error(Code::upstream, cat("The mail parser ", program, " did not start: ", why,
+    return Error(Code::upstream, cat("The parser ", program, " did not start: ", why,
                                      ". Check that it is installed, from the same build."));
   };
   std::array<int, 2> ends{};

@@ -74,6 +74,10 @@ void gather_account(Context& context, bool needs_password) {
   if (args.contains("imap") && args.contains("maildir")) {
     throw Usage("Give --imap or --maildir, not both.");
   }
+  if (args.contains("caldav") && args.contains("ics")) {
+    throw Usage("Give --caldav or --ics, not both.");
+  }
+  if (const auto path = text_at(args, "ics"); !path.empty()) args["ics"] = absolute_path(path);
   if (const auto path = optional_text(args, "maildir")) args["maildir"] = absolute_path(*path);
   if (const auto path = optional_text(args, "ca_file")) {
     const auto pem = path->empty() ? "" : repair_utf8(read_file(*path));
@@ -95,7 +99,7 @@ void account_add(Context& context) {
   if (!args.contains("maildir") && !(args.contains("imap") && args.contains("smtp"))) {
     throw Usage("Give --imap URL and --smtp URL, or --maildir DIR.");
   }
-  gather_account(context, args.contains("imap") || args.contains("smtp"));
+  gather_account(context, args.contains("imap") || args.contains("smtp") || args.contains("caldav"));
   const auto account = context.call("account.add");
   tell(cat("Added ", cell(account, "name"), ". Next: postern token create NAME --user ",
            cell(account, "user"), " --preset replies"));
@@ -110,7 +114,7 @@ void account_set(Context& context) {
 
 void account_list(Context& context) {
   print_list(context.args, context.call("account.list"),
-             {"name", "user", "address", "messages", "synced", "problem"},
+             {"name", "user", "address", "messages", "events", "synced", "problem"},
              "There is no account yet. See: postern account add --help");
 }
 
@@ -153,7 +157,7 @@ void sync(Context& context) {
   auto home = context.connect();
   home.share();
   const auto result = follow_sync(home, context.args);
-  print_list(context.args, result, {"name", "user", "messages"},
+  print_list(context.args, result, {"name", "user", "messages", "events"},
              "There is no account to sync. See: postern account add --help");
   Strings problems;
   for (const auto& item : array_at(result, "items")) {
@@ -173,6 +177,9 @@ std::vector<Option> account_options(bool adding) {
       {"--imap", "URL", "imaps://HOST[:PORT], or imap://… for STARTTLS"},
       {"--smtp", "URL", "smtps://HOST[:PORT], or smtp://… for STARTTLS"},
       {"--maildir", "DIR", "A local Maildir instead of IMAP"},
+      {"--caldav", "URL", "The CalDAV server of its calendars, https://HOST[/PATH]"},
+      {"--ics", "DIR", "A local folder of .ics files instead of CalDAV"},
+      {"--default-calendar", "NAME", "Where new events go; default: the first"},
       {"--login", "LOGIN", "The login name, if it is not the address"},
       {"--ca-file", "FILE", "Trust these PEM certificates instead of the system's"},
       kPasswordStdin,
@@ -205,7 +212,7 @@ std::vector<Command> setup_commands() {
       {"user passwd", "Give a user a new password", {user, kPasswordStdin}, user_passwd},
       {"user list", "List the users", {kJson}, user_list},
       {"user remove", "Remove a user and all that Postern holds for them", {user}, user_remove},
-      {"account", "Mail accounts"},
+      {"account", "Accounts, for mail and calendars"},
       {"account add", "Try an account's login, then store it", account_options(true), account_add,
        "Examples:\n"
        "  postern account add work --address ada@example.org \\\n"

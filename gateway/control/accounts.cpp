@@ -1,4 +1,6 @@
-// The commands about mail accounts and their mirrors.
+// The commands about accounts and their mirrors.
+#include "gateway/calendar/calendars.hpp"
+#include "gateway/calendar/mirror.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/identity/names.hpp"
@@ -101,24 +103,41 @@ void apply_mirror(Account& account, const json::object& args) {
   }
 }
 
+void apply_calendars(Account& account, const json::object& args) {
+  if (args.contains("caldav") || args.contains("ics")) {
+    account.caldav = trim(text_at(args, "caldav"));
+    account.ics = text_at(args, "ics");
+    account.default_calendar.clear();
+  }
+  if (!account.caldav.empty() && !account.ics.empty()) {
+    throw invalid("Say where the calendars lie with either --caldav URL or --ics DIR.");
+  }
+  if (const auto name = optional_text(args, "default_calendar")) account.default_calendar = *name;
+}
+
 // Nothing is stored unless every server that changed has taken the login.
 void apply_and_try(Gateway& gateway, Account& account, const json::object& args) {
   apply_identity(account, args);
   apply_servers(account, args);
   apply_mirror(account, args);
+  apply_calendars(account, args);
   if (const auto password = optional_text(args, "password")) {
     if (password->empty()) throw invalid("The password is empty. Give the account's password.");
     gateway.mailboxes.seal_password(account, *password);
   }
-  for (const auto* key :
-       {"address", "imap", "maildir", "smtp", "login", "ca_pem", "password", "folder"}) {
-    if (args.contains(key)) return gateway.mailboxes.try_out(account);
-  }
+  const auto changes = [&](const Strings& keys) {
+    return std::any_of(keys.begin(), keys.end(), [&](auto& key) { return args.contains(key); });
+  };
+  const bool login = changes({"address", "login", "ca_pem", "password"});
+  if (login || changes({"imap", "maildir", "smtp", "folder"})) gateway.mailboxes.try_out(account);
+  if (login || changes({"caldav", "ics", "default_calendar"})) gateway.calendars->try_out(account);
 }
 
-json::object account_json(const User& user, const Mailbox& box) {
+json::object account_json(Gateway& gateway, const User& user, const Mailbox& box) {
   const auto& account = box.account;
   const auto status = box.mirror->status();
+  const auto mirror = gateway.calendars->mirror_of(box);
+  const auto calendars = mirror ? mirror->status() : calendar::SyncStatus{.complete = true};
   return {{"name", account.name},
           {"user", user.name},
           {"address", account.address},
@@ -128,11 +147,15 @@ json::object account_json(const User& user, const Mailbox& box) {
           {"imap", account.imap},
           {"maildir", account.maildir},
           {"smtp", account.smtp},
+          {"caldav", account.caldav},
+{"ics", account.ics},
+{"calendars", to_array(calendars.names)},
+{"events", calendars.objects},
           {"history", account.history ? describe_duration(*account.history) : "all"},
           {"sent_copy", account.server_files_sent ? "server" : "postern"},
           {"messages", status.messages},
-          {"synced", status.complete},
-          {"problem", status.error}};
+          {"synced", status.complete && calendars.complete},
+          {"problem", trim(cat(status.error, ' ', calendars.error))}};
 }
 
 void require_new_name(sql::Connection& db, const Account& account) {
@@ -141,6 +164,11 @@ void require_new_name(sql::Connection& db, const Account& account) {
     throw Error(Code::conflict, cat("This user has an account named ", other.name, " already. ",
                                     "Choose another name, or change it with `account set`."));
   }
+}
+
+void reload(Gateway& gateway, const Account& account) {
+  gateway.calendars->close(account.id);
+  gateway.mailboxes.reload(account.user_id, account.id);
 }
 
 json::object add(Gateway& gateway, const json::object& args) {
@@ -155,8 +183,8 @@ json::object add(Gateway& gateway, const json::object& args) {
         tx, {user.name, "", "account.added", "allow", "", {account.name}, {account.address}});
     return store::insert_account(tx.db, account);
   });
-  gateway.mailboxes.reload(user.id, account.id);
-  return account_json(user, *gateway.mailboxes.by_id(user.id, account.id));
+  reload(gateway, account);
+  return account_json(gateway, user, *gateway.mailboxes.by_id(user.id, account.id));
 }
 
 json::object set(Gateway& gateway, const json::object& args) {
@@ -168,8 +196,8 @@ json::object set(Gateway& gateway, const json::object& args) {
     gateway.audit.append(
         tx, {user.name, "", "account.changed", "allow", "", {account.name}, {account.address}});
   });
-  gateway.mailboxes.reload(user.id, account.id);
-  return account_json(user, *gateway.mailboxes.by_id(user.id, account.id));
+  reload(gateway, account);
+  return account_json(gateway, user, *gateway.mailboxes.by_id(user.id, account.id));
 }
 
 json::object remove(Gateway& gateway, const json::object& args) {
@@ -182,7 +210,7 @@ json::object remove(Gateway& gateway, const json::object& args) {
     store::delete_account(tx.db, account.id);
     gateway.audit.append(tx, {user.name, "", "account.removed", "allow", "", {account.name}});
   });
-  gateway.mailboxes.reload(user.id, account.id);
+  reload(gateway, account);
   return {{"name", account.name}};
 }
 
@@ -190,7 +218,7 @@ template <class Describe>
 json::object each_account(Gateway& gateway, const json::object& args, const Describe& describe) {
   json::array items;
   for (const auto& user : chosen_users(*gateway.db.read(), args)) {
-    for (const auto& box : gateway.mailboxes.of(user.id)) items.emplace_back(describe(user, *box));
+    for (const auto& box : gateway.mailboxes.of(user.id)) items.emplace_back(describe(gateway, user, *box));
   }
   return {{"items", std::move(items)}};
 }
@@ -201,16 +229,19 @@ json::object list(Gateway& gateway, const json::object& args) {
 
 // Says of each account whether the pass named in `waits` has ended, and begins one if none is.
 json::object sync(Gateway& gateway, const json::object& args) {
-  return each_account(gateway, args, [&](const User& user, const Mailbox& box) {
+  return each_account(gateway, args, [&](Gateway&, const User& user, const Mailbox& box) {
     // A changed account has a new mirror object, which counts its passes from the start.
     const auto key = cat(box.serial);
     auto wanted = integer_at(object_at(args, "waits"), key);
+    const auto calendars = gateway.calendars->mirror_of(box);
+    if (calendars && !wanted) calendars->request_pass();
     if (!wanted) wanted = static_cast<std::int64_t>(box.mirror->request_pass());
+    const bool calendars_ended = !calendars || !calendars->status().awaited;
     const auto status = box.mirror->status();
-    auto entry = account_json(user, box);
+    auto entry = account_json(gateway, user, box);
     entry["key"] = key;
     entry["wait"] = *wanted;
-    entry["ended"] = static_cast<std::int64_t>(status.passes) >= *wanted;
+    entry["ended"] = static_cast<std::int64_t>(status.passes) >= *wanted && calendars_ended;
     entry["done"] = status.done;
     entry["total"] = status.total;
     return entry;

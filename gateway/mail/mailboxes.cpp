@@ -33,17 +33,30 @@ void Mailboxes::seal_password(Account& account, std::string_view password) const
       crypto::seal(core_.keys.credentials, sealing_context(account), password);
 }
 
-connectors::Login Mailboxes::login(const Account& account, Protocol protocol) const {
-  const auto password =
+std::string Mailboxes::password_of(const Account& account) const {
+  auto password =
       crypto::unseal(core_.keys.credentials, sealing_context(account), account.sealed_password);
   if (!password) {
     throw Error(Code::unauthorized,
                 cat("The account ", account.name, " has no password that this home's key opens. ",
                     "Give it with `postern account set ", account.name, " --new-password`."));
   }
+  return std::move(*password);
+}
+
+connectors::Login Mailboxes::login(const Account& account, Protocol protocol) const {
   const auto& url = protocol == Protocol::imap ? account.imap : account.smtp;
   return {connectors::Endpoint::parse(protocol, url).value(),
-          account.login.empty() ? account.address : account.login, *password, account.ca_pem};
+          account.login.empty() ? account.address : account.login, password_of(account), account.ca_pem};
+}
+
+connectors::DavLogin Mailboxes::caldav_login(const Account& account) const {
+  return {account.caldav, account.login.empty() ? account.address : account.login,
+          password_of(account), account.ca_pem};
+}
+
+std::string Mailboxes::calendar_file(std::int64_t account_id) const {
+  return core_.home.mirror_file(account_id) + ".calendars";
 }
 
 std::unique_ptr<connectors::Mailbox> Mailboxes::connect(const Account& account) const {
@@ -152,6 +165,7 @@ void Mailboxes::reload(std::int64_t user_id, std::int64_t account_id) {
     return;
   }
   mirror::Account::erase_files(core_.home.mirror_file(account_id));
+  mirror::Account::erase_files(calendar_file(account_id));
 }
 
 void Mailboxes::start() {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <vector>
 
+#include "connectors/calendar/source.hpp"
 #include "gateway/core.hpp"
 #include "gateway/identity/caller.hpp"
 #include "gateway/mirror/view.hpp"
@@ -39,7 +40,8 @@ class Mailboxes {
 
   void seal_password(Account& account, std::string_view password) const;
   connectors::Login login(const Account& account, connectors::Protocol protocol) const;
-  // Logs in to each of the account's servers. Throws Error.
+  connectors::DavLogin caldav_login(const Account& account) const;
+  // Logs in to each of the account's mail servers. Throws Error.
   void try_out(const Account& account) const;
   // After an account was added, changed or removed. A removed one's mirror is erased.
   void reload(std::int64_t user_id, std::int64_t account_id);
@@ -48,9 +50,13 @@ class Mailboxes {
   void start();
   void stop();
 
+  // Where the mirror of an account's calendars lies.
+  std::string calendar_file(std::int64_t account_id) const;
+
   mime::Parser& parser() { return parser_; }
 
  private:
+  std::string password_of(const Account& account) const;
   std::unique_ptr<connectors::Mailbox> connect(const Account& account) const;
   std::shared_ptr<const Mailbox> open(const Account& account);
   List& loaded(std::int64_t user_id);

@@ -24,7 +24,10 @@ std::string settings_of(const Account& account) {
                         {"imap", account.imap},
                         {"maildir", account.maildir},
                         {"smtp", account.smtp},
-                        {"login", account.login},
+                        {"caldav", account.caldav},
+{"ics", account.ics},
+{"default_calendar", account.default_calendar},
+{"login", account.login},
                         {"ca_pem", account.ca_pem},
                         {"folders", folders},
                         {"server_files_sent", account.server_files_sent}};
@@ -44,7 +47,10 @@ Account read_account(const sql::Rows& row) {
                   .imap = text_at(settings, "imap"),
                   .maildir = text_at(settings, "maildir"),
                   .smtp = text_at(settings, "smtp"),
-                  .login = text_at(settings, "login"),
+                  .caldav = text_at(settings, "caldav"),
+.ics = text_at(settings, "ics"),
+.default_calendar = text_at(settings, "default_calendar"),
+.login = text_at(settings, "login"),
                   .ca_pem = text_at(settings, "ca_pem"),
                   .server_files_sent = flag_at(settings, "server_files_sent"),
                   .sealed_password = row.text(4)};

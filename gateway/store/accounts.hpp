@@ -1,4 +1,4 @@
-// Mail accounts and their sealed passwords.
+// Accounts and their sealed passwords.
 #pragma once
 
 #include <map>
@@ -23,6 +23,9 @@ struct Account {
   std::string imap;     // A URL, or else
   std::string maildir;  // a path.
   std::string smtp;     // Empty: sent mail is only filed.
+  std::string caldav;   // A URL, or
+  std::string ics;      // a path, or neither.
+  std::string default_calendar;
   std::string login;
   std::string ca_pem;
   std::map<Role, std::string> folders;

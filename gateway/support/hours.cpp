@@ -50,4 +50,30 @@ Result<std::string> canonical_working_hours(std::string_view text) {
   return cat(days->first, '-', days->second, ' ', hours->first, '-', hours->second);
 }
 
+std::vector<Interval> working_intervals(std::string_view hours, const WallClock& clock,
+                                        Interval within) {
+  namespace chrono = std::chrono;
+  const auto text = canonical_working_hours(hours).value();
+  const auto weekday_at = [&](std::size_t place) {
+    const auto found = std::string_view("SunMonTueWedThuFriSat").find(text.substr(place, 3));
+    return chrono::weekday(static_cast<unsigned>(found / 3));
+  };
+  const auto clock_at = [&](std::size_t place) {
+    return chrono::hours(parse_integer(text.substr(place, 2)).value()) +
+           chrono::minutes(parse_integer(text.substr(place + 3, 2)).value());
+  };
+  const auto first = weekday_at(0);
+  std::vector<Interval> found;
+  for (auto day = chrono::floor<chrono::days>(clock.local(within.start));
+       day <= clock.local(within.end); day += chrono::days(1)) {
+    if (chrono::weekday(day) - first > weekday_at(4) - first) continue;
+    const Interval work{std::max(clock.time(day + clock_at(8)), within.start),
+                        std::min(clock.time(day + clock_at(14)), within.end)};
+    if (work.start >= work.end) continue;
+    if (found.empty() || found.back().end != work.start) found.push_back(work);
+    found.back().end = work.end;
+  }
+  return found;
+}
+
 }  // namespace postern

@@ -81,18 +81,6 @@ std::string describe(const Label& label, std::string_view head, std::string_view
 
 }  // namespace
 
-// Section 3.1.
-std::string unfold_calendar(std::string_view bytes) {
-  std::string out;
-  for (auto line : split(bytes, '\n')) {
-    if (line.ends_with('\r')) line.remove_suffix(1);
-    const bool continues = line.starts_with(' ') || line.starts_with('\t');
-    if (!continues && !out.empty()) out += '\n';
-    out += line.substr(continues ? 1 : 0);
-  }
-  return out;
-}
-
 std::string calendar_to_text(std::string_view calendar) {
   std::string out;
   Strings open;

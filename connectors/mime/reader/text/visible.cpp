@@ -143,4 +143,16 @@ std::string unflow(std::string_view text, bool delete_space) {
   return out;
 }
 
+// RFC 5545 section 3.1.
+std::string unfold_calendar(std::string_view bytes) {
+  std::string out;
+  for (auto line : split(bytes, '\n')) {
+    if (line.ends_with('\r')) line.remove_suffix(1);
+    const bool continues = line.starts_with(' ') || line.starts_with('\t');
+    if (!continues && !out.empty()) out += '\n';
+    out += line.substr(continues ? 1 : 0);
+  }
+  return out;
+}
+
 }  // namespace postern::mime

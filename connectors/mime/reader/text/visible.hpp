@@ -31,4 +31,7 @@ void cut_long_text(std::string& text, Notes& notes);
 // Joins the soft line breaks of format=flowed (RFC 3676). Takes "\n" line ends.
 std::string unflow(std::string_view text, bool delete_space);
 
+// Joins iCalendar's folded lines. A fold may lie inside a character, so this comes before decoding.
+std::string unfold_calendar(std::string_view bytes);
+
 }  // namespace postern::mime

@@ -1,0 +1,86 @@
+// Where an account's calendars lie: on a CalDAV server, or in a folder.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "policy/values/result.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern::connectors {
+
+constexpr std::size_t kLargestCalendarObject = std::size_t{16} << 20;
+
+struct Collection {
+  std::string url;  // Or its path in the folder.
+  std::string name;
+  bool writable = true;
+  bool schedules = false;  // The server itself tells guests of changes (RFC 6638).
+  std::string version;     // If it is set and as before, nothing has changed.
+  std::string token;       // From which changes can be asked for.
+
+  bool operator==(const Collection&) const = default;
+};
+
+struct Collections {
+  std::vector<Collection> all;
+  Strings addresses;  // Those that the server takes for the owner's, in lower case.
+};
+
+struct CalendarChanges {
+  bool whole = false;                         // Whatever is not named is gone.
+  std::map<std::string, std::string> present;  // Names and ETags.
+  Strings removed;
+};
+
+struct CalendarObject {
+  std::string name;
+  std::string etag;
+  std::string bytes;
+};
+
+struct Written {
+  enum Status {
+    done,
+    changed,  // It is not the version that was expected. Nothing was written,
+    retry,    // nor in these two cases.
+    refused,
+    unknown,
+  };
+  Status status = done;
+  std::string detail;  // It names no calendar and no event.
+};
+
+// For one thread at a time. Every function blocks, and throws Error.
+class CalendarSource {
+ public:
+  virtual ~CalendarSource() = default;
+
+  virtual Collections list() = 0;
+  // Since that token, or everything.
+  virtual CalendarChanges changes(const Collection& calendar, const std::string& token) = 0;
+  // Leaves out those that are gone. One that cannot be had comes with no ETag and no bytes.
+  virtual std::vector<CalendarObject> fetch(const Collection& calendar, const Strings& names) = 0;
+  // Writes only over the version with the object's ETag, or without one only where nothing is. No
+  // bytes means delete. `commit` runs just before; nothing throws after it.
+  virtual Written write(const Collection& calendar, const CalendarObject& object,
+                        const std::function<void()>& commit) = 0;
+};
+
+struct DavLogin {
+  std::string url;
+  std::string user;
+  std::string password;
+  std::string ca_pem;
+};
+
+// Throws `invalid` for a URL to which no password may go. Opens no connection.
+std::unique_ptr<CalendarSource> open_caldav(DavLogin login);
+// The .ics files in the folder are one calendar, and so are those of each folder in it.
+std::unique_ptr<CalendarSource> open_ics_folder(std::string path);
+
+}  // namespace postern::connectors

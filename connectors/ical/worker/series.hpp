@@ -1,0 +1,72 @@
+// All VEVENTs of one UID, and the occurrences that they give.
+#pragma once
+
+#include <set>
+
+#include "connectors/ical/worker/rule.hpp"
+
+namespace postern::ical {
+
+// When one VEVENT or occurrence is. The days are on the wall clock, and the seconds exact.
+struct Span {
+  Stamp start;
+  std::int64_t days = 0, seconds = 0;
+
+  Moment end() const;
+  Span at(Local local) const { return {start.at(local), days, seconds}; }
+  // Sets DTSTART and DTEND.
+  void write(Node& event) const;
+};
+
+struct Instance {
+  const Node* event;
+  Key key;
+  Span span;
+};
+
+// It points into the nodes that it is given. Everything here throws `invalid`.
+class Series {
+ public:
+  Series(const std::vector<const Node*>& events, Zones& zones);
+
+  const Node* master() const { return master_; }
+  bool has_rule() const { return !rules_.empty(); }
+  bool is_recurring() const;
+  // Whether a changed occurrence also changes those after it (RANGE=THISANDFUTURE).
+  bool has_ranges() const { return !ranges_.empty(); }
+  const std::map<Key, const Node*>& overrides() const { return overrides_; }
+
+  Span span_of(const Node& event) const;
+  // The original start that a RECURRENCE-ID or an EXDATE means, in the kind and zone of DTSTART.
+  Stamp original(const Stamp& named) const;
+  Stamp original(const Node& changed) const;
+
+  // As Reading::occurrences, in no order. Sets `cut` if a rule is not followed to the end.
+  std::vector<Instance> instances(Moment from, Moment to, std::int64_t most,
+                                  std::optional<Moment>& cut) const;
+  std::optional<Instance> find(Key key) const;
+  // Whether an occurrence that is not cancelled has its key in that range.
+  bool has_any(Key from, Key to) const;
+
+ private:
+  void read_dates();
+  bool is_excluded(const Stamp& start) const;
+  Instance instance_at(const Span& span) const;
+
+  Zones& zones_;
+  const Node* master_ = nullptr;
+  Span span_;  // The master's.
+  std::map<Key, const Node*> overrides_, ranges_;
+  std::vector<Rule> rules_, exception_rules_;
+  std::vector<Span> dates_;  // DTSTART and each RDATE.
+  std::set<Key> excluded_;
+  std::set<std::int64_t> excluded_days_;
+};
+
+// The VEVENTs of a calendar, grouped by UID.
+std::vector<std::vector<const Node*>> events_by_uid(const Node& calendar);
+std::string uid_of(const Node& event);
+std::int64_t sequence_of(const Node& event);
+bool is_cancelled(const Node& event);
+
+}  // namespace postern::ical
