@@ -9,7 +9,9 @@
 #include <unicode/ucal.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <cstring>
+
+#include "policy/values/time.hpp"
 
 namespace postern::ical {
 namespace {
