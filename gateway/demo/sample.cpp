@@ -1,10 +1,11 @@
-// The demo's mailbox. Everyone in it is made up.
+// The demo's mailbox and calendar. Everyone in them is made up.
 #include <cstdlib>
 
 #include "connectors/mailbox.hpp"
 #include "gateway/base/clock.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/demo/demo.hpp"
+#include "gateway/support/zones.hpp"
 #include "policy/grant.hpp"
 
 namespace postern::demo {
@@ -86,12 +87,53 @@ void fill(const std::string& path) {
   }
 }
 
-std::string make_token(ControlClient& home, std::string_view name, std::string_view preset) {
-  const auto grant = policy::to_json(policy::preset(preset).value());
-  return text_at(home.call("token.create", {{"name", name}, {"grant", grant}}), "token");
+struct SampleEvent {
+  std::string_view calendar, title;
+  int day;  // From the coming Thursday.
+  std::string_view start, end;
+  std::string_view more;
+};
+
+constexpr SampleEvent kEvents[] = {
+    {"Work", "Stand-up", -7, "0900", "0915", "RRULE:FREQ=WEEKLY;BYDAY=MO,TU,WE,TH,FR\r\n"},
+    {"Work", "Call with the bindery", 0, "1030", "1130", ""},
+    {"Work", "Catalogue layout", 0, "1400", "1600", "LOCATION:Studio\r\n"},
+    {"Work", "Paper samples", 1, "1100", "1200",
+     "ORGANIZER;CN=Jonas Beispiel:mailto:jonas@print.example\r\n"
+     "ATTENDEE;PARTSTAT=NEEDS-ACTION;RSVP=TRUE:mailto:sam@example.com\r\n"},
+    {"Personal", "Lunch with Alex", 0, "1230", "1330", ""},
+    {"Personal", "Choir", -2, "1900", "2100", "RRULE:FREQ=WEEKLY\r\n"},
+};
+
+// The times are floating, so they are right in any zone.
+void fill_calendars(const std::string& path) {
+  int number = 0;
+  for (const auto& event : kEvents) {
+    auto day = coming_thursday(event.day);
+    std::erase(day, '-');
+    const auto uid = cat("sample-", number++);
+    make_folder(cat(path, '/', event.calendar));
+    write_file(cat(path, '/', event.calendar, '/', uid, ".ics"),
+               cat("BEGIN:VCALENDAR\r\nVERSION:2.0\r\nPRODID:-//Postern//Demo//EN\r\n",
+                   "BEGIN:VEVENT\r\nUID:", uid, "\r\nDTSTAMP:20260101T000000Z\r\nSUMMARY:",
+                   event.title, "\r\nDTSTART:", day, 'T', event.start, "00\r\nDTEND:", day, 'T',
+                   event.end, "00\r\n", event.more, "END:VEVENT\r\nEND:VCALENDAR\r\n"));
+  }
+}
+
+std::string make_token(ControlClient& home, std::string_view name, const policy::Grant& grant) {
+  return text_at(home.call("token.create", {{"name", name}, {"grant", policy::to_json(grant)}}), "token");
 }
 
 }  // namespace
+
+std::string coming_thursday(int days_later) {
+  namespace chrono = std::chrono;
+  const WallClock clock(system_time_zone());
+  const auto tomorrow = chrono::floor<chrono::days>(clock.local(system_time())) + chrono::days(1);
+  const auto day = tomorrow + (chrono::Thursday - chrono::weekday(tomorrow));
+  return clock.date(clock.time(day + chrono::days(days_later)));
+}
 
 Folder::Folder() {
   const auto parent = environment("TMPDIR");
@@ -104,14 +146,20 @@ Folder::~Folder() { remove_tree(path_); }
 
 SetUp set_up(ControlClient& home, const Folder& folder) {
   fill(folder.maildir());
+  fill_calendars(folder.calendars());
   SetUp made{"demo", crypto::random_id("", 8)};
   home.call("user.add", {{"user", made.user}, {"password", made.password}});
   home.call("account.add", {{"name", "sample"},
                             {"address", "sam@example.com"},
                             {"display_name", "Sam Sample"},
-                            {"maildir", folder.maildir()}});
-  made.scripted_token = make_token(home, "scripted-demo-agent", "replies");
-  made.guest_token = make_token(home, "your-agent", "assistant");
+                            {"maildir", folder.maildir()},
+{"ics", folder.calendars()},
+{"default_calendar", "Work"}});
+  auto scripted = policy::preset("replies").value();
+  scripted.calendar->write = true;
+  scripted.calendar->attendees = policy::AddressSet::parse({"*@studio.example"}).value();
+  made.scripted_token = make_token(home, "scripted-demo-agent", scripted);
+  made.guest_token = make_token(home, "your-agent", policy::preset("assistant").value());
   return made;
 }
 
