@@ -59,9 +59,10 @@ CalendarAccess calendar_access(const Authority& authority, std::string_view acco
   CalendarAccess access{.busy = all(nullptr),
                         .details = all(&CalendarGrant::details),
                         .write = all(&CalendarGrant::write)};
-  access.secrets = access.details && every_link_has(authority, [&](const Grant& grant) {
-                     return covers_account(grant, account) && grant.read && grant.read->show_secrets;
-                   });
+  access.secrets =
+      access.details && every_link_has(authority, [&](const Grant& grant) {
+        return covers_account(grant, account) && grant.read && grant.read->show_secrets;
+      });
   // A narrowed token's list of calendars is the agent's own. If it could pick one by a name that
   // its parent may not know, what it then saw would confirm the guess.
   bool known = false;

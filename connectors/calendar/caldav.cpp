@@ -19,18 +19,21 @@ std::string document(std::string_view root, std::string_view content) {
 
 std::string escaped(std::string_view text) {
   std::string out;
-  for (const char c : text) out += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : cat(c);
+  for (const char c : text)
+    out += c == '&' ? "&amp;" : c == '<' ? "&lt;" : c == '>' ? "&gt;" : cat(c);
   return out;
 }
 
 Error failure(const Answer& answer, std::string_view doing) {
   const int status = answer.response.status;
   if (status == 401) {
-    return {Code::unauthorized, "The calendar server refused the login. Check the login name and "
-                                "the password; many providers need an app password."};
+    return {Code::unauthorized,
+            "The calendar server refused the login. Check the login name and "
+            "the password; many providers need an app password."};
   }
-  return {Code::upstream, cat("The calendar server answered ", status,
-                              status == 207 ? " with broken XML" : "", " when asked to ", doing, '.')};
+  return {Code::upstream,
+          cat("The calendar server answered ", status, status == 207 ? " with broken XML" : "",
+              " when asked to ", doing, '.')};
 }
 
 // The name of a member of the calendar. Empty for anything else, such as the calendar itself.
@@ -71,9 +74,10 @@ class CalDav final : public CalendarSource {
     if (homes_.empty()) discover();
     Collections found{.addresses = addresses_};
     for (const auto& home : homes_) {
-      const auto answer = find(home, "1",
-                               "<d:resourcetype/><d:displayname/><d:sync-token/><s:getctag/>"
-                               "<d:current-user-privilege-set/><c:supported-calendar-component-set/>");
+      const auto answer =
+          find(home, "1",
+               "<d:resourcetype/><d:displayname/><d:sync-token/><s:getctag/>"
+               "<d:current-user-privilege-set/><c:supported-calendar-component-set/>");
       if (answer.multistatus.empty()) throw failure(answer, "list the calendars");
       for (const auto& resource : answer.resources) {
         if (holds_events(resource)) found.all.push_back(collection_of(resource, home));
@@ -121,15 +125,17 @@ class CalDav final : public CalendarSource {
                 const std::function<void()>& commit) override {
     // Some servers ignore If-None-Match. This also finds a server that is down while that is safe.
     const auto present = get(calendar, object.name);
-    if (present && present->bytes.empty()) return {Written::retry, "The calendar server is failing."};
+    if (present && present->bytes.empty())
+      return {Written::retry, "The calendar server is failing."};
     if (present.has_value() == object.etag.empty()) return {Written::changed};
     http::Headers headers{{"If-Match", object.etag}};
     if (object.etag.empty()) headers = {{"If-None-Match", "*"}};
     if (!object.bytes.empty()) headers.emplace_back("Content-Type", "text/calendar; charset=utf-8");
     commit();
     try {
-      const auto answer = session_.send(calendar.url + object.name,
-                                        object.bytes.empty() ? "DELETE" : "PUT", headers, object.bytes);
+      const auto answer =
+          session_.send(calendar.url + object.name, object.bytes.empty() ? "DELETE" : "PUT",
+                        headers, object.bytes);
       const int status = answer.response.status;
       const auto detail = failure(answer, "store the change").message();
       if (status / 100 == 2 && status != 207) return {};
@@ -152,7 +158,8 @@ class CalDav final : public CalendarSource {
   }
 
   Answer find(const std::string& url, const char* depth, std::string_view properties) {
-    return ask(url, "PROPFIND", depth, document("d:propfind", cat("<d:prop>", properties, "</d:prop>")));
+    return ask(url, "PROPFIND", depth,
+               document("d:propfind", cat("<d:prop>", properties, "</d:prop>")));
   }
 
   static Strings hrefs(const Answer& answer, std::string_view space, std::string_view property) {
@@ -170,8 +177,8 @@ class CalDav final : public CalendarSource {
       const auto first = find(url, "0", "<d:current-user-principal/><d:resourcetype/>");
       const auto named = hrefs(first, kDav, "current-user-principal");
       if (first.multistatus.empty()) continue;
-      const auto principal = find(named.empty() ? first.url : resolve(first.url, named.front()), "0",
-                                  "<c:calendar-home-set/><c:calendar-user-address-set/>");
+      const auto principal = find(named.empty() ? first.url : resolve(first.url, named.front()),
+                                  "0", "<c:calendar-home-set/><c:calendar-user-address-set/>");
       for (const auto& address : hrefs(principal, kCalDav, "calendar-user-address-set")) {
         if (istarts_with(address, "mailto:")) addresses_.push_back(lower(address.substr(7)));
       }
@@ -203,11 +210,10 @@ class CalDav final : public CalendarSource {
   }
 
   Collection collection_of(const Resource& resource, const std::string& home) {
-    Collection calendar{
-        .url = resource.url + (resource.url.ends_with('/') ? "" : "/"),
-        .name = repair_utf8(trim(text_of(resource.property(kDav, "displayname")))),
-        .writable = is_writable(resource),
-        .token = std::string(trim(text_of(resource.property(kDav, "sync-token"))))};
+    Collection calendar{.url = resource.url + (resource.url.ends_with('/') ? "" : "/"),
+                        .name = repair_utf8(trim(text_of(resource.property(kDav, "displayname")))),
+                        .writable = is_writable(resource),
+                        .token = std::string(trim(text_of(resource.property(kDav, "sync-token"))))};
     calendar.version = calendar.token + text_of(resource.property(kCalendarServer, "getctag"));
     calendar.schedules = schedules(home) || schedules(calendar.url);
     const auto segments = split(calendar.url, '/');
@@ -221,9 +227,9 @@ class CalDav final : public CalendarSource {
     for (int page = 0; page < kMostPages; ++page) {
       const auto answer =
           ask(calendar.url, "REPORT", "0",
-              document("d:sync-collection",
-                       cat("<d:sync-token>", escaped(token), "</d:sync-token><d:sync-level>1"
-                           "</d:sync-level><d:prop><d:getetag/></d:prop>")));
+              document("d:sync-collection", cat("<d:sync-token>", escaped(token),
+                                                "</d:sync-token><d:sync-level>1"
+                                                "</d:sync-level><d:prop><d:getetag/></d:prop>")));
       if (answer.multistatus.empty()) break;
       bool more = false;
       for (const auto& resource : answer.resources) {
@@ -255,8 +261,8 @@ class CalDav final : public CalendarSource {
   Written look_back(const Collection& calendar, const CalendarObject& object, std::string detail) {
     try {
       const auto found = get(calendar, object.name);
-      const bool there = found && !found->bytes.empty() &&
-                         (object.etag.empty() || found->bytes == object.bytes);
+      const bool there =
+          found && !found->bytes.empty() && (object.etag.empty() || found->bytes == object.bytes);
       if (object.bytes.empty() ? !found : there) return {};
     } catch (const Error& error) {
       detail += cat(' ', error.what());

@@ -44,8 +44,9 @@ std::string in_one_spelling(std::string_view path) {
     auto byte = static_cast<unsigned char>(path[i]);
     const auto digits = path.substr(i + 1, 2);
     unsigned char decoded = 0;
-    const bool encoded = byte == '%' && digits.size() == 2 &&
-                         std::from_chars(digits.begin(), digits.end(), decoded, 16).ptr == digits.end();
+    const bool encoded =
+        byte == '%' && digits.size() == 2 &&
+        std::from_chars(digits.begin(), digits.end(), decoded, 16).ptr == digits.end();
     if (encoded) {
       byte = decoded;
       i += 2;

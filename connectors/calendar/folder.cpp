@@ -22,7 +22,8 @@ File open_file(const std::string& path, const char* mode) {
 std::string etag_of(const std::string& path) {
   struct stat about {};
   if (stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode)) return "";
-  return cat(about.st_ino, '-', about.st_size, '-', about.st_mtim.tv_sec, '.', about.st_mtim.tv_nsec);
+  return cat(about.st_ino, '-', about.st_size, '-', about.st_mtim.tv_sec, '.',
+             about.st_mtim.tv_nsec);
 }
 
 std::optional<std::string> bytes_of(const std::string& path) {
@@ -111,7 +112,8 @@ class IcsFolder final : public CalendarSource {
     if (!object.bytes.empty() && !store(partial, object.bytes)) return failure();
     commit();
     if (etag_of(path) != object.etag) return {Written::changed};
-    if ((object.bytes.empty() ? unlink(path.c_str()) : rename(partial.c_str(), path.c_str())) != 0) {
+    if ((object.bytes.empty() ? unlink(path.c_str()) : rename(partial.c_str(), path.c_str())) !=
+        0) {
       return failure();
     }
     if (const auto folder = open_file(calendar.url, "re")) fsync(fileno(folder.get()));

@@ -32,7 +32,7 @@ struct Collections {
 };
 
 struct CalendarChanges {
-  bool whole = false;                         // Whatever is not named is gone.
+  bool whole = false;                          // Whatever is not named is gone.
   std::map<std::string, std::string> present;  // Names and ETags.
   Strings removed;
 };

@@ -24,7 +24,7 @@ using Key = std::int64_t;
 
 struct Guest {
   Contact person;
-  std::string answer;    // PARTSTAT in lower case, such as "accepted" or "needs-action".
+  std::string answer;     // PARTSTAT in lower case, such as "accepted" or "needs-action".
   bool unserved = false;  // Marked so that a scheduling server tells them nothing.
 };
 
@@ -51,7 +51,9 @@ struct Occurrence {
   Moment start = 0, end = 0;
 
   // One of no length belongs to the span in which it lies (RFC 4791 section 9.9).
-  bool overlaps(Moment from, Moment to) const { return start < to && (end > from || start >= from); }
+  bool overlaps(Moment from, Moment to) const {
+    return start < to && (end > from || start >= from);
+  }
 };
 
 struct Window {
@@ -95,8 +97,9 @@ struct Edit {
   std::vector<Contact> add;
   Strings remove;  // Addresses, in lower case.
 
-  std::string answer;        // As in Guest.
-  bool from_mail = false;  // The bytes are a stranger's invitation, to be stored for the first time.
+  std::string answer;  // As in Guest.
+  bool from_mail =
+      false;  // The bytes are a stranger's invitation, to be stored for the first time.
 };
 
 // An iTIP message (RFC 5546).
@@ -108,9 +111,9 @@ struct Notice {
 };
 
 struct Edited {
-  std::string refusal;  // Why the edit makes no sense. If set, nothing else is.
-  std::string bytes;    // Empty: nothing is left, so the object is to be deleted.
-  std::string second;   // The bytes of a new object that continues the series.
+  std::string refusal;       // Why the edit makes no sense. If set, nothing else is.
+  std::string bytes;         // Empty: nothing is left, so the object is to be deleted.
+  std::string second;        // The bytes of a new object that continues the series.
   Scope scope = Scope::all;  // As it turned out: all that follow the first occurrence are all.
   Key key = 0;               // Of the edited occurrence, afterwards.
   std::vector<Notice> notices;

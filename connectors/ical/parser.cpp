@@ -15,11 +15,12 @@ Strings Parser::ask(std::string_view question, std::span<const std::string_view>
   Strings faults(objects.size());
   for (std::size_t next = 0; next < objects.size();) {
     if (!worker_) worker_ = std::make_unique<mime::Worker>(program_);
-    const auto ending = worker_->exchange(std::span(requests).subspan(next), time_, [&](auto answer) {
-      if (!accept(next, answer)) return false;
-      ++next;
-      return true;
-    });
+    const auto ending =
+        worker_->exchange(std::span(requests).subspan(next), time_, [&](auto answer) {
+          if (!accept(next, answer)) return false;
+          ++next;
+          return true;
+        });
     if (ending == Ending::answered) break;
     // Only a fresh worker's end is surely the fault of the object. After any other it tries again.
     if (ending == Ending::too_slow) {

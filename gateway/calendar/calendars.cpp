@@ -23,9 +23,12 @@ Calendars::~Calendars() { Calendars::stop(); }
 // What it gives holds on to nothing of the gateway, which a stalled connection may outlive.
 std::function<std::unique_ptr<connectors::CalendarSource>()> Calendars::opener(
     const Account& account) const {
-  if (account.caldav.empty()) return [path = account.ics] { return connectors::open_ics_folder(path); };
+  if (account.caldav.empty())
+    return [path = account.ics] { return connectors::open_ics_folder(path); };
   try {
-    return [login = gateway_.mailboxes.caldav_login(account)] { return connectors::open_caldav(login); };
+    return [login = gateway_.mailboxes.caldav_login(account)] {
+      return connectors::open_caldav(login);
+    };
   } catch (const Error& error) {
     return [error]() -> std::unique_ptr<connectors::CalendarSource> { throw Error(error); };
   }
@@ -44,7 +47,8 @@ void Calendars::try_out(const Account& account) const {
   Strings names;
   for (const auto& calendar : connect(account)->list().all) names.push_back(calendar.name);
   if (wanted.empty() || contains(names, wanted)) return;
-  throw invalid(cat("The account has no calendar ", in_quotes(wanted), ". ", suggestion(wanted, names)));
+  throw invalid(
+      cat("The account has no calendar ", in_quotes(wanted), ". ", suggestion(wanted, names)));
 }
 
 std::shared_ptr<calendar::Mirror> Calendars::mirror_of(const Mailbox& box) {

@@ -46,7 +46,9 @@ class Drawing {
     const bool cancels = plan_.verb == Verb::cancel;
     before_ = version(plan_.writes.front().before, plan_.uid, plan_.key);
     if (!cancels) after_ = version(plan_.writes.back().after, plan_.new_uid, plan_.new_key);
-    out_ = {.calendar = plan_.request.calendar, .account = plan_.request.account, .zone = owner_.time_zone};
+    out_ = {.calendar = plan_.request.calendar,
+            .account = plan_.request.account,
+            .zone = owner_.time_zone};
     show_exactly();
     if (!(cancels ? before_ : after_)) {
       // What cannot be shown cannot be approved: without its digest, no approval is accepted.
@@ -94,18 +96,25 @@ class Drawing {
 
   void name_the_change() {
     // In the order of Verb.
-    constexpr std::array kHeadings{"New event", "Changed event", "Cancelled event", "Answer to an invitation"};
-    constexpr std::array kButtons{"Add the event", "Change the event", "Cancel the event", "Answer"};
+    constexpr std::array kHeadings{"New event", "Changed event", "Cancelled event",
+                                   "Answer to an invitation"};
+    constexpr std::array kButtons{"Add the event", "Change the event", "Cancel the event",
+                                  "Answer"};
     out_.heading = kHeadings.at(static_cast<std::size_t>(plan_.verb));
     card_.consequence = kButtons.at(static_cast<std::size_t>(plan_.verb));
     if (plan_.verb == Verb::respond) {
       const auto& answer = out_.after->answer;
-      card_.consequence = answer == "accepted" ? "Accept" : answer == "declined" ? "Decline" : "Accept tentatively";
+      card_.consequence = answer == "accepted"   ? "Accept"
+                          : answer == "declined" ? "Decline"
+                                                 : "Accept tentatively";
     }
-    if (!before_ ? plan_.verb == Verb::create || !shown().event().recurring : !before_->event().recurring) return;
-    out_.scope = plan_.scope == Scope::one         ? "Only this occurrence"
-                 : plan_.scope == Scope::following ? "This and all following occurrences"
-                                                   : "Every occurrence of the series, past ones too";
+    if (!before_ ? plan_.verb == Verb::create || !shown().event().recurring
+                 : !before_->event().recurring)
+      return;
+    out_.scope = plan_.scope == Scope::one ? "Only this occurrence"
+                 : plan_.scope == Scope::following
+                     ? "This and all following occurrences"
+                     : "Every occurrence of the series, past ones too";
     if (plan_.verb == Verb::cancel && plan_.scope != Scope::one) {
       card_.consequence = plan_.scope == Scope::all ? "Cancel the whole series" : "End the series";
     }
@@ -121,13 +130,15 @@ class Drawing {
       }
     }
     Strings addresses = plan_.teller == Teller::server ? plan_.request.people : Strings();
-    for (const auto& mail : plan_.mails) addresses.insert(addresses.end(), mail.to.begin(), mail.to.end());
+    for (const auto& mail : plan_.mails)
+      addresses.insert(addresses.end(), mail.to.begin(), mail.to.end());
     Strings listed;
     for (const auto& address : addresses) {
       const auto found = known.find(lower(address));
       if (contains(listed, lower(address))) continue;
       listed.push_back(lower(address));
-      out_.told.push_back(person_view({found != known.end() ? found->second->person.name : "", address}));
+      out_.told.push_back(
+          person_view({found != known.end() ? found->second->person.name : "", address}));
       if (plan_.teller == Teller::server && found != known.end() && found->second->unserved) {
         unserved_.push_back(address);
       }
@@ -139,12 +150,14 @@ class Drawing {
     if (count == 0) {
       out_.told_how = "Nobody is sent anything. Whoever shares this calendar can see the change.";
     } else if (plan_.teller == Teller::only_filed) {
-      out_.told_how = "The account has no server to deliver mail, so their notice is only filed in Sent.";
+      out_.told_how =
+          "The account has no server to deliver mail, so their notice is only filed in Sent.";
     } else {
-      out_.told_how = plan_.teller == Teller::server
-                          ? "Your calendar server tells them, in its own words. Postern sends no mail."
-                          : cat("Postern mails them from ", plan_.owner,
-                                ", since this calendar does not offer to.");
+      out_.told_how =
+          plan_.teller == Teller::server
+              ? "Your calendar server tells them, in its own words. Postern sends no mail."
+              : cat("Postern mails them from ", plan_.owner,
+                    ", since this calendar does not offer to.");
       card_.consequence += cat(" and tell ", count, count == 1 ? " person" : " people");
     }
   }
@@ -191,8 +204,9 @@ class Drawing {
     };
     const auto add = [&](const char* role, const ical::Event& event, const ical::Occurrence& at) {
       if (!at.overlaps(to_unix(day.start), to_unix(day.end))) return;
-      view.entries.push_back({role, event.title, event.all_day ? "all day" : clock_words(clock_, at),
-                              event.all_day, minute(at.start), minute(at.end)});
+      view.entries.push_back({role, event.title,
+                              event.all_day ? "all day" : clock_words(clock_, at), event.all_day,
+                              minute(at.start), minute(at.end)});
     };
     if (after_) add("after", after_->event(), after_->at);
     if (before_ && (!after_ || before_->at.start != after_->at.start)) {
@@ -212,11 +226,12 @@ class Drawing {
     std::vector<ical::Occurrence> ours{after_->at};
     if (plan_.scope != Scope::one && after_->event().recurring) {
       const auto from = std::max(after_->at.end, to_unix(gateway_.now()));
-      const auto later = parser_.read(plan_.writes.back().after,
-                                      {owner_.time_zone, from, from + kClashesAhead, kMostCompared});
+      const auto later = parser_.read(
+          plan_.writes.back().after, {owner_.time_zone, from, from + kClashesAhead, kMostCompared});
       for (const auto& at : later.occurrences) {
         const auto& event = later.events[at.event];
-        if (event.uid == plan_.new_uid && !event.cancelled && at.overlaps(from, from + kClashesAhead)) {
+        if (event.uid == plan_.new_uid && !event.cancelled &&
+            at.overlaps(from, from + kClashesAhead)) {
           ours.push_back(at);
         }
       }
@@ -226,7 +241,8 @@ class Drawing {
     const auto end = std::max(after_->at.end, ours.back().end);
     for (const auto& sight : view_.events({from_unix(after_->at.start), from_unix(end)})) {
       const auto meets = [&](const auto& at) { return sight.at.overlaps(at.start, at.end); };
-      if (is_concerned(sight) || !view_.is_busy(sight) || std::none_of(ours.begin(), ours.end(), meets)) {
+      if (is_concerned(sight) || !view_.is_busy(sight) ||
+          std::none_of(ours.begin(), ours.end(), meets)) {
         continue;
       }
       if (++count > kMostClashesNamed) continue;
@@ -234,14 +250,18 @@ class Drawing {
                           when_words(clock_, sight.at, sight.event().all_day), ')'));
     }
     if (count == 0) return;
-    warn(Level::caution, cat("It clashes with ", policy::listed(named, "and", count - named.size()), '.'));
+    warn(Level::caution,
+         cat("It clashes with ", policy::listed(named, "and", count - named.size()), '.'));
   }
 
   void warn_of_times() {
     const auto& at = shown().at;
-    const bool moves = after_ && (!before_ || before_->at.start != at.start || before_->at.end != at.end);
-    if (from_unix(at.start) < gateway_.now() && (!shown().event().all_day || from_unix(at.end) <= gateway_.now())) {
-      warn(Level::caution, cat("Its start is in the past: ", when_words(clock_, at, shown().event().all_day), '.'));
+    const bool moves =
+        after_ && (!before_ || before_->at.start != at.start || before_->at.end != at.end);
+    if (from_unix(at.start) < gateway_.now() &&
+        (!shown().event().all_day || from_unix(at.end) <= gateway_.now())) {
+      warn(Level::caution,
+           cat("Its start is in the past: ", when_words(clock_, at, shown().event().all_day), '.'));
     }
     if (takes_time()) warn_of_clashes();
     if (!moves || shown().event().all_day || at.end - at.start > ical::kDay) return;
@@ -255,21 +275,26 @@ class Drawing {
   void warn_of_people() {
     const auto& event = shown().event();
     if (!out_.told.empty()) {
-      web::MailCard mail{.to = out_.told,
-                         .subject = event.title,
-                         .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description)};
-      add_warnings(gateway_, gateway_.mailboxes, {action_.user_id, action_.root_id, action_.id, action_.created},
+      web::MailCard mail{
+          .to = out_.told,
+          .subject = event.title,
+          .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description)};
+      add_warnings(gateway_, gateway_.mailboxes,
+                   {action_.user_id, action_.root_id, action_.id, action_.created},
                    {.original_id = plan_.mail_id, .words = plan_.words}, mail, card_);
       out_.told = std::move(mail.to);
     }
-    if (const auto mail = plan_.mail_id.empty() ? std::nullopt
+    if (const auto mail = plan_.mail_id.empty()
+                              ? std::nullopt
                               : gateway_.mailboxes.owner_view(owner_.id).read(plan_.mail_id);
-        mail && event.organizer && !iequals(mail->summary.from.address, event.organizer->person.address)) {
+        mail && event.organizer &&
+        !iequals(mail->summary.from.address, event.organizer->person.address)) {
       warn(Level::caution, cat("The invitation came from ", mail->summary.from.address,
                                ", but the answer goes to ", event.organizer->person.address, '.'));
     }
     if (!unserved_.empty()) {
-      warn(Level::caution, cat("These may not be told, as the event is written: ", policy::listed(unserved_), '.'));
+      warn(Level::caution,
+           cat("These may not be told, as the event is written: ", policy::listed(unserved_), '.'));
     }
     if (!after_) return;
     Strings alarmed;
@@ -296,14 +321,18 @@ class Drawing {
     const auto& write = plan_.writes.front();
     if (!write.etag.empty()) {
       const auto stored = view_.find_uid(plan_.uid);
-      if (!stored || (stored->entry->object.name == write.name && stored->shelf->calendar->about.url == plan_.calendar_url &&
+      if (!stored || (stored->entry->object.name == write.name &&
+                      stored->shelf->calendar->about.url == plan_.calendar_url &&
                       stored->entry->object.etag != write.etag)) {
-        warn(Level::danger, "The event has changed in your calendar since this was proposed. "
-                            "Approving it will fail, and write nothing.");
+        warn(Level::danger,
+             "The event has changed in your calendar since this was proposed. "
+             "Approving it will fail, and write nothing.");
       }
     }
     if (plan_.verb == Verb::cancel && plan_.scope != Scope::one && before_->event().recurring) {
-      warn(Level::caution, plan_.scope == Scope::all ? "This deletes the whole series, not one occurrence." : "This deletes all later occurrences too.");
+      warn(Level::caution, plan_.scope == Scope::all
+                               ? "This deletes the whole series, not one occurrence."
+                               : "This deletes all later occurrences too.");
     }
     warn_of_times();
     warn_of_people();

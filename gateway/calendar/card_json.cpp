@@ -24,7 +24,8 @@ void add_lines(Strings& lines, std::string_view label, const web::EventView& eve
   if (!event.location.empty()) lines.push_back("  Where: " + literal(event.location));
   if (event.organizer) lines.push_back("  Organizer: " + event.organizer->address);
   for (const auto& guest : event.guests) {
-    lines.push_back(cat("  Guest: ", guest.address, guest.name.empty() ? "" : ", named " + literal(guest.name)));
+    lines.push_back(cat("  Guest: ", guest.address,
+                        guest.name.empty() ? "" : ", named " + literal(guest.name)));
   }
   if (!event.answer.empty()) lines.push_back("  Your answer: " + event.answer);
 }
@@ -38,7 +39,8 @@ void add_content(json::object& result, const web::CalendarCard& card) {
   result["scope"] = card.scope;
   result["told"] = people_json(card.told);
   result["told_how"] = card.told_how;
-  Strings lines{cat(card.heading, " in ", literal(card.calendar), "; times are in ", card.zone, '.')};
+  Strings lines{
+      cat(card.heading, " in ", literal(card.calendar), "; times are in ", card.zone, '.')};
   if (!card.scope.empty()) lines.push_back(card.scope + '.');
   if (card.before) {
     result["before"] = event_json(*card.before);
@@ -51,7 +53,8 @@ void add_content(json::object& result, const web::CalendarCard& card) {
     add_lines(lines, "After", *card.after);
   }
   for (const auto& person : card.told) {
-    lines.push_back(cat("Told: ", person.address, person.remark.empty() ? "" : cat(" (", person.remark, ')')));
+    lines.push_back(
+        cat("Told: ", person.address, person.remark.empty() ? "" : cat(" (", person.remark, ')')));
   }
   lines.push_back(card.told_how);
   result["lines"] = to_array(lines);

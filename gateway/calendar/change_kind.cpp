@@ -42,9 +42,10 @@ Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan
   if (calendar == all.end()) {
     outcome = {Outcome::failed, "Its calendar no longer exists, so nothing was written."};
   } else if (calendar->schedules != plan.schedules && plan.teller != Plan::Teller::nobody) {
-    outcome = {Outcome::failed,
-               "Whether the server sends invitations has changed since this was proposed, so guests "
-               "would be told twice or never. Nothing was written; propose it anew."};
+    outcome = {
+        Outcome::failed,
+        "Whether the server sends invitations has changed since this was proposed, so guests "
+        "would be told twice or never. Nothing was written; propose it anew."};
   } else {
     outcome = outcome_of(
         source->write(*calendar, {write.name, write.etag, write.after}, [&] { step.commit(); }));
@@ -76,7 +77,7 @@ Outcome ChangeKind::run(const ApprovedStep& step) {
     return send(step, plan, plan.mails.at(position - plan.writes.size()));
   }
   const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.sender_id);
- auto& mailbox = *box->mirror;
+  auto& mailbox = *box->mirror;
   for (const auto& mail : plan.mails) {
     if (!mailbox.find_copies(Role::sent, mail.message_id).empty()) continue;
     mailbox.append(Role::sent, mime::stamp(mail.bytes, step.action().dispatched.value()),

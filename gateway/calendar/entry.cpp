@@ -12,14 +12,16 @@ std::shared_ptr<const Expansion> expansion_of(ical::Reading& reading, const ical
   Expansion made{reading.has_rule ? window.from : ical::kEarliest,
                  reading.has_rule ? window.to : ical::kLatest, std::move(reading.occurrences), 0,
                  reading.cut};
-  for (const auto& one : made.occurrences) made.longest = std::max(made.longest, one.end - one.start);
+  for (const auto& one : made.occurrences)
+    made.longest = std::max(made.longest, one.end - one.start);
   return std::make_shared<const Expansion>(std::move(made));
 }
 
 // As if the event were a mail. Tells whether anything was hidden.
 bool hide_secrets(ical::Event& event, std::string_view context, const Strings& values) {
-  mime::Message message{
-      .subject = event.title, .text = event.description, .attachments = {{.filename = event.location}}};
+  mime::Message message{.subject = event.title,
+                        .text = event.description,
+                        .attachments = {{.filename = event.location}}};
   auto hidden = mirror::mask(message);
   hidden.insert(hidden.end(), values.begin(), values.end());
   if (hidden.empty() && context.empty()) return false;

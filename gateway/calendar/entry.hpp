@@ -35,8 +35,8 @@ class Entry {
 
   connectors::CalendarObject object;
   std::vector<ical::Event> events;
-  Strings ids;       // Of each event's series.
-  Strings problems;  // Masked for everyone.
+  Strings ids;                                           // Of each event's series.
+  Strings problems;                                      // Masked for everyone.
   Moment first = ical::kLatest, last = ical::kEarliest;  // No occurrence lies outside these.
 
  private:
@@ -55,7 +55,7 @@ struct Calendar {
 
   connectors::Collection about;
   std::map<std::string, std::shared_ptr<const Entry>> entries;  // By name.
-  std::vector<Reach> reaches;  // The same, side by side in memory.
+  std::vector<Reach> reaches;                                   // The same, side by side in memory.
   std::vector<const Entry*> unreadable;
 
   void index();

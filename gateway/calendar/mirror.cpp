@@ -155,7 +155,8 @@ void Mirror::add(Calendar& calendar, std::vector<CalendarObject> objects,
   calendar.index();
 }
 
-void Mirror::copy(connectors::CalendarSource& source, ical::Parser& parser, const Collection& about) {
+void Mirror::copy(connectors::CalendarSource& source, ical::Parser& parser,
+                  const Collection& about) {
   const auto known = [&](const Snapshot& snapshot) {
     const auto place = place_of(snapshot, about.url);
     return place != snapshot.calendars.end() ? *place : std::make_shared<const Calendar>();

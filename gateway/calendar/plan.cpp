@@ -47,7 +47,8 @@ Plan Plan::read(std::string_view payload) {
   }
   for (const auto& item : array_at(stored, "mails")) {
     const auto& mail = item.as_object();
-    plan.mails.push_back({strings_at(mail, "to"), text_at(mail, "message_id"), text_at(mail, "bytes")});
+    plan.mails.push_back(
+        {strings_at(mail, "to"), text_at(mail, "message_id"), text_at(mail, "bytes")});
   }
   return plan;
 }

@@ -30,11 +30,11 @@ struct Plan {
 
   ical::Verb verb = ical::Verb::create;
   ical::Scope scope = ical::Scope::all;
-  std::string uid, new_uid;  // Of the occurrence in question, before and after,
+  std::string uid, new_uid;        // Of the occurrence in question, before and after,
   ical::Key key = 0, new_key = 0;  // likewise.
-  std::string owner;    // Their address in this event.
-  std::string mail_id;  // Of the invitation that it answers, if that came by mail.
-  std::string words;    // What the agent wrote.
+  std::string owner;               // Their address in this event.
+  std::string mail_id;             // Of the invitation that it answers, if that came by mail.
+  std::string words;               // What the agent wrote.
 
   Teller teller = Teller::nobody;
   std::int64_t sender_id = 0;  // The account that sends the mails.

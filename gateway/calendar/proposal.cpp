@@ -21,13 +21,13 @@ std::optional<std::string> text_field(const json::object& fields, std::string_vi
   auto text = optional_text(fields, name);
   for (const char c : text.value_or("")) {
     if (static_cast<unsigned char>(c) >= ' ' || contains(allowed_controls, c)) continue;
-    throw invalid(cat('`', name, "` must not hold ", allowed_controls.empty() ? "a line break or " : "",
-                      "a control character."));
+    throw invalid(cat('`', name, "` must not hold ",
+                      allowed_controls.empty() ? "a line break or " : "", "a control character."));
   }
   for (const auto mark : {policy::kHiddenCode, policy::kHiddenLink}) {
     if (!text || text->find(mark) == std::string::npos) continue;
-    throw invalid(cat('`', name, "` holds ", mark, ", which would replace what is hidden from you. ",
-                      "Leave that field out."));
+    throw invalid(cat('`', name, "` holds ", mark,
+                      ", which would replace what is hidden from you. ", "Leave that field out."));
   }
   return text;
 }
@@ -65,8 +65,11 @@ bool has_address(const Strings& addresses, std::string_view address) {
 
 std::string subject_word(const ical::Notice& notice, const ical::Edit& edit) {
   if (notice.method == "CANCEL") return "Cancelled";
-  if (notice.method == "REQUEST") return edit.verb == Verb::create ? "Invitation" : "Updated invitation";
-  return edit.answer == "accepted" ? "Accepted" : edit.answer == "declined" ? "Declined" : "Tentative";
+  if (notice.method == "REQUEST")
+    return edit.verb == Verb::create ? "Invitation" : "Updated invitation";
+  return edit.answer == "accepted"   ? "Accepted"
+         : edit.answer == "declined" ? "Declined"
+                                     : "Tentative";
 }
 
 }  // namespace
@@ -90,7 +93,8 @@ ChangeProposal::ChangeProposal(Gateway& gateway, const Caller& caller, Verb verb
   } else if (const auto invitation = verb == Verb::respond ? view_.invitation(id) : std::nullopt) {
     aim_at_invitation(*invitation);
   } else {
-    throw Error(Code::not_found, "There is no event with that id. Take an `id` from calendar_events.");
+    throw Error(Code::not_found,
+                "There is no event with that id. Take an `id` from calendar_events.");
   }
   edit();
   find_people();
@@ -138,7 +142,8 @@ void ChangeProposal::read_fields() {
 }
 
 void ChangeProposal::aim_at_new() {
-  if (!edit_.start || (!edit_.end && !edit_.start->is_date)) throw invalid("Give `start` and `end`.");
+  if (!edit_.start || (!edit_.end && !edit_.start->is_date))
+    throw invalid("Give `start` and `end`.");
   if (trim(edit_.title.value_or("")).empty()) throw invalid("Give the event a `title`.");
   if (edit_.rule == "") edit_.rule.reset();
   if (const auto name = text_at(fields_, "calendar"); !name.empty()) view_.narrow_to(name);
@@ -184,8 +189,9 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
   plan_.writes = {{(plain ? event.uid : edit_.new_uid) + ".ics"}};
   if (auto stored = view_.find_uid(event.uid)) {
     if (organizer_of(stored->event()) != organizer_of(event)) {
-      throw Error(Code::conflict, "The calendar has this event from another organizer, so the "
-                                  "invitation may be forged. Tell the owner.");
+      throw Error(Code::conflict,
+                  "The calendar has this event from another organizer, so the "
+                  "invitation may be forged. Tell the owner.");
     }
     stored->at.key = sight.at.key;
     if (part_of_series) edit_.scope = Scope::one;
@@ -194,8 +200,9 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
     const auto& others = stored->entry->events;
     if (part_of_series || std::any_of(others.begin(), others.end(),
                                       [&](const auto& other) { return other.uid != event.uid; })) {
-      throw Error(Code::conflict, "The calendar has an older version of this event, which only the "
-                                  "owner's calendar app can bring up to date.");
+      throw Error(Code::conflict,
+                  "The calendar has an older version of this event, which only the "
+                  "owner's calendar app can bring up to date.");
     }
   }
   source_ = entry.object.bytes;
@@ -218,8 +225,9 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
   const bool own = organizer == nullptr || view_.is_owner(*shelf_, organizer->person.address);
   if (edit_.verb != Verb::respond) {
     if (!own) {
-      throw invalid("Someone else organizes this event. Answer it with calendar_respond, or write "
-                    "to its organizer.");
+      throw invalid(
+          "Someone else organizes this event. Answer it with calendar_respond, or write "
+          "to its organizer.");
     }
     if (organizer != nullptr) edit_.owner = organizer->person;
     for (const auto& address : edit_.remove) {
@@ -242,20 +250,23 @@ void ChangeProposal::edit() {
   const auto& about = shelf_->calendar->about;
   if (edit_.owner.address.empty()) {
     // A server schedules only for an organizer whom it knows as the owner.
-    const bool known = !about.schedules || at_server.empty() || has_address(at_server, account.address);
+    const bool known =
+        !about.schedules || at_server.empty() || has_address(at_server, account.address);
     edit_.owner = {account.display_name, known ? account.address : at_server.front()};
   }
   sender_ = shelf_->box;
   for (const auto& box : gateway_.mailboxes.of(caller_)) {
     const auto is_it = [&](const Account& one) {
-      return iequals(one.address, edit_.owner.address) || has_address(one.aliases, edit_.owner.address);
+      return iequals(one.address, edit_.owner.address) ||
+             has_address(one.aliases, edit_.owner.address);
     };
     if (!is_it(sender_->account) && is_it(box->account)) sender_ = box;
   }
 
   edited_ = ical::Parser(gateway_.settings.parse_time).edit(source_, edit_);
   plan_.writes.front().after = edited_.bytes;
-  if (!edited_.second.empty()) plan_.writes.push_back({edit_.new_uid + ".ics", "", "", edited_.second});
+  if (!edited_.second.empty())
+    plan_.writes.push_back({edit_.new_uid + ".ics", "", "", edited_.second});
   plan_.account_id = account.id;
   plan_.sender_id = sender_->account.id;
   plan_.request = {account.name, about.name, edit_.verb != Verb::create};
@@ -319,10 +330,10 @@ void ChangeProposal::compose_mails() {
   const auto& clock = view_.clock();
   const auto from = Address::parse(plan_.owner);
   for (const auto& notice : edited_.notices) {
-    mime::Outgoing mail{
-        .from = {sender_->account.display_name, from ? *from : sender_->account.own_addresses().front()},
-        .calendar = notice.bytes,
-        .calendar_method = notice.method};
+    mime::Outgoing mail{.from = {sender_->account.display_name,
+                                 from ? *from : sender_->account.own_addresses().front()},
+                        .calendar = notice.bytes,
+                        .calendar_method = notice.method};
     Strings to;
     for (const auto& text : notice.to) {
       const auto address = Address::parse(text);
@@ -333,9 +344,10 @@ void ChangeProposal::compose_mails() {
     if (to.empty()) continue;
     // The words come from the notice itself, so they tell nobody more than it does.
     const auto key = notice.method == "CANCEL" ? plan_.key : plan_.new_key;
-    const auto reading =
-        ical::Parser(gateway_.settings.parse_time).read(notice.bytes, window_around(edit_.zone, key));
-    const auto* at = occurrence_in(reading, notice.of_second || plan_.uid.empty() ? plan_.new_uid : plan_.uid, key);
+    const auto reading = ical::Parser(gateway_.settings.parse_time)
+                             .read(notice.bytes, window_around(edit_.zone, key));
+    const auto* at = occurrence_in(
+        reading, notice.of_second || plan_.uid.empty() ? plan_.new_uid : plan_.uid, key);
     mail.subject = subject_word(notice, edit_);
     mail.text = mail.subject + '\n';
     if (at != nullptr) {
@@ -348,7 +360,8 @@ void ChangeProposal::compose_mails() {
       if (!event.description.empty()) mail.text += cat('\n', event.description, '\n');
     }
     auto composed = mime::compose(mail).value();
-    plan_.mails.push_back({std::move(to), std::move(composed.message_id), std::move(composed.bytes)});
+    plan_.mails.push_back(
+        {std::move(to), std::move(composed.message_id), std::move(composed.bytes)});
   }
   std::erase_if(told_, [&](const std::string& address) {
     return std::none_of(plan_.mails.begin(), plan_.mails.end(),

@@ -10,7 +10,8 @@ namespace postern::calendar {
 class ChangeProposal {
  public:
   // `fields` are the arguments of the verb's tool, already checked for their types.
-  ChangeProposal(Gateway& gateway, const Caller& caller, ical::Verb verb, const json::object& fields);
+  ChangeProposal(Gateway& gateway, const Caller& caller, ical::Verb verb,
+                 const json::object& fields);
 
   const policy::Decision& decision() const { return decision_; }
   const Plan& plan() const { return plan_; }

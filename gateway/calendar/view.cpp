@@ -79,12 +79,13 @@ View::View(Gateway& gateway, const User& user, const Caller* caller)
     if (!mirror) continue;
     const auto snapshot = mirror->snapshot(zone_);
     if (!snapshot->complete) {
-      note(cat("The first sync of the calendars of ", name, " is unfinished, so results are partial."));
+      note(cat("The first sync of the calendars of ", name,
+               " is unfinished, so results are partial."));
     }
     for (const auto& calendar : snapshot->calendars) {
-      const auto access = caller != nullptr
-                              ? policy::calendar_access(caller->authority, name, calendar->about.name)
-                              : policy::CalendarAccess{true, true, true, true, true};
+      const auto access =
+          caller != nullptr ? policy::calendar_access(caller->authority, name, calendar->about.name)
+                            : policy::CalendarAccess{true, true, true, true, true};
       if (!access.busy) continue;
       shelves_.push_back({box, snapshot, calendar, access});
       if (snapshot->down || contains(snapshot->stale, calendar->about.url)) {
@@ -95,7 +96,8 @@ View::View(Gateway& gateway, const User& user, const Caller* caller)
 }
 
 void View::note(std::string sentence) {
-  if (notes_.size() < kMostNotes && !contains(notes_, sentence)) notes_.push_back(std::move(sentence));
+  if (notes_.size() < kMostNotes && !contains(notes_, sentence))
+    notes_.push_back(std::move(sentence));
 }
 
 Strings View::notes() const {
@@ -116,8 +118,9 @@ void View::narrow_to(std::string_view name) {
   });
   if (!shelves_.empty()) return;
   throw Error(Code::not_found,
-              known.empty() ? "This token cannot choose a calendar. Leave out `calendar`."
-                            : cat("There is no calendar ", in_quotes(name), ". ", suggestion(name, known)));
+              known.empty()
+                  ? "This token cannot choose a calendar. Leave out `calendar`."
+                  : cat("There is no calendar ", in_quotes(name), ". ", suggestion(name, known)));
 }
 
 const Shelf& View::default_shelf(std::int64_t account_id) const {
@@ -148,11 +151,11 @@ void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>
       }
     }
     if (expansion.cut.value_or(to) >= to) return;
-    note(!shelf.access.details
-             ? std::string(kMissingTimes)
-             : cat(in_quotes(entry->event(0, shelf.access.secrets).title), " repeats too often, and ",
-                   "is cut off at the limit of ", gateway_.settings.occurrences,
-                   " occurrences (limits.occurrences). Ask for a shorter span."));
+    note(!shelf.access.details ? std::string(kMissingTimes)
+                               : cat(in_quotes(entry->event(0, shelf.access.secrets).title),
+                                     " repeats too often, and ", "is cut off at the limit of ",
+                                     gateway_.settings.occurrences,
+                                     " occurrences (limits.occurrences). Ask for a shorter span."));
   };
   std::vector<const Entry*> unknown;
   for (const auto& [first, last, entry] : shelf.calendar->reaches) {
@@ -177,9 +180,10 @@ void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>
   }
   for (const auto* entry : shelf.calendar->unreadable) {
     for (const auto& problem : entry->problems) {
-      note(!shelf.access.details ? std::string(kMissingTimes)
-                                 : cat("An event in ", in_quotes(repair_utf8(entry->object.name)), " of ",
-                                       in_quotes(shelf.name()), " cannot be read. ", problem));
+      note(!shelf.access.details
+               ? std::string(kMissingTimes)
+               : cat("An event in ", in_quotes(repair_utf8(entry->object.name)), " of ",
+                     in_quotes(shelf.name()), " cannot be read. ", problem));
     }
   }
 }
@@ -190,13 +194,15 @@ void View::keep_within_limit(std::vector<Sight>& found) {
   if (found.size() <= limit) return;
   std::unordered_map<const std::string*, std::size_t> counts;
   std::vector<std::pair<std::size_t, std::size_t>> ranks;
-  for (std::size_t i = 0; i < found.size(); ++i) ranks.emplace_back(counts[&found[i].series_id()]++, i);
+  for (std::size_t i = 0; i < found.size(); ++i)
+    ranks.emplace_back(counts[&found[i].series_id()]++, i);
   std::nth_element(ranks.begin(), ranks.begin() + static_cast<std::ptrdiff_t>(limit), ranks.end());
   ranks.resize(limit);
   std::sort(ranks.begin(), ranks.end(), [](auto a, auto b) { return a.second < b.second; });
   for (std::size_t i = 0; i < limit; ++i) found[i] = found[ranks[i].second];
   found.resize(limit);
-  note(cat("The list is cut off at ", limit, " occurrences (limits.occurrences). Ask for a shorter span."));
+  note(cat("The list is cut off at ", limit,
+           " occurrences (limits.occurrences). Ask for a shorter span."));
 }
 
 std::vector<Sight> View::events(Interval window, std::string_view query) {

@@ -12,9 +12,12 @@ std::string weekday_words(std::string_view list) {
   const std::map<std::string_view, std::string_view> days{
       {"MO", "Monday"}, {"TU", "Tuesday"},  {"WE", "Wednesday"}, {"TH", "Thursday"},
       {"FR", "Friday"}, {"SA", "Saturday"}, {"SU", "Sunday"}};
-  const std::map<std::string_view, std::string_view> places{
-      {"", ""},           {"1", "the first "},  {"2", "the second "},
-      {"3", "the third "}, {"4", "the fourth "}, {"-1", "the last "}};
+  const std::map<std::string_view, std::string_view> places{{"", ""},
+                                                            {"1", "the first "},
+                                                            {"2", "the second "},
+                                                            {"3", "the third "},
+                                                            {"4", "the fourth "},
+                                                            {"-1", "the last "}};
   Strings named;
   for (const auto item : split(list, ',')) {
     const auto place = item.substr(0, item.find_first_not_of("-0123456789"));
@@ -27,8 +30,9 @@ std::string weekday_words(std::string_view list) {
 
 std::string until_words(const WallClock& clock, std::string_view value) {
   if (value.size() < 8) return "";
-  const auto time = clock.parse(cat(value.substr(0, 4), '-', value.substr(4, 2), '-', value.substr(6, 2),
-                                    value.size() < 15 ? "" : cat(value.substr(8, 5), value.substr(15))));
+  const auto time =
+      clock.parse(cat(value.substr(0, 4), '-', value.substr(4, 2), '-', value.substr(6, 2),
+                      value.size() < 15 ? "" : cat(value.substr(8, 5), value.substr(15))));
   return time ? day_words(clock, to_unix(*time)) : "";
 }
 
@@ -41,7 +45,8 @@ std::string day_words(const WallClock& clock, ical::Moment moment) {
 }
 
 std::string clock_words(const WallClock& clock, const ical::Occurrence& at) {
-  return cat(clock.format("%H:%M", from_unix(at.start)), "–", clock.format("%H:%M", from_unix(at.end)));
+  return cat(clock.format("%H:%M", from_unix(at.start)), "–",
+             clock.format("%H:%M", from_unix(at.end)));
 }
 
 std::string when_words(const WallClock& clock, const ical::Occurrence& at, bool all_day) {
@@ -55,8 +60,11 @@ std::string when_words(const WallClock& clock, const ical::Occurrence& at, bool 
 }
 
 std::string rule_words(const WallClock& clock, std::string_view rule) {
-  const std::map<std::string_view, std::string_view> units{
-      {"HOURLY", "hour"}, {"DAILY", "day"}, {"WEEKLY", "week"}, {"MONTHLY", "month"}, {"YEARLY", "year"}};
+  const std::map<std::string_view, std::string_view> units{{"HOURLY", "hour"},
+                                                           {"DAILY", "day"},
+                                                           {"WEEKLY", "week"},
+                                                           {"MONTHLY", "month"},
+                                                           {"YEARLY", "year"}};
   std::string unit, interval, days, end;
   Strings rest;
   for (const auto part : split(rule, ';')) {
@@ -78,7 +86,8 @@ std::string rule_words(const WallClock& clock, std::string_view rule) {
   }
   if (unit.empty()) return std::string(rule);
   return cat("Every ", interval.empty() ? unit : cat(interval, ' ', unit, 's'), days,
-             rest.empty() ? "" : cat(" (", join(rest, "; "), ')'), end.empty() ? ", without end" : end);
+             rest.empty() ? "" : cat(" (", join(rest, "; "), ')'),
+             end.empty() ? ", without end" : end);
 }
 
 }  // namespace postern::calendar

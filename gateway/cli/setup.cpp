@@ -99,7 +99,8 @@ void account_add(Context& context) {
   if (!args.contains("maildir") && !(args.contains("imap") && args.contains("smtp"))) {
     throw Usage("Give --imap URL and --smtp URL, or --maildir DIR.");
   }
-  gather_account(context, args.contains("imap") || args.contains("smtp") || args.contains("caldav"));
+  gather_account(context,
+                 args.contains("imap") || args.contains("smtp") || args.contains("caldav"));
   const auto account = context.call("account.add");
   tell(cat("Added ", cell(account, "name"), ". Next: postern token create NAME --user ",
            cell(account, "user"), " --preset replies"));

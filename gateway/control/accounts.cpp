@@ -148,9 +148,9 @@ json::object account_json(Gateway& gateway, const User& user, const Mailbox& box
           {"maildir", account.maildir},
           {"smtp", account.smtp},
           {"caldav", account.caldav},
-{"ics", account.ics},
-{"calendars", to_array(calendars.names)},
-{"events", calendars.objects},
+          {"ics", account.ics},
+          {"calendars", to_array(calendars.names)},
+          {"events", calendars.objects},
           {"history", account.history ? describe_duration(*account.history) : "all"},
           {"sent_copy", account.server_files_sent ? "server" : "postern"},
           {"messages", status.messages},
@@ -218,7 +218,8 @@ template <class Describe>
 json::object each_account(Gateway& gateway, const json::object& args, const Describe& describe) {
   json::array items;
   for (const auto& user : chosen_users(*gateway.db.read(), args)) {
-    for (const auto& box : gateway.mailboxes.of(user.id)) items.emplace_back(describe(gateway, user, *box));
+    for (const auto& box : gateway.mailboxes.of(user.id))
+      items.emplace_back(describe(gateway, user, *box));
   }
   return {{"items", std::move(items)}};
 }

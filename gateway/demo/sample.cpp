@@ -122,7 +122,8 @@ void fill_calendars(const std::string& path) {
 }
 
 std::string make_token(ControlClient& home, std::string_view name, const policy::Grant& grant) {
-  return text_at(home.call("token.create", {{"name", name}, {"grant", policy::to_json(grant)}}), "token");
+  return text_at(home.call("token.create", {{"name", name}, {"grant", policy::to_json(grant)}}),
+                 "token");
 }
 
 }  // namespace
@@ -153,8 +154,8 @@ SetUp set_up(ControlClient& home, const Folder& folder) {
                             {"address", "sam@example.com"},
                             {"display_name", "Sam Sample"},
                             {"maildir", folder.maildir()},
-{"ics", folder.calendars()},
-{"default_calendar", "Work"}});
+                            {"ics", folder.calendars()},
+                            {"default_calendar", "Work"}});
   auto scripted = policy::preset("replies").value();
   scripted.calendar->write = true;
   scripted.calendar->attendees = policy::AddressSet::parse({"*@studio.example"}).value();

@@ -47,7 +47,8 @@ std::string Mailboxes::password_of(const Account& account) const {
 connectors::Login Mailboxes::login(const Account& account, Protocol protocol) const {
   const auto& url = protocol == Protocol::imap ? account.imap : account.smtp;
   return {connectors::Endpoint::parse(protocol, url).value(),
-          account.login.empty() ? account.address : account.login, password_of(account), account.ca_pem};
+          account.login.empty() ? account.address : account.login, password_of(account),
+          account.ca_pem};
 }
 
 connectors::DavLogin Mailboxes::caldav_login(const Account& account) const {

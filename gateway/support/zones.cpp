@@ -46,7 +46,8 @@ Time WallClock::time(Time local) const {
 }
 
 Time WallClock::midnight(Time time, int days_later) const {
-  return this->time(std::chrono::floor<std::chrono::days>(local(time)) + std::chrono::days(days_later));
+  return this->time(std::chrono::floor<std::chrono::days>(local(time)) +
+                    std::chrono::days(days_later));
 }
 
 std::string WallClock::format(const char* pattern, Time time) const {
@@ -63,7 +64,8 @@ std::string WallClock::rfc3339(Time time) const {
 Result<Time> WallClock::parse(std::string_view text) const {
   constexpr std::size_t kDateSize = 10;
   auto parsed = parse_time(text);
-  if (!parsed || trim(text).find_first_of("Zz+-", kDateSize) != std::string_view::npos) return parsed;
+  if (!parsed || trim(text).find_first_of("Zz+-", kDateSize) != std::string_view::npos)
+    return parsed;
   return time(*parsed);
 }
 

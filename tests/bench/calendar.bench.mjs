@@ -39,18 +39,22 @@ export async function benchmark(lab) {
   const agent = new Agent({ keepAlive: true });
   const call = (tool, args) =>
     new Promise((resolve, reject) => {
-      const sent = request(`${home.url}/v1/tools/${tool}`, { agent, headers, method: "POST" }, (response) => {
-        const chunks = [];
-        response.on("data", (chunk) => chunks.push(chunk));
-        response.on("end", () => resolve(JSON.parse(Buffer.concat(chunks))));
-      });
+      const sent = request(
+        `${home.url}/v1/tools/${tool}`,
+        { agent, headers, method: "POST" },
+        (response) => {
+          const chunks = [];
+          response.on("data", (chunk) => chunks.push(chunk));
+          response.on("end", () => resolve(JSON.parse(Buffer.concat(chunks))));
+        },
+      );
       sent.on("error", reject).end(JSON.stringify(args));
     });
   const week = (number) => ({ start: date(7 * number), end: date(7 * number + 7) });
   const near = (run) => week(Math.abs(run) % 20);
   const whole = async (span) => {
     let count = 0;
-    for (let cursor; ; ) {
+    for (let cursor; ;) {
       const page = await call("calendar_events", { ...span, cursor });
       count += page.events.length;
       if (!(cursor = page.next_cursor)) return count;

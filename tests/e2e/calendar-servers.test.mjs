@@ -1,7 +1,14 @@
 // CalDAV: Radicale, which sends no invitations, and a double of a server that does.
 import assert from "node:assert/strict";
 import { after, before, describe, test } from "node:test";
-import { Radicale, SchedulingServer, event, listEvents, vcalendar, vevent } from "./support/calendar.mjs";
+import {
+  Radicale,
+  SchedulingServer,
+  event,
+  listEvents,
+  vcalendar,
+  vevent,
+} from "./support/calendar.mjs";
 import { mail, readBack } from "./support/mail.mjs";
 import { connect } from "./support/mcp.mjs";
 import { World } from "./support/world.mjs";
@@ -19,10 +26,21 @@ async function bookAndReply(t, agent) {
   const [{ start }] = (await client.use("calendar_free_slots", week)).slots;
   const end = new Date(Date.parse(start) + 30 * 60_000).toISOString();
   const made = [
-    await client.use("calendar_create", { title: "Talk", start, end, attendees: [asking.from.address] }),
-    await client.use("mail_send", { reply_to_id: asking.id, text: `I have invited you for ${start}.` }),
+    await client.use("calendar_create", {
+      title: "Talk",
+      start,
+      end,
+      attendees: [asking.from.address],
+    }),
+    await client.use("mail_send", {
+      reply_to_id: asking.id,
+      text: `I have invited you for ${start}.`,
+    }),
   ];
-  assert.deepEqual(made.map(({ kind, state }) => `${kind} ${state}`), ["calendar held", "mail held"]);
+  assert.deepEqual(
+    made.map(({ kind, state }) => `${kind} ${state}`),
+    ["calendar held", "mail held"],
+  );
   const own = (await client.listTools()).tools.filter(({ name }) => name.startsWith("calendar_"));
   assert.equal(own.length, 6);
   assert.ok(JSON.stringify(own).length < 3800, `${JSON.stringify(own).length} bytes`);
@@ -44,7 +62,8 @@ describe("CalDAV", () => {
     const owner = await newOwner();
     const server = await SchedulingServer.start(owner.address);
     t.after(() => server.stop());
-    for (const [name, text] of Object.entries(objects)) server.put(name, text.replaceAll("me@example.com", owner.address));
+    for (const [name, text] of Object.entries(objects))
+      server.put(name, text.replaceAll("me@example.com", owner.address));
     await owner.ok(["account", "set", "work", "--caldav", server.url]);
     await owner.sync();
     return { owner, server, agent: await owner.agent() };
@@ -56,7 +75,11 @@ describe("CalDAV", () => {
     t.after(() => radicale.stop());
     await radicale.makeCalendar("Work");
     await radicale.makeCalendar("Home");
-    await radicale.send("PUT", "home/a%20b.ics", event("Dentist", "20300304T090000Z", "X-KEPT:yes"));
+    await radicale.send(
+      "PUT",
+      "home/a%20b.ics",
+      event("Dentist", "20300304T090000Z", "X-KEPT:yes"),
+    );
     const set = ["account", "set", "work", "--user", owner.name, "--caldav", radicale.url];
     await world.home.fails([...set, "--login", "nobody@example.com"], /refused the login/);
     await world.home.fails([...set, "--default-calendar", "Wrok"], /'Work'/);
@@ -65,18 +88,27 @@ describe("CalDAV", () => {
     const agent = await owner.agent();
 
     const [invitation, reply] = await bookAndReply(t, agent);
-    assert.equal((await world.home.json("actions", "list", "--state", "held", "--user", owner.name)).length, 2);
+    assert.equal(
+      (await world.home.json("actions", "list", "--state", "held", "--user", owner.name)).length,
+      2,
+    );
     assert.doesNotMatch(await radicale.dump("work"), /VEVENT/);
     assert.deepEqual(owner.sent(), []);
     const sent = await owner.release(agent, invitation);
     assert.match(await radicale.dump("work"), /DTSTART:20300304T100000Z[^]*mailto:ada@example.org/);
-    assert.deepEqual([sent.rcpt_to, (await readBack(sent)).subject], [["ada@example.org"], "Invitation: Talk"]);
+    assert.deepEqual(
+      [sent.rcpt_to, (await readBack(sent)).subject],
+      [["ada@example.org"], "Invitation: Talk"],
+    );
     await owner.release(agent, reply);
     assert.equal(owner.sent().length, 2);
 
     const [dentist, talk] = await listEvents(agent, MARCH);
     assert.deepEqual([dentist.calendar, talk.calendar], ["Home", "Work"]);
-    await owner.release(agent, (await agent.call("calendar_update", { id: dentist.id, title: "Teeth" })).action_id);
+    await owner.release(
+      agent,
+      (await agent.call("calendar_update", { id: dentist.id, title: "Teeth" })).action_id,
+    );
     assert.match(await radicale.dump("home"), /SUMMARY:Teeth[^]*X-KEPT:yes/);
     const stale = await agent.call("calendar_cancel", { id: dentist.id });
     await radicale.send("PUT", "home/a%20b.ics", event("Dentist", "20300305T090000Z"));
@@ -93,28 +125,52 @@ describe("CalDAV", () => {
   });
 
   test("a server that schedules tells each guest once, and Postern mails nobody", async (t) => {
-    const guest = ["ORGANIZER:mailto:bo@example.org", "ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:me@example.com"];
-    const { owner, server, agent } = await withDouble(t, { "theirs.ics": event("Theirs", "20300305T090000Z", ...guest) });
+    const guest = [
+      "ORGANIZER:mailto:bo@example.org",
+      "ATTENDEE;PARTSTAT=NEEDS-ACTION:mailto:me@example.com",
+    ];
+    const { owner, server, agent } = await withDouble(t, {
+      "theirs.ics": event("Theirs", "20300305T090000Z", ...guest),
+    });
     const [invitation, reply] = await bookAndReply(t, agent);
     assert.match((await owner.card(invitation)).told_how, /calendar server tells them/);
     assert.deepEqual([server.writes, owner.sent()], [[], []]);
     await owner.release(agent, invitation);
     await owner.release(agent, reply);
     const [talk, theirs] = await listEvents(agent, MARCH);
-    const change = async (tool, args) => owner.release(agent, (await agent.call(tool, args)).action_id);
-    await change("calendar_update", { id: talk.id, attendees: ["cy@example.org"], remove_attendees: ["ada@example.org"] });
+    const change = async (tool, args) =>
+      owner.release(agent, (await agent.call(tool, args)).action_id);
+    await change("calendar_update", {
+      id: talk.id,
+      attendees: ["cy@example.org"],
+      remove_attendees: ["ada@example.org"],
+    });
     await change("calendar_respond", { id: theirs.id, response: "tentative" });
     await change("calendar_cancel", { id: talk.id });
-    assert.deepEqual(server.delivered, ["REQUEST ada@example.org", "REQUEST cy@example.org", "CANCEL ada@example.org", "REPLY bo@example.org TENTATIVE", "CANCEL cy@example.org"]);
+    assert.deepEqual(server.delivered, [
+      "REQUEST ada@example.org",
+      "REQUEST cy@example.org",
+      "CANCEL ada@example.org",
+      "REPLY bo@example.org TENTATIVE",
+      "CANCEL cy@example.org",
+    ]);
 
-    const content = vcalendar("METHOD:REQUEST", vevent("mailed", "DTSTART:20300306T090000Z", ...guest)).replace("me@example.com", owner.address);
-    await owner.deliver("INBOX", [mail({ Subject: "party", files: [{ name: "i.ics", type: "text/calendar", content }] })]);
+    const content = vcalendar(
+      "METHOD:REQUEST",
+      vevent("mailed", "DTSTART:20300306T090000Z", ...guest),
+    ).replace("me@example.com", owner.address);
+    await owner.deliver("INBOX", [
+      mail({ Subject: "party", files: [{ name: "i.ics", type: "text/calendar", content }] }),
+    ]);
     await owner.sync();
     await change("calendar_respond", { id: (await agent.find("party")).id, response: "accept" });
     assert.equal(server.delivered.at(-1), "REPLY bo@example.org ACCEPTED");
     assert.equal(owner.sent().length, 1);
 
-    const { action_id } = await agent.call("calendar_create", { ...MEETING, attendees: ["ada@example.org"] });
+    const { action_id } = await agent.call("calendar_create", {
+      ...MEETING,
+      attendees: ["ada@example.org"],
+    });
     server.schedules = false;
     await owner.approve(action_id);
     assert.match((await agent.reaches(action_id, "failed")).problem, /twice or never/);
@@ -125,7 +181,11 @@ describe("CalDAV", () => {
     const { owner, server, agent } = await withDouble(t);
     const attempt = async (title, state, onWrite) => {
       server.onWrite = onWrite;
-      const { action_id } = await agent.call("calendar_create", { ...MEETING, title, attendees: ["ada@example.org"] });
+      const { action_id } = await agent.call("calendar_create", {
+        ...MEETING,
+        title,
+        attendees: ["ada@example.org"],
+      });
       await owner.approve(action_id);
       return state ? agent.reaches(action_id, state) : action_id;
     };
@@ -144,13 +204,21 @@ describe("CalDAV", () => {
   test("changes come by ETag, by sync token, and after a forgotten token", async (t) => {
     const at = (name) => event(name, "20300304T090000Z");
     const { owner, server, agent } = await withDouble(t, { "a.ics": at("a"), "b.ics": at("b") });
-    for (const [tokens, name, report] of [[false, "c", false], [true, "d", false], [true, "e", true], ["forgotten", "f", true]]) {
+    for (const [tokens, name, report] of [
+      [false, "c", false],
+      [true, "d", false],
+      [true, "e", true],
+      ["forgotten", "f", true],
+    ]) {
       Object.assign(server, { tokens, requests: [] });
       const [gone] = server.objects.keys();
       server.put(gone);
       server.put(`${name}.ics`, at(name));
       await owner.sync();
-      assert.deepEqual(await titles(agent), [...server.objects.keys()].map((file) => file[0]));
+      assert.deepEqual(
+        await titles(agent),
+        [...server.objects.keys()].map((file) => file[0]),
+      );
       assert.equal(server.requests.includes("REPORT /home/work/ sync-collection"), report);
       assert.equal(server.requests.includes("PROPFIND /home/work/"), name !== "e");
     }
@@ -168,6 +236,9 @@ describe("CalDAV", () => {
     await world.home.fails([...set, other.url.replace("127.0.0.1", "127.1")], /https:/);
     assert.deepEqual(other.requests, []);
     await world.home.ok([...set, ""]);
-    assert.deepEqual((await world.home.json("account", "list", "--user", owner.name))[0].calendars, []);
+    assert.deepEqual(
+      (await world.home.json("account", "list", "--user", owner.name))[0].calendars,
+      [],
+    );
   });
 });

@@ -35,8 +35,9 @@ Html changed(const CalendarCard& card, std::string EventView::*field) {
 }
 
 bool has_guest(const EventView& event, const PersonView& guest) {
-  return std::any_of(event.guests.begin(), event.guests.end(),
-                     [&](const PersonView& other) { return iequals(other.address, guest.address); });
+  return std::any_of(event.guests.begin(), event.guests.end(), [&](const PersonView& other) {
+    return iequals(other.address, guest.address);
+  });
 }
 
 Html guests(const CalendarCard& card) {
@@ -44,7 +45,8 @@ Html guests(const CalendarCard& card) {
   const bool both = card.before && card.after;
   for (const auto& guest : (card.after ? *card.after : *card.before).guests) {
     const bool added = both && !has_guest(*card.before, guest);
-    items.add("<li>{}{}</li>", person(guest), added ? html(R"( <b class="mark">added</b>)") : Html());
+    items.add("<li>{}{}</li>", person(guest),
+              added ? html(R"( <b class="mark">added</b>)") : Html());
   }
   if (both) {
     for (const auto& guest : card.before->guests) {
@@ -58,7 +60,8 @@ Html guests(const CalendarCard& card) {
 Html details(const CalendarCard& card) {
   const auto& event = card.after ? *card.after : *card.before;
   Html rows;
-  if (card.before && card.before->title != event.title) rows += row("Title", changed(card, &EventView::title));
+  if (card.before && card.before->title != event.title)
+    rows += row("Title", changed(card, &EventView::title));
   rows += row("When", html(R"(<div class="when">{}</div><p class="aside">{}</p>)",
                            changed(card, &EventView::when), card.zone));
   rows += row("Repeats", changed(card, &EventView::repeats));
@@ -89,7 +92,8 @@ Html block(const DayView::Entry& entry, std::string_view classes) {
                                                          : "";
   return html(R"(<li class="block {}{}" title="{}, {}"><span class="offscreen">{}</span><b>{}</b>
 <span>{}</span></li>)",
-              entry.role, classes, entry.title, entry.times, said, title_of(entry.title), entry.times);
+              entry.role, classes, entry.title, entry.times, said, title_of(entry.title),
+              entry.times);
 }
 
 // Events that overlap share the width, as in a calendar app.
@@ -109,9 +113,10 @@ Html blocks(const std::vector<DayView::Entry>& timed, int first, int last) {
     for (auto i = begin; i < end; ++i) {
       const int top = std::clamp(timed[i].start, first, last - kShortestBlock);
       const int bottom = std::clamp(timed[i].end, top + kShortestBlock, last);
-      items += block(timed[i], cat(bits('t', (top - first) / kStep), bits('h', (bottom - top) / kStep),
-                                   " lane", std::min(places[i - begin], kMostLanes - 1), " of",
-                                   std::min(lanes.size(), kMostLanes)));
+      items +=
+          block(timed[i], cat(bits('t', (top - first) / kStep), bits('h', (bottom - top) / kStep),
+                              " lane", std::min(places[i - begin], kMostLanes - 1), " of",
+                              std::min(lanes.size(), kMostLanes)));
     }
   }
   return items;
@@ -145,29 +150,36 @@ Html day_picture(const DayView& day) {
   return html(R"(<figure class="day"><figcaption>{}</figcaption>{}<div class="grid">
 <ol class="hours" aria-hidden="true">{}</ol><ul class="blocks">{}</ul></div>{}</figure>)",
               day.label, whole_day, hours, blocks(timed, first, last),
-              unseen == 0 ? Html() : html(R"(<p class="aside">And {} earlier or later</p>)", counted(unseen, "event")));
+              unseen == 0 ? Html()
+                          : html(R"(<p class="aside">And {} earlier or later</p>)",
+                                 counted(unseen, "event")));
 }
 
 Html those_told(const CalendarCard& card) {
   Html items;
   for (const auto& one : card.told) items.add("<li>{}</li>", person(one));
   if (!items.empty()) items = html(R"(<ul class="people">{}</ul>)", items);
-  return html(R"(<div class="told"><h3>Who is told</h3>{}<p class="aside">{}</p></div>)", items, card.told_how);
+  return html(R"(<div class="told"><h3>Who is told</h3>{}<p class="aside">{}</p></div>)", items,
+              card.told_how);
 }
 
 Html exact_bytes(const CalendarCard& card) {
   Html parts;
-  for (const auto& part : card.exact) parts.add("<h4>{}</h4><pre>{}</pre>", part.label, Prose{part.text});
-  return html(R"(<details class="exact"><summary>Exactly what is stored and sent</summary>{}</details>)", parts);
+  for (const auto& part : card.exact)
+    parts.add("<h4>{}</h4><pre>{}</pre>", part.label, Prose{part.text});
+  return html(
+      R"(<details class="exact"><summary>Exactly what is stored and sent</summary>{}</details>)",
+      parts);
 }
 
 }  // namespace
 
 Html content_of(const Frame& /*frame*/, const CardView& /*view*/, const CalendarCard& content) {
   if (!content.before && !content.after) return exact_bytes(content);
-  return html(R"(<section class="event {}" aria-label="The event">{}<div class="sheet">{}{}</div>{}</section>)",
-              content.after ? "kept" : "cancelled", those_told(content), details(content),
-              content.day ? day_picture(*content.day) : Html(), exact_bytes(content));
+  return html(
+      R"(<section class="event {}" aria-label="The event">{}<div class="sheet">{}{}</div>{}</section>)",
+      content.after ? "kept" : "cancelled", those_told(content), details(content),
+      content.day ? day_picture(*content.day) : Html(), exact_bytes(content));
 }
 
 }  // namespace postern::web

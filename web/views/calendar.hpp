@@ -11,7 +11,7 @@ namespace postern::web {
 
 struct EventView {
   std::string title, when, repeats, location, description;
-  std::string answer;  // The owner's, to an invitation.
+  std::string answer;                   // The owner's, to an invitation.
   std::optional<PersonView> organizer;  // Unless it is the owner.
   std::vector<PersonView> guests;
 };

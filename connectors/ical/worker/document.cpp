@@ -95,7 +95,8 @@ Line Line::of_person(std::string_view name, const Contact& person) {
 std::string Line::parameter(std::string_view key) const {
   if (!contains(head, ';')) return "";
   for (const auto& piece : pieces_of(head)) {
-    if (!istarts_with(piece, key) || piece.size() <= key.size() || piece[key.size()] != '=') continue;
+    if (!istarts_with(piece, key) || piece.size() <= key.size() || piece[key.size()] != '=')
+      continue;
     auto found = piece.substr(key.size() + 1);
     std::erase(found, '"');
     return found;

@@ -46,8 +46,8 @@ class Editor {
     } else if (result_.scope == Scope::following) {
       change_following(series, *target);
     } else if (edit_.verb == Verb::respond) {
- return answer_all();
- } else {
+      return answer_all();
+    } else {
       const auto after = edit_.verb == Verb::cancel ? Events() : updated(before_);
       tell(before_, after);
       store(after);
@@ -56,7 +56,9 @@ class Editor {
   }
 
  private:
-  bool is_ours(const Node& node) const { return node.name == "vevent" && uid_of(node) == edit_.uid; }
+  bool is_ours(const Node& node) const {
+    return node.name == "vevent" && uid_of(node) == edit_.uid;
+  }
 
   Edited answer_all() {
     auto after = before_;
@@ -85,7 +87,8 @@ class Editor {
   }
 
   static Stamp original_of(const Series& series, const Instance& instance) {
-    return instance.event == series.master() ? instance.span.start : series.original(*instance.event);
+    return instance.event == series.master() ? instance.span.start
+                                             : series.original(*instance.event);
   }
 
   void change_one(const Series& series, const Instance& target) {
@@ -154,7 +157,8 @@ class Editor {
     auto after = events;
     if (edit_.start || edit_.end || edit_.rule) {
       if (series.master() == nullptr) {
-        throw invalid("The calendar holds single occurrences of this series. Use the scope \"this\".");
+        throw invalid(
+            "The calendar holds single occurrences of this series. Use the scope \"this\".");
       }
       reschedule(after, events, series, target);
     }
@@ -191,7 +195,8 @@ class Editor {
     const auto remaining = series_of(bare);
     result_.key = wanted.start.key();
     if (!remaining.find(result_.key)) {
-      if (!edit_.rule) throw invalid("The series cannot be moved so. Give the new `recurrence` too.");
+      if (!edit_.rule)
+        throw invalid("The series cannot be moved so. Give the new `recurrence` too.");
       result_.key = span.start.key();
     }
     Events kept{master};
@@ -236,7 +241,8 @@ class Editor {
       }
     }
     if (!edit_.end) return span;
-    span.days = is_date ? day_of(span.start.zone->local(edit_.end->moment)) - day_of(span.start.local) : 0;
+    span.days =
+        is_date ? day_of(span.start.zone->local(edit_.end->moment)) - day_of(span.start.local) : 0;
     span.seconds = is_date ? 0 : edit_.end->moment - span.start.moment();
     if (span.days + span.seconds > 0) return span;
     throw invalid(cat("`end` must be after `start`.",
@@ -316,7 +322,8 @@ class Editor {
         event = without_extras(event);
         // The server must see the very people that the card shows.
         for (auto& line : event.lines) {
-          if (line.name == "organizer" || line.name == "attendee") line.value = "mailto:" + line.address();
+          if (line.name == "organizer" || line.name == "attendee")
+            line.value = "mailto:" + line.address();
         }
       }
       result_.bytes = calendar_of(source_, std::move(events)).bytes();

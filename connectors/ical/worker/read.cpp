@@ -2,14 +2,10 @@
 #include "connectors/ical/worker/series.hpp"
 #include "connectors/ical/worker/tasks.hpp"
 
-
 namespace postern::ical {
 namespace {
 
-
 constexpr std::size_t kMostProblems = 100;
-
-
 
 Guest guest_of(const Line& line) {
   const auto answer = lower(line.parameter("partstat"));
@@ -31,7 +27,6 @@ void read_alarms(const Node& node, Event& event) {
 }
 
 Event event_of(const Node& node, const Series& series) {
-  
   const auto* master = series.master();
   Event event{.uid = uid_of(node),
               .title = one_line(node.text("summary")),
@@ -87,8 +82,8 @@ Reading read_events(std::string_view bytes, const Window& window) {
     } catch (const Error& error) {
       if (reading.problems.size() == kMostProblems) continue;
       const auto title = one_line(nodes.front()->text("summary"));
-      reading.problems.push_back(one_line(title.empty() ? error.message()
-                                                        : cat(title, ": ", error.what())));
+      reading.problems.push_back(
+          one_line(title.empty() ? error.message() : cat(title, ": ", error.what())));
     }
   }
   std::stable_sort(reading.occurrences.begin(), reading.occurrences.end(),

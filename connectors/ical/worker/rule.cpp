@@ -56,8 +56,8 @@ std::string Rule::with_part(std::string_view text, std::string_view key, std::st
 Rule::Rule(std::string_view text, const Stamp& start) : start_(start) {
   // libical refuses COUNT beside UNTIL, which some programs write. Here both hold.
   const auto read = icalrecurrencetype_from_string(with_part(text, "COUNT", "").c_str());
-  const bool gregorian = read.rscale == nullptr || (iequals(read.rscale, "gregorian") &&
-                                                    read.skip == ICAL_SKIP_OMIT);
+  const bool gregorian =
+      read.rscale == nullptr || (iequals(read.rscale, "gregorian") && read.skip == ICAL_SKIP_OMIT);
   icalmemory_free_buffer(read.rscale);
   const auto count = part(text, "COUNT");
   const auto interval = part(text, "INTERVAL");
@@ -112,7 +112,8 @@ void Rule::fill_in_from_start() {
   for (const auto hour : within(hours_, 3600)) {
     for (const auto minute : within(minutes_, 60)) {
       for (const auto second : within(seconds_, 1)) {
-        if (hour > 23 || minute > 59 || second > 60) throw invalid("Its rule names no time of day.");
+        if (hour > 23 || minute > 59 || second > 60)
+          throw invalid("Its rule names no time of day.");
         offsets_.push_back(hour * 3600 + minute * 60 + second);
       }
     }
@@ -192,7 +193,8 @@ std::optional<Local> Rule::walk(Local from, Local to,
   const auto first = period_of(start_.local);
   // The first period of the rule that ends after that time.
   const auto period_at = [&](Local local) {
-    return first + (std::max(period_of(local), first) - first + interval_ - 1) / interval_ * interval_;
+    return first +
+           (std::max(period_of(local), first) - first + interval_ - 1) / interval_ * interval_;
   };
   const auto per_base = std::ssize(offsets_);
   std::int64_t steps = 0;

@@ -41,8 +41,8 @@ Moment Span::end() const {
 }
 
 void Span::write(Node& event) const {
-  auto last = start.at(start.kind == Stamp::date ? start.local + days * kDay
-                                                 : start.zone->local(end()));
+  auto last =
+      start.at(start.kind == Stamp::date ? start.local + days * kDay : start.zone->local(end()));
   // The second pass of a repeated hour has no name on the wall clock.
   if (start.kind == Stamp::zoned && last.moment() != end()) last = {Stamp::utc, end()};
   event.set(start.line("dtstart"));
@@ -152,8 +152,8 @@ std::vector<Instance> Series::instances(Moment from, Moment to, std::int64_t mos
     const auto span = span_of(*event);
     if (!is_excluded(original(*event))) found.push_back({event, key, span});
     if (!ranges_.contains(key)) continue;
-    reach = std::max(reach, kSlack + std::abs(span.start.moment() - key) + span.end() -
-                                span.start.moment());
+    reach = std::max(
+        reach, kSlack + std::abs(span.start.moment() - key) + span.end() - span.start.moment());
   }
   const auto is_new = [&](const Span& span) {
     return !is_excluded(span.start) && taken.insert(span.start.key()).second;
@@ -194,9 +194,8 @@ std::vector<Instance> Series::instances(Moment from, Moment to, std::int64_t mos
 }
 
 std::optional<Instance> Series::find(Key key) const {
-  const auto at = master_ == nullptr || span_.start.kind == Stamp::zoned
-                      ? key
-                      : span_.start.at(key).moment();
+  const auto at =
+      master_ == nullptr || span_.start.kind == Stamp::zoned ? key : span_.start.at(key).moment();
   std::optional<Moment> cut;
   for (auto& instance : instances(at, at + 1, 100'000, cut)) {
     if (instance.key == key) return std::move(instance);
@@ -218,7 +217,8 @@ std::vector<std::vector<const Node*>> events_by_uid(const Node& calendar) {
   for (const auto& child : calendar.children) {
     if (child.name != "vevent") continue;
     const auto uid = uid_of(child);
-    const auto place = uid.empty() ? groups.size() : places.try_emplace(uid, groups.size()).first->second;
+    const auto place =
+        uid.empty() ? groups.size() : places.try_emplace(uid, groups.size()).first->second;
     if (place == groups.size()) groups.emplace_back();
     groups[place].push_back(&child);
   }

@@ -24,7 +24,7 @@ export const unfold = (text) => text.replace(/\r?\n[ \t]/g, "");
 /** All pages of calendar_events. */
 export async function listEvents(agent, args) {
   const all = [];
-  for (let cursor; ; ) {
+  for (let cursor; ;) {
     const page = await agent.call("calendar_events", { ...args, cursor });
     all.push(...page.events);
     if (!(cursor = page.next_cursor)) return all;
@@ -70,14 +70,20 @@ export class Radicale {
       if (server.code !== undefined) throw new Error(server.err);
       return request(url).catch(() => false);
     });
-    const headers = { Authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}` };
+    const headers = {
+      Authorization: `Basic ${Buffer.from(`${user}:${password}`).toString("base64")}`,
+    };
     return Object.assign(new Radicale(), { folder, url, user, headers, server });
   }
 
   async send(method, path, body) {
     const { headers } = this;
     const length = body && { "Content-Length": Buffer.byteLength(body) };
-    const answer = await request(`${this.url}/${this.user}/${path}`, { method, headers: { ...headers, ...length }, body });
+    const answer = await request(`${this.url}/${this.user}/${path}`, {
+      method,
+      headers: { ...headers, ...length },
+      body,
+    });
     if (answer.status >= 300) throw new Error(`${method} ${path}: ${answer.status}`);
     return answer.text;
   }
@@ -85,7 +91,11 @@ export class Radicale {
   makeCalendar(name) {
     const set = `<d:set><d:prop><d:displayname>${name}</d:displayname></d:prop></d:set>`;
     const spaces = 'xmlns:d="DAV:" xmlns="urn:ietf:params:xml:ns:caldav"';
-    return this.send("MKCALENDAR", `${name.toLowerCase()}/`, `<mkcalendar ${spaces}>${set}</mkcalendar>`);
+    return this.send(
+      "MKCALENDAR",
+      `${name.toLowerCase()}/`,
+      `<mkcalendar ${spaces}>${set}</mkcalendar>`,
+    );
   }
 
   /** All events of a calendar, as one text. */
@@ -150,7 +160,8 @@ export class SchedulingServer {
     if (!organizer || !this.schedules) return;
     if (organizer !== this.owner) {
       const own = (list) => list.find(({ address }) => address === this.owner)?.status;
-      if (own(old) !== own(now)) this.delivered.push(`REPLY ${organizer} ${own(now) ?? "DECLINED"}`);
+      if (own(old) !== own(now))
+        this.delivered.push(`REPLY ${organizer} ${own(now) ?? "DECLINED"}`);
       return;
     }
     for (const address of new Set([...now, ...old].map((guest) => guest.address))) {
@@ -161,8 +172,9 @@ export class SchedulingServer {
 
   #write({ method, headers }, name, body, response) {
     const old = this.objects.get(name);
-    const allowed = old ? headers["if-match"] ?? old.etag : undefined;
-    if (allowed !== old?.etag || (old && headers["if-none-match"])) return response.writeHead(412).end();
+    const allowed = old ? (headers["if-match"] ?? old.etag) : undefined;
+    if (allowed !== old?.etag || (old && headers["if-none-match"]))
+      return response.writeHead(412).end();
     const store = () => {
       this.#schedule(old?.text, method === "PUT" ? body : undefined);
       this.put(name, body);
@@ -183,10 +195,17 @@ export class SchedulingServer {
       "<status>HTTP/1.1 200 OK</status></propstat></response>";
     const member = (each, more = "") =>
       this.objects.has(each)
-        ? resource(`/home/work/${encodeURIComponent(each)}`, `<getetag>${this.objects.get(each).etag}</getetag>${more}`)
+        ? resource(
+            `/home/work/${encodeURIComponent(each)}`,
+            `<getetag>${this.objects.get(each).etag}</getetag>${more}`,
+          )
         : `<response><href>/home/work/${each}</href><status>HTTP/1.1 404 Not Found</status></response>`;
     const many = (...parts) =>
-      response.writeHead(207).end(`<multistatus xmlns="DAV:" xmlns:x="urn:ietf:params:xml:ns:caldav">${parts.join("")}</multistatus>`);
+      response
+        .writeHead(207)
+        .end(
+          `<multistatus xmlns="DAV:" xmlns:x="urn:ietf:params:xml:ns:caldav">${parts.join("")}</multistatus>`,
+        );
     if (!headers.authorization) return response.writeHead(401).end();
     if (method === "OPTIONS") {
       const features = `1, calendar-access${this.schedules ? ", calendar-auto-schedule" : ""}`;
@@ -194,30 +213,54 @@ export class SchedulingServer {
     }
     if (method === "PUT" || method === "DELETE") return this.#write(incoming, name, body, response);
     if (method === "GET" && this.objects.has(name)) {
-      return response.writeHead(200, { ETag: this.objects.get(name).etag }).end(this.objects.get(name).text);
+      return response
+        .writeHead(200, { ETag: this.objects.get(name).etag })
+        .end(this.objects.get(name).text);
     }
     if (url === "/.well-known/caldav") return response.writeHead(301, { Location: "/dav/" }).end();
-    if (url === "/dav/") return many(resource(url, "<current-user-principal><href>/me/</href></current-user-principal>"));
+    if (url === "/dav/")
+      return many(
+        resource(url, "<current-user-principal><href>/me/</href></current-user-principal>"),
+      );
     if (url === "/me/") {
       const own = `<x:calendar-user-address-set><href>mailto:${this.owner}</href></x:calendar-user-address-set>`;
-      return many(resource(url, `<x:calendar-home-set><href>${this.home}</href></x:calendar-home-set>${own}`));
+      return many(
+        resource(url, `<x:calendar-home-set><href>${this.home}</href></x:calendar-home-set>${own}`),
+      );
     }
     if (url === "/home/") {
       const token = this.tokens ? `<sync-token>${this.#log.length}</sync-token>` : "";
       const kind = "<resourcetype><collection/><x:calendar/></resourcetype>";
-      return many(resource(url, ""), resource("/home/work/", `${kind}<displayname>Work</displayname>${token}`));
+      return many(
+        resource(url, ""),
+        resource("/home/work/", `${kind}<displayname>Work</displayname>${token}`),
+      );
     }
     if (url !== "/home/work/") return response.writeHead(404).end();
-    if (method === "PROPFIND") return many(resource(url, ""), ...[...this.objects.keys()].map((each) => member(each)));
+    if (method === "PROPFIND")
+      return many(resource(url, ""), ...[...this.objects.keys()].map((each) => member(each)));
     const since = /sync-token>(\d+)</.exec(body)?.[1];
     if (since && this.tokens === "forgotten") return response.writeHead(403).end();
     if (since) {
       // One change at a time, with 507 for "more" (RFC 6578 section 3.6).
       const more = `<response><href>${url}</href><status>HTTP/1.1 507 More</status></response>`;
       const next = Number(since) + 1;
-      return many(member(this.#log[since]), next < this.#log.length ? more : "", `<sync-token>${next}</sync-token>`);
+      return many(
+        member(this.#log[since]),
+        next < this.#log.length ? more : "",
+        `<sync-token>${next}</sync-token>`,
+      );
     }
-    const asked = [...body.matchAll(/href>\/home\/work\/([^<]+)</g)].map(([, each]) => decodeURIComponent(each));
-    many(...asked.map((each) => member(each, `<x:calendar-data><![CDATA[${this.objects.get(each)?.text}]]></x:calendar-data>`)));
+    const asked = [...body.matchAll(/href>\/home\/work\/([^<]+)</g)].map(([, each]) =>
+      decodeURIComponent(each),
+    );
+    many(
+      ...asked.map((each) =>
+        member(
+          each,
+          `<x:calendar-data><![CDATA[${this.objects.get(each)?.text}]]></x:calendar-data>`,
+        ),
+      ),
+    );
   }
 }
