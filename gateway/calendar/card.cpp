@@ -197,7 +197,7 @@ class Drawing {
   void draw_day() {
     const auto moment = from_unix(shown().at.start);
     const Interval day{clock_.midnight(moment), clock_.midnight(moment, 1)};
-    auto& view = out_.day.emplace(web::DayView{day_words(clock_, shown().at.start)});
+    auto& view = out_.day.emplace(web::AgendaView{day_words(clock_, shown().at.start)});
     const auto minute = [&](Moment at) {
       const auto since = clock_.local(from_unix(at)) - clock_.local(day.start);
       return static_cast<int>(std::clamp<std::int64_t>(since.count() / 60, 0, kMinutesInADay));

@@ -85,7 +85,7 @@ std::string bits(char letter, int number) {
   return classes;
 }
 
-Html block(const DayView::Entry& entry, std::string_view classes) {
+Html block(const AgendaView::Entry& entry, std::string_view classes) {
   const std::string_view said = entry.role == "clash"    ? "Clash: "
                                 : entry.role == "before" ? "Before: "
                                 : entry.role == "after"  ? "Proposed: "
@@ -97,7 +97,7 @@ Html block(const DayView::Entry& entry, std::string_view classes) {
 }
 
 // Events that overlap share the width, as in a calendar app.
-Html blocks(const std::vector<DayView::Entry>& timed, int first, int last) {
+Html blocks(const std::vector<AgendaView::Entry>& timed, int first, int last) {
   Html items;
   for (std::size_t begin = 0, end = 0; begin < timed.size(); begin = end) {
     std::vector<int> lanes;  // Where each is free again.
@@ -122,7 +122,7 @@ Html blocks(const std::vector<DayView::Entry>& timed, int first, int last) {
   return items;
 }
 
-Html day_picture(const DayView& day) {
+Html day_picture(const AgendaView& day) {
   int first = 9 * kHour;
   int last = 17 * kHour;
   for (const auto& entry : day.entries) {
@@ -131,7 +131,7 @@ Html day_picture(const DayView& day) {
     last = std::max(last, std::min(24, (entry.end + kHour - 1) / kHour + 1) * kHour);
   }
   Html whole_day;
-  std::vector<DayView::Entry> timed;
+  std::vector<AgendaView::Entry> timed;
   std::int64_t unseen = 0;
   for (const auto& entry : day.entries) {
     if (entry.all_day) {

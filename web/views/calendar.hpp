@@ -17,7 +17,7 @@ struct EventView {
 };
 
 // A day of the owner's calendars, with the change in it.
-struct DayView {
+struct AgendaView {
   struct Entry {
     std::string role;  // "other", "clash", "before" or "after".
     std::string title, times;
@@ -40,7 +40,7 @@ struct CalendarCard {
   std::optional<EventView> before, after;
   std::vector<PersonView> told;
   std::string told_how;  // A sentence that says by whom.
-  std::optional<DayView> day;
+  std::optional<AgendaView> day;
   std::vector<ExactView> exact;
 };
 
