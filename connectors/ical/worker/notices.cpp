@@ -104,9 +104,11 @@ std::vector<Notice> notices_of_change(const Node& source, const Events& before, 
   const auto tell = [&](const std::string& address) {
     if (!told.insert(lower(address)).second) return;
     auto events = seen_by(after, address, zones);
+    auto known = seen_by(before, address, zones);
+    if (calendar_of({}, events).bytes() == calendar_of({}, known).bytes()) return;
     const std::string method = events.empty() ? "CANCEL" : "REQUEST";
     if (events.empty()) {
-      events = cancellation(seen_by(before, address, zones), address, after.empty(), edit);
+      events = cancellation(std::move(known), address, after.empty(), edit);
     }
     auto bytes = calendar_of(source, std::move(events), method).bytes();
     for (auto& notice : notices) {
