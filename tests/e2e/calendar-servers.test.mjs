@@ -82,7 +82,7 @@ describe("CalDAV", () => {
     );
     const set = ["account", "set", "work", "--user", owner.name, "--caldav", radicale.url];
     await world.home.fails([...set, "--login", "nobody@example.com"], /refused the login/);
-    await world.home.fails([...set, "--default-calendar", "Wrok"], /'Work'/);
+    await world.home.fails([...set, "--default-calendar", "Wrok"], /Home, Work/);
     await world.home.ok([...set, "--default-calendar", "Work"]);
     await owner.sync();
     const agent = await owner.agent();

@@ -556,7 +556,7 @@ describe("calendars in a folder", () => {
       (await text(".warnings")).join(),
       /in the past[^]*clashes with 'Call with the bindery'/,
     );
-    assert.deepEqual(await text(".when .words"), [
+    assert.deepEqual(await text(".when .value"), [
       "Wed 4 Mar 2020, 10:00–11:00",
       "Wed 4 Mar 2020, 14:00–15:00",
     ]);
@@ -565,7 +565,7 @@ describe("calendars in a folder", () => {
       "cy@example.net",
       "bo@example.org",
     ]);
-    assert.match((await text(".facts")).join(), /Only this occurrence[^]*<b>covers<\/b>/);
+    assert.match((await text(".particulars")).join(), /Only this occurrence[^]*<b>covers<\/b>/);
     const [block, hour] = await Promise.all(
       [page.locator(".block.after"), page.locator(".hours li", { hasText: "14:00" })].map((each) =>
         each.boundingBox(),

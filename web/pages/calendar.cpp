@@ -19,7 +19,7 @@ Html row(std::string_view label, const Html& value) {
 }
 
 Html words(std::string_view text) {
-  return text.empty() ? Html() : html(R"(<span class="words" dir="auto">{}</span>)", Prose{text});
+  return text.empty() ? Html() : html(R"(<span class="value" dir="auto">{}</span>)", Prose{text});
 }
 
 // One field, with what it was if that differs.
@@ -71,7 +71,7 @@ Html details(const CalendarCard& card) {
   rows += row("Guests", guests(card));
   rows += row("Answer", changed(card, &EventView::answer));
   rows += row("Notes", changed(card, &EventView::description));
-  return html(R"(<div class="facts"><p class="eyebrow">{} · <bdi>{}</bdi> in <bdi>{}</bdi></p>
+  return html(R"(<div class="particulars"><p class="eyebrow">{} · <bdi>{}</bdi> in <bdi>{}</bdi></p>
 <h3>{}</h3><dl>{}</dl></div>)",
               card.heading, card.calendar, card.account, title_of(event.title), rows);
 }
