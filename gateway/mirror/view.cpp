@@ -1,5 +1,6 @@
 // The agent supplies every id. Search, contacts and arrivals are under read/.
 #include "gateway/mirror/view.hpp"
+#include "connectors/mime/html_body.hpp"
 
 #include <algorithm>
 
@@ -112,6 +113,24 @@ View::File View::attachment(std::string_view id, std::string_view attachment_id)
     return file;
   }
   throw Error(Code::not_found, "There is no message with that id. Take an `id` from a search.");
+}
+
+std::string View::html(std::string_view id) const {
+  for (const auto& account : accounts_) {
+    std::optional<std::string> folder, bytes;
+    look(*account, [&](Lens& lens) {
+      const auto sight = lens.see(id);
+      if (!sight || !sight->access.bodies || !sight->access.secrets) return;
+      folder = sight->folders.front()->folder.name;
+      bytes = lens.reader().raw(sight->row);
+    });
+    if (!folder) continue;
+    auto& parts = *account->parts_;
+    if (!bytes) bytes = parts.errands.download(id, *folder);
+    auto found = parts.replica.parser.attachment(*bytes, mime::kHtmlBody, false);
+    if (found || found.error().code() != Code::not_found) return std::move(found).value().bytes;
+  }
+  return {};
 }
 
 // The server's own words are left out: they may name a folder that is out of scope.

@@ -87,6 +87,9 @@ class View {
   };
   File attachment(std::string_view id, std::string_view attachment_id) const;
 
+  // The HTML of a message, unmasked, and so only for a scope that shows secrets. Empty if none.
+  std::string html(std::string_view id) const;
+
   // Mail that has come since the cursor, in order of arrival, each once and none missed. What a
   // first sync or a rebuild finds is not new, and nor is a move. An empty cursor means now. The
   // page always has a next_cursor, and it is opaque: it shows nothing of mail outside the scope.

@@ -148,7 +148,18 @@ web::HiddenView hidden(const Visit& visit) {
   return view;
 }
 
+web::Response original_of(const Visit& visit, const Content& content) {
+  try {
+    const auto id = Letter::read(content.payload).original_id;
+    return web::foreign_html(visit.gateway.mailboxes.owner_view(visit.user.id).html(id),
+                             "This mail has no HTML. Its text is all there is.");
+  } catch (const Error& error) {
+    return web::foreign_html("", error.what());
+  }
+}
+
 web::Response file_of(const Visit& visit, const Content& content) {
+  if (visit.segment(2) == "original") return original_of(visit, content);
   auto file =
       visit.gateway.mailboxes.parser().attachment(content.body, visit.segment(3), false).value();
   return web::download(file.about.filename, std::move(file.bytes));
@@ -158,7 +169,8 @@ web::Response page_for(const Visit& visit) {
   auto& gateway = visit.gateway;
   const auto first = visit.segment(0);
   const auto depth = visit.path.size();
-  const bool wants_file = depth == 4 && visit.segment(2) == "files";
+  const bool wants_file =
+      (depth == 4 && visit.segment(2) == "files") || (depth == 3 && visit.segment(2) == "original");
   if (first == "actions" && (depth == 2 || wants_file)) {
     const auto action = gateway.outbox.find(visit.user, visit.segment(1));
     if (wants_file) return file_of(visit, store::content_of(*gateway.db.read(), action));

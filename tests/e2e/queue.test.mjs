@@ -1,5 +1,7 @@
 // Working through the queue in Chromium: keys, edits, undo, many at once, and live changes.
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:net";
 import { after, before, describe, test } from "node:test";
 import { checkPage } from "./support/audit_page.mjs";
 import { launch, openDashboard } from "./support/browser.mjs";
@@ -138,6 +140,31 @@ describe("the queue", () => {
       );
     });
   }
+
+  test("HTML mail shows in a frame that runs nothing and connects nowhere", async (t) => {
+    let connections = 0;
+    const outside = createServer((socket) => (connections++, socket.destroy()));
+    await once(outside.listen(0, "127.0.0.1"), "listening");
+    t.after(() => outside.close());
+    const url = `http://127.0.0.1:${outside.address().port}/`;
+    const html = `<LINK rel=preconnect HREF = "${url}"><link rel=stylesheet href="${url}">
+      <meta http-equiv=refresh content="0;${url}"><style>@import "${url}"; h1 { color: teal }</style>
+      <h1>By the river</h1><img src="${url}" alt="A map"><iframe src="${url}"></iframe>
+      <a href="${url}">Directions</a><script>document.querySelector("h1").append(" ran")</script>
+      <form action="${url}"><button>Confirm</button></form>`;
+    const owner = await world.owner({ INBOX: [mail({ html })] });
+    await reply(await owner.agent());
+    const page = await open(t, owner);
+    await page.getByText("As its sender formatted it").click();
+    const frame = page.frameLocator("iframe");
+    assert.equal(await frame.locator("h1").innerText(), "By the river");
+    assert.equal(await frame.getByText("Directions").getAttribute("title"), url);
+    await frame.getByText("Directions").click();
+    await frame.getByText("Confirm").click();
+    page.faults.length = 0; // The frame's policy reports what it stops.
+    await checkPage(page, "html");
+    assert.equal(connections, 0);
+  });
 
   test("saving without a change makes no version", async (t) => {
     const owner = await world.owner({ INBOX: THREAD });

@@ -194,7 +194,7 @@ Html outcome(const Frame& frame, const CardView& view) {
 
 Html content_of(const Frame& frame, const CardView& view, const MailCard& mail) {
   Html parts = outgoing_mail(mail, url_of(frame, view.item));
-  if (mail.forwards) parts += original_mail(frame, mail);
+  if (mail.forwards) parts += original_mail(frame, mail, url_of(frame, view.item));
   return parts;
 }
 
@@ -287,7 +287,9 @@ Html card(const Frame& frame, const CardView& view) {
                       view.content);
   if (view.edit) parts += changes(*view.edit);
   parts += decision(frame, view);
-  const Html beside = mail != nullptr && !mail->forwards ? original_mail(frame, *mail) : Html();
+  const Html beside = mail != nullptr && !mail->forwards
+                          ? original_mail(frame, *mail, url_of(frame, view.item))
+                          : Html();
   return html(R"(<article class="card" data-state="{}" data-url="{}" tabindex="-1">
 <div class="proposal">{}</div>{}</article>)",
               view.item.state, url_of(frame, view.item), parts, beside);

@@ -1,6 +1,7 @@
 // The pages that list things: the queue, drafts and history beside a card, and hidden codes.
 #include "policy/values/text.hpp"
 #include "web/pages.hpp"
+#include "web/pages/admin/kit.hpp"
 #include "web/pages/card.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/mail.hpp"
@@ -141,16 +142,15 @@ Response list_page(const Frame& frame, const ListView& view, int status) {
 Response hidden_page(const Frame& frame, const HiddenView& view) {
   Html rows;
   for (const auto& mail : view.rows) rows += hidden_row(frame, mail);
-  const Html content = rows.empty() ? html(R"(<h1 class="offscreen">Hidden codes</h1>{})",
-                                           nothing_in(Section::hidden))
-                                    : html(R"(<h1>Hidden codes</h1>
-<p class="lead">Postern found one-time codes or sign-in links in these mails. Agents see a
-placeholder instead, unless you have allowed them more. Your mailbox is unchanged.</p>
-<ul class="secrets">{}</ul>)",
-                                           rows);
-  const Html main = html(R"(<main id="main" class="single">{}{}</main>)", content,
-                         older_link(frame, Section::hidden, view.older));
-  return session_page(frame, Section::hidden, main, 200);
+  Html content = rows.empty()
+                     ? html(R"(<div class="box vacant">{}</div>)", nothing_in(Section::hidden))
+                     : html(R"(<ul class="secrets">{}</ul>)", rows);
+  content += older_link(frame, Section::hidden, view.older);
+  return admin_page(frame,
+                    {"hidden", "Hidden codes",
+                     "Agents see a placeholder for these one-time codes and sign-in links, unless "
+                     "you have allowed them more. Your mailbox is unchanged."},
+                    content);
 }
 
 }  // namespace postern::web

@@ -80,7 +80,7 @@ Html outgoing_mail(const MailCard& mail, const LocalUrl& url) {
               fields, text_of(mail.text), attachments(mail.files, url));
 }
 
-Html original_mail(const Frame& frame, const MailCard& mail) {
+Html original_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url) {
   const std::string_view heading = mail.forwards ? "The mail it forwards" : "The mail it answers";
   if (!mail.original) {
     if (!mail.original_missing) return {};
@@ -98,8 +98,10 @@ Html original_mail(const Frame& frame, const MailCard& mail) {
     others.add(R"(<p class="absent">And {}, in your mail program.</p>)",
                counted(static_cast<std::int64_t>(mail.thread_left_out), "older mail"));
   }
-  return html(R"(<section class="original"><h3>{}</h3>{}{}{}</section>)", heading,
-              received(frame, *mail.original),
+  return html(R"(<section class="original"><h3>{}</h3>{}
+<details class="formatted"><summary>As its sender formatted it</summary>
+<iframe sandbox loading="lazy" title="The mail as HTML" src="{}"></iframe></details>{}{}</section>)",
+              heading, received(frame, *mail.original), url / "original",
               others.empty() ? Html() : html("<h3>The rest of the thread</h3>"), others);
 }
 

@@ -11,6 +11,6 @@ Html person(const PersonView& view);
 // The mail that would leave. Its attachments lie below `url`.
 Html outgoing_mail(const MailCard& mail, const LocalUrl& url);
 // The mail that it answers or forwards, if there is one.
-Html original_mail(const Frame& frame, const MailCard& mail);
+Html original_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url);
 
 }  // namespace postern::web

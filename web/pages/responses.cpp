@@ -2,6 +2,7 @@
 // name and bytes come from a stranger or an agent.
 #include "web/pages/responses.hpp"
 
+#include <array>
 #include <stdexcept>
 
 #include "policy/values/text.hpp"
@@ -14,9 +15,12 @@ namespace {
 
 constexpr std::string_view kPagePolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
+    "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
     "require-trusted-types-for 'script'; trusted-types 'none'";
 constexpr std::string_view kFilePolicy = "default-src 'none'; frame-ancestors 'none'; sandbox";
+constexpr std::string_view kMailPolicy =
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; "
+    "base-uri 'none'; frame-ancestors 'self'; sandbox";
 constexpr std::string_view kText = "text/plain; charset=utf-8";
 constexpr std::size_t kLongestFilename = 200;
 
@@ -24,6 +28,9 @@ struct Treatment {
   std::string_view type;
   std::string_view policy = kPagePolicy;
   std::string_view caching = "no-store";
+  std::string_view framing = "DENY";
+  // Under "no-referrer" a browser sends a form's Origin as "null".
+  std::string_view referrer = "same-origin";
 };
 
 Response secured(int status, const Treatment& treatment, std::string body) {
@@ -32,9 +39,8 @@ Response secured(int status, const Treatment& treatment, std::string body) {
            {"Content-Security-Policy", std::string(treatment.policy)},
            {"Cache-Control", std::string(treatment.caching)},
            {"X-Content-Type-Options", "nosniff"},
-           {"X-Frame-Options", "DENY"},
-           // Under "no-referrer" a browser sends a form's Origin as "null".
-           {"Referrer-Policy", "same-origin"},
+           {"X-Frame-Options", std::string(treatment.framing)},
+           {"Referrer-Policy", std::string(treatment.referrer)},
            {"Cross-Origin-Opener-Policy", "same-origin"},
            {"Cross-Origin-Resource-Policy", "same-origin"},
            {"Permissions-Policy", "camera=(), microphone=(), geolocation=()"}},
@@ -60,6 +66,30 @@ std::string saved_name(std::string_view filename) {
   // Cutting off its end would let the sender choose an ending that the card did not show.
   const std::size_t cut = utf8_prefix(name, name.size() - kLongestFilename / 2).size();
   return cat(utf8_prefix(name, kLongestFilename / 2 - 4), '_', name.substr(cut));
+}
+
+// No policy stops a browser from connecting ahead to the host of a <link>, a frame or a link under
+// the pointer. So those tags get names that mean nothing, and a link's target becomes its tooltip.
+// A tag's or attribute's name cannot be escaped in HTML, so its letters are all there is to find.
+std::string without_connections(std::string_view html) {
+  constexpr std::array kTags = {"<link",  "<meta",   "<base",  "<iframe",
+                                "<frame", "<object", "<embed", "<form"};
+  std::string out;
+  for (std::size_t at = 0; at < html.size(); ++at) {
+    const auto rest = html.substr(at);
+    const auto is_here = [&](std::string_view word) { return istarts_with(rest, word); };
+    if (html[at] == '<' && std::any_of(kTags.begin(), kTags.end(), is_here)) {
+      out += "<x-";
+    } else if (is_here("href")) {
+      const auto next = rest.find_first_not_of(" \t\r\n\f", 4);
+      const bool is_attribute = next != rest.npos && rest[next] == '=';
+      out += is_attribute ? "title" : rest.substr(0, 4);
+      at += 3;
+    } else {
+      out += html[at];
+    }
+  }
+  return out;
 }
 
 }  // namespace
@@ -93,6 +123,16 @@ Response redirect(std::string_view path) {
 }
 
 Response plain_text(std::string text) { return secured(200, {kText}, std::move(text)); }
+
+Response foreign_html(std::string_view mail, std::string_view otherwise) {
+  auto body = mail.empty()
+                  ? html(R"(<body style="font: 15px sans-serif"><p>{}</p>)", otherwise).release()
+                  : without_connections(mail);
+  // A byte order mark would overrule the charset, and with it the reading above.
+  return secured(200,
+                 {"text/html; charset=utf-8", kMailPolicy, "no-store", "SAMEORIGIN", "no-referrer"},
+                 "<!doctype html>" + body);
+}
 
 Response download(std::string_view filename, std::string bytes) {
   Response response = secured(200, {"application/octet-stream", kFilePolicy}, std::move(bytes));

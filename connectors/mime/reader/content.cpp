@@ -247,6 +247,23 @@ class Sorter {
   std::string packed_text_;  // From winmail.dat, whose text usually comes in a plain part too.
 };
 
+std::string decoded_html(std::string_view bytes, std::string charset) {
+  if (charset.empty() || iequals(charset, "us-ascii")) charset = html_charset(bytes);
+  return to_utf8(bytes, charset);
+}
+
+std::string html_in(const Part& part) {
+  if (part.type == "text/html" && is_body(part)) {
+    return decoded_html(part.bytes(), parameter(part.content_type, "charset"));
+  }
+  std::string html;
+  for (const auto& child : part.children) {
+    if (part.type == "multipart/alternative" && has_html(child)) html.clear();
+    html += html_in(child);
+  }
+  return html;
+}
+
 void collect_verbatim(const Part& part, Content& content) {
   for (const auto& child : part.children) collect_verbatim(child, content);
   if (!part.children.empty()) return;
@@ -277,13 +294,14 @@ Content verbatim_content(const Header& header, Allowance allowance) {
   return content;
 }
 
+std::string html_body(const Header& header, Allowance allowance) {
+  return html_in(parse_parts(header, allowance));
+}
+
 std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
                     Notes& notes) {
-  auto charset = parameter(content_type, "charset");
-  if (type == "text/html") {
-    if (charset.empty() || iequals(charset, "us-ascii")) charset = html_charset(bytes);
-    return html_to_text(to_utf8(bytes, charset), notes);
-  }
+  const auto charset = parameter(content_type, "charset");
+  if (type == "text/html") return html_to_text(decoded_html(bytes, charset), notes);
   if (type == "text/calendar") {
     return calendar_to_text(visible_text(to_utf8(unfold_calendar(bytes), charset), notes));
   }

@@ -34,6 +34,9 @@ Content clean_content(const Header& header, Allowance allowance, const std::stri
 // Each plain text as it is, and every other part as an attachment.
 Content verbatim_content(const Header& header, Allowance allowance);
 
+// The HTML that a mail program would show, in UTF-8. Empty if there is none.
+std::string html_body(const Header& header, Allowance allowance);
+
 // The visible text of a text/* body whose Content-Type is given.
 std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
                     Notes& notes);

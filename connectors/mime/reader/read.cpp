@@ -1,6 +1,7 @@
 // Makes plain values of a stranger's message.
 #include "connectors/mime/reader/read.hpp"
 
+#include "connectors/mime/html_body.hpp"
 #include "connectors/mime/people.hpp"
 #include "connectors/mime/reader/content.hpp"
 #include "policy/values/unicode.hpp"
@@ -222,6 +223,10 @@ wire::AttachmentAnswer find_attachment(const wire::RequestHead& request, std::st
   Message message;
   const auto header = bounded_header(bytes, message);
   if (!message.unreadable.empty()) throw Unreadable(message.unreadable);
+  if (id == kHtmlBody) {
+    auto html = html_body(header, allowance_of(request));
+    return {.found = !html.empty(), .content = {.bytes = std::move(html)}};
+  }
   const auto sort = [&](bool want_text, Notes& notes) {
     return clean_content(header, allowance_of(request), holder, want_text, notes);
   };

@@ -197,8 +197,8 @@ TEST(Pages, HaveNoInlineStyleOrScriptAndEveryFormOfASessionHasItsProof) {
     for (const char* unwanted : {"\nstyle", " style=", " on"})
       EXPECT_EQ(tags.find(unwanted), kAbsent);
     const Strings scripts = between(page.body, "<script", "</script>");
-    ASSERT_EQ(scripts.size(), 2U);
-    EXPECT_TRUE(scripts[0].ends_with(".js\">"));
+    ASSERT_FALSE(scripts.empty());
+    for (const auto& script : scripts) EXPECT_TRUE(script.ends_with(".js\">"));
     for (const auto& form : between(page.body, "<form", "</form>")) {
       EXPECT_NE(form.find(R"(method="post")"), kAbsent);
       if (form.find(R"(action="/login")") != kAbsent) continue;
@@ -351,7 +351,8 @@ TEST(Card, ShowsAllThatLeavesBeforeTheButtonAndFoldsOnlyLaterWarnings) {
 
   const std::string page = page_of(card);
   const Strings folded = between(page, "<details", "</details>");
-  ASSERT_EQ(folded.size(), 1U);
+  ASSERT_EQ(folded.size(), 2U);
+  EXPECT_NE(folded[1].find("<iframe sandbox "), kAbsent);
   EXPECT_EQ(between(folded[0], "<span>", "<"), (Strings{"warning 3", "warning 4"}));
   for (const auto& words : shown)
     EXPECT_LT(page.find(words), page.find("Send to 52 people")) << words;
