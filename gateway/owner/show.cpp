@@ -1,5 +1,6 @@
 // The dashboard's pages, filled in from the gateway.
 #include "gateway/mail/card.hpp"
+#include "gateway/notices/notices.hpp"
 #include "gateway/owner/cards.hpp"
 #include "gateway/owner/proof.hpp"
 #include "gateway/support/zones.hpp"
@@ -70,6 +71,7 @@ struct Overview {
           cat("Paused: no agent can call and nothing is sent. Resume under Agents, or run: ",
               "postern resume --user ", user.name));
     }
+    for (auto& alert : gateway.notices->alerts(user)) frame.alerts.push_back(std::move(alert));
     for (const auto& box : gateway.mailboxes.of(user.id)) {
       const auto error = box->mirror->status().error;
       if (!error.empty())

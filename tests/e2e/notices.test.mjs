@@ -129,7 +129,7 @@ describe("notices", () => {
     const session = await logIn(alone, owner);
     const shows = async (path, words) => words.test((await session.get(path)).text);
     await until("the page says so", () => shows(NOTICES, /Failing.*status 503/));
-    await inbox.nth(2);
+    await until("the queue says so", () => shows("/", /Notices to hook do not arrive/));
     assert.doesNotMatch((await owner.channels())[0].problem, /theirs/);
 
     await alone.stop("SIGKILL");
