@@ -27,17 +27,6 @@ json::object action_json(const Action& action) {
           {"expires", rfc3339(action.expires)}};
 }
 
-User owner_of(Gateway& gateway, const json::object& args) {
-  const auto db = gateway.db.read();
-  const auto id = text_at(args, "id");
-  const auto action = store::action_by_id(*db, id);
-  if (!action) {
-    throw Error(Code::not_found,
-                cat("There is no action ", in_quotes(id), ". `postern actions list` shows them."));
-  }
-  return store::user_by_id(*db, action->user_id).value();
-}
-
 json::object list(Gateway& gateway, const json::object& args) {
   gateway.outbox.expire_overdue();
   const auto db = gateway.db.read();

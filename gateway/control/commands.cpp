@@ -1,5 +1,7 @@
 #include "gateway/control/commands.hpp"
 
+#include "gateway/gateway.hpp"
+
 namespace postern::control {
 
 json::object run(Gateway& gateway, std::string_view name, const json::object& args) {
@@ -32,6 +34,17 @@ User chosen_user(sql::Connection& db, const json::object& args) {
 
 std::vector<User> chosen_users(sql::Connection& db, const json::object& args) {
   return args.contains("user") ? std::vector{chosen_user(db, args)} : store::users(db);
+}
+
+User owner_of(Gateway& gateway, const json::object& args) {
+  const auto db = gateway.db.read();
+  const auto id = text_at(args, "id");
+  const auto action = store::action_by_id(*db, id);
+  if (!action) {
+    throw Error(Code::not_found,
+                cat("There is no action ", in_quotes(id), ". `postern actions list` shows them."));
+  }
+  return store::user_by_id(*db, action->user_id).value();
 }
 
 }  // namespace postern::control

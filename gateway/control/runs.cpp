@@ -94,13 +94,6 @@ json::object hold(Gateway& gateway, const json::object& args) {
   return {{"action_id", gateway.outbox.propose(author, request, FilesKind::decide(), proposal).id}};
 }
 
-User owner_of(Gateway& gateway, const json::object& args) {
-  const auto db = gateway.db.read();
-  const auto action = store::action_by_id(*db, text_at(args, "id"));
-  if (action) return store::user_by_id(*db, action->user_id).value();
-  throw Error(Code::not_found, "There is no such action. `postern actions list` shows them.");
-}
-
 json::object state(Gateway& gateway, const json::object& args) {
   const auto action = gateway.outbox.find(owner_of(gateway, args), text_at(args, "id"));
   return {{"state", state_name(action.state)}};

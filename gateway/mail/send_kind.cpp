@@ -86,9 +86,8 @@ Outcome SendKind::run(const ApprovedStep& step) {
 }
 
 void SendKind::draw(const Action& action, const Content& content, web::CardView& card) {
-  const auto token = store::token_by_id(*core_.db.read(), action.token_id);
-  const auto family = token && token->run_id ? *token->run_id : action.root_id;
-  draw_mail(core_, mailboxes_, {action.user_id, family, action.id, action.created}, content, card);
+  draw_mail(core_, mailboxes_, {action.user_id, action.root_id, action.id, action.created}, content,
+            card);
   if (!content.body.starts_with(automation::kAutomaticMark)) return;
   const auto standing = automation::standing_behind(action);
   card.warnings.push_back(

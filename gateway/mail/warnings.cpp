@@ -62,7 +62,7 @@ class Gatherer {
   std::vector<policy::SeenMail> shown(bool& cut) {
     std::vector<policy::SeenMail> all;
     std::size_t read = 0, listed = 0, files = 0;
-    const auto history = store::shown_to(*core_.db.read(), by_.root_id, by_.written);
+    const auto history = store::shown_to(*core_.db.read(), family(), by_.written);
     for (const auto& entry : history) {
       const bool line = entry.part == Shown::kLine;
       const bool file = entry.part.starts_with(Shown::kFile);
@@ -107,6 +107,14 @@ class Gatherer {
   }
 
  private:
+  // An automation's run has a read history of its own.
+  std::int64_t family() const {
+    const auto db = core_.db.read();
+    const auto action = store::action_by_id(*db, by_.action_id);
+    const auto token = action ? store::token_by_id(*db, action->token_id) : std::nullopt;
+    return token && token->run_id ? *token->run_id : by_.root_id;
+  }
+
   std::string_view file_text(const Shown& entry, bool& cut) {
     try {
       const auto file = view_.attachment(entry.mail_id, entry.part.substr(Shown::kFile.size()));

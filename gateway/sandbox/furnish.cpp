@@ -128,13 +128,14 @@ void furnish(Launch& launch, const std::string& token, const std::vector<Usable>
   const auto& workdir = launch.options.workdir;
   const auto folder =
       workdir.empty() ? kHomeFolder : Layout(launch.options, launch.home).workdir_inside();
-  launch.files = {{"/etc/passwd", cat("agent:x:1000:1000::", kHomeFolder, ":/bin/sh\n")},
-                  {"/etc/group", "agent:x:1000:\n"},
-                  {"/etc/hosts", "127.0.0.1 localhost postern\n"},
-                  {"/etc/nsswitch.conf", "passwd: files\ngroup: files\nhosts: files\n"},
-                  {codex + "/config.toml", codex_config(openai, folder)},
-                  {claude + "/.claude.json", claude_state(token, folder)},
-                  {claude + "/settings.json", claude_settings(anthropic)}};
+  auto& files = launch.files;
+  files["/etc/passwd"] = cat("agent:x:1000:1000::", kHomeFolder, ":/bin/sh\n");
+  files["/etc/group"] = "agent:x:1000:\n";
+  files["/etc/hosts"] = "127.0.0.1 localhost postern\n";
+  files["/etc/nsswitch.conf"] = "passwd: files\ngroup: files\nhosts: files\n";
+  files[cat(codex, "/config.toml")] = codex_config(openai, folder);
+  files[cat(claude, "/.claude.json")] = claude_state(token, folder);
+  files[cat(claude, "/settings.json")] = claude_settings(anthropic);
 }
 
 }  // namespace postern::sandbox
