@@ -83,6 +83,11 @@ CalendarAccess calendar_access(const Authority& authority, std::string_view acco
 }
 
 Decision decide(const Authority& authority, const CalendarRequest& request) {
+  for (const auto& person : request.people) {
+    if (may_address(authority, lower(person))) continue;
+    return {Verdict::deny, "run.audience",
+            "This run may involve only people on the mail that started it."};
+  }
   const auto [check, grant] = find_obstacle<Check>(
       authority, [&](const Grant& candidate) { return first_failure(candidate, request); });
   switch (check) {

@@ -54,15 +54,6 @@ void settle(Context& context) {
 std::vector<Command> action_commands() {
   const Option id{"id", "ID", "The action's id", Option::required};
   return {
-      {"user reset-passkeys",
-       "Remove a user's passkeys and recovery codes, if all are lost",
-       {{"user", "NAME", "The name with which they log in", Option::required}},
-       [](Context& context) {
-         context.call("user.reset_passkeys");
-         tell(
-             "This user's passkeys, recovery codes and sessions are gone. Their password "
-             "approves.");
-       }},
       {"actions", "What agents have proposed, and your decisions"},
       {"actions list",
        "List the actions, oldest first",

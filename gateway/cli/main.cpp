@@ -76,8 +76,9 @@ std::string unknown_argument(CLI::App& app, const std::string& given) {
 int run(int argc, char** argv) {
   Context context;
   CLI::App root(
-      "Postern stands between an AI agent and your mail. The agent gets narrow tools, and\n"
-      "nothing leaves until you approve it.\n",
+      "Postern stands between an AI agent and your mail, calendar and web services. The agent "
+      "gets\n"
+      "narrow tools, and nothing leaves until you approve it.\n",
       "postern");
   root.allow_extras();
   root.require_subcommand(0, 1);

@@ -56,6 +56,11 @@ void user_passwd(Context& context) {
   tell("The password is changed, and every dashboard session of this user has ended.");
 }
 
+void user_reset_passkeys(Context& context) {
+  context.call("user.reset_passkeys");
+  tell("This user's passkeys, recovery codes and sessions are gone. Their password approves.");
+}
+
 void user_list(Context& context) {
   print_list(context.args, context.call("user.list"),
              {"name", "admin", "paused", "time_zone", "working_hours"},
@@ -211,6 +216,10 @@ std::vector<Command> setup_commands() {
        user_add},
       {"user set", "Change a user's time zone or working hours", {user, zone, hours}, user_set},
       {"user passwd", "Give a user a new password", {user, kPasswordStdin}, user_passwd},
+      {"user reset-passkeys",
+       "Remove a user's passkeys and recovery codes, if all are lost",
+       {user},
+       user_reset_passkeys},
       {"user list", "List the users", {kJson}, user_list},
       {"user remove", "Remove a user and all that Postern holds for them", {user}, user_remove},
       {"account", "Accounts, for mail and calendars"},

@@ -1,6 +1,7 @@
 // The tools that read mail. Each reads through the view that the caller's grant makes.
 #include "connectors/mime/reply.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/tools/calendar.hpp"
 #include "gateway/tools/declarations.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -122,6 +123,7 @@ json::object read(Call& call) {
   const auto mail = require_mail(view, text_at(call.args, "id"));
   auto result = mail_json(call, mail);
   add_page(result, "text", mail.message.text, offset_of(call), page_bytes(call));
+  if (offset_of(call) == 0) add_invitation(call, mail, result);
   return mail_result(view, std::move(result), notes_on(mail));
 }
 

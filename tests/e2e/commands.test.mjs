@@ -320,7 +320,7 @@ describe("the commands", () => {
     assert.match((await (await logIn(alone.home, alone)).get("/")).text, /cannot sync/);
   });
 
-  test("the demo holds three replies, denies one, and leaves nothing behind", async () => {
+  test("the demo holds three replies and an invitation, denies one, and leaves nothing behind", async () => {
     const scratch = tempFolder();
     const demo = start(POSTERN, ["demo", ...FREE_PORTS], { env: { TMPDIR: scratch } });
     await until("it is ready", () => demo.code !== undefined || demo.err.includes("Ctrl-C"));
@@ -329,7 +329,7 @@ describe("the commands", () => {
     const [, dashboard, name, password] =
       /Dashboard: (\S+)\/\s+User: +(\S+)\s+Password: +(\S+)/.exec(demo.out);
     const queue = await (await logIn({ dashboard }, { name, password })).get("/");
-    assert.equal(queue.text.match(/<a class="item/g).length, 3);
+    assert.equal(queue.text.match(/<a class="item/g).length, 4);
     const [, url, token] = /postern (\S+)\/mcp --header "Authorization: Bearer (\w+)"/.exec(
       demo.out,
     );

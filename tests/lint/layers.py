@@ -16,6 +16,7 @@ ONLY_IN = {
     "gmime/": ("connectors/mime/reader/",),
     "gumbo.h": ("connectors/mime/reader/",),
     "poppler": ("connectors/mime/",),
+    "libical/": ("connectors/ical/worker/",),
 }
 IMPURE = re.compile(r"(unistd\.h|fcntl\.h|sys/.*|.*stream|filesystem|thread|random)$")
 MOST_ASIO_FILES = 10
