@@ -551,6 +551,7 @@ describe("calendars in a folder", () => {
     const page = await openDashboard(browser, world.home.dashboard, owner, {
       viewport: { width: 1280, height: 1200 },
     });
+    await page.locator("a.item").click();
     const text = (selector) => page.locator(selector).allTextContents();
     assert.match(
       (await text(".warnings")).join(),
