@@ -131,7 +131,7 @@ test("host paths and private addresses belong to whoever owns the home", async (
   // All are the lab. The last passes for a name, until it is resolved.
   for (const host of ["localhost", "127.0.0.1", "[::ffff:127.0.0.1]", "127.1"]) {
     const imap = lab.imap.replace(/\/\/.*:/, `//${host}:`);
-    await refused("/settings/accounts/new", { imap }, /private network/);
+    await refused("/settings/accounts/new", { imap }, /imap-notes">[^/]*private network/);
   }
   const folder = tempFolder();
   await refused("/settings/accounts/new", { imap: "", maildir: folder }, /Enter the IMAP server/);
