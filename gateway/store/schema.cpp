@@ -199,9 +199,9 @@ CREATE INDEX reads_by_token ON reads (root_id) WHERE part = 'text';
 }  // namespace
 
 std::span<const sql::Literal> state_migrations() {
-  static const std::array migrations = {kCoreTables,   kCalendarTables,   kServiceTables,
-                                        kRunTables,    kAutomationTables, kProofTables,
-                                        kNoticeTables, kActivityIndexes};
+  static const std::array migrations = {kCoreTables,       kServiceTables, kRunTables,
+                                        kAutomationTables, kProofTables,   kNoticeTables,
+                                        kActivityIndexes};
   return migrations;
 }
 

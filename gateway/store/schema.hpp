@@ -10,7 +10,6 @@ namespace postern {
 std::span<const sql::Literal> state_migrations();
 
 // Each of these migrations stands beside the queries on its tables.
-extern const sql::Literal kCalendarTables;
 extern const sql::Literal kServiceTables;
 extern const sql::Literal kRunTables;
 extern const sql::Literal kAutomationTables;

@@ -4,7 +4,7 @@ import { writeFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
 import { mail, readBack } from "./support/mail.mjs";
 import { ModelServer } from "./support/model.mjs";
-import { POSTERN, run, until } from "./support/process.mjs";
+import { POSTERN, run, tempFolder, until } from "./support/process.mjs";
 import { World } from "./support/world.mjs";
 
 const SENDER = { From: "ada@harbour.test" };
@@ -53,6 +53,20 @@ describe("automations", () => {
   let world, model;
   before(async () => ([world, model] = await Promise.all([World.start(), ModelServer.start()])));
   after(() => Promise.all([world.stop(), model.stop()]));
+
+  test("a run invites only its audience", async () => {
+    const owner = await world.owner();
+    await owner.ok(["account", "set", "work", "--ics", tempFolder()]);
+    await owner.sync();
+    const invite = `for guest in ("eve@example.net", "ada@harbour.test"):
+    answer = call("calendar_create", title="Lunch", start="2031-03-04T12:00:00Z",
+                  end="2031-03-04T13:00:00Z", attendees=[guest])
+    print(guest, answer.get("state") or answer["error"]["code"])`;
+    await owner.home.ok(adding(owner, "--preset", "assistant", "--", ...python(invite)));
+    await owner.deliver("INBOX", [mail(SENDER)]);
+    const [{ output }] = await runsReach(owner, 1);
+    assert.equal(output.trim(), "eve@example.net denied\nada@harbour.test held");
+  });
 
   test("two commands lead to a held reply, and approval sends it", async () => {
     const owner = await world.owner({ INBOX: [mail({ text: "The old one." })] });

@@ -1,8 +1,0 @@
-#include "gateway/store/schema.hpp"
-
-namespace postern {
-
-constinit const sql::Literal kCalendarTables = R"sql(
-)sql";
-
-}  // namespace postern
