@@ -1,11 +1,12 @@
 #include "gateway/control/socket.hpp"
 
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "gateway/agent/service.hpp"
+#include "gateway/base/log.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/gateway.hpp"
+#include "gateway/sandbox/protocol.hpp"
 
 namespace postern {
 
@@ -50,8 +51,10 @@ RunSocket::RunSocket(const Home& home, web::Server& server, web::Service& agents
     : path_(home.run_socket()) {
   ::unlink(path_.c_str());
   server.listen_unix(path_, agents);
-  // Root's sandboxes run as another user. The home's own mode keeps everyone else out.
-  if (::chmod(path_.c_str(), 0666) != 0) throw file_error("open up", Home::kRunSocket);
+  // Where that user cannot exist, root can start no sandbox either, and `run` says why.
+  if (::geteuid() == 0 && ::chown(path_.c_str(), sandbox::kStranger, sandbox::kStranger) != 0) {
+    log("the socket for runs cannot be given to the user that root's sandboxes run as");
+  }
 }
 
 RunSocket::~RunSocket() { ::unlink(path_.c_str()); }

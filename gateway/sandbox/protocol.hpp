@@ -6,6 +6,9 @@
 
 namespace postern::sandbox {
 
+// Whom root's sandboxes run as. Distributions reserve this id, and give it to no account.
+constexpr unsigned kStranger = 65533;
+
 // The descriptors that postern-sandbox hands on to postern-inside, unread.
 enum Passed {
   kOrders = 3,  // A file of orders, each a letter and a text that ends with a zero byte.

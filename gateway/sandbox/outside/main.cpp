@@ -40,8 +40,6 @@ using Words = std::vector<std::string>;
 
 constexpr const char* kBubblewrap = "/usr/bin/bwrap";
 constexpr int kFailed = 125;
-// Whom root's sandboxes run as. Distributions reserve this id, and give it to no account.
-constexpr uid_t kStranger = 65533;
 
 [[noreturn]] void refuse(const std::string& why) {
   static_cast<void>(std::fprintf(stderr, "%s\n", why.c_str()));

@@ -164,6 +164,9 @@ TEST_P(AnyImap, WaitsForChanges) {
   EXPECT_EQ(inbox.fetch().at("2").bytes, mail("two"));
   EXPECT_NE(bool(holds(relay.take_log(), " IDLE")), lacks("IDLE"));
 
+  // What arrived in an open folder may be listed once more when it is next opened.
+  follow("Sent").sync();
+  inbox.sync();
   follow("Sent").sync();
   EXPECT_FALSE(mailbox->wait("INBOX", Seconds(0)));
   follow("Sent").sync();

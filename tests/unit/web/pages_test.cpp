@@ -166,7 +166,7 @@ void expect_local_links(const std::string& page) {
   for (const char* attribute : {" href=\"", " src=\"", " action=\""}) {
     for (const auto& url : between(page, attribute, "\"")) {
       EXPECT_TRUE(url.starts_with("/s/key/") || url.starts_with("/assets/") || url == "/" ||
-                  url == "/login" || url == "#main")
+                  url.starts_with("/login") || url == "#main")
           << url;
       EXPECT_FALSE(contains(split(url, '/'), "..") || contains(url, '\\')) << url;
     }

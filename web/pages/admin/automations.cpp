@@ -110,7 +110,7 @@ Response automation_page(const Frame& frame, const AutomationView& view) {
              {"At most", plain(cat(counted(view.per_day, "run"), " a day, and ", view.per_sender,
                                    " for one sender"))},
              {"Program", view.instructions.empty() ? html("<code>{}</code>", isolated(view.command))
-                                                : plain("The built-in assistant")},
+                                                   : plain("The built-in assistant")},
              {"Token", text_link(below(frame, "agents/token").with_query("id", view.token_id),
                                  "What it read, asked and was denied")}});
   if (!view.instructions.empty()) content += part("Instructions", "", verbatim(view.instructions));
