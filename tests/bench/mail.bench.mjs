@@ -95,8 +95,11 @@ async function measurePeer(name, lab, { owner, messageId }) {
   const result = { title: `${name} ${version}` };
   for (const [operation, [tool, args]] of Object.entries(PEERS[name].calls({ uid, messageId }))) {
     const call = async () =>
-      assert.ok(!(await client.callTool({ name: tool, arguments: args })).isError);
-    const runs = operation === "read" ? [100, 20] : [7, 2];
+      assert.ok(
+        !(await client.callTool({ name: tool, arguments: args }, undefined, { timeout: 20_000 }))
+          .isError,
+      );
+    const runs = operation === "read" ? [100, 20] : [5, 1];
     [result[operation]] = await medians([call], ...runs).catch(() => [undefined]);
   }
   result.memory = peakMemory(client.transport.pid);

@@ -115,7 +115,7 @@ struct Shift {
 std::vector<Shift> shifts_of(const Zone& zone, Moment from) {
   std::vector<Shift> shifts;
   constexpr auto kStep = 7 * kDay;
-  for (auto week = from; week < from + kYearsDefined * 365 * kDay; week += kStep) {
+  for (auto week = from; week < from + kDay * kYearsDefined * 365; week += kStep) {
     const int before = zone.offset(week);
     auto early = week;
     auto late = week + kStep;
