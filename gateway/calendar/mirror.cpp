@@ -139,6 +139,7 @@ void Mirror::add(Calendar& calendar, std::vector<CalendarObject> objects,
   const auto now = to_unix(options_.clock());
   const ical::Window window{options_.zone, now - kUsualPast, now + kUsualFuture, kUsualMost};
   std::vector<std::string_view> bytes;
+  bytes.reserve(objects.size());
   for (const auto& object : objects) bytes.emplace_back(object.bytes);
   auto readings = parser.read(bytes, window);
   for (std::size_t i = 0; i < objects.size(); ++i) {

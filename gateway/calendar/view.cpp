@@ -264,7 +264,7 @@ const ical::Guest* View::owner_among(const Shelf& shelf, const ical::Event& even
 
 std::optional<Sight> View::find(std::string_view id) {
   const auto parts = split(id, '_');
-  const auto key = parts.size() == 2 ? parse_integer(parts.back()) : std::nullopt;
+  const auto key = parse_integer(parts.size() == 2 ? parts.back() : "");
   if (parts.size() != (key ? 2 : 1) || key.value_or(0) < ical::kEarliest + 2 * kDay ||
       key.value_or(0) > ical::kLatest - 2 * kDay) {
     return std::nullopt;

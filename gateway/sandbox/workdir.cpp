@@ -132,8 +132,10 @@ Entry Workdir::present(const std::string& path, const struct stat& status,
   const mode_t needed = entry.type == Type::folder ? S_IRUSR | S_IXUSR : S_IRUSR;
   if (entry.type != Type::link && (status.st_mode & needed) != needed) {
     const ActingAs agent(owner_);
-    ::fchmodat(copy_.folder(parent_of(path)).get(), name_of(path).c_str(),
-               (status.st_mode & 0777) | needed, 0);
+    // If this fails, so does the reading, which names the file.
+    [[maybe_unused]] const int changed =
+        ::fchmodat(copy_.folder(parent_of(path)).get(), name_of(path).c_str(),
+                   (status.st_mode & 0777) | needed, 0);
   }
   return entry.type == before.type && entry.size == before.size ? copy_.read(path) : entry;
 }
