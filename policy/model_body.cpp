@@ -1,5 +1,6 @@
 // Walks the body of a model request, all of which is the agent's. What goes on is written from the
 // walked value, so a repeated key or an odd escape cannot mean more to the vendor than it did here.
+#include <boost/json/monotonic_resource.hpp>
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
 
@@ -194,6 +195,42 @@ bool is_model_name(std::string_view name) {
   });
 }
 
+void write_string(std::string& out, std::string_view text) {
+  out += '"';
+  std::size_t start = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (static_cast<unsigned char>(c) >= ' ' && c != '"' && c != '\\') continue;
+    out.append(text, start, at - start) += '\\';
+    start = at + 1;
+    if (c == '"' || c == '\\' || c == '\n') {
+      out += c == '\n' ? 'n' : c;
+    } else {
+      out += cat("u00", hex(text.substr(at, 1)));
+    }
+  }
+  out.append(text, start) += '"';
+}
+
+// Boost's own serializer is several times slower on prose, which has an escape in every line.
+void write_json(std::string& out, const json::value& value) {
+  if (const auto* text = value.if_string()) return write_string(out, *text);
+  if (const auto* list = value.if_array()) {
+    out += '[';
+    for (const auto& item : *list) write_json(&item == list->begin() ? out : out += ',', item);
+    out += ']';
+  } else if (const auto* object = value.if_object()) {
+    out += '{';
+    for (const auto& member : *object) {
+      write_string(&member == object->begin() ? out : out += ',', member.key());
+      write_json(out += ':', member.value());
+    }
+    out += '}';
+  } else {
+    out += json::serialize(value);
+  }
+}
+
 }  // namespace
 
 Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, std::size_t depth) {
@@ -202,7 +239,8 @@ Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, st
   json::parse_options options;
   options.max_depth = depth;
   json::error_code fault;
-  auto value = json::parse(body, fault, {}, options);
+  json::monotonic_resource memory(body.size() + 4096);
+  auto value = json::parse(body, fault, &memory, options);
   if (fault || !value.is_object()) {
     return invalid(cat("The body must be one JSON object in UTF-8, uncompressed and at most ",
                        depth, " levels deep", fault ? cat(" (", fault.message(), ")") : "", "."));
@@ -219,7 +257,10 @@ Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, st
   }
   std::string name(*model);
   if (api != ModelApi::messages) root["store"] = false;
-  return ModelRequest{std::move(name), json::serialize(value)};
+  std::string written;
+  written.reserve(body.size() + 64);
+  write_json(written, value);
+  return ModelRequest{std::move(name), std::move(written)};
 }
 
 }  // namespace postern::policy

@@ -87,7 +87,10 @@ void Outbox::record(Tx& tx, const Action& action, std::string_view rule) {
                           {action.id, action.digest},
                           action.recipients});
   core_.notify_after(tx, action.user_id);
-  if (action.not_before) tx.after_commit.emplace_back([this] { work_is_due_(); });
+  // The call that asks for an allowed request runs it too, and a second thread would only race it.
+  const bool run_by_its_call = rule == "http.mode" && action.state == State::approved;
+  if (action.not_before && !run_by_its_call)
+    tx.after_commit.emplace_back([this] { work_is_due_(); });
 }
 
 void Outbox::change(Tx& tx, Action& action, State to, std::string_view rule) {

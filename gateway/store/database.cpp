@@ -49,6 +49,11 @@ void Database::commit(const std::vector<Job*>& jobs) {
     }
     sql::Transaction transaction(writer_);
     for (Job* job : jobs) {
+      // A savepoint copies every page that its job changes, and a lone job needs none.
+      if (jobs.size() == 1) {
+        job->work(job->tx);
+        break;
+      }
       writer_.run("SAVEPOINT job");
       try {
         job->work(job->tx);

@@ -1,5 +1,7 @@
 // The pure decisions about requests to services and to model vendors.
 #include <gmock/gmock.h>
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
 
 #include <random>
 
@@ -280,6 +282,21 @@ TEST(ModelBody, RefusesWhatOpenAiWouldRunFetchOrLookUp) {
        {R"("conversation":"c")", kStored},
        {R"("prompt":{"id":"p"})", kStored},
        {R"("background":true)", kStored}});
+}
+
+TEST(ModelBody, KeepsEveryCharacterAndNumber) {
+  std::string text = "é😀";
+  for (char c = 0; c < 127; ++c) text += c;
+  const boost::json::value body = {
+      {"model", "m"},
+      {"system", text},
+      {"temperature", 0.25},
+      {"stop_sequences", boost::json::array{"a", "\\"}},
+      {"tools",
+       boost::json::array{boost::json::object{
+           {"name", "t"}, {"input_schema", boost::json::object{{text, boost::json::object{}}}}}}}};
+  const auto request = check_model_request(ModelApi::messages, boost::json::serialize(body), 64);
+  EXPECT_EQ(boost::json::parse(request->body), body);
 }
 
 TEST(ModelBody, ForwardsWhatItChecked) {
