@@ -141,6 +141,7 @@ class ImapMailbox final : public Mailbox {
   Connection& connection() {
     if (!is_connected()) {
       watch_ = {};
+      open_folder_.clear();
       connection_.reset();
       connection_ = std::make_unique<Connection>(login_, cancel_);
     }
@@ -175,9 +176,11 @@ class ImapMailbox final : public Mailbox {
 
   const Selection& open(const std::string& folder, bool writable) {
     watch_ = {};
+    open_folder_.clear();
     const auto stored = directory_.locate(connection(), folder);
     const auto answer = connection().select(stored, writable);
     if (!answer.ok()) directory_.fail(connection(), folder, "open", answer);
+    if (!writable) open_folder_ = folder;
     return connection().selection();
   }
 
@@ -193,8 +196,10 @@ class ImapMailbox final : public Mailbox {
   std::optional<Error> run(Download& download, const std::string& folder,
                            const std::string& validity) {
     // An open folder shows only the messages that the server has announced.
-    bool is_open = is_watching(folder) && watch_.validity == validity &&
-                   download.pending_uids().back() <= watch_.top;
+    const auto last = download.pending_uids().back();
+    bool is_open = is_connected() && open_folder_ == folder &&
+                   connection().selection().validity == validity &&
+                   last <= std::max(watch_.top, connection().selection().uid_next - 1);
     const auto reader = [&]() -> Connection& {
       if (!is_open || !is_connected()) open(folder, validity, false);
       is_open = true;
@@ -303,6 +308,7 @@ class ImapMailbox final : public Mailbox {
   std::unique_ptr<Connection> connection_;
   Directory directory_;
   Watch watch_;
+  std::string open_folder_;  // If it was opened for reading alone.
   std::map<std::string, LastListing> listed_;
   bool in_call_ = false;
   bool has_acted_ = false;  // The current call has sent something that must not be sent twice.

@@ -170,6 +170,7 @@ void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>
         zone_, wide ? from - kLookBack : from, wide ? to + kLookAhead : to,
         std::min(limit, limit * kExpansionBudget / std::max<std::int64_t>(1, std::ssize(unknown)))};
     std::vector<std::string_view> bytes;
+    bytes.reserve(unknown.size());
     for (const auto* entry : unknown) bytes.emplace_back(entry->object.bytes);
     auto readings = parser_.read(bytes, window);
     auto reading = readings.begin();

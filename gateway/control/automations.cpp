@@ -217,13 +217,13 @@ Standing standing_in(const json::object& args, Time now) {
   if (recipients.empty() || recipients.everyone()) {
     throw invalid("A standing approval names its recipients: addresses, or *@a-domain.example.");
   }
-  const Standing standing{.id = crypto::random_id("s", 6),
-                          .recipients = recipients.patterns(),
-                          .released = strings_at(args, "release"),
-                          .per_day = count_at(args, "per_day", 10),
-                          .delay = span_at(args, "delay", std::chrono::minutes(5), kLongestDelay),
-                          .created = now,
-                          .expires = now + span_at(args, "expires", days(30), kLongestStanding)};
+  Standing standing{.id = crypto::random_id("s", 6),
+                    .recipients = recipients.patterns(),
+                    .released = strings_at(args, "release"),
+                    .per_day = count_at(args, "per_day", 10),
+                    .delay = span_at(args, "delay", std::chrono::minutes(5), kLongestDelay),
+                    .created = now,
+                    .expires = now + span_at(args, "expires", days(30), kLongestStanding)};
   for (const auto& source : standing.released) {
     if (source == Shown::kCalendar || source == Shown::kServices) continue;
     throw invalid(cat("--release takes calendar or services, not ", in_quotes(source), "."));

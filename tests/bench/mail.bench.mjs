@@ -39,11 +39,12 @@ const OPERATIONS = {
 };
 
 /** A served home whose mirror holds a mailbox of that size, and what that cost. */
-async function mirrored(lab, count) {
+async function mirrored(lab, address, count) {
   const home = await Home.make(NO_LIMITS);
-  const owner = await Owner.make(lab, home);
-  await lab.run("fill", owner.address, String(count));
-  const seconds = (await milliseconds(() => owner.sync())) / 1000;
+  await lab.run("fill", address, String(count));
+  let owner;
+  const addAndSync = async () => (owner = await Owner.make(lab, home, {}, { address }));
+  const seconds = (await milliseconds(addAndSync)) / 1000;
   assert.equal((await home.json("account", "list"))[0].messages, count);
   const mailbox = await mebibytes(join(lab.path, "mail", owner.address, "Maildir/cur"));
   const disk = (await mebibytes(join(home.path, "mirrors"))) / mailbox;
@@ -164,7 +165,7 @@ async function policyCosts({ owner, client: open }) {
 }
 
 export async function benchmark(lab) {
-  const small = await mirrored(lab, 20_000);
+  const small = await mirrored(lab, "user1@example.com", 20_000);
   const keys = Object.keys(OPERATIONS);
   const times = await medians([...keys.map((key) => small.calls[key]), small.oneByOne]);
   const memory = small.memory();
@@ -195,7 +196,11 @@ export async function benchmark(lab) {
     ],
   );
 
-  const large = await mirrored(lab, Number(process.env.POSTERN_LARGE ?? 200_000));
+  const large = await mirrored(
+    lab,
+    "user2@example.com",
+    Number(process.env.POSTERN_LARGE ?? 200_000),
+  );
   const rows = [];
   for (const key of keys) {
     const pair = await medians([small.calls[key], large.calls[key]]);

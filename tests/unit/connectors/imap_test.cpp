@@ -292,6 +292,12 @@ TEST_F(Imap, FetchesBatchesAndGoesOnAfterABreak) {
   EXPECT_TRUE(holds(all.at("600").bytes, "<fill-599."));
   EXPECT_LT(split(relay.take_log(), '\n').size(), 20);
 
+  follow("Sent").sync();
+  inbox.fetch();
+  relay.take_log();
+  inbox.fetch();
+  EXPECT_FALSE(holds(relay.take_log(), "EXAMINE")) << "batches share one opening of the folder";
+
   const auto give_up = [this](const Fetched&) { mailbox->folders(); };
   const Strings keys = {"1", "2"};
   EXPECT_TRUE(fails([&] { mailbox->fetch("INBOX", inbox.state.validity, keys, {}, give_up); },
