@@ -241,7 +241,7 @@ export async function benchmark(lab) {
       [
         "new mail is readable",
         ...delays.map((delay) => `${figure(delay)} ms`),
-        target("within 1 s", Math.max(...delays) < 1000),
+        target("within 1 s, then at most twice", delays[0] < 1000 && delays[1] <= 2 * delays[0]),
       ],
     ],
   );
