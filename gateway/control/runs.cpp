@@ -64,7 +64,7 @@ json::object start(Gateway& gateway, const json::object& args) {
   auto secret = gateway.tokens.create(user, token_name(options), grant);
   const auto caller = gateway.tokens.identify(secret);
   const auto token_id = caller->token().id;
-  const auto launch = gateway.runs->prepare(*caller, std::move(secret), std::move(options));
+  const auto launch = gateway.runs->prepare(*caller, secret, std::move(options));
   gateway.runs->finish_when_closed(token_id, std::move(pipe));
   require_models(gateway, *caller, grant);
   return {{"token_id", token_id}, {"launch", launch.to_json()}};

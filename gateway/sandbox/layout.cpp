@@ -67,7 +67,7 @@ bool is_within_any(std::string_view path, const Strings& folders) {
 }
 
 std::string program_path(std::string_view name) {
-  const auto own = link_target("/proc/self/exe");
+  auto own = link_target("/proc/self/exe");
   auto path = cat(own.substr(0, own.rfind('/') + 1), name);
   if (name == "postern" && exists(own)) return own;
   if (exists(path)) return path;

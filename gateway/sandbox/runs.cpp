@@ -46,7 +46,7 @@ void Runs::stop() {
   }
 }
 
-Launch Runs::prepare(const Caller& caller, std::string secret, SandboxOptions options) {
+Launch Runs::prepare(const Caller& caller, const std::string& secret, SandboxOptions options) {
   // Unsynced: a power cut that loses this also ends the run, and the only copy of the secret.
   gateway_.db.write(
       [&](Tx& tx) {

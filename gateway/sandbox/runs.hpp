@@ -21,7 +21,7 @@ class Runs : public Part {
 
   // Records that the caller's token, whose secret that is, goes into a sandbox. Gives what
   // run_captured() takes: the options with Postern's variables, and the agents' configuration.
-  Launch prepare(const Caller& caller, std::string secret, SandboxOptions options);
+  Launch prepare(const Caller& caller, const std::string& secret, SandboxOptions options);
   // Expires the token of a run that has ended. What it proposed stays in the queue.
   void finish(std::int64_t token_id);
   // Calls finish() once nobody has the other end of that pipe open.

@@ -290,6 +290,7 @@ TEST(ModelBody, KeepsEveryCharacterAndNumber) {
   const boost::json::value body = {
       {"model", "m"},
       {"system", text},
+      {"messages", boost::json::array()},
       {"temperature", 0.25},
       {"stop_sequences", boost::json::array{"a", "\\"}},
       {"tools",
