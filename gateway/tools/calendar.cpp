@@ -149,6 +149,7 @@ json::object events(Call& call) {
   const auto sights = view.events(window, query);
   const auto busy = query.empty() ? view.busy(window, true) : std::vector<Interval>();
   std::vector<Row> rows;
+  rows.reserve(sights.size() + busy.size());
   for (const auto& sight : sights) rows.push_back({sight.at.start, &sight});
   for (const auto& interval : busy) rows.push_back({to_unix(interval.start), nullptr, &interval});
   const auto earlier = [](const Row& a, const Row& b) { return a.start < b.start; };

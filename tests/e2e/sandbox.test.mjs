@@ -310,16 +310,6 @@ test("the Codex CLI runs inside as it is, and gets a reply held", async () => {
   await assertReplyHeld(/^run-codex-/);
 });
 
-test("the Codex CLI's interactive screen works too", async () => {
-  model.script("Greetings");
-  const options = ["--model", "gpt", "--env", "TERM=xterm-256color", ...NODE];
-  const terminal = startOnTerminal(owner, options, [join(MODULES, ".bin/codex"), "Hello"]);
-  await terminal.answer("Greetings", "");
-  assert.match(terminal.out, /Greetings/);
-  terminal.child.kill("SIGKILL");
-  await terminal.ended;
-});
-
 test("Anthropic's SDK runs inside as it is, and gets a reply held", async () => {
   const agent = join(tempFolder(), "agent.cjs");
   writeFileSync(

@@ -31,7 +31,12 @@ export function startOnTerminal(owner, options, command) {
   const shell = `stty rows 31 cols 97; exec ${line}`;
   const terminal = start("script", ["-qec", shell, "/dev/null"], { keepInput: true });
   terminal.answer = async (words, typed) => {
-    await until(`it says ${words}`, () => terminal.out.includes(words) || "code" in terminal);
+    try {
+      await until(`it says ${words}`, () => terminal.out.includes(words) || "code" in terminal);
+    } catch (error) {
+      terminal.child.kill("SIGKILL"); // It would keep the test file from ending.
+      throw error;
+    }
     terminal.child.stdin.write(typed);
   };
   return terminal;
