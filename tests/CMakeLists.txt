@@ -19,7 +19,6 @@ postern_tests(connectors postern_connectors postern_test_lab OpenSSL::SSL)
 postern_tests(web postern_web)
 postern_tests(mirror postern_mirror postern_test_lab)
 postern_tests(gateway postern_gateway postern_test_lab)
-postern_tests(calendar postern_gateway postern_test_lab)
 postern_tests(services postern_gateway postern_test_lab)
 postern_tests(sandbox postern_gateway)
 

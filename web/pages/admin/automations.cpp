@@ -220,6 +220,7 @@ Response new_standing_page(const Frame& frame, const FormState& state,
   }
   const Fields fields(state);
   std::vector<Choice> choices;
+  choices.reserve(automations.size());
   for (const auto& one : automations) {
     choices.push_back(
         {one.name, one.name,
