@@ -51,3 +51,6 @@ foreach(source IN LISTS programs)
   add_executable(fuzz-${name})
   target_link_libraries(fuzz-${name} PRIVATE ${name}_parsers)
 endforeach()
+# Only this one opens files.
+target_sources(backup_parsers PRIVATE ${PROJECT_SOURCE_DIR}/gateway/upkeep/archive.cpp
+                                      ${PROJECT_SOURCE_DIR}/gateway/support/files.cpp)
