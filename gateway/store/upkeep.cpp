@@ -91,6 +91,10 @@ void prune_keyed_requests(sql::Connection& db) {
       "AND NOT EXISTS (SELECT 1 FROM drafts WHERE id = result_id)");
 }
 
+bool has_orphaned_actions(sql::Connection& db, std::string_view kind) {
+  return db.integer("SELECT EXISTS " ORPHANED_ACTIONS, kind) == 1;
+}
+
 std::int64_t erase_orphaned_actions(sql::Connection& db, std::string_view kind) {
   if (db.run("DELETE FROM action_versions WHERE action IN " ORPHANED_ACTIONS, kind) == 0) return 0;
   db.run(

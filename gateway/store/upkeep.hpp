@@ -27,7 +27,9 @@ std::int64_t prune_tokens(sql::Connection& db, Time before, std::int64_t most);
 // The idempotency keys of what those have removed.
 void prune_keyed_requests(sql::Connection& db);
 
-// Empties the ended actions whose account is gone, and gives them that kind. Counts them.
+// Ended actions whose account is gone, and which are not of that kind yet.
+bool has_orphaned_actions(sql::Connection& db, std::string_view kind);
+// Empties those, and gives them that kind. Counts them.
 std::int64_t erase_orphaned_actions(sql::Connection& db, std::string_view kind);
 void erase_run_output(sql::Connection& db, std::int64_t user_id);
 

@@ -47,9 +47,13 @@ void Retention::sweep(const std::stop_token& stop) {
   };
   const auto& settings = gateway_.settings;
   const auto now = gateway_.now();
-  // Those that were being sent when their account went.
-  auto records =
-      repeat([](Tx& tx) { return store::erase_orphaned_actions(tx.db, ErasedKind::kName); });
+  std::int64_t records = 0;
+  // Those that were being sent when their account went. Looking reads every action, so the writer
+  // is spared it.
+  if (store::has_orphaned_actions(*gateway_.db.read(), ErasedKind::kName)) {
+    records =
+        repeat([](Tx& tx) { return store::erase_orphaned_actions(tx.db, ErasedKind::kName); });
+  }
   if (settings.keep_actions > Seconds(0)) {
     for (const auto prune : {store::prune_actions, store::prune_drafts, store::prune_tokens}) {
       records += repeat([&](Tx& tx) { return prune(tx.db, now - settings.keep_actions, kBatch); });
