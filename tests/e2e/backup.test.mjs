@@ -5,7 +5,9 @@ import {
   existsSync,
   readFileSync,
   readdirSync,
+  renameSync,
   statSync,
+  utimesSync,
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -22,6 +24,7 @@ import { tempFolder, until } from "./support/process.mjs";
 import { folderWith } from "./support/runs.mjs";
 import { Service } from "./support/service.mjs";
 import { Tripwire } from "./support/tripwire.mjs";
+import { Owner } from "./support/world.mjs";
 
 const LETTER = { to: ["ana@example.net"], subject: "Hello" };
 const TO_TRACKER =
@@ -98,6 +101,11 @@ test("a restored home sends nothing twice, and waits for each user's look", asyn
   await owner.assertSentOnly(3);
   assert.deepEqual(await states(), ["done", "done", "done"]);
   assert.equal(owner.folder("Sent").length, 4);
+  // It came between the backup and the restore, and shows up only now.
+  const late = world.lab.file(mail({ To: owner.address, From: "late@example.org" }));
+  utimesSync(late, second, second);
+  renameSync(late, join(world.lab.path, "mail", owner.address, "Maildir/new/late"));
+  await until("the late mail is there", async () => (await agent.search({ from: "late" })).length);
   await owner.deliver("INBOX", [mail({ From: "new@example.org" })]);
   const runs = await until("new mail starts a run", async () => {
     const found = await home.json("automation", "runs");
@@ -228,24 +236,7 @@ test("after a rotation under `serve` every secret works, and the old key opens n
 
 test("a rotation that is killed at any step leaves a home that opens", async () => {
   const home = await Home.make();
-  await home.ok(["user", "add", "ada", "--password-stdin"], "a long dashboard password");
-  const { imap, smtp, ca_file, password } = world.lab;
-  await home.ok(
-    [
-      "account",
-      "add",
-      "work",
-      "--address",
-      "ada@example.com",
-      "--imap",
-      imap,
-      "--smtp",
-      smtp,
-      "--ca-file",
-      ca_file,
-    ],
-    password,
-  );
+  await Owner.make(world.lab, home);
   const wire = new Tripwire();
   const rotations = new Set();
   for (let step = 1, code; code !== 0; step++) {

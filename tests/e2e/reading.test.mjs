@@ -353,23 +353,7 @@ describe("reading", () => {
     const address = `big.${owner.address}`;
     await world.lab.run("fill", address, "1500");
     await owner.home.stop();
-    const { imap, smtp, ca_file, password } = world.lab;
-    await owner.ok(
-      [
-        "account",
-        "add",
-        "big",
-        "--address",
-        address,
-        "--imap",
-        imap,
-        "--smtp",
-        smtp,
-        "--ca-file",
-        ca_file,
-      ],
-      password,
-    );
+    await owner.connect("big", address);
     const agent = await owner.agent("read-only");
     await owner.home.serve();
     const early = await agent.call("mail_search");

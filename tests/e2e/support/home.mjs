@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { POSTERN, output, run, start, tempFolder, until } from "./process.mjs";
+import { POSTERN, output, printed, run, start, tempFolder } from "./process.mjs";
 
 export const FREE_PORTS = ["--listen", "127.0.0.1:0", "--dashboard", "localhost:0"];
 
@@ -48,10 +48,8 @@ export class Home {
     const [program, ...args] = [...through, POSTERN, "--home", this.path, "serve", ...FREE_PORTS];
     const server = start(program, args);
     this.server = server;
-    [, this.url, this.dashboard] = await until("serve listens", () => {
-      assert.equal(server.code, undefined, server.err);
-      return /Agents: +(\S+)\/mcp\nDashboard: +(\S+)\/\n/.exec(server.out);
-    });
+    const addresses = /Agents: +(\S+)\/mcp\nDashboard: +(\S+)\/\n/;
+    [, this.url, this.dashboard] = await printed(server, addresses);
   }
 
   async stop(signal = "SIGTERM") {

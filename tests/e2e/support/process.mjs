@@ -43,6 +43,19 @@ export function start(program, args, { input = "", env = {}, keepInput = false }
   return running;
 }
 
+/** The match, as soon as a started program has printed it. */
+export function printed(running, pattern) {
+  return new Promise((resolve, reject) => {
+    const fail = () => reject(new Error(`it never printed ${pattern}:\n${running.err}`));
+    setTimeout(fail, 60_000).unref();
+    running.ended.then(fail, reject);
+    running.child.stdout.on("data", () => {
+      const match = pattern.exec(running.out);
+      if (match) resolve(match);
+    });
+  });
+}
+
 export const run = (program, args, options) => start(program, args, options).ended;
 
 /** What a program that must succeed printed. */

@@ -20,16 +20,20 @@ export class Owner {
   }
 
   async addAccount(name, address, folders, options = []) {
-    const { lab } = this;
     for (const [folder, messages] of Object.entries(folders)) {
       await this.deliver(folder, messages, address);
     }
+    await this.connect(name, address, options);
+    await this.sync();
+  }
+
+  async connect(name, address, options = []) {
+    const { lab } = this;
     const servers = ["--imap", lab.imap, "--smtp", lab.smtp_starttls, "--ca-file", lab.ca_file];
     await this.ok(
       ["account", "add", name, "--address", address, ...servers, ...options],
       lab.password,
     );
-    await this.sync();
   }
 
   ok(args, input) {

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "connectors/graph/client.hpp"
+#include "connectors/graph/mail.hpp"
 #include "tests/unit/mail_providers/graph_account.hpp"
 
 namespace postern::test::suite {
@@ -150,6 +151,17 @@ TEST_F(GraphMail, TrustsNeitherTheOrderNorThePromptnessOfADelta) {
   EXPECT_EQ(std::pair(inbox.held.size(), archive.held.size()), std::pair(0UL, 1UL));
 }
 
+TEST_F(GraphMail, StillDoubtsALateDeltaAfterARequestHasFailed) {
+  fill({"a"});
+  inbox.sync();
+  account.in_outlook({{"late", true}});
+  mailbox->move(inbox.at("a"), "Archive");
+  account.fault({{"kind", "unavailable"}, {"match", "delta"}});
+  EXPECT_TRUE(fails([&] { inbox.sync(); }, Code::upstream, "503"));
+  inbox.sync();
+  EXPECT_EQ(inbox.held.size(), 0);
+}
+
 TEST_F(GraphMail, TakesADraftThatWasEditedOrSentForAnotherMessage) {
   Copy drafts{mailbox.get(), "Drafts"};
   mailbox->append("Drafts", mail("plan"), kDraft);
@@ -266,6 +278,12 @@ TEST_F(GraphMail, SendsToNobodyWhomTheEnvelopeLacks) {
   const Strings to{"ana@example.org", "bo@example.org", "cy@example.org"};
   EXPECT_EQ(send(header, to).delivery, Delivery::sent);
   EXPECT_EQ(account.sent().at(0).to, to);
+}
+
+TEST_F(GraphMail, SendsTheLargestMailThatCanBeHeldThoughItsHeaderGrows) {
+  constexpr std::size_t kLargest = 3'000'000;
+  ASSERT_TRUE(!graph_size_refusal(kLargest) && graph_size_refusal(kLargest + 1));
+  EXPECT_EQ(send("", {"ana@example.org"}, std::string(kLargest, 'x')).delivery, Delivery::sent);
 }
 
 TEST_F(GraphMail, SortsWhatGoesWrongWithASend) {
