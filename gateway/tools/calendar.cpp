@@ -1,7 +1,5 @@
 // The tools that read calendars and propose changes to them. Each works through the view that the
 // caller's grant makes.
-#include "gateway/tools/calendar.hpp"
-
 #include "gateway/calendar/proposal.hpp"
 #include "gateway/gateway.hpp"
 #include "gateway/tools/declarations.hpp"

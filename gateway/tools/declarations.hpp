@@ -25,6 +25,8 @@ json::object summary_json(Call& call, const mirror::Summary& mail);
 json::object action_json(Call& call, const Action& action);
 // Adds the mark that mail is untrusted, and says so if the mirror is partial or stale.
 json::object mail_result(const mirror::View& view, json::object result, Strings notes = {});
+// Adds `invitation`, the event that the mail invites to, if it has one that the caller may read.
+void add_invitation(Call& call, const mirror::Mail& mail, json::object& result);
 
 // The action's state, held back for up to `wait` while it may still change by itself or, if
 // `while_held`, by the owner's decision.

@@ -1,7 +1,6 @@
 // The tools that read mail. Each reads through the view that the caller's grant makes.
 #include "connectors/mime/reply.hpp"
 #include "gateway/gateway.hpp"
-#include "gateway/tools/calendar.hpp"
 #include "gateway/tools/declarations.hpp"
 #include "policy/values/unicode.hpp"
 
