@@ -108,9 +108,7 @@ class Drawing {
                           : answer == "declined" ? "Decline"
                                                  : "Accept tentatively";
     }
-    if (!before_ ? plan_.verb == Verb::create || !shown().event().recurring
-                 : !before_->event().recurring)
-      return;
+    if (plan_.verb == Verb::create || !(before_ ? *before_ : *after_).event().recurring) return;
     out_.scope = plan_.scope == Scope::one ? "Only this occurrence"
                  : plan_.scope == Scope::following
                      ? "This and all following occurrences"

@@ -153,7 +153,7 @@ void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>
     if (expansion.cut.value_or(to) >= to) return;
     note(!shelf.access.details ? std::string(kMissingTimes)
                                : cat(in_quotes(entry->event(0, shelf.access.secrets).title),
-                                     " repeats too often, and ", "is cut off at the limit of ",
+                                     " repeats too often, and is cut off at the limit of ",
                                      gateway_.settings.occurrences,
                                      " occurrences (limits.occurrences). Ask for a shorter span."));
   };

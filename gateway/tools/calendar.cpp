@@ -21,6 +21,7 @@ constexpr Seconds kLongestSearchForSlots = std::chrono::days(366);
 constexpr std::size_t kMostSlots = 200;
 constexpr std::size_t kDescriptionInAList = 300;
 constexpr std::size_t kGuestsInAList = 20;
+constexpr std::size_t kMostInAnInvitation = 20;
 
 Interval window_of(const Call& call, const WallClock& clock) {
   const auto start = text_at(call.args, "start");
@@ -84,14 +85,15 @@ json::object interval_json(const WallClock& clock, const Interval& interval) {
   return {{"start", clock.rfc3339(interval.start)}, {"end", clock.rfc3339(interval.end)}};
 }
 
-json::object calendar_result(Call& call, const View& view, json::object result) {
+json::object calendar_result(const Call& call, const View& view, json::object result) {
   result["time_zone"] = call.caller.user.time_zone;
   if (const auto notes = view.notes(); !notes.empty()) result["notes"] = to_array(notes);
   if (view.partial()) result["partial"] = true;
   return result;
 }
 
-json::object events_result(Call& call, const View& view, json::array events, bool with_details) {
+json::object events_result(const Call& call, const View& view, json::array events,
+                           bool with_details) {
   json::object result;
   result["events"] = std::move(events);
   if (with_details) {
@@ -104,7 +106,7 @@ json::object events_result(Call& call, const View& view, json::array events, boo
 json::array invitation_json(const Call& call, const View& view, const Invitation& invitation) {
   json::array events;
   for (const auto& sight : invitation.sights) {
-    if (events.size() == kGuestsInAList) break;
+    if (events.size() == kMostInAnInvitation) break;
     auto& event = events.emplace_back(whole_event_json(call, view, sight)).as_object();
     event["method"] = invitation.method;
     if (invitation.method == "CANCEL") event["cancelled"] = true;
@@ -168,6 +170,7 @@ json::object events(Call& call) {
       ++next;
   }
   json::array list;
+  // `used` is an estimate of the bytes of JSON so far.
   for (std::int64_t used = 0; next != rows.end() && used < call.gateway.settings.text_bytes;
        ++next) {
     if (next->sight == nullptr) {

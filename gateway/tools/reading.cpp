@@ -11,6 +11,8 @@ using policy::Ability;
 
 constexpr std::size_t kPeopleInAList = 20;
 constexpr std::size_t kQuotesLookBack = 30;
+constexpr std::size_t kMostInAThreadPage = 50;
+constexpr std::string_view kMasked = "One-time codes and sign-in links are hidden from this token.";
 
 json::object person_json(const Contact& contact) {
   return {{"name", contact.name}, {"address", contact.address}};
@@ -52,8 +54,7 @@ void add_page(json::object& result, std::string_view key, std::string_view text,
 
 Strings notes_on(const mirror::Mail& mail) {
   auto notes = mail.message.notes;
-  if (mail.masked)
-    notes.emplace_back("One-time codes and sign-in links are hidden from this token.");
+  if (mail.masked) notes.emplace_back(kMasked);
   if (!mail.access.bodies) notes.emplace_back("This token reads headers alone.");
   return notes;
 }
@@ -162,7 +163,7 @@ json::object thread(Call& call) {
 
   // Earlier pages are read too, since this one may quote them.
   const auto from = first - std::min(first, kQuotesLookBack);
-  const auto until = std::min(members.size(), first + 50);
+  const auto until = std::min(members.size(), first + kMostInAThreadPage);
   std::vector<mirror::Mail> mails;
   Strings texts;
   for (auto i = from; i < until; ++i) {
@@ -215,8 +216,7 @@ json::object attachment(Call& call) {
   }
   if (content.text && !wants_bytes) {
     add_page(result, "text", *content.text, offset_of(call), page_bytes(call));
-    if (file.masked)
-      notes.emplace_back("One-time codes and sign-in links are hidden from this token.");
+    if (file.masked) notes.emplace_back(kMasked);
     // A small file's bytes come along unasked.
     if (mail.access.secrets && content.bytes.size() + content.text->size() < page_bytes(call) / 2) {
       result["base64"] = base64(content.bytes);
