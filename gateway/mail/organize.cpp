@@ -141,7 +141,13 @@ bool can_undo(sql::Connection& db, const Action& action, const Content& content)
   const auto earlier = store::keyed_request(db, action.token_id, undo_key(action));
   if (!earlier) return true;
   const auto state = store::action_by_id(db, earlier->result_id).value().state;
-  return state == State::failed || state == State::rejected || state == State::expired;
+  return state == State::failed || state == State::rejected || state == State::withdrawn ||
+         state == State::expired;
+}
+
+// As the owner sees it: a token that reads headers alone is shown no sign of a code in the text.
+bool holds_secret(const mirror::View& owner_view, std::string_view id) {
+  return !require_mail(owner_view, id).hidden.empty();
 }
 
 }  // namespace
@@ -151,10 +157,12 @@ OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& 
     throw invalid("Give `ids` and at least one of `unread`, `flagged` and `move_to`.");
   }
   const auto view = mailboxes_.view(caller);
+  const auto owner_view = mailboxes_.owner_view(caller.user.id);
+  const bool puts_away = !wish.move_to.empty() || wish.unread == false;
   Plan plan;
   std::vector<Change> changes;
   Strings seen;
-  bool security_mail = false;
+  bool hides_secret = false;
   for (const auto& id : wish.ids) {
     if (contains(seen, id)) continue;
     seen.push_back(id);
@@ -189,11 +197,11 @@ OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& 
                        "No token may move mail into Sent or Drafts. Choose another folder."};
       return plan;
     }
-    security_mail = security_mail || mail.masked || !mail.hidden.empty();
+    hides_secret = hides_secret || (puts_away && holds_secret(owner_view, id));
     plan.proposal.account_id = box->account.id;
     add_changes(changes, mail.summary, *box->mirror, wish, target);
   }
-  if (security_mail && (!wish.move_to.empty() || wish.unread == false)) {
+  if (hides_secret) {
     plan.decision = {Verdict::hold, "mail.organize",
                      "This would put a mail with a sign-in code or link out of sight."};
   }

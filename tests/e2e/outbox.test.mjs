@@ -202,6 +202,24 @@ describe("the outbox", () => {
     await owner.assertSentOnly(0);
   });
 
+  test("hiding a mail with a code is held, also for a token that reads headers alone", async () => {
+    const owner = await world.owner({
+      INBOX: [
+        mail({ Subject: "Welcome", text: "Your verification code is 739204." }),
+        mail({ Subject: "Lunch" }),
+      ],
+    });
+    const agent = await owner.agent(
+      '[mail.read]\nbodies = false\n[mail.organize]\nfolders = ["Archive"]',
+    );
+    const markRead = async (words) => {
+      const ids = [(await agent.find(words)).id];
+      return (await agent.call("mail_organize", { ids, unread: false })).state;
+    };
+    assert.equal(await markRead("Welcome"), "held");
+    assert.equal(await markRead("Lunch"), "done");
+  });
+
   test("an expired token makes no calls, and its mail can still be approved", async () => {
     const grant = 'expires = "3s"\n[mail.send]\nmode = "approve"\nrecipients = ["*"]';
     const { owner, agent, id } = await holding(null, NOTE, grant);
