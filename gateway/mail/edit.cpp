@@ -164,8 +164,8 @@ Action move_to_drafts(Gateway& gateway, const User& user, std::string_view id,
   try {
     return gateway.outbox.reject(
         user, id, "Moved to Drafts, to be finished by hand. Do not propose it again.");
-  } catch (const Error&) {
-    // It has left meanwhile, and a draft of it could be sent a second time.
+  } catch (...) {
+    // It has left meanwhile, or still can, and a draft of it could be sent a second time.
     box->mirror->remove_draft(copy);
     throw;
   }
