@@ -109,7 +109,10 @@ void furnish(Launch& launch, const std::string& token, const std::vector<Usable>
     const auto* vendor = is_anthropic(route) ? "ANTHROPIC" : "OPENAI";
     variables.insert(
         {{cat(vendor, "_BASE_URL"), base_url(route)}, {cat(vendor, "_API_KEY"), token}});
-    if (!model_of(first).empty()) variables.emplace("POSTERN_MODEL", model_of(first));
+  }
+  // In the order in which the assistant chooses its API.
+  for (const auto* route : {anthropic, openai}) {
+    if (!model_of(route).empty()) variables.emplace("POSTERN_MODEL", model_of(route));
   }
   const auto codex = cat(kConfigFolder, "/codex");
   const auto claude = cat(kConfigFolder, "/claude");

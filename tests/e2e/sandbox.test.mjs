@@ -344,3 +344,12 @@ test("the connection lines offer `run` first", async () => {
   const { err } = await world.home.run(["token", "create", "t", "--preset", "replies"]);
   assert.match(err, /postern run --home [^]*claude mcp add[^]*Warning: an agent that has your/);
 });
+
+test("with two vendors, POSTERN_MODEL is of the one that the assistant asks", async () => {
+  const other = await world.owner();
+  await model.addTo(other, "gpt", "openai");
+  await model.addTo(other, "claude", "anthropic");
+  const options = ["--model", "gpt:first", "--model", "claude:second"];
+  const { out, err } = await startRun(other, options, 'echo "$POSTERN_MODEL"').ended;
+  assert.equal(out, "second\n", err);
+});
