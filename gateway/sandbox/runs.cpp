@@ -73,14 +73,11 @@ void Runs::finish(std::int64_t token_id) {
   // If a power cut loses this, the next start does it again.
   gateway_.db.write(
       [&](Tx& tx) {
-        const auto now = gateway_.now();
-        if (!store::end_run(tx.db, token_id, now)) return;
-        auto token = store::token_by_id(tx.db, token_id).value();
-        token.expires = std::min(token.expires.value_or(now), now);
-        store::update_token(tx.db, token);
+        if (!store::end_run(tx.db, token_id, gateway_.now())) return;
+        gateway_.tokens.expire(tx, token_id);
+        const auto token = store::token_by_id(tx.db, token_id).value();
         const auto user = store::user_by_id(tx.db, token.user_id).value();
         gateway_.audit.append(tx, {user.name, token.name, "run.ended", "allow"});
-        gateway_.tokens.forget_after(tx, user.id);
       },
       Survives::crash);
   const std::lock_guard lock(parts_->mutex);
