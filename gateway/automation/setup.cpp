@@ -39,8 +39,9 @@ void require_visible(const mirror::View& view, const MailFilter& filter) {
 
 Automation add(Gateway& gateway, const User& user, Automation wanted, policy::Grant grant,
                const json::object& sandbox) {
-  if (!grant.read)
+  if (!grant.read) {
     throw invalid("The grant reads no mail, so none could start it. Add [mail.read].");
+  }
   grant.may_ask = false;
   auto& filter = wanted.filter;
   filter.senders = policy::AddressSet::parse(filter.senders).value().patterns();

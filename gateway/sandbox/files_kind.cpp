@@ -40,8 +40,9 @@ Strings notes_on(const Change& change) {
   if (before.type == Type::link) {
     notes.push_back(cat(replaced ? "It replaces a link to " : "A link to ", shown_path(old_bytes)));
   }
-  if (before.type == Type::folder)
+  if (before.type == Type::folder) {
     notes.emplace_back(replaced ? "It replaces a folder." : "A folder.");
+  }
   if (after.type == Type::folder) notes.emplace_back("A new folder.");
   if (after.type == Type::file && after.executable != before.executable) {
     notes.emplace_back(after.executable ? "It becomes executable." : "It stops being executable.");

@@ -20,8 +20,8 @@ class Runs : public Part {
   void stop() override;
 
   // Records that the caller's token, whose secret that is, goes into a sandbox. Any workdir is
-  // named as it will be inside. Gives what
-  // run_captured() takes: the options with Postern's variables, and the agents' configuration.
+  // named as it will be inside. Gives what run_captured() takes: the options with Postern's
+  // variables, and the agents' configuration.
   Launch prepare(const Caller& caller, const std::string& secret, SandboxOptions options);
   // Expires the token of a run that has ended. What it proposed stays in the queue.
   void finish(std::int64_t token_id);

@@ -1,3 +1,4 @@
+// The daily caps on requests to services and to models.
 #pragma once
 
 #include "gateway/identity/limits.hpp"

@@ -1,3 +1,4 @@
+// What the owner is shown of a request to a service.
 #pragma once
 
 #include "gateway/services/call.hpp"

@@ -48,8 +48,9 @@ std::string unpacked(http::Response& response, std::size_t limit) {
     if (!iequals(name, "Content-Encoding") && !iequals(name, "Transfer-Encoding")) continue;
     for (const auto part : split(value, ',')) {
       auto coding = lower(trim(part));
-      if (!contains(Strings{"", "identity", "chunked"}, coding))
+      if (!contains(Strings{"", "identity", "chunked"}, coding)) {
         codings.push_back(std::move(coding));
+      }
     }
   }
   if (codings.empty() || response.body.empty()) return std::move(response.body);
