@@ -1,9 +1,9 @@
 // The agent supplies every id. Search, contacts and arrivals are under read/.
 #include "gateway/mirror/view.hpp"
-#include "connectors/mime/html_body.hpp"
 
 #include <algorithm>
 
+#include "connectors/mime/html_body.hpp"
 #include "gateway/mirror/masking.hpp"
 #include "gateway/mirror/parts.hpp"
 #include "gateway/mirror/read/lens.hpp"
