@@ -145,11 +145,6 @@ bool can_undo(sql::Connection& db, const Action& action, const Content& content)
          state == State::expired;
 }
 
-// As the owner sees it: a token that reads headers alone is shown no sign of a code in the text.
-bool holds_secret(const mirror::View& owner_view, std::string_view id) {
-  return !require_mail(owner_view, id).hidden.empty();
-}
-
 }  // namespace
 
 OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& wish) {
@@ -157,12 +152,11 @@ OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& 
     throw invalid("Give `ids` and at least one of `unread`, `flagged` and `move_to`.");
   }
   const auto view = mailboxes_.view(caller);
-  const auto owner_view = mailboxes_.owner_view(caller.user.id);
-  const bool puts_away = !wish.move_to.empty() || wish.unread == false;
   Plan plan;
   std::vector<Change> changes;
   Strings seen;
-  bool hides_secret = false;
+  bool security_mail = false;
+  bool text_unseen = false;
   for (const auto& id : wish.ids) {
     if (contains(seen, id)) continue;
     seen.push_back(id);
@@ -197,13 +191,18 @@ OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& 
                        "No token may move mail into Sent or Drafts. Choose another folder."};
       return plan;
     }
-    hides_secret = hides_secret || (puts_away && holds_secret(owner_view, id));
+    security_mail = security_mail || mail.masked || !mail.hidden.empty();
+    // To hold only those with a code would tell the token something of the text.
+    text_unseen = text_unseen || !mail.access.bodies;
     plan.proposal.account_id = box->account.id;
     add_changes(changes, mail.summary, *box->mirror, wish, target);
   }
-  if (hides_secret) {
+  if ((security_mail || text_unseen) && (!wish.move_to.empty() || wish.unread == false)) {
     plan.decision = {Verdict::hold, "mail.organize",
-                     "This would put a mail with a sign-in code or link out of sight."};
+                     security_mail
+                         ? "This would put a mail with a sign-in code or link out of sight."
+                         : "This token reads headers alone, so this might put a mail with a "
+                           "sign-in code or link out of sight."};
   }
   const auto count = static_cast<int>(seen.size());
   plan.proposal.kind = kName;

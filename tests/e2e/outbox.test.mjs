@@ -202,7 +202,7 @@ describe("the outbox", () => {
     await owner.assertSentOnly(0);
   });
 
-  test("hiding a mail with a code is held, also for a token that reads headers alone", async () => {
+  test("a token that reads headers alone cannot hide a code, nor tell where one is", async () => {
     const owner = await world.owner({
       INBOX: [
         mail({ Subject: "Welcome", text: "Your verification code is 739204." }),
@@ -212,12 +212,13 @@ describe("the outbox", () => {
     const agent = await owner.agent(
       '[mail.read]\nbodies = false\n[mail.organize]\nfolders = ["Archive"]',
     );
-    const markRead = async (words) => {
+    for (const words of ["Welcome", "Lunch"]) {
       const ids = [(await agent.find(words)).id];
-      return (await agent.call("mail_organize", { ids, unread: false })).state;
-    };
-    assert.equal(await markRead("Welcome"), "held");
-    assert.equal(await markRead("Lunch"), "done");
+      const state = async (wish) => (await agent.call("mail_organize", { ids, ...wish })).state;
+      assert.equal(await state({ unread: false }), "held");
+      assert.equal(await state({ move_to: "Archive" }), "held");
+      assert.equal(await state({ flagged: true }), "done");
+    }
   });
 
   test("an expired token makes no calls, and its mail can still be approved", async () => {
