@@ -86,6 +86,7 @@ std::int64_t save_account(Gateway& gateway, const User& user, Account account,
 
 void remove_account(Gateway& gateway, const User& user, const Account& account) {
   gateway.db.write([&](Tx& tx) {
+    store::assign_organizing(tx.db, OrganizeKind::kName, account.id);
     gateway.outbox.stop_waiting(
         tx, user.id, [&](const Action& action) { return action.account_id == account.id; },
         "Its account was removed.");

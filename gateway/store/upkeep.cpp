@@ -91,6 +91,16 @@ void prune_keyed_requests(sql::Connection& db) {
       "AND NOT EXISTS (SELECT 1 FROM drafts WHERE id = result_id)");
 }
 
+void assign_organizing(sql::Connection& db, std::string_view kind, std::int64_t account_id) {
+  db.run(
+      "UPDATE actions SET account_id = ?2 WHERE kind = ?1 AND "
+      "user_id = (SELECT user_id FROM accounts WHERE id = ?2) AND EXISTS ("
+      "SELECT 1 FROM action_versions v, json_each(v.payload, '$.changes') c WHERE v.action = "
+      "number "
+      "AND c.value ->> 'account' = (SELECT name FROM accounts WHERE id = ?2))",
+      kind, account_id);
+}
+
 bool has_orphaned_actions(sql::Connection& db, std::string_view kind) {
   return db.integer("SELECT EXISTS " ORPHANED_ACTIONS, kind) == 1;
 }

@@ -27,6 +27,9 @@ std::int64_t prune_tokens(sql::Connection& db, Time before, std::int64_t most);
 // The idempotency keys of what those have removed.
 void prune_keyed_requests(sql::Connection& db);
 
+// An action has one account, but one of that kind may change mail in several. This makes the named
+// account that of each which changes mail in it.
+void assign_organizing(sql::Connection& db, std::string_view kind, std::int64_t account_id);
 // Ended actions whose account is gone, and which are not of that kind yet.
 bool has_orphaned_actions(sql::Connection& db, std::string_view kind);
 // Empties those, and gives them that kind. Counts them.
