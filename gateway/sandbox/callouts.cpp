@@ -2,7 +2,9 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
 #include <array>
+#include <set>
 
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
@@ -55,13 +57,19 @@ bool is_script(const Change& change) {
 
 bool is_binary(const Change& change) { return change.writes_file() && !is_text(change.new_bytes); }
 
+std::multiset<std::string_view> lines_that_hide(std::string_view text) {
+  std::multiset<std::string_view> lines;
+  for (const auto line : split(text, '\n')) {
+    if (reveal_invisible(line, "\t\r") != line) lines.insert(line);
+  }
+  return lines;
+}
+
 bool hides_characters(const Change& change) {
   if (shown_path(change.path) != change.path) return true;
   if (!change.writes_file() || is_binary(change)) return false;
-  const auto growth = [](const std::string& text) {
-    return reveal_invisible(text, "\n\t\r").size() - text.size();
-  };
-  return growth(change.new_bytes) > growth(change.old_bytes);
+  return !std::ranges::includes(lines_that_hide(change.old_bytes),
+                                lines_that_hide(change.new_bytes));
 }
 
 constexpr std::array<Callout, 11> kCallouts = {{

@@ -196,6 +196,19 @@ test("on a terminal the diff is offered at once", async () => {
   assert.deepEqual([(await elsewhere.ended).code, contents(folder)], [0, {}]);
 });
 
+test("an invisible character is called out though another went, but not where it was before", async () => {
+  const folder = folderWith({ swapped: "a\u200bb\nc\n", kept: "a\u200bb\nc\n" });
+  const id = await propose(folder, `printf 'ab\\nc\\342\\200\\256\\n' >swapped; echo d >>kept`);
+  assert.deepEqual(
+    (await owner.card(id)).files.map((file) => [file.path, file.callouts.join()]),
+    [
+      ["kept", ""],
+      ["swapped", "invisible characters"],
+    ],
+  );
+  await home.ok(["actions", "reject", id]);
+});
+
 test("the card shows every line, and calls out what runs, instructs or cannot be seen", async (t) => {
   const lines = Array.from({ length: 30 }, (_, n) => `Line ${n + 1}\n`).join("");
   const folder = folderWith({ "notes.txt": lines, tool: "echo\n", "old.txt": "Gone.\n" });
