@@ -65,9 +65,11 @@ std::shared_ptr<calendar::Mirror> Calendars::mirror_of(const Mailbox& box) {
   auto& open = by_account_[account.id];
   if (open.serial >= box.serial) return open.mirror;
   if (open.mirror) open.mirror->stop();
-  open = {account.user_id, box.serial};
+  // The serial comes last, so that the next call tries again after a failure.
+  open = {account.user_id, open.serial};
   if (!account.has_calendars()) {
     mirror::Account::erase_files(path);
+    open.serial = box.serial;
     return nullptr;
   }
   const auto& settings = gateway_.settings;
@@ -81,6 +83,7 @@ std::shared_ptr<calendar::Mirror> Calendars::mirror_of(const Mailbox& box) {
       .parse_time = settings.parse_time,
       .clock = gateway_.now});
   if (running_) open.mirror->start();
+  open.serial = box.serial;
   return open.mirror;
 }
 

@@ -1,6 +1,7 @@
 #include "gateway/calendar/change_kind.hpp"
 
 #include "connectors/submit.hpp"
+#include "gateway/base/log.hpp"
 #include "gateway/calendar/calendars.hpp"
 #include "gateway/calendar/mirror.hpp"
 #include "gateway/gateway.hpp"
@@ -52,7 +53,11 @@ Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan
         source->write(*calendar, {write.name, write.etag, bytes}, [&] { step.commit(); }));
   }
   // Whoever learns the outcome should find it in the calendar.
-  if (const auto mirror = gateway_.calendars->mirror_of(*box)) mirror->catch_up();
+  try {
+    if (const auto mirror = gateway_.calendars->mirror_of(*box)) mirror->catch_up();
+  } catch (const std::exception& fault) {
+    log_fault("calendar", fault);  // The outcome is known all the same.
+  }
   return outcome;
 }
 
