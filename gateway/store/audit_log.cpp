@@ -38,7 +38,7 @@ std::vector<AuditEntry> audit_entries(sql::Connection& db, const AuditFilter& fi
   return all(
       db.query("SELECT number, at, user, token, event, verdict, rule, ids, addresses, key_id, mac "
                "FROM audit WHERE number > ?1 AND (?2 = '' OR user = ?2 COLLATE NOCASE) "
-               "AND (?3 = '' OR token = ?3 COLLATE NOCASE OR instr(token, ?3 || '/') = 1) "
+               "AND (?3 = '' OR instr(lower(token || '/'), lower(?3 || '/')) = 1) "
                "AND (?4 = '' OR event = ?4 OR instr(event, ?4 || '.') = 1) "
                "AND (?5 = '' OR verdict = ?5) AND (?6 = '' OR "
                "instr(lower(' ' || ids || ' ' || addresses || ' '), lower(' ' || ?6 || ' '))) "

@@ -76,6 +76,15 @@ describe("the commands", () => {
     }
   });
 
+  test("the audit log finds a token and those narrowed from it, in any case", async () => {
+    const agent = await owner.agent();
+    await (await agent.narrow({ mail: { read: {} } })).call("mail_search", {});
+    const list = (name) => home.json("audit", "list", "--user", owner.name, "--token", name);
+    const entries = await list(agent.name);
+    assert.ok(entries.some((entry) => entry.token.startsWith(`${agent.name}/`)));
+    assert.deepEqual(await list(agent.name.toUpperCase()), entries);
+  });
+
   test("a home is found, made once, and refused if it is unsafe or too new", async () => {
     const data = tempFolder();
     const init = (env) => output(POSTERN, ["init"], { env: { POSTERN_HOME: "", ...env } });
