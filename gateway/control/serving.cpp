@@ -43,10 +43,10 @@ struct Listener {
         may_move(asked.empty() && options.any_free_port),
         certificate(std::move(own)) {
     if (address.is_loopback() || certificate || options.allow_plain_http) return;
-    throw invalid(cat(
-        address.str(), " is open to other machines, and what it serves would ",
-        "cross the network unencrypted. Set serve.tls_certificate and serve.tls_key, ",
-        "listen on loopback behind a TLS proxy or an SSH tunnel, or pass ", "--allow-plain-http."));
+    throw invalid(
+        cat(address.str(), " is open to other machines, and what it serves would ",
+            "cross the network unencrypted. Set serve.tls_certificate and serve.tls_key, ",
+            "listen on loopback behind a TLS proxy or an SSH tunnel, or pass --allow-plain-http."));
   }
 
   Site site(const Settings& settings) const {

@@ -1,4 +1,4 @@
-// A gateway at work: both listeners, the sockets, the mirrors and the dispatcher.
+// A gateway at work: the listeners, the sockets, the mirrors and the dispatcher.
 #pragma once
 
 #include <memory>

@@ -24,7 +24,7 @@ class ControlSocket : public web::Service {
   // Its name and arguments. Throws Error for any other request.
   static std::pair<std::string, json::object> command_in(const web::Request& request);
 
-  // `about` holds the `agent_url` and `dashboard_url` of a process that serves.
+  // `about` holds the `agent_url`, `dashboard_url` and `instance` of a process that serves.
   ControlSocket(Gateway& gateway, web::Server& server, json::object about);
   ControlSocket(const ControlSocket&) = delete;
   ControlSocket& operator=(const ControlSocket&) = delete;

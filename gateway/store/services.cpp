@@ -86,9 +86,9 @@ std::optional<StoredResponse> response_of(sql::Connection& db, std::string_view 
 void forget_responses(sql::Connection& db, Time before, std::int64_t bytes) {
   db.run(
       "DELETE FROM http_responses WHERE rowid IN (SELECT row FROM ("
-      "  SELECT r.rowid AS row, r.at, sum(r.size) OVER (PARTITION BY a.user_id ORDER BY r.rowid "
-      "DESC)"
-      "    AS newer FROM http_responses r CROSS JOIN actions a ON a.id = r.action_id"
+      "  SELECT r.rowid AS row, r.at,"
+      "    sum(r.size) OVER (PARTITION BY a.user_id ORDER BY r.rowid DESC) AS newer"
+      "  FROM http_responses r CROSS JOIN actions a ON a.id = r.action_id"
       ") WHERE at < ? OR newer > ?)",
       before, bytes);
 }

@@ -4,7 +4,7 @@
 
 namespace postern {
 
-constexpr sql::Literal kSignInTables = R"sql(
+constinit const sql::Literal kSignInTables = R"sql(
 CREATE TABLE sign_ins (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   account_id INTEGER NOT NULL UNIQUE REFERENCES accounts ON DELETE CASCADE,
