@@ -1,4 +1,5 @@
-// Finds the route of a page under Agents, Activity or Settings.
+#include "gateway/admin/route.hpp"
+
 #include "gateway/admin/forms.hpp"
 
 namespace postern {

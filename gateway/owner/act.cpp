@@ -79,16 +79,8 @@ std::string perform(const Visit& visit) {
 }  // namespace
 
 web::Response act(const Visit& visit) {
-  try {
-    if (auto answer = security_route(visit)) return std::move(*answer);
-    if (auto answer = notices_route(visit)) return std::move(*answer);
-    if (auto answer = admin_route(visit)) return std::move(*answer);
-    if (visit.edits()) return edit(visit);
-    const auto next = perform(visit);
-    return web::redirect(cat(visit.base, next, "?did=", visit.path.back()));
-  } catch (const Error& error) {
-    return refuse(visit, error);
-  }
+  const auto next = perform(visit);
+  return web::redirect(cat(visit.base, next, "?did=", visit.path.back()));
 }
 
 }  // namespace postern

@@ -1,5 +1,6 @@
 #include "gateway/owner/service.hpp"
 
+#include "gateway/admin/route.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/faults.hpp"
 #include "gateway/identity/passkeys.hpp"
@@ -19,6 +20,18 @@ bool is_from_own_page(const web::Request& request, const Site& site) {
   if (host_of(*origin) == site.public_host && !contains(site.origins, *origin)) return false;
   const auto host = request.header("Host").value_or("");
   return iequals(*origin, cat("http://", host)) || iequals(*origin, cat("https://", host));
+}
+
+web::Response respond_to(const Visit& visit) {
+  try {
+    for (const auto route : {security_route, notices_route, admin_route}) {
+      if (auto response = route(visit)) return std::move(*response);
+    }
+    if (visit.edits()) return edit(visit);
+    return visit.posted() ? act(visit) : show(visit);
+  } catch (const Error& error) {
+    return refuse(visit, error);
+  }
 }
 
 }  // namespace
@@ -89,13 +102,13 @@ web::Response OwnerService::in_session(const web::Request& request) {
               web::parse_form(posted ? request.body : request.query),
               request,
               secrets};
-  if (!posted) return show(visit);
+  if (!posted) return respond_to(visit);
   if (!crypto::equal(visit.field("csrf"), visit.csrf)) {
     return refuse(visit, Error(Code::denied,
                                "That form is not from this session, so nothing was "
                                "done. Open the page again."));
   }
-  return visit.path == Strings{"logout"} ? log_out(visit) : act(visit);
+  return visit.path == Strings{"logout"} ? log_out(visit) : respond_to(visit);
 }
 
 }  // namespace postern

@@ -177,7 +177,9 @@ web::Response file_of(const Visit& visit, const Content& content) {
   return web::download(file.about.filename, std::move(file.bytes));
 }
 
-web::Response page_for(const Visit& visit) {
+}  // namespace
+
+web::Response show(const Visit& visit) {
   auto& gateway = visit.gateway;
   const auto first = visit.segment(0);
   const auto depth = visit.path.size();
@@ -208,19 +210,6 @@ web::Response page_for(const Visit& visit) {
     if (first == "stamp") return web::plain_text(all.frame.stamp);
   }
   throw Error(Code::not_found, "There is no such page.");
-}
-
-}  // namespace
-
-web::Response show(const Visit& visit) {
-  try {
-    if (auto page = security_route(visit)) return std::move(*page);
-    if (auto page = notices_route(visit)) return std::move(*page);
-    if (auto page = admin_route(visit)) return std::move(*page);
-    return visit.edits() ? edit(visit) : page_for(visit);
-  } catch (const Error& error) {
-    return refuse(visit, error);
-  }
 }
 
 web::Frame frame_of(const Visit& visit) { return Overview(visit).frame; }

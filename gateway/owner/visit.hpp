@@ -27,18 +27,19 @@ struct Visit {
   }
 };
 
+// The queue, the drafts and the history. These three throw Error.
 // For GET, which changes nothing.
 web::Response show(const Visit& visit);
 // For POST, once the form's CSRF token is checked.
 web::Response act(const Visit& visit);
 // For both, on the page that edits a mail.
 web::Response edit(const Visit& visit);
+
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
 
-// The pages and forms that run Postern, that guard the login, and that set up notices. Each gives
-// nothing for a path that is not its own.
-std::optional<web::Response> admin_route(const Visit& visit);
+// The pages and forms that guard the login, and that set up notices. Each gives nothing for a path
+// that is not its own.
 std::optional<web::Response> security_route(const Visit& visit);
 std::optional<web::Response> notices_route(const Visit& visit);
 

@@ -10,13 +10,15 @@ MAY_INCLUDE = {
     "web": ("web/", "policy/values/"),
     "gateway": ("gateway/", "web/", "connectors/", "policy/"),
 }
-# Libraries that only some folders may use.
+# Headers that only some folders may use.
 ONLY_IN = {
     "sqlite3.h": ("gateway/base/", "gateway/mirror/"),
     "gmime/": ("connectors/mime/reader/",),
     "gumbo.h": ("connectors/mime/reader/",),
     "poppler": ("connectors/mime/",),
     "libical/": ("connectors/ical/worker/",),
+    # It builds on gateway/owner/, where only the listener may route to it.
+    "gateway/admin/": ("gateway/admin/", "gateway/owner/service.cpp"),
 }
 IMPURE = re.compile(r"(unistd\.h|fcntl\.h|sys/.*|.*stream|filesystem|thread|random)$")
 MOST_ASIO_FILES = 10

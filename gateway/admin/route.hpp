@@ -1,0 +1,12 @@
+// The pages under Agents, Activity and Settings. This folder builds on gateway/owner/, where only
+// the listener knows of it, by this header.
+#pragma once
+
+#include "gateway/owner/visit.hpp"
+
+namespace postern {
+
+// Gives nothing for a path that is not one of them.
+std::optional<web::Response> admin_route(const Visit& visit);
+
+}  // namespace postern
