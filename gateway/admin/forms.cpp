@@ -7,17 +7,15 @@
 namespace postern::admin {
 namespace {
 
-// A query chooses among these words, and cannot supply its own.
-constexpr std::pair<std::string_view, std::string_view> kNotices[] = {
-    {"added", "Added."},
-    {"connected", "The login works, and the account was added."},
-    {"signed-in", "You are signed in, and the account works."},
-    {"saved", "Saved."},
-    {"removed", "Removed."},
-    {"syncing", "A sync has begun."},
-    {"revoked", "Revoked. What it had waiting was withdrawn."},
-    {"paused", "Paused."},
-    {"resumed", "Resumed."}};
+constexpr DeedNotice kNotices[] = {{"added", "Added."},
+                                   {"connected", "The login works, and the account was added."},
+                                   {"signed-in", "You are signed in, and the account works."},
+                                   {"saved", "Saved."},
+                                   {"removed", "Removed."},
+                                   {"syncing", "A sync has begun."},
+                                   {"revoked", "Revoked. What it had waiting was withdrawn."},
+                                   {"paused", "Paused."},
+                                   {"resumed", "Resumed."}};
 
 // A command's message names a field by its option, which a form's user has never seen.
 std::string for_a_form(std::string message) {
@@ -63,15 +61,10 @@ json::object item_asked(const Visit& visit, std::string_view command, std::strin
 
 web::Frame frame_for(const Visit& visit) {
   auto frame = frame_of(visit);
-  const auto said = asked(visit, "done");
-  for (const auto& [deed, words] : kNotices) {
-    if (deed == said) frame.notice = words;
+  if (auto words = notice_for(kNotices, asked(visit, "done")); !words.empty()) {
+    frame.notice = std::move(words);
   }
   return frame;
-}
-
-web::Response done(const Visit& visit, std::string_view path, std::string_view deed) {
-  return web::redirect(cat(visit.base, '/', path, "?done=", deed));
 }
 
 std::string asked(const Visit& visit, std::string_view name) {

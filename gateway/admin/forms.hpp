@@ -38,10 +38,8 @@ Strings names_in(const Visit& visit, std::string_view command);
 // The one whose `key` the URL's query gives. Throws `not_found`.
 json::object item_asked(const Visit& visit, std::string_view command, std::string_view key);
 
-// With the notice that `done` asked for.
+// With the notice that done() asked for, by one of the deeds in forms.cpp.
 web::Frame frame_for(const Visit& visit);
-// Goes on to a page, which says what happened. `deed` is one of those in forms.cpp.
-web::Response done(const Visit& visit, std::string_view path, std::string_view deed);
 
 // From the URL's query, also for a form.
 std::string asked(const Visit& visit, std::string_view name);

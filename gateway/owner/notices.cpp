@@ -11,17 +11,13 @@
 namespace postern {
 namespace {
 
-// A query chooses among these words, and cannot supply its own.
-std::string notice_for(std::string_view done) {
-  if (done == "added") return "The channel is added. Send a test to see that it works.";
-  if (done == "removed") return "The channel is removed.";
-  if (done == "test") return "The server took the test notice.";
-  return done == "times" ? "Saved." : "";
-}
+constexpr std::string_view kPlace = "settings/notices";
 
-web::Response back(const Visit& visit, std::string_view done) {
-  return web::redirect(cat(visit.base, "/settings/notices?done=", done));
-}
+constexpr DeedNotice kNotices[] = {
+    {"added", "The channel is added. Send a test to see that it works."},
+    {"removed", "The channel is removed."},
+    {"test", "The server took the test notice."},
+    {"times", "Saved."}};
 
 web::NoticesView view_of(const Visit& visit) {
   const auto db = visit.gateway.db.read();
@@ -30,7 +26,7 @@ web::NoticesView view_of(const Visit& visit) {
   web::NoticesView view{.time_zone = visit.user.time_zone,
                         .link = url + '/',
                         .link_is_local = ListenAddress{host_of(url)}.is_loopback(),
-                        .notice = notice_for(visit.field("done"))};
+                        .notice = notice_for(kNotices, visit.field("done"))};
   view.times.values = {{"quiet", times.quiet},
                        {"gather", describe_duration(times.gather)},
                        {"every", describe_duration(times.every)}};
@@ -55,7 +51,7 @@ web::Response save_times(const Visit& visit) {
   }
   visit.gateway.notices->set_times(
       visit.user, {visit.field("quiet"), visit.field("gather"), visit.field("every")});
-  return back(visit, "times");
+  return done(visit, kPlace, "times");
 }
 
 web::Response add(const Visit& visit) {
@@ -70,7 +66,7 @@ web::Response add(const Visit& visit) {
     require_channel_token(request);
     field = "url";
     const auto made = visit.gateway.notices->add(visit.user, request);
-    if (made.empty()) return back(visit, "added");
+    if (made.empty()) return done(visit, kPlace, "added");
     return web::channel_made_page(frame_of(visit), request.name, request.kind == "webhook", made);
   } catch (const Error& error) {
     if (error.code() == Code::conflict) field = "name";
@@ -83,7 +79,7 @@ web::Response add(const Visit& visit) {
 web::Response test(const Visit& visit, const Channel& channel) {
   try {
     visit.gateway.notices->test(visit.user, channel.name);
-    return back(visit, "test");
+    return done(visit, kPlace, "test");
   } catch (const Error& error) {
     auto view = view_of(visit);
     view.failure = error.what();
@@ -110,7 +106,7 @@ std::optional<web::Response> notices_route(const Visit& visit) {
     if (visit.segment(4) == "remove") {
       if (!visit.posted()) return web::remove_channel_page(frame_of(visit), channel.name);
       notices.remove(visit.user, channel.name);
-      return back(visit, "removed");
+      return done(visit, kPlace, "removed");
     }
   }
   throw Error(Code::not_found, "There is no such page.");

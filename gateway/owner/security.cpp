@@ -17,27 +17,22 @@ using Kind = Change::Kind;
 
 constexpr std::size_t kLongestName = 64;
 
-// A query chooses among these words, and cannot supply its own.
-std::string notice_for(std::string_view done) {
-  if (done == "added") return "The passkey is added.";
-  if (done == "removed") return "The passkey is removed.";
-  if (done == "off") return "Approvals no longer need a passkey.";
-  if (done == "password") return "The password is changed, and your other sessions have ended.";
-  if (done == "ended") return "Ended.";
-  if (done == "recovered") return "Your password is set and your passkeys are removed.";
-  return "";
-}
+constexpr std::string_view kPlace = "settings/security";
 
-web::Response back(const Visit& visit, std::string_view done) {
-  return web::redirect(cat(visit.base, "/settings/security?done=", done));
-}
+constexpr DeedNotice kNotices[] = {
+    {"added", "The passkey is added."},
+    {"removed", "The passkey is removed."},
+    {"off", "Approvals no longer need a passkey."},
+    {"password", "The password is changed, and your other sessions have ended."},
+    {"ended", "Ended."},
+    {"recovered", "Your password is set and your passkeys are removed."}};
 
 std::string id_of(const Session& session) { return hex(session.hash.substr(0, 8)); }
 
 web::Response overview(const Visit& visit) {
   const auto db = visit.gateway.db.read();
   web::SecurityView view{.recovery_codes = store::count_recovery_codes(*db, visit.user.id),
-                         .notice = notice_for(visit.field("done"))};
+                         .notice = notice_for(kNotices, visit.field("done"))};
   for (const auto& passkey : store::passkeys(*db, visit.user.id)) {
     view.passkeys.push_back({passkey.id, passkey.name, passkey.host, to_unix(passkey.created),
                              passkey.used ? std::optional(to_unix(*passkey.used)) : std::nullopt});
@@ -65,7 +60,7 @@ web::Response end_sessions(const Visit& visit, std::string_view id) {
     }
     gateway.audit.append(tx, {visit.user.name, "", "user.logout", "allow", "ended"});
   });
-  return back(visit, "ended");
+  return done(visit, kPlace, "ended");
 }
 
 Change step_at(const Visit& visit, const std::string& rest) {
@@ -129,16 +124,16 @@ web::Response take(const Visit& visit, const Change& step, std::string& field) {
       }
       logins.passkeys().add(visit.user, {visit.csrf, step.path}, visit.field("credential"),
                             passkey_name(visit));
-      return back(visit, "added");
+      return done(visit, kPlace, "added");
     case Kind::remove_passkey:
       logins.passkeys().remove(visit.user, visit.path.back());
-      return back(visit, "removed");
+      return done(visit, kPlace, "removed");
     case Kind::approval_off:
       gateway.db.write([&](Tx& tx) { set_approval(tx, visit, false); });
-      return back(visit, "off");
+      return done(visit, kPlace, "off");
     case Kind::password:
       logins.change_password(visit.user, password, visit.session);
-      return back(visit, "password");
+      return done(visit, kPlace, "password");
     case Kind::approval_on:
     case Kind::codes:
       break;

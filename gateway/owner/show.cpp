@@ -16,17 +16,15 @@ constexpr std::size_t kPage = 50;
 
 bool is_approval(std::string_view did) { return did == "approve" || did == "send"; }
 
-// A query chooses among these words, and cannot supply its own.
-std::string notice_for(std::string_view did) {
-  if (is_approval(did)) return "Approved.";
-  if (did == "reject") return "Rejected. Nothing was sent or done.";
-  if (did == "take-back") return "The approval was undone. Nothing was sent or done.";
-  if (did == "to-drafts") return "It is in your Drafts folder now. Nothing was sent.";
-  if (did == "settle") return "Settled.";
-  if (did == "undo") return "It is being undone.";
-  if (did == "discard") return "The draft was discarded.";
-  return "";
-}
+constexpr DeedNotice kNotices[] = {
+    {"approve", "Approved."},
+    {"send", "Approved."},
+    {"reject", "Rejected. Nothing was sent or done."},
+    {"take-back", "The approval was undone. Nothing was sent or done."},
+    {"to-drafts", "It is in your Drafts folder now. Nothing was sent."},
+    {"settle", "Settled."},
+    {"undo", "It is being undone."},
+    {"discard", "The draft was discarded."}};
 
 std::vector<Action> queue_of(const Visit& visit) {
   const auto db = visit.gateway.db.read();
@@ -64,7 +62,7 @@ struct Overview {
              queue.size(),
              drafts.size(),
              stamp_of(queue, drafts),
-             notice_for(visit.field("did"))};
+             notice_for(kNotices, visit.field("did"))};
     frame.stayed_on_card = is_approval(visit.field("did"));
     frame.admin = user.admin;
     frame.paused = user.paused;

@@ -1,6 +1,8 @@
 // One request of an owner whose session has been checked.
 #pragma once
 
+#include <span>
+
 #include "gateway/gateway.hpp"
 #include "web/http.hpp"
 
@@ -37,6 +39,15 @@ web::Response edit(const Visit& visit);
 
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
+
+// What a page says after a deed. A query chooses among such words, and cannot supply its own.
+struct DeedNotice {
+  std::string_view deed, words;
+};
+// Empty for a deed that is not listed.
+std::string notice_for(std::span<const DeedNotice> notices, std::string_view deed);
+// Goes on to a page below the base, with the deed as `done` in its query.
+web::Response done(const Visit& visit, std::string_view path, std::string_view deed);
 
 // The pages and forms that guard the login, and that set up notices. Each gives nothing for a path
 // that is not its own.
