@@ -1,6 +1,7 @@
 // The commands about accounts: account and sync.
 #include <thread>
 
+#include "gateway/cli/certificates.hpp"
 #include "gateway/cli/command.hpp"
 #include "gateway/cli/sign_in.hpp"
 #include "gateway/cli/terminal.hpp"
@@ -22,11 +23,7 @@ void gather_account(Context& context, bool needs_password) {
   if (const auto path = text_at(args, "ics"); !path.empty()) args["ics"] = absolute_path(path);
   if (const auto path = optional_text(args, "maildir")) args["maildir"] = absolute_path(*path);
   if (const auto path = optional_text(args, "ca_file")) {
-    const auto pem = path->empty() ? "" : repair_utf8(read_file(*path));
-    if (!path->empty() && pem.find("-----BEGIN CERTIFICATE-----") == std::string::npos) {
-      throw invalid(cat(*path, " holds no certificate. --ca-file takes a file in PEM form."));
-    }
-    args["ca_pem"] = pem;
+    args["ca_pem"] = path->empty() ? "" : read_certificates(*path);
   }
   if (const auto path = optional_text(args, "signature_file")) {
     const auto signature = read_file(*path, std::size_t{64} << 10);

@@ -1,7 +1,7 @@
 // The commands that say where and when an owner is told that something waits.
+#include "gateway/cli/certificates.hpp"
 #include "gateway/cli/command.hpp"
 #include "gateway/cli/terminal.hpp"
-#include "policy/values/unicode.hpp"
 
 namespace postern::cli {
 namespace {
@@ -15,8 +15,7 @@ void add(Context& context) {
   args["kind"] = kind;
   args["url"] = url == "-" ? read_secret("URL") : url;
   if (flag_at(args, "token_stdin")) args["token"] = read_secret("Access token");
-  if (const auto path = optional_text(args, "ca_file"))
-    args["ca_pem"] = repair_utf8(read_file(*path));
+  if (const auto path = optional_text(args, "ca_file")) args["ca_pem"] = read_certificates(*path);
 
   if (const auto made = text_at(context.call("notice.add"), "made"); !made.empty()) {
     tell(ntfy ? "Subscribe to this topic in the ntfy app. It is not shown again:"

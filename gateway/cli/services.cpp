@@ -1,29 +1,20 @@
 // The commands that register HTTP services and model vendors.
-#include <unistd.h>
-
+#include "gateway/cli/certificates.hpp"
 #include "gateway/cli/command.hpp"
 #include "gateway/cli/terminal.hpp"
-#include "policy/values/unicode.hpp"
 
 namespace postern::cli {
 namespace {
 
-// The gateway may run in another folder, so the file is read here.
 json::object add(Context& context, std::string_view command, const std::string& prompt) {
   auto& args = context.args;
   const Home home(Home::locate(context.home));
-  if (const auto path = optional_text(args, "ca_file")) {
-    const auto pem = repair_utf8(read_file(*path));
-    if (pem.find("-----BEGIN CERTIFICATE-----") == std::string::npos) {
-      throw invalid(cat(*path, " holds no certificate. --ca-file takes a file in PEM form."));
-    }
-    args["ca_pem"] = pem;
-  }
+  if (const auto path = optional_text(args, "ca_file")) args["ca_pem"] = read_certificates(*path);
   const bool piped = flag_at(args, "secret_stdin");
   if (piped && flag_at(args, "no_secret"))
     throw Usage("Give --secret-stdin or --no-secret, not both.");
-  if (piped || (!flag_at(args, "no_secret") && ::isatty(STDIN_FILENO) != 0)) {
-    args["secret"] = repair_utf8(read_secret(prompt));
+  if (piped || (!flag_at(args, "no_secret") && is_typed())) {
+    args["secret"] = read_secret(prompt);
   }
   auto added = context.call(command);
   tell(cat("Added ", cell(added, "name"), " at ", cell(added, "url"),
