@@ -15,6 +15,11 @@ constexpr Seconds kUsualTime = std::chrono::minutes(10);
 
 std::string indented(const Strings& lines) { return cat("  ", join(lines, "\n  ")); }
 
+// Where there are several users, a suggested command fails without it.
+std::string same_user(const Context& context) {
+  return context.args.contains("user") ? " --user " + cell(context.args, "user") : "";
+}
+
 std::string what_it_opens(const json::object& automation) {
   const auto opens = strings_at(automation, "opens");
   if (opens.empty()) return "It reaches nothing else.";
@@ -63,7 +68,7 @@ void add(Context& context) {
            grant.send ? "writes only to them.\n" : "writes no mail.\n", what_it_opens(made)));
   if (grant.expires) tell(cat("It expires at ", cell(made, "expires"), "."));
   if (home.agent_url().empty()) tell("Runs start only while `postern serve` runs.");
-  tell(cat("To try it on a past mail: postern automation test ", name));
+  tell(cat("To try it on a past mail: postern automation test ", name, same_user(context)));
 }
 
 void list(Context& context) {
@@ -80,7 +85,8 @@ void remove(Context& context) {
 
 void pause(Context& context) {
   const auto name = cell(context.call("automation.pause"), "name");
-  tell(cat("Paused: new mail starts no run until: postern automation resume ", name));
+  tell(cat("Paused: new mail starts no run until: postern automation resume ", name,
+           same_user(context)));
 }
 
 void resume(Context& context) {
