@@ -1,6 +1,8 @@
 // One request of an owner whose session has been checked.
 #pragma once
 
+#include <span>
+
 #include "gateway/gateway.hpp"
 #include "web/http.hpp"
 
@@ -27,18 +29,28 @@ struct Visit {
   }
 };
 
+// The queue, the drafts and the history. These three throw Error.
 // For GET, which changes nothing.
 web::Response show(const Visit& visit);
 // For POST, once the form's CSRF token is checked.
 web::Response act(const Visit& visit);
 // For both, on the page that edits a mail.
 web::Response edit(const Visit& visit);
+
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
 
-// The pages and forms that run Postern, that guard the login, and that set up notices. Each gives
-// nothing for a path that is not its own.
-std::optional<web::Response> admin_route(const Visit& visit);
+// What a page says after a deed. A query chooses among such words, and cannot supply its own.
+struct DeedNotice {
+  std::string_view deed, words;
+};
+// Empty for a deed that is not listed.
+std::string notice_for(std::span<const DeedNotice> notices, std::string_view deed);
+// Goes on to a page below the base, with the deed as `done` in its query.
+web::Response done(const Visit& visit, std::string_view path, std::string_view deed);
+
+// The pages and forms that guard the login, and that set up notices. Each gives nothing for a path
+// that is not its own.
 std::optional<web::Response> security_route(const Visit& visit);
 std::optional<web::Response> notices_route(const Visit& visit);
 
