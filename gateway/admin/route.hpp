@@ -1,5 +1,5 @@
-// The pages under Agents, Activity and Settings. This folder builds on gateway/owner/, where only
-// the listener knows of it, by this header.
+// The pages under Agents, Activity and Settings. This folder builds on gateway/owner/, which
+// does not know of it.
 #pragma once
 
 #include "gateway/owner/visit.hpp"

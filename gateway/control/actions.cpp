@@ -3,8 +3,8 @@
 
 #include "gateway/control/card_json.hpp"
 #include "gateway/control/commands.hpp"
+#include "gateway/identity/passkeys.hpp"
 #include "gateway/owner/cards.hpp"
-#include "gateway/owner/proof.hpp"
 
 namespace postern::control {
 namespace {

@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "gateway/admin/route.hpp"
 #include "gateway/agent/service.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
@@ -127,7 +128,7 @@ struct Serving::Parts {
         agent(
             gateway, [this](std::function<void()> job) { server.post(std::move(job)); },
             for_agents.hosts(gateway.settings)),
-        owner(gateway, for_owners.hosts(gateway.settings)),
+        owner(gateway, for_owners.hosts(gateway.settings), admin_route),
         metrics(gateway, for_metrics ? for_metrics->hosts(gateway.settings) : Strings()),
         agent_url(for_agents.open(server, agent, gateway.settings)),
         dashboard_url(for_owners.open(server, owner, gateway.settings)),

@@ -17,7 +17,7 @@
 #include "gateway/control/runs.hpp"
 #include "gateway/control/socket.hpp"
 #include "gateway/gateway.hpp"
-#include "gateway/owner/proof.hpp"
+#include "gateway/identity/passkeys.hpp"
 #include "gateway/sandbox/runs.hpp"
 
 namespace postern {

@@ -125,4 +125,14 @@ void Passkeys::remove(const User& user, std::string_view id) {
   });
 }
 
+bool approves_by_passkey(Core& core, const User& user) {
+  return store::approves_by_passkey(*core.db.read(), user.id);
+}
+
+void require_password_approves(Core& core, const User& user) {
+  if (!approves_by_passkey(core, user)) return;
+  throw Error(Code::denied, cat(user.name, " approves only with a passkey, so a password cannot. ",
+                                "Approve it in the dashboard."));
+}
+
 }  // namespace postern

@@ -55,4 +55,8 @@ class Passkeys {
   std::map<std::string, Time> spent_;  // Until they expire.
 };
 
+bool approves_by_passkey(Core& core, const User& user);
+// Throws `denied` where a password does not approve.
+void require_password_approves(Core& core, const User& user);
+
 }  // namespace postern

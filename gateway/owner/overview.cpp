@@ -1,7 +1,7 @@
 #include "gateway/owner/overview.hpp"
 
+#include "gateway/identity/passkeys.hpp"
 #include "gateway/notices/notices.hpp"
-#include "gateway/owner/proof.hpp"
 #include "gateway/store/upkeep.hpp"
 #include "gateway/support/zones.hpp"
 #include "web/pages.hpp"

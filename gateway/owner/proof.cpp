@@ -6,10 +6,6 @@
 
 namespace postern {
 
-bool approves_by_passkey(Gateway& gateway, const User& user) {
-  return store::approves_by_passkey(*gateway.db.read(), user.id);
-}
-
 void require_proof(const Visit& visit, std::string_view purpose) {
   if (approves_by_passkey(visit.gateway, visit.user)) require_passkey(visit, purpose);
 }
@@ -22,12 +18,6 @@ void require_passkey(const Visit& visit, std::string_view purpose) {
                 "that runs its script.");
   }
   visit.gateway.logins.passkeys().confirm(visit.user, {visit.csrf, purpose}, answer);
-}
-
-void require_password_approves(Gateway& gateway, const User& user) {
-  if (!approves_by_passkey(gateway, user)) return;
-  throw Error(Code::denied, cat(user.name, " approves only with a passkey, so a password cannot. ",
-                                "Approve it in the dashboard."));
 }
 
 web::Response offer_challenge(Gateway& gateway, const web::Request& request, const Visit* visit) {

@@ -9,13 +9,10 @@
 
 namespace postern {
 
-bool approves_by_passkey(Gateway& gateway, const User& user);
 // Throws `denied` unless the form carries the proof that is needed, made for this purpose.
 void require_proof(const Visit& visit, std::string_view purpose);
 // The same, whether or not the owner approves by passkey.
 void require_passkey(const Visit& visit, std::string_view purpose);
-// Throws `denied` where a password does not approve.
-void require_password_approves(Gateway& gateway, const User& user);
 
 // What passkeys.js needs to ask a passkey, as JSON; or, with another status, why it cannot. No
 // visit: for the login.

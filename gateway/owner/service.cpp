@@ -1,6 +1,5 @@
 #include "gateway/owner/service.hpp"
 
-#include "gateway/admin/route.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/faults.hpp"
 #include "gateway/identity/passkeys.hpp"
@@ -22,9 +21,9 @@ bool is_from_own_page(const web::Request& request, const Site& site) {
   return iequals(*origin, cat("http://", host)) || iequals(*origin, cat("https://", host));
 }
 
-web::Response respond_to(const Visit& visit) {
+web::Response respond_to(const Visit& visit, OwnerService::Route more) {
   try {
-    for (const auto route : {security_route, notices_route, admin_route}) {
+    for (const auto route : {security_route, notices_route, more}) {
       if (auto response = route(visit)) return std::move(*response);
     }
     if (visit.edits()) return edit(visit);
@@ -102,13 +101,13 @@ web::Response OwnerService::in_session(const web::Request& request) {
               web::parse_form(posted ? request.body : request.query),
               request,
               secrets};
-  if (!posted) return respond_to(visit);
+  if (!posted) return respond_to(visit, more_);
   if (!crypto::equal(visit.field("csrf"), visit.csrf)) {
     return refuse(visit, Error(Code::denied,
                                "That form is not from this session, so nothing was "
                                "done. Open the page again."));
   }
-  return visit.path == Strings{"logout"} ? log_out(visit) : respond_to(visit);
+  return visit.path == Strings{"logout"} ? log_out(visit) : respond_to(visit, more_);
 }
 
 }  // namespace postern

@@ -9,10 +9,16 @@
 namespace postern {
 
 struct Gateway;
+struct Visit;
 
 class OwnerService : public web::Service {
  public:
-  OwnerService(Gateway& gateway, Strings hosts) : gateway_(gateway), hosts_(std::move(hosts)) {}
+  // Gives nothing for a path that is not its own.
+  using Route = std::optional<web::Response> (*)(const Visit&);
+
+  // `more` serves the pages that are built on this folder.
+  OwnerService(Gateway& gateway, Strings hosts, Route more)
+      : gateway_(gateway), hosts_(std::move(hosts)), more_(more) {}
 
   std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
   void handle(web::Request request, web::Respond respond) override;
@@ -25,6 +31,7 @@ class OwnerService : public web::Service {
 
   Gateway& gateway_;
   Strings hosts_;
+  Route more_;
 };
 
 }  // namespace postern

@@ -17,8 +17,9 @@ ONLY_IN = {
     "gumbo.h": ("connectors/mime/reader/",),
     "poppler": ("connectors/mime/",),
     "libical/": ("connectors/ical/worker/",),
-    # It builds on gateway/owner/, where only the listener may route to it.
-    "gateway/admin/": ("gateway/admin/", "gateway/owner/service.cpp"),
+    # The dashboard builds on the rest. Only what opens the listeners knows of it.
+    "gateway/admin/": ("gateway/admin/", "gateway/control/serving.cpp"),
+    "gateway/owner/": ("gateway/owner/", "gateway/admin/", "gateway/control/serving.cpp"),
 }
 IMPURE = re.compile(r"(unistd\.h|fcntl\.h|sys/.*|.*stream|filesystem|thread|random)$")
 MOST_ASIO_FILES = 10
