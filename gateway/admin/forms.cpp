@@ -110,11 +110,13 @@ web::Response attempt(const Visit& visit, const std::function<web::Response()>& 
 
 json::object call_blaming(const Visit& visit, std::string_view command, json::object args,
                           const Blame& words_and_fields) {
+  const bool names = args.contains("name");
   try {
     return call(visit, command, std::move(args));
   } catch (const Error& error) {
-    if (error.code() == Code::conflict)
+    if (names && error.code() == Code::conflict) {
       throw Mistake("name", "That name is taken. Choose another.");
+    }
     const auto message = error.message();
     for (const auto& [words, field] : words_and_fields) {
       if (message.find(words) != std::string::npos) throw Mistake(field, for_a_form(message));

@@ -5,7 +5,7 @@
 namespace postern::cli {
 namespace {
 
-constexpr std::size_t kShortPassword = 10;
+constexpr std::size_t kShortPassword = 12;
 
 void init(Context& context) {
   const auto path = Home::locate(context.home);

@@ -210,7 +210,8 @@ describe("automations", () => {
     ]);
     await owner.sync();
     await runsReach(owner, 2);
-    await owner.ok(["automation", "pause", "desk"]);
+    const paused = await owner.home.run(["automation", "pause", "desk", "--user", owner.name]);
+    assert.match(paused.err, new RegExp(`automation resume desk --user ${owner.name}\\n`));
     await owner.deliver("INBOX", [mail({ Subject: "Cafe later" })]);
     const runs = await runsReach(owner, 3);
     assert.deepEqual(

@@ -190,6 +190,9 @@ TEST(MailboxProperties, EachChangeIsUndoneToTheExactEarlierState) {
     EXPECT_NE(server_state(address), history.front().second);
     for (; !history.empty(); history.pop_back()) {
       if (dice.one_in(3)) rig.restart();
+      // An undo that was taken back leaves room for another.
+      rig.gateway().outbox.take_back(
+          rig.user(), rig.gateway().organize.undo(rig.user(), history.back().first).id);
       rig.gateway().organize.undo(rig.user(), history.back().first);
       rig.gateway().dispatcher.run_due();
       EXPECT_EQ(server_state(address), history.back().second);
