@@ -1,8 +1,8 @@
 // The visitor's tokens, what each has done, and the ways to stop them.
 #include "gateway/admin/activity.hpp"
 #include "gateway/admin/forms.hpp"
+#include "gateway/control/cards.hpp"
 #include "gateway/mail/card.hpp"
-#include "gateway/owner/cards.hpp"
 #include "gateway/sandbox/runs.hpp"
 #include "gateway/store/automations.hpp"
 #include "gateway/store/trail.hpp"

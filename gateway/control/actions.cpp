@@ -2,9 +2,9 @@
 #include <array>
 
 #include "gateway/control/card_json.hpp"
+#include "gateway/control/cards.hpp"
 #include "gateway/control/commands.hpp"
 #include "gateway/identity/passkeys.hpp"
-#include "gateway/owner/cards.hpp"
 
 namespace postern::control {
 namespace {

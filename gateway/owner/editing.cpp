@@ -1,6 +1,6 @@
 // The page on which the owner edits a held mail.
+#include "gateway/control/cards.hpp"
 #include "gateway/mail/edit.hpp"
-#include "gateway/owner/cards.hpp"
 #include "gateway/owner/visit.hpp"
 #include "web/pages.hpp"
 

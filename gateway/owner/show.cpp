@@ -1,6 +1,6 @@
 // The pages of the queue, the drafts, the history and the hidden codes.
+#include "gateway/control/cards.hpp"
 #include "gateway/mail/card.hpp"
-#include "gateway/owner/cards.hpp"
 #include "gateway/owner/overview.hpp"
 #include "web/pages.hpp"
 

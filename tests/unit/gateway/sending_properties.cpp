@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "gateway/owner/cards.hpp"
+#include "gateway/control/cards.hpp"
 #include "gateway/store/activity.hpp"
 #include "gateway/tools/tool.hpp"
 #include "tests/unit/gateway/rig.hpp"

@@ -1,4 +1,4 @@
-#include "gateway/owner/cards.hpp"
+#include "gateway/control/cards.hpp"
 
 #include "gateway/mail/card.hpp"
 #include "gateway/mail/edit.hpp"
