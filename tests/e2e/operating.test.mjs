@@ -131,6 +131,8 @@ test("removing an account or a user leaves no word of their mail in the home", a
   const { home } = owner;
   await owner.addAccount("other", `other-${owner.address}`, { INBOX: [mail(words("Kept"))] });
   const agent = await owner.agent();
+  const ids = [(await agent.find("Gonesubject")).id, (await agent.find("Keptsubject")).id];
+  assert.equal((await agent.call("mail_organize", { ids, flagged: true })).state, "done");
   const reply = async (name, text) => ({
     reply_to_id: (await agent.find(`${name}subject`)).id,
     text,
@@ -143,8 +145,6 @@ test("removing an account or a user leaves no word of their mail in the home", a
   const kept = await agent.propose(await reply("Kept", "Three"));
   await agent.call("mail_draft", await reply("Gone", "Four"));
   await owner.release(agent, sent);
-  const ids = [(await agent.find("Gonesubject")).id, (await agent.find("Keptsubject")).id];
-  assert.equal((await agent.call("mail_organize", { ids, flagged: true })).state, "done");
   assert.match(contents(home), /Gonesubject/);
 
   await owner.ok(["account", "remove", "work"]);
