@@ -168,6 +168,9 @@ Result<std::string> canonical_path(std::string_view path) {
     }
     if (const auto flaw = flaw_of(decoded); !flaw.empty()) return refuse(flaw, kPlainly);
   }
+  // What is stored is read again, and must pass then too.
+  if (out.size() > kLongestPath)
+    return refuse(cat("over ", kLongestPath, " bytes once it is escaped"), "Shorten it.");
   return out;
 }
 

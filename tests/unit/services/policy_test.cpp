@@ -59,6 +59,8 @@ TEST(HttpPath, RefusesWhatAServerCouldReadOtherwise) {
     EXPECT_FALSE(canonical_path(path)) << path;
   }
   EXPECT_FALSE(canonical_route("/issues/*.json"));
+  EXPECT_TRUE(canonical_route('/' + std::string(3000, 'a')));
+  EXPECT_FALSE(canonical_route('/' + std::string(3000, ']'))) << "too long once it is escaped";
 }
 
 // However often a lax server decodes and resolves what passed, it stays below the route.
