@@ -10,7 +10,7 @@ import { Home } from "./support/home.mjs";
 import { logIn } from "./support/http.mjs";
 import { localOwner } from "./support/local_owner.mjs";
 import { mail } from "./support/mail.mjs";
-import { isSanitized, tempFolder, until } from "./support/process.mjs";
+import { MAY_HANG, isSanitized, tempFolder, until } from "./support/process.mjs";
 import { Service, bareOwner } from "./support/service.mjs";
 
 const MIB = 1 << 20;
@@ -205,7 +205,7 @@ for (const [crowd, count, files] of [
   ["1,000 idle and 1,000 trickling connections", 1000, []],
   ["more connections than it has descriptors for", 300, ["prlimit", "--nofile=512"]],
 ]) {
-  test(`${crowd} on each listener starve nobody`, async (t) => {
+  test(`${crowd} on each listener starve nobody`, MAY_HANG, async (t) => {
     const crowded = await Home.make();
     await crowded.serve([...files, ...CAPPED]);
     t.after(() => crowded.stop());

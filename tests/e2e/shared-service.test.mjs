@@ -8,7 +8,7 @@ import { after, before, test } from "node:test";
 import { Agent } from "./support/agent.mjs";
 import { FREE_PORTS, Home } from "./support/home.mjs";
 import { localOwner } from "./support/local_owner.mjs";
-import { POSTERN, run, start, tempFolder, until } from "./support/process.mjs";
+import { MAY_HANG, POSTERN, run, start, tempFolder, until } from "./support/process.mjs";
 import { folderWith } from "./support/runs.mjs";
 
 const folder = join(tempFolder(), "shared");
@@ -116,7 +116,7 @@ test("the socket gives each caller their own few commands and no more", async ()
   assert.equal((await home.json("actions", "show", id)).state, "held");
 });
 
-test("a folder that others could write to, or that is in use, is refused", async () => {
+test("a folder that others could write to, or that is in use, is refused", MAY_HANG, async () => {
   const loose = join(tempFolder(), "loose");
   mkdirSync(loose);
   chmodSync(loose, 0o777);

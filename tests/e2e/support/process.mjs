@@ -78,3 +78,6 @@ export async function until(what, ask, seconds = 60) {
 export const NEEDS_ROOT = process.getuid() !== 0 && "needs root";
 
 export const isSanitized = () => /__[at]san_init/.test(readFileSync(POSTERN, "latin1"));
+
+/** The options of a test that fails by waiting for ever. */
+export const MAY_HANG = { timeout: 60_000 };

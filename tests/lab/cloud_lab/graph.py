@@ -66,7 +66,7 @@ class Fault:
     (`status` and `code`), "hang-up", "slow" (for `seconds`), "empty" (a 200 without a body).
     After acting: "hang-up-after", "fail-after" (504).
     On a page: "empty-page" (no items, and a link to them), "foreign-link" (to another host name of
-    this server), "endless" (a link to itself), "no-link".
+    this server), "endless" (a link to itself), "no-link", "no-items" (nor a link).
     """
 
     kind: str
@@ -181,6 +181,8 @@ class Graph:
                 return Answer(0)
             case "fail-after":
                 return error(504, "UnknownError", "The gateway timed out.")
+            case "no-items":
+                return Answer(200, {"value": []})
             case "empty-page" | "endless":
                 token = secrets.token_urlsafe()
                 page = {"value": [], "@odata.nextLink": self.link(call, "$skiptoken", token)}

@@ -281,6 +281,11 @@ TEST_F(Graph, ABadAnswerFailsTheSyncAndLosesNothing) {
   }
 }
 
+TEST_F(Graph, AListWithoutACalendarIsNotBelieved) {
+  fail("no-items", "calendars[?]");
+  EXPECT_THAT(error_of([&] { app.source().list(); }), HasSubstr("listed no calendar"));
+}
+
 TEST_F(Graph, ExplainsADeadSignInAndAMissingScope) {
   place.graph.bearer = [&](std::string_view /*refused*/) {
     return Cloud::shared().token(place.address, "Calendars.ReadWrite", -1);
