@@ -185,4 +185,14 @@ void Drafts::discard(const User& user, std::string_view id) {
   close(draft, "discarded");
 }
 
+void Drafts::discard_source(const User& user, const Action& action) {
+  const auto alone = lock(user.id);
+  const auto letter = Letter::read(store::content_of(*core_.db.read(), action).payload);
+  for (auto& draft : open(user)) {
+    if (draft.mail_id != letter.draft_mail_id) continue;
+    remove_quietly(*mailboxes_.by_id(user.id, draft.account_id)->mirror, draft.mail_id);
+    close(draft, "discarded");
+  }
+}
+
 }  // namespace postern

@@ -34,6 +34,9 @@ class Drafts {
   Content content(const Draft& draft);
   Action send(const User& user, std::string_view id, std::string_view digest);
   void discard(const User& user, std::string_view id);
+  // Discards the draft that this rejected action was made from, if any, since another copy has
+  // taken its place.
+  void discard_source(const User& user, const Action& action);
 
  private:
   void notice_if_gone(Draft& draft);

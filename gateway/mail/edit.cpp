@@ -161,14 +161,17 @@ Action move_to_drafts(Gateway& gateway, const User& user, std::string_view id,
   const auto copy = box->mirror->append(
       Role::drafts, mime::own_copy(content.body, gateway.now(), letter.bcc, action.agent),
       connectors::kDraft | connectors::kSeen);
+  Action rejected;
   try {
-    return gateway.outbox.reject(
+    rejected = gateway.outbox.reject(
         user, id, "Moved to Drafts, to be finished by hand. Do not propose it again.");
   } catch (...) {
     // It has left meanwhile, or still can, and a draft of it could be sent a second time.
     box->mirror->remove_draft(copy);
     throw;
   }
+  gateway.drafts.discard_source(user, rejected);
+  return rejected;
 }
 
 web::EditView describe_edit(Gateway& gateway, const Action& action) {

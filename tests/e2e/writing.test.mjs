@@ -144,6 +144,25 @@ describe("writing", () => {
     await agent.refused("conflict", "mail_draft", { draft_id, text: "Too late." });
   });
 
+  test("a mail that was a draft is the only draft once it moves to Drafts", async () => {
+    const owner = await world.owner();
+    const agent = await owner.agent();
+    const session = await logIn(world.home, owner);
+    await agent.call("mail_draft", { to: ["kim@example.net"], text: "Another." });
+    for (const change of [{}, { text: "Final." }]) {
+      const { draft_id } = await agent.call("mail_draft", {
+        to: ["ada@example.org"],
+        text: "First.",
+      });
+      const { action_id: id } = await agent.call("mail_send", { draft_id, ...change });
+      const { digest } = await owner.card(id);
+      assert.equal((await session.post(`/actions/${id}/to-drafts`, { digest })).status, 303);
+      await agent.refused("conflict", "mail_draft", { draft_id, text: "Too late." });
+    }
+    const texts = owner.folder("Drafts").map(({ raw }) => /Another|First|Final/.exec(raw)[0]);
+    assert.deepEqual(texts.sort(), ["Another", "Final", "First"]);
+  });
+
   test("a draft that the owner took over in a mail program is not sent from the dashboard", async () => {
     const owner = await world.owner();
     const agent = await owner.agent();
