@@ -325,10 +325,13 @@ void Dispatcher::tidy_and_finish(Job& job) {
   action.not_before.reset();
   for (std::size_t i = 0; i < job.content.steps.size(); ++i) {
     const auto& step = job.content.steps[i];
+    const auto failure = cat("It is done, but \"", step.name, "\" failed");
+    // Each attempt words the problem anew, and must not hide what an earlier one gave up on.
+    if (step.state == StepState::failed) add_sentence(action.problem, failure + '.');
     if (step.essential || step.state != StepState::waiting) continue;
     const auto outcome = attempt(job, i);
     const bool done = outcome.status == Outcome::done;
-    if (!done) add_sentence(action.problem, cat("It is done, but \"", step.name, "\" failed:"));
+    if (!done) add_sentence(action.problem, failure + ':');
     add_sentence(action.problem, outcome.detail);
     if (outcome.status == Outcome::retry && action.attempts < kTidyAttempts) {
       action.not_before = next_try(action);
