@@ -45,8 +45,7 @@ class Posted : public Conversation {
   json::object post() {
     request_.body = to_text(body);
     auto response = client_->send(request_);
-    for (int tries = 1; tries < kMostTries && (response.status == 429 || response.status >= 500);
-         ++tries) {
+    for (int tries = 1; tries < kMostTries && may_pass(response); ++tries) {
       std::this_thread::sleep_for(Seconds(tries * tries));
       response = client_->send(request_);
     }
@@ -64,6 +63,11 @@ class Posted : public Conversation {
   json::object body;
 
  private:
+  static bool may_pass(const http::Response& response) {
+    return (response.status == 429 || response.status >= 500) &&
+           http::header_value(response.headers, "x-should-retry") != "false";
+  }
+
   std::unique_ptr<http::Client> client_;
   http::Request request_;
 };

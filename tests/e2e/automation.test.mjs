@@ -157,6 +157,10 @@ describe("automations", () => {
     };
     model.script({ status: 404, json: { error: { message: "No model small" } } });
     await fails(/answered 404: No model small/);
+    model.script(
+      (_, response) => void response.writeHead(429, { "x-should-retry": "false" }).end(),
+    );
+    await fails(/answered 429/);
     model.script(...Array(16).fill({ calls: [{ name: "whoami" }] }));
     await fails(/had not finished after 16 turns/);
     writeFileSync(instructions, " ");
