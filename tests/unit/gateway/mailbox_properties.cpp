@@ -187,7 +187,10 @@ TEST(MailboxProperties, EachChangeIsUndoneToTheExactEarlierState) {
       rig.gateway().dispatcher.run_due();
       EXPECT_EQ(server_state(address).size(), mails.size());
     }
-    EXPECT_NE(server_state(address), history.front().second);
+    // The changes may end where they began, but not all be idle.
+    EXPECT_TRUE(std::any_of(history.begin(), history.end(), [&](const auto& step) {
+      return step.second != history.front().second;
+    }));
     for (; !history.empty(); history.pop_back()) {
       if (dice.one_in(3)) rig.restart();
       // An undo that was taken back leaves room for another.
