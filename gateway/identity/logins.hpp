@@ -35,8 +35,8 @@ class Logins {
 
   // In place of those that the user had. Only their hashes are kept.
   Strings make_recovery_codes(Tx& tx, const User& user);
-  // Spends the code: sets the password, removes every passkey and ends every session. Throws as
-  // check_password() does.
+  // Spends the code: sets the password, removes every passkey and ends every session. Throws
+  // `unauthorized`, the same for a wrong name as for a wrong code.
   User recover(std::string_view name, std::string_view code, std::string_view password);
 
   // The secret with which a home that has no user gets its first. Empty if it has one.
