@@ -10,8 +10,8 @@ const all = readdirSync(new URL(".", import.meta.url))
 const chosen = process.argv.slice(2);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}\n`);
-const lab = await Lab.start();
 for (const name of chosen.length ? chosen : all) {
+  const lab = await Lab.start();
   await (await import(`./${name}.bench.mjs`)).benchmark(lab);
+  await lab.stop();
 }
-await lab.stop();
