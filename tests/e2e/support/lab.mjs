@@ -1,4 +1,5 @@
 // The mail lab: what the servers hold and have seen, read from outside the gateway.
+import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT, output, tempFolder } from "./process.mjs";
@@ -18,6 +19,10 @@ export class Lab {
       writeFileSync(join(lab.path, "etc/password"), password);
     }
     await output(PROGRAM, ["up", lab.path, "--owner", String(process.pid)]);
+    // After a failure too, and before the folder goes, which holds the servers' process ids.
+    process.prependListener("exit", () => {
+      if (existsSync(join(lab.path, "lab.json"))) spawnSync(PROGRAM, ["down", lab.path]);
+    });
     return Object.assign(lab, readJson(join(lab.path, "lab.json")));
   }
 
