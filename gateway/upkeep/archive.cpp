@@ -13,6 +13,10 @@ constexpr std::string_view kHead = "postern backup 1\n";
 constexpr std::size_t kSaltBytes = 32;
 constexpr std::size_t kPiece = std::size_t{1} << 20;
 
+Error damaged(std::string_view path) {
+  return invalid(cat(path, " is damaged or cut short. Use another copy of it."));
+}
+
 }  // namespace
 
 ArchiveWriter::ArchiveWriter(const std::string& path, std::string_view passphrase) : file_(path) {
@@ -48,6 +52,7 @@ ArchiveReader::ArchiveReader(std::string path, const std::function<std::string()
     throw invalid(cat(path_, " was written by a newer Postern. Upgrade Postern."));
   }
   has_passphrase_ = head[kHead.size()] == 'P';
+  if (!has_passphrase_ && head[kHead.size()] != 'O') throw damaged(path_);
   key_ = head.substr(kHead.size() + 1);
   if (has_passphrase_) key_ = crypto::key_from_passphrase(passphrase(), key_);
 }
@@ -59,7 +64,7 @@ std::string ArchiveReader::read() {
   if (!piece && pieces_ == 0 && has_passphrase_) {
     throw invalid(cat("The passphrase is wrong, or ", path_, " is damaged. Nothing was restored."));
   }
-  if (!piece) throw invalid(cat(path_, " is damaged or cut short. Use another copy of it."));
+  if (!piece) throw damaged(path_);
   ++pieces_;
   ended_ = piece->size() < kPiece;
   return std::move(*piece);

@@ -147,6 +147,7 @@ test("a passphrase hides the backup, and no bad file makes a home", async (t) =>
     [bytes.subarray(0, 50 + piece), /cut short/],
     [Buffer.concat([bytes.subarray(0, 50 + piece), bytes.subarray(50 + 2 * piece)]), /damaged/],
     [flipped, /damaged/],
+    [Buffer.from(bytes).fill("Q", 17, 18), /damaged/],
   ]) {
     await home.fails(["restore", world.lab.file(content)], words);
   }

@@ -9,18 +9,25 @@
 namespace postern::fuzz {
 namespace {
 
-// Nothing, if the file is refused.
-std::optional<std::string> stream_in(std::string_view bytes) {
+std::string stream_in(std::string_view bytes) {
   const Descriptor file(::memfd_create("backup", MFD_CLOEXEC));
   require(::write(file.get(), bytes.data(), bytes.size()) == std::ssize(bytes), "there is a file");
+  // The work on a passphrase is slow by design.
+  upkeep::ArchiveReader archive(cat("/proc/self/fd/", file.get()),
+                                []() -> std::string { throw invalid("No password came."); });
   std::string stream;
-  const bool whole = attempt([&] {
-    // The work on a passphrase is slow by design.
-    upkeep::ArchiveReader archive(cat("/proc/self/fd/", file.get()),
-                                  []() -> std::string { throw invalid("No password came."); });
-    for (auto piece = archive.read(); !piece.empty(); piece = archive.read()) stream += piece;
-  });
-  return whole ? std::optional(stream) : std::nullopt;
+  for (auto piece = archive.read(); !piece.empty(); piece = archive.read()) stream += piece;
+  return stream;
+}
+
+// Not `attempt`, which warns of a refusal: here one is due.
+bool is_refused(std::string_view bytes) {
+  try {
+    stream_in(bytes);
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
 }
 
 std::string file_of(std::string_view stream) {
@@ -28,7 +35,9 @@ std::string file_of(std::string_view stream) {
   return cat("postern backup 1\nO", key, crypto::seal(key, "piece 0", stream));
 }
 
-void file(std::string_view text) { stream_in(text); }
+void file(std::string_view text) {
+  attempt([&] { stream_in(text); });
+}
 
 // The second field is written over the file, at the place that the first names.
 void damage(std::string_view text) {
@@ -37,8 +46,8 @@ void damage(std::string_view text) {
   const auto good = file_of(text);
   require(stream_in(good) == text, "a backup reads back");
   const auto bad = std::string(good).replace(place % (good.size() + 1), patch.size(), patch);
-  require(bad == good || !stream_in(bad), "a changed backup is refused");
-  require(!stream_in(good.substr(0, place % good.size())), "a backup that is cut is refused");
+  require(bad == good || is_refused(bad), "a changed backup is refused");
+  require(is_refused(good.substr(0, place % good.size())), "a backup that is cut is refused");
 }
 
 }  // namespace
