@@ -68,8 +68,7 @@ std::string look_in_sent(Mailboxes& mailboxes, std::int64_t user_id, const Lette
   try {
     const auto box = mailboxes.by_id(user_id, letter.account_id);
     if (!box->mirror->find_copies(Role::sent, letter.message_id).empty()) {
-      return "A copy of this mail is in Sent. Postern did not put it there, so it was most likely "
-             "sent.";
+      return "A copy of this mail is in Sent, so it was most likely sent.";
     }
     if (!box->account.graph.empty()) {
       return "No copy is in Sent yet. Microsoft files what it sends, but may take some minutes. If "

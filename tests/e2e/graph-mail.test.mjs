@@ -91,7 +91,7 @@ describe("mail over Graph", () => {
     const id = await agent.propose(NOTE);
     await owner.approve(id);
     await agent.reaches(id, "unknown");
-    assert.match(JSON.stringify(await owner.card(id)), /A copy of this mail is in Sent/);
+    assert.match(JSON.stringify(await owner.card(id)), /A copy of this mail is in Sent, so it/);
     // An account sends in order, so a repeat would have left before this one.
     const later = await agent.propose({ to: ["last@example.net"], subject: "Later" });
     await owner.approve(later);
