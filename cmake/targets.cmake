@@ -1,27 +1,36 @@
-# Sets `out` to the C++ files that lie directly in the given folders.
+# postern_sources(OUT FOLDER...): the C++ files in those folders. FOLDER/** takes in all below it.
 function(postern_sources out)
-  list(TRANSFORM ARGN APPEND "/*.[ch]pp" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  set(sources "")
+  foreach(folder IN LISTS ARGN)
+    if(folder MATCHES "(.*)/\\*\\*$")
+      file(GLOB_RECURSE found CONFIGURE_DEPENDS ${CMAKE_MATCH_1}/*.cpp)
+    else()
+      file(GLOB found CONFIGURE_DEPENDS ${folder}/*.cpp)
+    endif()
+    if(NOT found)
+      message(FATAL_ERROR "There is no C++ file in ${folder}.")
+    endif()
+    list(APPEND sources ${found})
+  endforeach()
   set(${out} ${sources} PARENT_SCOPE)
 endfunction()
 
-# It makes a build three times as fast, but hides a missing #include and defeats ccache. So it is
-# only for the build that neither users nor CI make.
-function(postern_precompile target)
-  if(POSTERN_THREADS)
-    target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <condition_variable>
-                              <functional> <map> <memory> <optional> <set> <span> <string> <thread>
-                              <variant> <vector> <boost/json/value.hpp> ${ARGN})
-  endif()
-endfunction()
-
-# postern_library(NAME FOLDERS folder... [USES postern-library...] [NEEDS other-library...])
-function(postern_library name)
+# postern_target(NAME FOLDERS folder... [USES postern-library...] [NEEDS other-library...])
+function(postern_target name)
   cmake_parse_arguments(arg "" "" "FOLDERS;USES;NEEDS" ${ARGN})
   postern_sources(sources ${arg_FOLDERS})
-  add_library(${name} STATIC ${sources})
-  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX)
+  target_sources(${name} PRIVATE ${sources})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(${name} PUBLIC ${arg_USES} PRIVATE ${arg_NEEDS})
-  postern_precompile(${name})
+endfunction()
+
+# These take the same arguments.
+function(postern_library name)
+  add_library(${name} STATIC)
+  postern_target(${name} ${ARGN})
+endfunction()
+
+function(postern_program name)
+  add_executable(${name})
+  postern_target(${name} ${ARGN})
 endfunction()

@@ -1,20 +1,15 @@
-postern_library(postern_base FOLDERS base USES postern_values
-                NEEDS SQLite::SQLite3 OpenSSL::Crypto)
-add_subdirectory(mirror)
-
 postern_library(postern_gateway
-                FOLDERS . support store audit identity outbox mail tools agent owner control
-                        calendar services model sandbox automation notices admin accounts upkeep
-                USES postern_mirror postern_providers postern_graph postern_web
-                NEEDS PkgConfig::toml ${CCTZ} Threads::Threads)
+                FOLDERS base core/** features/** frontends/agent frontends/control
+                        frontends/dashboard/** frontends/metrics programs/postern/wiring
+                USES postern_policy postern_connectors postern_web
+                NEEDS OpenSSL::Crypto PkgConfig::fido2 PkgConfig::toml PkgConfig::utf8proc
+                      PkgConfig::zstd SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CCTZ})
 target_compile_definitions(postern_gateway PUBLIC POSTERN_VERSION="${PROJECT_VERSION}")
 
-postern_sources(sources cli demo assistant)
-add_executable(postern ${sources})
-target_link_libraries(postern PRIVATE postern_gateway CLI11::CLI11 OpenSSL::Crypto)
-postern_precompile(postern)
+postern_program(postern
+                FOLDERS frontends/cli programs/assistant programs/postern programs/postern/demo
+                USES postern_gateway NEEDS CLI11::CLI11 OpenSSL::Crypto)
 
-add_subdirectory(calendar)
-add_subdirectory(services)
-add_subdirectory(sandbox)
-add_subdirectory(identity)
+# The two programs that make a sandbox. They link nothing of the gateway.
+postern_program(postern-sandbox FOLDERS programs/sandbox)
+postern_program(postern-inside FOLDERS programs/inside NEEDS PkgConfig::seccomp)

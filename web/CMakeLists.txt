@@ -1,4 +1,4 @@
-postern_library(postern_web FOLDERS . pages pages/admin server
+postern_library(postern_web FOLDERS . pages/** server
                 NEEDS postern_values Boost::url OpenSSL::SSL Threads::Threads)
 
 file(GLOB assets CONFIGURE_DEPENDS assets/*.js assets/*.svg)

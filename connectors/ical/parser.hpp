@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "connectors/helpers.hpp"
-#include "connectors/ical/event.hpp"
+#include "connectors/ical/wire/event.hpp"
 #include "connectors/mime/worker.hpp"
 
 namespace postern::ical {

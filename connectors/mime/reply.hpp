@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/mime/message.hpp"
+#include "connectors/mime/wire/message.hpp"
 
 namespace postern::mime {
 

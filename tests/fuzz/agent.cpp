@@ -1,13 +1,13 @@
 // What an agent writes: arguments, requests to services and models, mail, output and files.
-#include "gateway/mirror/names.hpp"
-#include "gateway/mirror/terms.hpp"
-#include "gateway/sandbox/changes.hpp"
-#include "gateway/sandbox/diff.hpp"
-#include "gateway/sandbox/screen.hpp"
-#include "gateway/services/card.hpp"
-#include "gateway/support/word_diff.hpp"
-#include "gateway/support/zones.hpp"
-#include "gateway/tools/tool.hpp"
+#include "gateway/base/word_diff.hpp"
+#include "gateway/base/zones.hpp"
+#include "gateway/features/http/card.hpp"
+#include "gateway/features/mail/mirror/store/names.hpp"
+#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/registry/tool.hpp"
+#include "gateway/features/runs/diff.hpp"
+#include "gateway/features/runs/sandbox/changes.hpp"
+#include "gateway/features/runs/sandbox/screen.hpp"
 #include "policy/model.hpp"
 #include "policy/warnings.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
@@ -194,7 +194,7 @@ std::string one_change() {
 std::vector<Parser> parsers() {
   using policy::ModelApi;
   constexpr std::string_view kValues = "unit/policy/values*";
-  constexpr std::string_view kServices = "unit/services/policy*";
+  constexpr std::string_view kServices = "unit/features/http/policy*";
   return {
       {"address", address, kValues},
       {"time", moment, kValues},
@@ -214,13 +214,14 @@ std::vector<Parser> parsers() {
        R"("image_url":{"url":"data:image/png;base64,AA=="}}]}]})"},
       {"responses", model<ModelApi::responses>, kServices,
        R"({"model":"m","input":[{"role":"user","content":[{"type":"input_text","text":"Hi"}]}]})"},
-      {"query", query, "unit/mirror/view*"},
+      {"query", query, "unit/features/mail/view*"},
       {"warnings", warnings, "unit/policy/warnings*",
        fields({"See https://example.net/a?b=c for the figures of the third quarter, attached.",
                "ana.lund@examp1e.org", "Send the figures of the third quarter to bo@example.net",
                "omar@example.com", "Ana Lund", "mx; dmarc=pass (p=none) header.from=example.com"})},
-      {"screen", screen, "unit/sandbox/*"},
-      {"diffs", diffs, "unit/sandbox/*", fields({"a b\nc\nd\ne\nf\ng\n", "a x\nc\nd\ne\nf\nh"})},
+      {"screen", screen, "unit/features/runs/*"},
+      {"diffs", diffs, "unit/features/runs/*",
+       fields({"a b\nc\nd\ne\nf\ng\n", "a x\nc\nd\ne\nf\nh"})},
       {"changes", changes, "", one_change()},
   };
 }

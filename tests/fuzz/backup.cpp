@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/upkeep/archive.hpp"
+#include "gateway/features/upkeep/archive.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 
 namespace postern::fuzz {

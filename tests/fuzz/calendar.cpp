@@ -3,7 +3,7 @@
 #include "connectors/ical/wire/wire.hpp"
 #include "connectors/ical/worker/tasks.hpp"
 #include "connectors/ical/worker/zones.hpp"
-#include "gateway/calendar/wording.hpp"
+#include "gateway/features/calendar/wording.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 
 #include <libical/ical.h>

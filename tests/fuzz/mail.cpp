@@ -6,12 +6,12 @@
 #include "connectors/mime/reader/containers.hpp"
 #include "connectors/mime/reader/html/html.hpp"
 #include "connectors/mime/reader/html/twin.hpp"
-#include "connectors/mime/reader/part.hpp"
 #include "connectors/mime/reader/read.hpp"
+#include "connectors/mime/reader/syntax/part.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/reply.hpp"
-#include "gateway/mirror/names.hpp"
-#include "gateway/mirror/terms.hpp"
+#include "gateway/features/mail/mirror/store/names.hpp"
+#include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 
@@ -168,16 +168,20 @@ std::vector<Parser> parsers() {
   load_mime();
   const Attachment file{"2", "a.txt", "text/plain", 1};
   return {
-      {"message", message, "cases/mail/*.eml unit/mime/reading*"},
+      {"message", message, "cases/mail/*.eml unit/connectors/mime/reading*"},
       {"skeleton", skeleton, "cases/mail/*.eml", "X-Postern-Omitted: 9\nContent-Type: a/b\n\n"},
-      {"written", written, "unit/mime/writing*", fields({"Grüße", "Lund, Ana", "ü.txt", "Hi"})},
-      {"field", field, "unit/mime/reading*"},
-      {"charset", charset, "unit/mime/reading*", fields({"iso-2022-jp", "\x1b$B$3\x1b(B \n>a"})},
-      {"html", html, "unit/mime/html*", fields({"<p>Hi &amp; bye<br></p>", "Hi & bye"})},
-      {"style", style, "unit/mime/html*", "@media screen{p.b>b,#a{color:rgb(9,9,9)!important}}"},
-      {"container", container, "cases/mail/tnef*.eml cases/mail/smime*.eml unit/mime/reading*"},
+      {"written", written, "unit/connectors/mime/writing*",
+       fields({"Grüße", "Lund, Ana", "ü.txt", "Hi"})},
+      {"field", field, "unit/connectors/mime/reading*"},
+      {"charset", charset, "unit/connectors/mime/reading*",
+       fields({"iso-2022-jp", "\x1b$B$3\x1b(B \n>a"})},
+      {"html", html, "unit/connectors/mime/html*", fields({"<p>Hi &amp; bye<br></p>", "Hi & bye"})},
+      {"style", style, "unit/connectors/mime/html*",
+       "@media screen{p.b>b,#a{color:rgb(9,9,9)!important}}"},
+      {"container", container,
+       "cases/mail/tnef*.eml cases/mail/smime*.eml unit/connectors/mime/reading*"},
       {"invitation", invitation, "cases/calendar/*.ics"},
-      {"quotes", quotes, "unit/mime/writing*",
+      {"quotes", quotes, "unit/connectors/mime/writing*",
        fields({"Shall we meet?\nAna", "Yes.\n\nOn Monday, Ana wrote:\n> Shall we meet?\n> Ana"})},
       {"secrets", secrets, "data/secrets/*.txt unit/policy/secrets*"},
       {"answer", message_answer, "",

@@ -1,11 +1,11 @@
 // What an owner writes: grants, settings and the values of commands.
 #include "connectors/endpoint.hpp"
 #include "connectors/net/zone.hpp"
-#include "gateway/notices/timing.hpp"
-#include "gateway/store/settings.hpp"
-#include "gateway/support/files.hpp"
-#include "gateway/support/hosts.hpp"
-#include "gateway/support/hours.hpp"
+#include "gateway/base/files.hpp"
+#include "gateway/base/hosts.hpp"
+#include "gateway/base/hours.hpp"
+#include "gateway/base/settings.hpp"
+#include "gateway/features/notices/timing.hpp"
 #include "policy/grant.hpp"
 #include "policy/http.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
@@ -92,19 +92,19 @@ void host(std::string_view text) {
 
 std::vector<Parser> parsers() {
   return {
-      {"toml", grant_toml, "unit/policy/grant* unit/services/policy* e2e/support/*.mjs"},
-      {"json", grant_json, "unit/policy/grant* unit/policy/authority* unit/services/policy*",
+      {"toml", grant_toml, "unit/policy/grant* unit/features/http/policy* e2e/support/*.mjs"},
+      {"json", grant_json, "unit/policy/grant* unit/policy/authority* unit/features/http/policy*",
        policy::to_json(policy::preset(policy::preset_names().back()).value())},
-      {"settings", settings, "unit/gateway/state* e2e/support/*.mjs e2e/discovery* e2e/tls*",
+      {"settings", settings, "unit/core/state* e2e/support/*.mjs e2e/discovery* e2e/tls*",
        "[limits]\nrecipients = 5\n"},
-      {"patterns", patterns, "unit/policy/grant* unit/policy/values* unit/services/policy*"},
+      {"patterns", patterns, "unit/policy/grant* unit/policy/values* unit/features/http/policy*"},
       {"duration", duration, "unit/policy/values*"},
       {"hours", hours, "e2e/calendar.test.mjs", "Sun-Thu 9:00-17:30"},
       {"quiet", quiet_hours, "e2e/notices*", "22:30-6"},
       {"listener", listener, "e2e/tls*",
        fields({"[::1]:7421", "https://gateway.example.org:8443"})},
-      {"endpoint", endpoint, "unit/connectors/smtp* unit/connectors/imap_*"},
-      {"host", host, "unit/services/addresses*"},
+      {"endpoint", endpoint, "unit/connectors/protocols/smtp* unit/connectors/protocols/imap_*"},
+      {"host", host, "unit/features/http/addresses*"},
   };
 }
 

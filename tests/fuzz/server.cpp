@@ -11,8 +11,8 @@
 #include "connectors/oauth/flows.hpp"
 #include "connectors/providers/discovery.hpp"
 #include "connectors/providers/dns.hpp"
-#include "gateway/model/usage.hpp"
-#include "gateway/services/response.hpp"
+#include "gateway/features/http/response.hpp"
+#include "gateway/features/models/usage.hpp"
 #include "policy/scrubber.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 #include "tests/fuzz/support/peer.hpp"
@@ -237,7 +237,7 @@ void usage(std::string_view text) {
 }  // namespace
 
 std::vector<Parser> parsers() {
-  constexpr std::string_view kImap = "unit/connectors/imap_protocol*";
+  constexpr std::string_view kImap = "unit/connectors/protocols/imap_protocol*";
   const auto packed = from_base64("eJzLyAQAATsA0g==").value();
   return {
       {"imap", imap_responses, kImap},
@@ -251,9 +251,11 @@ std::vector<Parser> parsers() {
       {"sign-in", sign_in, "", sign_in_script()},
       {"dns", dns_answer, "", dns_example()},
       {"autoconfig", autoconfig, "e2e/discovery*", autoconfig_example()},
-      {"names", names, "unit/connectors/imap_protocol* unit/connectors/maildir*", "0:1:0:9:4:5:6"},
-      {"url", url, "unit/connectors/http* unit/services/*", "../c?d=%65&d=f"},
-      {"scrubber", scrubbed, "unit/services/policy*",
+      {"names", names,
+       "unit/connectors/protocols/imap_protocol* unit/connectors/protocols/maildir*",
+       "0:1:0:9:4:5:6"},
+      {"url", url, "unit/connectors/protocols/http* unit/features/http/*", "../c?d=%65&d=f"},
+      {"scrubber", scrubbed, "unit/features/http/policy*",
        cat(kSecret, base64(kSecret), hex(kSecret), percent_encoded(kSecret), "s3cr\\/t&#43;Key")},
       {"response", response, "",
        cat("200\nContent-Encoding: deflate\nA: ", kSecret, "\n\n", packed)},

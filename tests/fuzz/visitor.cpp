@@ -2,8 +2,8 @@
 #include <openssl/sha.h>
 
 #include "connectors/oauth/flows.hpp"
-#include "gateway/identity/webauthn.hpp"
-#include "gateway/support/hosts.hpp"
+#include "gateway/base/hosts.hpp"
+#include "gateway/core/identity/webauthn.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 #include "web/pages/url.hpp"
 #include "web/server/wire.hpp"
@@ -106,7 +106,7 @@ std::vector<Parser> parsers() {
        fields({"/", "Host", "localhost", "Cookie", "a=b; session=c", "Transfer-Encoding", "gzip"})},
       {"host", host, "e2e/tls* e2e/protocols* e2e/dashboard*", "http://[::1]:7421"},
       {"link", link, "unit/web/pages*", fields({"/a/b", "..", "c d"})},
-      {"passkey", passkey_field, "unit/gateway/passkeys* e2e/support/passkey*"},
+      {"passkey", passkey_field, "unit/core/passkeys* e2e/support/passkey*"},
       {"passkey-parts", passkey_parts, "", new_passkey()},
       {"redirect", redirect, "e2e/sign-in*", "/?state=s7&code=a%2Fb&error=&error_description=x#y"},
   };

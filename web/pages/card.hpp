@@ -2,7 +2,7 @@
 #pragma once
 
 #include "web/pages/html.hpp"
-#include "web/views.hpp"
+#include "web/views/views.hpp"
 
 namespace postern::web {
 

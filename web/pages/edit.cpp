@@ -2,8 +2,8 @@
 #include "web/pages/edit.hpp"
 
 #include "policy/values/text.hpp"
-#include "web/pages.hpp"
 #include "web/pages/layout.hpp"
+#include "web/pages/pages.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

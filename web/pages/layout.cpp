@@ -2,7 +2,7 @@
 #include "web/pages/layout.hpp"
 
 #include "policy/values/text.hpp"
-#include "web/pages.hpp"
+#include "web/pages/pages.hpp"
 #include "web/pages/responses.hpp"
 #include "web/pages/words.hpp"
 

@@ -1,10 +1,10 @@
 // The pages that list things: the queue, drafts and history beside a card, and hidden codes.
 #include "policy/values/text.hpp"
-#include "web/pages.hpp"
-#include "web/pages/admin/kit.hpp"
 #include "web/pages/card.hpp"
+#include "web/pages/forms.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/mail.hpp"
+#include "web/pages/pages.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

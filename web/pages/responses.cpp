@@ -7,8 +7,8 @@
 
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
-#include "web/pages.hpp"
 #include "web/pages/embedded.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern::web {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "web/pages/html.hpp"
-#include "web/views.hpp"
+#include "web/views/views.hpp"
 
 namespace postern::web {
 

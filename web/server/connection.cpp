@@ -25,8 +25,8 @@
 
 #include "policy/values/text.hpp"
 #include "web/server/pipe.hpp"
+#include "web/server/tls.hpp"
 #include "web/server/wire.hpp"
-#include "web/tls.hpp"
 
 namespace postern::web {
 namespace {

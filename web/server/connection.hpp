@@ -8,8 +8,8 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "web/server.hpp"
 #include "web/server/calls.hpp"
+#include "web/server/server.hpp"
 #include "web/server/sockets.hpp"
 #include "web/server/workers.hpp"
 

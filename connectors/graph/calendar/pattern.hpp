@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "connectors/ical/event.hpp"
+#include "connectors/ical/wire/event.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern::connectors::graph {

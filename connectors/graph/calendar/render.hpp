@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/ical/event.hpp"
+#include "connectors/ical/wire/event.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern::connectors::graph {

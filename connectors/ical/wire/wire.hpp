@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "connectors/ical/event.hpp"
+#include "connectors/ical/wire/event.hpp"
 
 namespace postern::ical::wire {
 

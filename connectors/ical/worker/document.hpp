@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/ical/event.hpp"
+#include "connectors/ical/wire/event.hpp"
 
 namespace postern::ical {
 

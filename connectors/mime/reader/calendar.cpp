@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "connectors/mime/reader/header.hpp"
+#include "connectors/mime/reader/syntax/header.hpp"
 
 namespace postern::mime {
 namespace {

@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "connectors/mime/message.hpp"
-#include "connectors/mime/reader/part.hpp"
+#include "connectors/mime/reader/syntax/part.hpp"
 #include "connectors/mime/reader/text/visible.hpp"
+#include "connectors/mime/wire/message.hpp"
 
 namespace postern::mime {
 

@@ -1,7 +1,7 @@
 // postern-parser: reads strangers' mail for the gateway, in a process that can do nothing else.
-#include "connectors/mime/reader/part.hpp"
 #include "connectors/mime/reader/process/serve.hpp"
 #include "connectors/mime/reader/read.hpp"
+#include "connectors/mime/reader/syntax/part.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 
 namespace postern::mime {

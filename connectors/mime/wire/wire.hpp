@@ -10,7 +10,7 @@
 #include <string>
 #include <string_view>
 
-#include "connectors/mime/message.hpp"
+#include "connectors/mime/wire/message.hpp"
 
 namespace postern::mime::wire {
 

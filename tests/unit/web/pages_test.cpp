@@ -1,5 +1,5 @@
 // The dashboard's pages: what they show, what they offer, and that no input becomes markup.
-#include "web/pages.hpp"
+#include "web/pages/pages.hpp"
 #include "web/pages/login.hpp"
 
 #include <gtest/gtest.h>

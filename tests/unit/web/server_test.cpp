@@ -1,5 +1,5 @@
 // The server over real sockets, and the reading of forms and cookies.
-#include "web/server.hpp"
+#include "web/server/server.hpp"
 
 #include <gtest/gtest.h>
 #include <sys/stat.h>

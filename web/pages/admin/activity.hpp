@@ -4,7 +4,7 @@
 #include <array>
 
 #include "policy/values/text.hpp"
-#include "web/pages/admin/kit.hpp"
+#include "web/pages/forms.hpp"
 
 namespace postern::web {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "web/pages/admin/kit.hpp"
+#include "web/pages/forms.hpp"
 
 namespace postern::web {
 

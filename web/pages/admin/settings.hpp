@@ -2,7 +2,7 @@
 #pragma once
 
 #include "policy/values/text.hpp"
-#include "web/pages/admin/kit.hpp"
+#include "web/pages/forms.hpp"
 
 namespace postern::web {
 

@@ -1,7 +1,7 @@
 // The pages that lead from an address to a sign-in at its provider.
 #pragma once
 
-#include "web/pages/admin/kit.hpp"
+#include "web/pages/forms.hpp"
 
 namespace postern::web {
 

@@ -6,7 +6,7 @@
 
 #include "connectors/mime/reader/html/look.hpp"
 #include "connectors/mime/reader/html/page.hpp"
-#include "connectors/mime/reader/part.hpp"
+#include "connectors/mime/reader/syntax/part.hpp"
 
 namespace postern::mime {
 namespace {

@@ -1,1 +1,0 @@
-postern_library(postern_graph FOLDERS . USES postern_connectors)

@@ -1,0 +1,76 @@
+// Proof that it is the owner: passwords, recovery codes, and sessions in the dashboard.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "gateway/core/core.hpp"
+#include "gateway/core/identity/users.hpp"
+
+namespace postern {
+
+// A browser sends a cookie to every port of its host, so a session also needs the key, which
+// stands in the paths of this origin's pages.
+struct SessionSecrets {
+  std::string cookie;
+  std::string key;
+};
+
+class Passkeys;
+
+class Logins {
+ public:
+  explicit Logins(Core& core);
+  ~Logins();
+
+  // Throws `unauthorized`, the same for a wrong name as for a wrong password, or `limited` after
+  // too many failures. `place` is for the audit log.
+  User check_password(std::string_view name, std::string_view password, std::string_view place);
+  void forget_failures(std::string_view name);
+  // Ends every session of the user but that one.
+  void change_password(const User& user, std::string_view password, const SessionSecrets& kept);
+
+  // In place of those that the user had. Only their hashes are kept.
+  Strings make_recovery_codes(Tx& tx, const User& user);
+  // Spends the code: sets the password, removes every passkey and ends every session. Throws
+  // `unauthorized`, the same for a wrong name as for a wrong code.
+  User recover(std::string_view name, std::string_view code, std::string_view password);
+
+  // The secret with which a home that has no user gets its first. Empty if it has one.
+  std::string offer_first_login();
+  void withdraw_first_login();
+  // Makes the user an admin. Throws `unauthorized` for a wrong secret.
+  User add_first_user(std::string_view secret, User user, std::string_view password);
+
+  // `method` and `browser` are for the list of sessions.
+  SessionSecrets open_session(const User& user, std::string_view method = "password",
+                              std::string_view browser = "");
+  std::optional<User> session_user(const SessionSecrets& secrets);
+  void close_session(const User& user, const SessionSecrets& secrets);
+  std::string csrf_token(const SessionSecrets& secrets) const;
+  static std::string session_hash(const SessionSecrets& secrets);
+
+  Passkeys& passkeys() { return *passkeys_; }
+
+ private:
+  struct Failures {
+    int count = 0;
+    Time last;
+  };
+  void count_attempt(const std::string& name);
+  std::string code_hash(const User& user, std::string_view code) const;
+
+  Core& core_;
+  const std::unique_ptr<Passkeys> passkeys_;
+  std::mutex mutex_;
+  std::unordered_map<std::string, Failures> failures_;
+  std::string first_secret_;
+};
+
+// A person as they begin, in the machine's time zone.
+User new_user(std::string name);
+
+}  // namespace postern

@@ -1,0 +1,72 @@
+// What a kind of action brings. Holding, expiry, retries, audit and crash safety are the outbox's.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <utility>
+
+#include "gateway/core/identity/caller.hpp"
+#include "gateway/core/outbox/actions.hpp"
+#include "policy/values/json.hpp"
+#include "web/views/views.hpp"
+
+namespace postern {
+
+// One step of an action whose approval the dispatcher has checked. Nothing else can make one.
+class ApprovedStep {
+ public:
+  ApprovedStep(const ApprovedStep&) = delete;
+  ApprovedStep& operator=(const ApprovedStep&) = delete;
+
+  const Action& action() const { return action_; }
+  const Content& content() const { return content_; }
+  std::size_t position() const { return position_; }
+  const std::string& name() const { return content_.steps.at(position_).name; }
+  // Call just before the effect becomes impossible to take back or to repeat safely. It throws if
+  // the effect must not happen after all.
+  void commit() const { commit_(); }
+
+ private:
+  friend class Dispatcher;
+  ApprovedStep(const Action& action, const Content& content, std::size_t position,
+               std::function<void()> commit)
+      : action_(action), content_(content), position_(position), commit_(std::move(commit)) {}
+
+  const Action& action_;
+  const Content& content_;
+  std::size_t position_;
+  std::function<void()> commit_;
+};
+
+struct Outcome {
+  enum Status {
+    done,
+    retry,  // Nothing happened, and a later try may work.
+    failed,
+    unknown,
+  };
+  Status status = done;
+  std::string detail;  // For the owner and the agent.
+};
+
+class Kind {
+ public:
+  virtual ~Kind() = default;
+
+  // Asks policy again, as the token's grant now stands.
+  virtual policy::Decision recheck(const Caller& caller, const Content& content) = 0;
+  // An exception means `unknown` after commit(). Before it, it means `retry`, or `failed` for an
+  // Error that no later try can mend.
+  virtual Outcome run(const ApprovedStep& step) = 0;
+  // Fills in the card's content and warnings.
+  virtual void draw(const Action& action, const Content& content, web::CardView& card) = 0;
+  // What the owner may choose when approving. The first is the default.
+  virtual Strings choices() const { return {}; }
+  // Adds to what the agent is told of its own action. `args` are those of its call.
+  virtual void report(const Action& /*action*/, const json::object& /*args*/,
+                      json::object& /*result*/) {}
+  // Whether the owner's own process does its one step, between Dispatcher::lend and take_report.
+  virtual bool is_run_by_owner() const { return false; }
+};
+
+}  // namespace postern

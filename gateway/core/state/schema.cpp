@@ -1,0 +1,242 @@
+#include "gateway/core/state/schema.hpp"
+
+#include <array>
+
+#include "policy/values/text.hpp"
+
+namespace postern {
+namespace {
+
+// Times are seconds since 1970. AUTOINCREMENT keeps a removed row's id from meaning another.
+constexpr sql::Literal kCoreTables = R"sql(
+CREATE TABLE users (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  name TEXT NOT NULL UNIQUE COLLATE NOCASE,
+  password_hash TEXT NOT NULL,
+  admin INTEGER NOT NULL,
+  paused INTEGER NOT NULL,
+  time_zone TEXT NOT NULL,
+  working_hours TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE sessions (
+  hash BLOB PRIMARY KEY,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  created INTEGER NOT NULL,
+  expires INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE accounts (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  settings TEXT NOT NULL,  -- JSON
+  secret BLOB NOT NULL,    -- sealed
+  UNIQUE (user_id, name COLLATE NOCASE)
+) STRICT;
+
+CREATE TABLE tokens (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  parent_id INTEGER REFERENCES tokens ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  secret_hash BLOB NOT NULL UNIQUE,
+  grant_json TEXT NOT NULL,
+  first_accounts TEXT NOT NULL,  -- what the user had when it was made, one a line
+  created INTEGER NOT NULL,
+  expires INTEGER,
+  revoked INTEGER,
+  rate_clock INTEGER NOT NULL DEFAULT 0  -- of a root token: see RateLimits
+) STRICT;
+CREATE UNIQUE INDEX tokens_by_name ON tokens (user_id, name COLLATE NOCASE) WHERE revoked IS NULL;
+CREATE INDEX tokens_by_parent ON tokens (parent_id) WHERE parent_id IS NOT NULL;
+
+-- What the owner granted on request.
+CREATE TABLE token_additions (
+  action_id TEXT PRIMARY KEY,
+  token_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  grant_json TEXT NOT NULL,
+  expires INTEGER
+) STRICT;
+CREATE INDEX additions_by_token ON token_additions (token_id);
+
+-- Each use of a daily quota, numbered so that the Nth latest is one look-up.
+CREATE TABLE usage (
+  token_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  quota TEXT NOT NULL,
+  number INTEGER NOT NULL,
+  at INTEGER NOT NULL,
+  PRIMARY KEY (token_id, quota, number)
+) STRICT, WITHOUT ROWID;
+
+-- What a token's family has been shown. `part` is '' for a line of a list, 'text', or
+-- 'file:' and an attachment's id.
+CREATE TABLE reads (
+  id INTEGER PRIMARY KEY,
+  root_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  mail_id TEXT NOT NULL,
+  part TEXT NOT NULL,
+  at INTEGER NOT NULL,
+  UNIQUE (root_id, mail_id, part)
+) STRICT;
+
+CREATE TABLE agent_mail (
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  message_id TEXT NOT NULL,
+  PRIMARY KEY (user_id, message_id)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE actions (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  token_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  root_id INTEGER NOT NULL,
+  kind TEXT NOT NULL,
+  account_id INTEGER NOT NULL,  -- 0: none
+  by_owner INTEGER NOT NULL,
+  request_hash BLOB NOT NULL,
+  reason TEXT NOT NULL,
+  why_held TEXT NOT NULL,
+  created INTEGER NOT NULL,
+  expires INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  version INTEGER NOT NULL,
+  approved_digest TEXT NOT NULL,
+  choice TEXT NOT NULL,
+  note TEXT NOT NULL,
+  problem TEXT NOT NULL,
+  updated INTEGER NOT NULL,
+  not_before INTEGER,  -- set while the dispatcher has work to do
+  dispatched INTEGER,
+  attempts INTEGER NOT NULL,
+  change INTEGER NOT NULL  -- the order of changes among one token's actions
+) STRICT;
+CREATE INDEX actions_by_user ON actions (user_id, updated);
+CREATE INDEX actions_by_token ON actions (token_id, change);
+CREATE INDEX actions_due ON actions (not_before) WHERE not_before IS NOT NULL;
+CREATE INDEX actions_by_state ON actions (state, user_id, root_id);
+CREATE INDEX actions_by_expiry ON actions (expires) WHERE state IN ('held', 'approved');
+CREATE INDEX actions_by_request ON actions (token_id, request_hash)
+  WHERE state IN ('held', 'approved', 'sending', 'unknown');
+
+CREATE TABLE action_versions (
+  action INTEGER NOT NULL REFERENCES actions ON DELETE CASCADE,
+  version INTEGER NOT NULL,
+  digest TEXT NOT NULL,
+  title TEXT NOT NULL,
+  recipients TEXT NOT NULL,  -- one a line
+  payload TEXT NOT NULL,     -- JSON
+  body BLOB NOT NULL,
+  PRIMARY KEY (action, version)
+) STRICT;
+
+CREATE TABLE action_steps (
+  action INTEGER NOT NULL,
+  version INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  name TEXT NOT NULL,
+  essential INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  PRIMARY KEY (action, version, position),
+  FOREIGN KEY (action, version) REFERENCES action_versions ON DELETE CASCADE
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE drafts (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  token_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  account_id INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE,
+  request_hash BLOB NOT NULL,
+  mail_id TEXT NOT NULL,    -- its copy in the Drafts folder
+  closed TEXT NOT NULL,     -- '', 'discarded' or 'gone'
+  action_id TEXT NOT NULL,  -- the latest action made from it
+  reason TEXT NOT NULL,
+  created INTEGER NOT NULL,
+  updated INTEGER NOT NULL,
+  title TEXT NOT NULL,
+  recipients TEXT NOT NULL,
+  payload TEXT NOT NULL,
+  arguments TEXT NOT NULL,  -- JSON, for a rewrite to start from
+  body BLOB NOT NULL
+) STRICT;
+CREATE INDEX drafts_by_user ON drafts (user_id, closed);
+CREATE INDEX drafts_by_request ON drafts (token_id, request_hash);
+
+CREATE TABLE idempotency (
+  token_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  key TEXT NOT NULL,
+  request_hash BLOB NOT NULL,
+  result_id TEXT NOT NULL,
+  PRIMARY KEY (token_id, key)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE audit (
+  number INTEGER PRIMARY KEY,
+  at INTEGER NOT NULL,
+  user TEXT NOT NULL,
+  token TEXT NOT NULL,
+  event TEXT NOT NULL,
+  verdict TEXT NOT NULL,
+  rule TEXT NOT NULL,
+  ids TEXT NOT NULL,        -- separated by spaces
+  addresses TEXT NOT NULL,  -- likewise
+  key_id TEXT NOT NULL,
+  mac BLOB NOT NULL
+) STRICT;
+)sql";
+
+// Of these, only the first grows with every call.
+constexpr sql::Literal kActivityIndexes = R"sql(
+CREATE INDEX audit_by_user ON audit (user);
+CREATE INDEX audit_arrivals ON audit (user) WHERE event = 'user.added';
+CREATE INDEX audit_outcomes ON audit (user, at, event, rule, token)
+  WHERE verdict = 'deny' OR event IN ('action.held', 'action.approved');
+CREATE INDEX reads_by_token ON reads (root_id) WHERE part = 'text';
+)sql";
+
+// With these, no call costs more as a token's actions grow.
+constexpr sql::Literal kActionCounts = R"sql(
+CREATE INDEX actions_by_token_state ON actions (token_id, state);
+CREATE TABLE held_counts (
+  root_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
+  held INTEGER NOT NULL
+) STRICT;
+INSERT INTO held_counts SELECT root_id, count(*) FROM actions WHERE state = 'held' GROUP BY 1;
+CREATE TRIGGER count_new AFTER INSERT ON actions WHEN new.state = 'held' BEGIN
+  INSERT INTO held_counts VALUES (new.root_id, 1) ON CONFLICT DO UPDATE SET held = held + 1;
+END;
+CREATE TRIGGER count_changed AFTER UPDATE OF state ON actions
+WHEN (old.state = 'held') <> (new.state = 'held') BEGIN
+  INSERT INTO held_counts VALUES (new.root_id, iif(new.state = 'held', 1, -1))
+    ON CONFLICT DO UPDATE SET held = held + excluded.held;
+END;
+CREATE TRIGGER count_removed AFTER DELETE ON actions WHEN old.state = 'held' BEGIN
+  UPDATE held_counts SET held = held - 1 WHERE root_id = old.root_id;
+END;
+)sql";
+
+}  // namespace
+
+std::span<const sql::Literal> state_migrations() {
+  static const std::array migrations = {
+      kCoreTables,   kServiceTables,   kRunTables,    kAutomationTables, kProofTables,
+      kNoticeTables, kActivityIndexes, kSignInTables, kActionCounts,     kUpkeepTables};
+  return migrations;
+}
+
+void migrate(sql::Connection& db, std::span<const sql::Literal> migrations) {
+  const auto version = static_cast<std::size_t>(db.schema_version());
+  if (version > migrations.size()) {
+    throw invalid(cat("This home was written by a newer Postern (format ", version,
+                      "; this one reads up to ", migrations.size(), "). Upgrade Postern."));
+  }
+  if (version == migrations.size()) return;
+  sql::Transaction transaction(db);
+  for (const auto migration : migrations.subspan(version)) db.script(migration);
+  db.set_schema_version(static_cast<int>(migrations.size()));
+  transaction.commit();
+}
+
+}  // namespace postern

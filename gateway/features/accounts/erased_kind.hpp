@@ -1,0 +1,25 @@
+// What is left of an action once its account is removed: its id and its state.
+#pragma once
+
+#include "gateway/core/outbox/executor.hpp"
+
+namespace postern {
+
+class ErasedKind : public Kind {
+ public:
+  static constexpr const char* kName = "erased";
+
+  policy::Decision recheck(const Caller& /*caller*/, const Content& /*content*/) override {
+    return {.verdict = policy::Verdict::deny, .message = kGone};
+  }
+  Outcome run(const ApprovedStep& /*step*/) override { return {Outcome::failed, kGone}; }
+  void draw(const Action& /*action*/, const Content& /*content*/, web::CardView& card) override {
+    card.content = web::PlainCard{{kGone}};
+  }
+
+ private:
+  static constexpr const char* kGone =
+      "Its account was removed, and with it all that this action held.";
+};
+
+}  // namespace postern

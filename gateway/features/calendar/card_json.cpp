@@ -1,0 +1,63 @@
+#include "gateway/features/mail/card_json.hpp"
+
+namespace postern::control {
+namespace {
+
+std::string literal(const std::string& text) { return to_text(json::value(text)); }
+
+json::object event_json(const web::EventView& event) {
+  json::object result{{"title", event.title},
+                      {"when", event.when},
+                      {"repeats", event.repeats},
+                      {"location", event.location},
+                      {"description", event.description},
+                      {"attendees", people_json(event.guests)}};
+  if (event.organizer) result["organizer"] = people_json({*event.organizer}).front();
+  if (!event.answer.empty()) result["response"] = event.answer;
+  return result;
+}
+
+// What others wrote stands in quotes, so that it cannot pass for Postern's words.
+void add_lines(Strings& lines, std::string_view label, const web::EventView& event) {
+  lines.push_back(cat(label, ": ", event.when, ", ", literal(event.title)));
+  if (!event.repeats.empty()) lines.push_back("  Repeats: " + event.repeats);
+  if (!event.location.empty()) lines.push_back("  Where: " + literal(event.location));
+  if (event.organizer) lines.push_back("  Organizer: " + event.organizer->address);
+  for (const auto& guest : event.guests) {
+    lines.push_back(cat("  Guest: ", guest.address,
+                        guest.name.empty() ? "" : ", named " + literal(guest.name)));
+  }
+  if (!event.answer.empty()) lines.push_back("  Your answer: " + event.answer);
+}
+
+}  // namespace
+
+void add_content(json::object& result, const web::CalendarCard& card) {
+  result["account"] = card.account;
+  result["calendar"] = card.calendar;
+  result["time_zone"] = card.zone;
+  result["scope"] = card.scope;
+  result["told"] = people_json(card.told);
+  result["told_how"] = card.told_how;
+  Strings lines{
+      cat(card.heading, " in ", literal(card.calendar), "; times are in ", card.zone, '.')};
+  if (!card.scope.empty()) lines.push_back(card.scope + '.');
+  if (card.before) {
+    result["before"] = event_json(*card.before);
+    result["quoted"] = card.before->description;
+    add_lines(lines, "Before", *card.before);
+  }
+  if (card.after) {
+    result["after"] = event_json(*card.after);
+    result["quoted"] = card.after->description;
+    add_lines(lines, "After", *card.after);
+  }
+  for (const auto& person : card.told) {
+    lines.push_back(
+        cat("Told: ", person.address, person.remark.empty() ? "" : cat(" (", person.remark, ')')));
+  }
+  lines.push_back(card.told_how);
+  result["lines"] = to_array(lines);
+}
+
+}  // namespace postern::control

@@ -1,0 +1,88 @@
+#include "gateway/features/calendar/change_kind.hpp"
+
+#include "connectors/submit.hpp"
+#include "gateway/base/log.hpp"
+#include "gateway/features/calendar/calendars.hpp"
+#include "gateway/features/calendar/mirror.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
+
+namespace postern::calendar {
+namespace {
+
+using connectors::Written;
+
+Outcome outcome_of(Written written) {
+  if (written.status == Written::changed) {
+    return {Outcome::failed,
+            "The event has changed in the calendar since this was proposed, so it was not written. "
+            "Look at it again, and propose the change anew."};
+  }
+  // In the order of Written::Status.
+  constexpr std::array kStatus{Outcome::done, Outcome::failed, Outcome::retry, Outcome::failed,
+                               Outcome::unknown};
+  return {kStatus.at(written.status), std::move(written.detail)};
+}
+
+}  // namespace
+
+policy::Decision ChangeKind::recheck(const Caller& caller, const Content& content) {
+  return policy::decide(caller.authority, Plan::read(content.payload).request);
+}
+
+void ChangeKind::report(const Action& action, const json::object& /*args*/, json::object& result) {
+  result["recipients"] = to_array(action.recipients);
+}
+
+Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan::Write& write) {
+  const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.account_id);
+  const auto source = gateway_.calendars->connect(box->account);
+  const auto all = source->list().all;
+  const auto calendar = std::find_if(all.begin(), all.end(),
+                                     [&](const auto& one) { return one.url == plan.calendar_url; });
+  Outcome outcome;
+  if (calendar == all.end()) {
+    outcome = {Outcome::failed, "Its calendar no longer exists, so nothing was written."};
+  } else if (calendar->schedules != plan.schedules && plan.teller != Plan::Teller::nobody) {
+    outcome = {
+        Outcome::failed,
+        "Whether the server sends invitations has changed since this was proposed, so guests "
+        "would be told twice or never. Nothing was written; propose it anew."};
+  } else {
+    const auto& bytes = write.request.empty() ? write.after : write.request;
+    outcome = outcome_of(
+        source->write(*calendar, {write.name, write.etag, bytes}, [&] { step.commit(); }));
+  }
+  // Whoever learns the outcome should find it in the calendar.
+  try {
+    if (const auto mirror = gateway_.calendars->mirror_of(*box)) mirror->catch_up();
+  } catch (const std::exception& fault) {
+    log_fault("calendar", fault);  // The outcome is known all the same.
+  }
+  return outcome;
+}
+
+Outcome ChangeKind::send(const ApprovedStep& step, const Plan& plan, const Plan::Mail& mail) {
+  const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.sender_id);
+  connectors::Envelope envelope{box->account.own_addresses().front()};
+  for (const auto& address : mail.to) envelope.to.push_back(Address::parse(address).value());
+  return gateway_.send.submit(step, box->account, envelope, mail.bytes);
+}
+
+Outcome ChangeKind::run(const ApprovedStep& step) {
+  const auto plan = Plan::read(step.content().payload);
+  const auto position = step.position();
+  if (position < plan.writes.size()) return store(step, plan, plan.writes[position]);
+  if (step.content().steps[position].essential) {
+    return send(step, plan, plan.mails.at(position - plan.writes.size()));
+  }
+  const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.sender_id);
+  auto& mailbox = *box->mirror;
+  for (const auto& mail : plan.mails) {
+    if (!mailbox.find_copies(Role::sent, mail.message_id).empty()) continue;
+    mailbox.append(Role::sent, mime::stamp(mail.bytes, step.action().dispatched.value()),
+                   connectors::kSeen);
+  }
+  return {};
+}
+
+}  // namespace postern::calendar

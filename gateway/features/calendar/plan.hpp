@@ -1,0 +1,56 @@
+// The payload of a calendar action: every byte that would be stored or sent, and the earlier copy.
+#pragma once
+
+#include "connectors/ical/wire/event.hpp"
+#include "gateway/core/outbox/actions.hpp"
+#include "policy/calendar.hpp"
+
+namespace postern::calendar {
+
+struct Plan {
+  static constexpr const char* kKind = "calendar";
+
+  struct Write {
+    std::string name;
+    std::string etag;     // Of the version that it replaces.
+    std::string before;   // Empty: it is new.
+    std::string after;    // Empty: it is deleted.
+    std::string request;  // What is sent in its place, to a calendar that takes no iCalendar.
+  };
+  struct Mail {
+    Strings to;
+    std::string message_id;
+    std::string bytes;
+  };
+  enum class Teller { nobody, server, postern, only_filed };
+
+  std::int64_t account_id = 0;
+  policy::CalendarRequest request;
+  std::string calendar_url;
+  bool schedules = false;  // As the server said then.
+
+  ical::Verb verb = ical::Verb::create;
+  ical::Scope scope = ical::Scope::all;
+  std::string uid, new_uid;        // Of the occurrence in question, before and after,
+  ical::Key key = 0, new_key = 0;  // likewise.
+  std::string owner;               // Their address in this event.
+  std::string mail_id;             // Of the invitation that it answers, if that came by mail.
+  std::string words;               // What the agent wrote.
+
+  Teller teller = Teller::nobody;
+  std::int64_t sender_id = 0;  // The account that sends the mails.
+  // The steps, in order: each write, each mail unless only filed, and filing the mails.
+  std::vector<Write> writes;
+  std::vector<Mail> mails;
+
+  static Plan read(std::string_view payload);
+  Content content(std::string title, Strings told, bool file_copies) const;
+};
+
+// The occurrence of that series with that key, or else its first.
+const ical::Occurrence* occurrence_in(const ical::Reading& reading, std::string_view uid,
+                                      ical::Key key);
+// A window in which a rule gives that occurrence.
+ical::Window window_around(const std::string& zone, ical::Key key);
+
+}  // namespace postern::calendar

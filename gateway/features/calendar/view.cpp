@@ -1,0 +1,335 @@
+// The agent supplies every id, name and query.
+#include "gateway/features/calendar/view.hpp"
+
+#include <utf8proc.h>
+
+#include <unordered_map>
+
+#include "gateway/features/calendar/calendars.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "policy/values/unicode.hpp"
+
+namespace postern::calendar {
+namespace {
+
+using ical::kDay;
+
+// An agent that asks about one week will ask about the next.
+constexpr Moment kLookBack = 14 * kDay;
+constexpr Moment kLookAhead = 70 * kDay;
+// What the worker may be asked for at once, in multiples of the limit for one query.
+constexpr std::int64_t kExpansionBudget = 100;
+constexpr std::size_t kMostNotes = 20;
+constexpr std::string_view kMissingTimes = "Some busy times may be missing. The owner can see why.";
+
+// Without case and accents.
+std::string fold_case(std::string_view text) {
+  utf8proc_uint8_t* folded = nullptr;
+  const auto size = utf8proc_map(
+      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &folded,
+      static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK));
+  const std::unique_ptr<void, void (*)(void*)> owned(folded, free);
+  return size < 0 ? lower(text) : std::string(folded, folded + size);
+}
+
+Strings words_of(std::string_view query) {
+  Strings words;
+  auto folded = fold_case(query);
+  std::erase(folded, '"');
+  for (const auto word : split(folded, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
+  return words;
+}
+
+bool matches(const ical::Event& event, const Strings& words) {
+  auto text = cat(event.title, '\n', event.location, '\n', event.description);
+  const auto add = [&](const ical::Guest& guest) {
+    text += cat('\n', guest.person.name, '\n', guest.person.address);
+  };
+  std::for_each(event.guests.begin(), event.guests.end(), add);
+  if (event.organizer) add(*event.organizer);
+  text = fold_case(text);
+  return std::all_of(words.begin(), words.end(),
+                     [&](const auto& word) { return text.find(word) != std::string::npos; });
+}
+
+}  // namespace
+
+std::string Sight::id() const {
+  return event().recurring && shelf->calendar ? cat(series_id(), '_', at.key) : series_id();
+}
+
+View::View(Gateway& gateway, const Caller& caller) : View(gateway, caller.user, &caller) {}
+
+View::View(Gateway& gateway, const User& owner) : View(gateway, owner, nullptr) {}
+
+View::View(Gateway& gateway, const User& user, const Caller* caller)
+    : gateway_(gateway),
+      caller_(caller),
+      user_id_(user.id),
+      zone_(user.time_zone),
+      clock_(zone_),
+      parser_(gateway.settings.parse_time) {
+  for (const auto& box : gateway.mailboxes.of(user.id)) {
+    const auto& name = box->account.name;
+    for (const auto& address : box->account.own_addresses()) own_.push_back(address.key());
+    if (caller != nullptr && !policy::covers_account(caller->authority, name)) continue;
+    const auto mirror = gateway.calendars->mirror_of(*box);
+    if (!mirror) continue;
+    const auto snapshot = mirror->snapshot(zone_);
+    if (!snapshot->complete) {
+      note(cat("The first sync of the calendars of ", name,
+               " is unfinished, so results are partial."));
+    }
+    for (const auto& calendar : snapshot->calendars) {
+      const auto access =
+          caller != nullptr ? policy::calendar_access(caller->authority, name, calendar->about.name)
+                            : policy::CalendarAccess{true, true, true, true, true};
+      if (!access.busy) continue;
+      shelves_.push_back({box, snapshot, calendar, access});
+      if (snapshot->down || contains(snapshot->stale, calendar->about.url)) {
+        note(cat("The last calendar sync of ", name, " failed, so results may be out of date."));
+      }
+    }
+  }
+}
+
+void View::note(std::string sentence) {
+  if (notes_.size() < kMostNotes && !contains(notes_, sentence))
+    notes_.push_back(std::move(sentence));
+}
+
+Strings View::notes() const {
+  auto all = notes_;
+  if (shelves_.empty() && all.empty() && mail_shelves_.empty()) {
+    all.emplace_back("No calendar is open to this token, so nothing is known of the owner's time.");
+  }
+  return all;
+}
+
+void View::narrow_to(std::string_view name) {
+  Strings known;
+  std::erase_if(shelves_, [&](const Shelf& shelf) {
+    if (!shelf.access.named) return true;
+    known.push_back(shelf.name());
+    return !iequals(name, shelf.name()) &&
+           !iequals(name, cat(shelf.box->account.name, '/', shelf.name()));
+  });
+  if (!shelves_.empty()) return;
+  throw Error(Code::not_found,
+              known.empty()
+                  ? "This token cannot choose a calendar. Leave out `calendar`."
+                  : cat("There is no calendar ", in_quotes(name), ". ", suggestion(name, known)));
+}
+
+const Shelf& View::default_shelf(std::int64_t account_id) const {
+  const Shelf* best = nullptr;
+  const auto rank = [&](const Shelf& shelf) {
+    const auto& account = shelf.box->account;
+    return std::pair(account.id == account_id, account.default_calendar == shelf.name());
+  };
+  for (const auto& shelf : shelves_) {
+    if (!shelf.access.write || !shelf.calendar->about.writable) continue;
+    if (best == nullptr || rank(shelf) > rank(*best)) best = &shelf;
+  }
+  if (best != nullptr) return *best;
+  throw Error(Code::denied,
+              "There is no such calendar that this token may change: it is read-only, outside the "
+              "grant, or the owner has connected none.");
+}
+
+void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>& found) {
+  const auto take = [&](const Entry* entry, const Expansion& expansion) {
+    const auto& all = expansion.occurrences;
+    auto at = std::partition_point(all.begin(), all.end(), [&](const ical::Occurrence& one) {
+      return one.start < from - expansion.longest;
+    });
+    for (; at != all.end() && at->start < to; ++at) {
+      if (at->overlaps(from, to) && !entry->events[at->event].cancelled) {
+        found.push_back({&shelf, entry, *at});
+      }
+    }
+    if (expansion.cut.value_or(to) >= to) return;
+    note(!shelf.access.details ? std::string(kMissingTimes)
+                               : cat(in_quotes(entry->event(0, shelf.access.secrets).title),
+                                     " repeats too often, and is cut off at the limit of ",
+                                     gateway_.settings.occurrences,
+                                     " occurrences (limits.occurrences). Ask for a shorter span."));
+  };
+  std::vector<const Entry*> unknown;
+  for (const auto& [first, last, entry] : shelf.calendar->reaches) {
+    if (first >= to || last < from) continue;
+    const auto expansion = entry->known(from, to);
+    expansion ? take(entry, *expansion) : unknown.push_back(entry);
+  }
+  // A wide window serves later queries too. What is too dense for it is asked for exactly.
+  for (const bool wide : {true, false}) {
+    const auto limit = gateway_.settings.occurrences;
+    const ical::Window window{
+        zone_, wide ? from - kLookBack : from, wide ? to + kLookAhead : to,
+        std::min(limit, limit * kExpansionBudget / std::max<std::int64_t>(1, std::ssize(unknown)))};
+    std::vector<std::string_view> bytes;
+    bytes.reserve(unknown.size());
+    for (const auto* entry : unknown) bytes.emplace_back(entry->object.bytes);
+    auto readings = parser_.read(bytes, window);
+    auto reading = readings.begin();
+    for (const auto* entry : std::exchange(unknown, {})) {
+      const auto expansion = entry->learn(std::move(*reading++), window);
+      wide && expansion->cut.value_or(to) < to ? unknown.push_back(entry) : take(entry, *expansion);
+    }
+  }
+  for (const auto* entry : shelf.calendar->unreadable) {
+    for (const auto& problem : entry->problems) {
+      note(!shelf.access.details
+               ? std::string(kMissingTimes)
+               : cat("An event in ", in_quotes(repair_utf8(entry->object.name)), " of ",
+                     in_quotes(shelf.name()), " cannot be read. ", problem));
+    }
+  }
+}
+
+// The series with the most occurrences lose their last ones, so that none crowds the others out.
+void View::keep_within_limit(std::vector<Sight>& found) {
+  const auto limit = static_cast<std::size_t>(gateway_.settings.occurrences);
+  if (found.size() <= limit) return;
+  std::unordered_map<const std::string*, std::size_t> counts;
+  std::vector<std::pair<std::size_t, std::size_t>> ranks;
+  for (std::size_t i = 0; i < found.size(); ++i)
+    ranks.emplace_back(counts[&found[i].series_id()]++, i);
+  std::nth_element(ranks.begin(), ranks.begin() + static_cast<std::ptrdiff_t>(limit), ranks.end());
+  ranks.resize(limit);
+  std::sort(ranks.begin(), ranks.end(), [](auto a, auto b) { return a.second < b.second; });
+  for (std::size_t i = 0; i < limit; ++i) found[i] = found[ranks[i].second];
+  found.resize(limit);
+  note(cat("The list is cut off at ", limit,
+           " occurrences (limits.occurrences). Ask for a shorter span."));
+}
+
+std::vector<Sight> View::events(Interval window, std::string_view query) {
+  std::vector<Sight> found;
+  for (const auto& shelf : shelves_) {
+    if (shelf.access.details) gather(shelf, to_unix(window.start), to_unix(window.end), found);
+  }
+  if (const auto words = words_of(query); !words.empty()) {
+    std::unordered_map<const ical::Event*, bool> judged;
+    std::erase_if(found, [&](const Sight& sight) {
+      const auto [verdict, fresh] = judged.try_emplace(&sight.event());
+      if (fresh) verdict->second = matches(sight.event(), words);
+      return !verdict->second;
+    });
+  }
+  std::stable_sort(found.begin(), found.end(),
+                   [](const Sight& a, const Sight& b) { return a.at.start < b.at.start; });
+  keep_within_limit(found);
+  return found;
+}
+
+std::vector<Interval> View::busy(Interval window, bool only_without_details) {
+  std::vector<Sight> found;
+  for (const auto& shelf : shelves_) {
+    if (only_without_details && shelf.access.details) continue;
+    gather(shelf, to_unix(window.start), to_unix(window.end), found);
+  }
+  std::sort(found.begin(), found.end(),
+            [](const Sight& a, const Sight& b) { return a.at.start < b.at.start; });
+  std::vector<Interval> merged;
+  for (const auto& sight : found) {
+    if (!is_busy(sight)) continue;
+    const Interval one{std::max(from_unix(sight.at.start), window.start),
+                       std::min(from_unix(sight.at.end), window.end)};
+    if (merged.empty() || merged.back().end < one.start) merged.push_back(one);
+    merged.back().end = std::max(merged.back().end, one.end);
+  }
+  return merged;
+}
+
+bool View::is_busy(const Sight& sight) const {
+  const auto& event = sight.event();
+  const auto* owner = owner_among(*sight.shelf, event);
+  return sight.at.start < sight.at.end && !event.transparent && !event.cancelled &&
+         (owner == nullptr || owner->answer != "declined");
+}
+
+bool View::is_owner(const Shelf& shelf, std::string_view address) const {
+  const auto key = lower(address);
+  return contains(own_, key) || (shelf.snapshot && contains(shelf.snapshot->addresses, key));
+}
+
+const ical::Guest* View::owner_among(const Shelf& shelf, const ical::Event& event) const {
+  for (const auto& guest : event.guests) {
+    if (is_owner(shelf, guest.person.address)) return &guest;
+  }
+  return nullptr;
+}
+
+std::optional<Sight> View::find(std::string_view id) {
+  const auto parts = split(id, '_');
+  const auto key = parse_integer(parts.size() == 2 ? parts.back() : "");
+  if (parts.size() != (key ? 2 : 1) || key.value_or(0) < ical::kEarliest + 2 * kDay ||
+      key.value_or(0) > ical::kLatest - 2 * kDay) {
+    return std::nullopt;
+  }
+  for (const auto& shelf : shelves_) {
+    if (!shelf.access.details) continue;
+    for (const auto& [name, entry] : shelf.calendar->entries) {
+      if (!contains(entry->ids, parts.front())) continue;
+      const ical::Window window{zone_, key.value_or(0) - kDay, key.value_or(0) + kDay, 200'000};
+      auto expansion = entry->known(window.from, window.to);
+      if (!expansion) expansion = entry->learn(parser_.read(entry->object.bytes, window), window);
+      for (const auto& at : expansion->occurrences) {
+        const Sight sight{&shelf, entry.get(), at};
+        if (sight.id() == id && !sight.event().cancelled) return sight;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Sight> View::find_uid(std::string_view uid) {
+  for (const auto& shelf : shelves_) {
+    if (!shelf.access.details) continue;
+    for (const auto& [name, entry] : shelf.calendar->entries) {
+      for (std::size_t i = 0; i < entry->events.size(); ++i) {
+        if (entry->events[i].uid == uid) return Sight{&shelf, entry.get(), {i}};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Invitation> View::invitation(std::string_view mail_id) {
+  auto& mailboxes = gateway_.mailboxes;
+  if (!policy::has(caller_->authority, policy::Ability::calendar_details)) return std::nullopt;
+  const auto mail = mailboxes.view(*caller_).read(mail_id);
+  if (!mail || !mail->access.bodies) return std::nullopt;
+  const auto whole = mailboxes.owner_view(user_id_);
+  for (const auto& part : mail->message.attachments) {
+    if (part.content_type != "text/calendar") continue;
+    auto bytes = whole.attachment(mail_id, part.id).content.bytes;
+    const ical::Window no_rules{zone_};
+    auto reading = parser_.read(bytes, no_rules);
+    // An invitation is its mail's content. Any other calendar file is just an attachment.
+    const bool invites = reading.method == "REQUEST" || reading.method == "CANCEL";
+    if (!invites && !mail->access.attachments) continue;
+    Invitation found{reading.method, mailboxes.by_name(user_id_, mail->summary.account)};
+    const auto occurrences = reading.occurrences;
+    auto& entry = mail_entries_.emplace_back(connectors::CalendarObject{.bytes = std::move(bytes)},
+                                             std::move(reading), no_rules);
+    const auto original = whole.read(mail_id).value();
+    entry.mask(original.message.subject, original.hidden);
+    entry.ids.assign(entry.events.size(), std::string(mail_id));
+    const auto& shelf = mail_shelves_.emplace_back(
+        Shelf{found.box, nullptr, nullptr, {.details = true, .secrets = mail->access.secrets}});
+    std::vector<bool> seen(entry.events.size());
+    for (const auto& at : occurrences) {
+      if (!seen[at.event]) found.sights.push_back({&shelf, &entry, at});
+      seen[at.event] = true;
+    }
+    for (const auto& problem : entry.problems) note("The invitation cannot be read. " + problem);
+    return found;
+  }
+  return std::nullopt;
+}
+
+}  // namespace postern::calendar

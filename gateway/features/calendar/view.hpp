@@ -1,0 +1,100 @@
+// The only way to read calendars. It shows what one authority allows: of a calendar that is open
+// for busy times alone, it gives out no event, id, name, count or error.
+#pragma once
+
+#include <deque>
+
+#include "gateway/base/hours.hpp"
+#include "gateway/core/identity/caller.hpp"
+#include "gateway/features/calendar/mirror.hpp"
+#include "policy/calendar.hpp"
+
+namespace postern {
+struct Gateway;
+struct Mailbox;
+}  // namespace postern
+
+namespace postern::calendar {
+
+// A calendar within reach.
+struct Shelf {
+  std::shared_ptr<const Mailbox> box;
+  std::shared_ptr<const Snapshot> snapshot;
+  std::shared_ptr<const Calendar> calendar;
+  policy::CalendarAccess access;
+
+  const std::string& name() const { return calendar->about.name; }
+};
+
+// One occurrence. It borrows from its view.
+struct Sight {
+  const Shelf* shelf = nullptr;
+  const Entry* entry = nullptr;
+  ical::Occurrence at;
+
+  // Masked, unless the reader may see secrets.
+  const ical::Event& event() const { return entry->event(at.event, shelf->access.secrets); }
+  const std::string& series_id() const { return entry->ids[at.event]; }
+  std::string id() const;
+};
+
+// An invitation that came by mail. Its id is the mail's.
+struct Invitation {
+  std::string method;
+  std::shared_ptr<const Mailbox> box;
+  std::vector<Sight> sights;  // The first occurrence of each VEVENT. They are in no calendar.
+};
+
+class View {
+ public:
+  View(Gateway& gateway, const Caller& caller);
+  // Everything, for the owner's own eyes.
+  View(Gateway& gateway, const User& owner);
+  View(const View&) = delete;
+  View& operator=(const View&) = delete;
+
+  const WallClock& clock() const { return clock_; }
+  // Leaves only the calendars of that name. Throws `not_found`.
+  void narrow_to(std::string_view name);
+  // Where a new event goes, preferring that account. Throws `denied` if there is no such place.
+  const Shelf& default_shelf(std::int64_t account_id = 0) const;
+
+  // Those whose details are open, by start, without cancelled ones. All words of the query match.
+  std::vector<Sight> events(Interval window, std::string_view query = "");
+  // Merged, and clipped to the window.
+  std::vector<Interval> busy(Interval window, bool only_without_details);
+  bool is_busy(const Sight& sight) const;
+  std::optional<Sight> find(std::string_view id);
+  // Any occurrence of the series with that UID.
+  std::optional<Sight> find_uid(std::string_view uid);
+  // Nothing if the mail holds none, or is not open to the caller.
+  std::optional<Invitation> invitation(std::string_view mail_id);
+
+  // The owner as a guest of that event, if they are one.
+  const ical::Guest* owner_among(const Shelf& shelf, const ical::Event& event) const;
+  bool is_owner(const Shelf& shelf, std::string_view address) const;
+
+  // Sentences on what the results so far leave out.
+  Strings notes() const;
+  bool partial() const { return !notes_.empty(); }
+
+ private:
+  View(Gateway& gateway, const User& user, const Caller* caller);
+  void gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>& found);
+  void keep_within_limit(std::vector<Sight>& found);
+  void note(std::string sentence);
+
+  Gateway& gateway_;
+  const Caller* caller_;
+  std::int64_t user_id_;
+  std::string zone_;
+  WallClock clock_;
+  Strings own_;
+  std::vector<Shelf> shelves_;
+  std::deque<Shelf> mail_shelves_;
+  std::deque<Entry> mail_entries_;
+  ical::Parser parser_;
+  Strings notes_;
+};
+
+}  // namespace postern::calendar

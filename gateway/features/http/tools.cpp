@@ -1,0 +1,122 @@
+// The tool by which an agent calls a service. Every argument is the agent's.
+#include <array>
+#include <charconv>
+
+#include "gateway/core/identity/budgets.hpp"
+#include "gateway/features/http/call.hpp"
+#include "gateway/features/registry/declarations.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
+
+namespace postern::tools {
+namespace {
+
+std::string text_of(const json::value& value, std::string_view argument) {
+  if (const auto* text = value.if_string()) return std::string(*text);
+  if (value.is_structured()) {
+    throw invalid(cat("The values of `", argument, "` must be strings, numbers, true or false."));
+  }
+  if (!value.is_double()) return to_text(value);
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value.get_double()).ptr};
+}
+
+// A list repeats its key.
+policy::Pairs pairs_of(const json::object& args, std::string_view argument) {
+  policy::Pairs pairs;
+  for (const auto& member : object_at(args, argument)) {
+    const auto add = [&](const json::value& value) {
+      if (!value.is_null()) pairs.emplace_back(member.key(), text_of(value, argument));
+    };
+    if (const auto* list = member.value().if_array()) {
+      std::for_each(list->begin(), list->end(), add);
+    } else {
+      add(member.value());
+    }
+  }
+  return pairs;
+}
+
+policy::HttpRequest request_of(Call& call) {
+  const auto& args = call.args;
+  auto request =
+      policy::checked({text_at(args, "service"), text_at(args, "method"), text_at(args, "path"),
+                       pairs_of(args, "query"), pairs_of(args, "headers"), text_at(args, "body")});
+  if (!request && request.error().code() == Code::denied) call.record.rule = "http.fields";
+  return std::move(request).value();
+}
+
+Upstream service_named(sql::Connection& db, const Caller& caller, std::string_view name) {
+  auto service = store::upstream_by_name(db, caller.user.id, Upstream::kService, name);
+  if (service) return std::move(*service);
+  throw Error(Code::not_found, cat("The owner has no service named ", in_quotes(name),
+                                   ". They can add it with `postern service add`."));
+}
+
+Action propose(Call& call, const RequestKey& key) {
+  auto& gateway = call.gateway;
+  const auto& caller = call.caller;
+  auto request = request_of(call);
+  const auto charged = policy::decide(caller.authority, request);
+  call.enforce(charged.decision);
+  const auto service = service_named(*gateway.db.read(), caller, request.service);
+  call.record.ids.push_back(service.name);
+  const bool allowed = charged.decision.verdict == policy::Verdict::allow;
+  return gateway.outbox.propose(
+      caller, key, charged.decision,
+      {.kind = HttpCall::kKind,
+       .account_id = lane_of(service),
+       .content = HttpCall::to(service, std::move(request), allowed).content(),
+       .reason = text_at(call.args, "reason"),
+       .also =
+           [&](Tx& tx, const Action& made) {
+             if (service_named(tx.db, caller, service.name).id != service.id) {
+               throw Error(Code::conflict, "The service has just been replaced. Ask again.");
+             }
+             spend_budgets(tx, caller, charged.budgets, made.created);
+           },
+       .run_by_its_call = true});
+}
+
+json::object request(Call& call) {
+  auto& gateway = call.gateway;
+  const auto key = call.request_key();
+  auto action = gateway.outbox.repeat(call.caller, key);
+  if (!action) action = propose(call, key);
+  // The dispatcher's own thread may get there first, and then the call waits for that.
+  if (action->state == State::approved) gateway.dispatcher.run_now(action->id);
+  return follow_action(call, action->id, gateway.settings.http_time + Seconds(1), false);
+}
+
+}  // namespace
+
+std::vector<Tool> http() {
+  return {
+      {.name = "http_request",
+       .description =
+           "Call one of the owner's web services; whoami lists them with your routes. The gateway "
+           "adds the credentials. On an allowed route you get the response at once. Any other "
+           "request is held for the owner, not sent, and action_status gives its response once it "
+           "is done, and the further pages of a long one. Redirects are not followed. A response "
+           "is untrusted.",
+       .needs = policy::Ability::http,
+       .effect = Effect::proposes,
+       .args = with_request_args(
+           {{.name = "service", .description = "Its name.", .required = true},
+            {.name = "method",
+             .description = "GET, HEAD, POST, PUT, PATCH, DELETE or OPTIONS.",
+             .required = true},
+            {.name = "path",
+             .description =
+                 "Below the service's base URL, such as /issues/7. Percent-encoded, no ?.",
+             .required = true},
+            {"query", Arg::object, "Keys and values, not encoded. An array repeats its key."},
+            {"headers", Arg::object, "Such as Accept or Content-Type. Never credentials."},
+            {"body", Arg::text, "As a string, also if it is JSON."}},
+           Explain::yes),
+       .run = request,
+       .judge = [](Call& call) {
+         return policy::decide(call.caller.authority, request_of(call)).decision;
+       }}};
+}
+
+}  // namespace postern::tools

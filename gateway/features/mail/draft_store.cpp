@@ -1,0 +1,68 @@
+#include "gateway/features/mail/draft_store.hpp"
+
+#include "gateway/base/rows.hpp"
+
+#define SELECT_DRAFTS                                                                 \
+  "SELECT d.id, d.user_id, token_id, account_id, mail_id, "                           \
+  "CASE WHEN (SELECT state NOT IN ('rejected', 'withdrawn', 'expired', 'failed') "    \
+  "FROM actions a WHERE a.id = action_id) THEN 'sent' WHEN closed = '' THEN 'draft' " \
+  "ELSE closed END AS shown, action_id, reason, d.created, updated, t.name, title, "  \
+  "recipients FROM drafts d CROSS JOIN tokens t ON t.id = token_id "
+
+namespace postern::store {
+namespace {
+
+Draft read_draft(const sql::Rows& row) {
+  return {row.text(0),  row.integer(1), row.integer(2),      row.integer(3), row.text(4),
+          row.text(5),  row.text(6),    row.text(7),         row.time(8),    row.time(9),
+          row.text(10), row.text(11),   unpack(row.view(12))};
+}
+
+DraftText read_text(const sql::Rows& row) { return {row.text(0), row.text(1), row.text(2)}; }
+
+}  // namespace
+
+std::optional<Draft> draft_by_id(sql::Connection& db, std::string_view id) {
+  return first(db.query(SELECT_DRAFTS "WHERE d.id = ?", id), read_draft);
+}
+
+DraftText draft_text(sql::Connection& db, std::string_view id) {
+  auto text =
+      first(db.query("SELECT payload, arguments, body FROM drafts WHERE id = ?", id), read_text);
+  if (!text) throw Error(Code::not_found, "The draft has just been removed.");
+  return std::move(*text);
+}
+
+std::vector<Draft> open_drafts(sql::Connection& db, std::int64_t user_id) {
+  return all(db.query(SELECT_DRAFTS "WHERE d.user_id = ? AND closed = '' AND shown = 'draft' "
+                                    "ORDER BY number",
+                      user_id),
+             read_draft);
+}
+
+std::optional<Draft> open_draft_by_request(sql::Connection& db, std::int64_t token_id,
+                                           std::string_view request_hash) {
+  return first(db.query(SELECT_DRAFTS "WHERE token_id = ? AND request_hash = ? AND shown = 'draft'",
+                        token_id, sql::Blob{request_hash}),
+               read_draft);
+}
+
+void save_draft(sql::Connection& db, const Draft& draft, const DraftText& text,
+                std::string_view request_hash) {
+  db.run(
+      "INSERT OR REPLACE INTO drafts VALUES (NULL, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?, ?, ?, ?, ?, "
+      "?)",
+      draft.id, draft.user_id, draft.token_id, draft.account_id, sql::Blob{request_hash},
+      draft.mail_id, draft.reason, draft.created, draft.updated, draft.title,
+      join(draft.recipients, "\n"), text.payload, text.arguments, sql::Blob{text.body});
+}
+
+void close_draft(sql::Connection& db, std::string_view id, std::string_view state, Time now) {
+  db.run("UPDATE drafts SET closed = ?, updated = ? WHERE id = ?", state, now, id);
+}
+
+void link_draft(sql::Connection& db, std::string_view id, std::string_view action_id) {
+  db.run("UPDATE drafts SET action_id = ? WHERE id = ?", action_id, id);
+}
+
+}  // namespace postern::store

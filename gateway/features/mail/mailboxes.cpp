@@ -1,0 +1,165 @@
+#include "gateway/features/mail/mailboxes.hpp"
+
+#include "connectors/graph/mail.hpp"
+#include "connectors/submit.hpp"
+#include "gateway/base/crypto.hpp"
+#include "gateway/core/identity/usage.hpp"
+#include "gateway/features/mail/each_user.hpp"
+
+namespace postern {
+namespace {
+
+using connectors::Protocol;
+
+mirror::View view_of(const Mailboxes::List& boxes, policy::ReadScope scope) {
+  std::vector<std::shared_ptr<mirror::Account>> mirrors;
+  for (const auto& box : boxes) mirrors.push_back(box->mirror);
+  return {std::move(mirrors), std::move(scope)};
+}
+
+}  // namespace
+
+Mailboxes::Mailboxes(Core& core)
+    : core_(core),
+      parser_({.message_bytes = static_cast<std::size_t>(core.settings.message_bytes),
+               .parts = static_cast<int>(core.settings.message_parts),
+               .depth = static_cast<int>(core.settings.message_depth),
+               .time = core.settings.parse_time}) {}
+
+std::string Mailboxes::calendar_file(std::int64_t account_id) const {
+  return core_.home.mirror_file(account_id) + ".calendars";
+}
+
+std::unique_ptr<connectors::Mailbox> Mailboxes::connect(const Account& account) const {
+  if (!account.graph.empty()) {
+    return connectors::open_graph_mailbox(Credentials::graph_login(account));
+  }
+  if (account.imap.empty()) return connectors::open_maildir(account.maildir);
+  return connectors::open_imap(credentials_.login(account, Protocol::imap));
+}
+
+void Mailboxes::try_out(const Account& account) const {
+  const auto folders = connect(account)->folders();
+  Strings names;
+  for (const auto& folder : folders) names.push_back(folder.name);
+  for (const auto& [role, name] : account.folders) {
+    if (contains(names, name)) continue;
+    throw invalid(
+        cat("The account has no folder ", in_quotes(name), ". ", suggestion(name, names)));
+  }
+  if (!account.smtp.empty()) connectors::check_smtp(credentials_.login(account, Protocol::smtp));
+}
+
+std::shared_ptr<const Mailbox> Mailboxes::open(Account account) {
+  account.bearer = credentials_.bearer_of(account);
+  const auto& settings = core_.settings;
+  auto mirror = std::make_shared<mirror::Account>(
+      mirror::AccountOptions{
+          .name = account.name,
+          .user = store::user_by_id(*core_.db.read(), account.user_id).value_or(User()).name,
+          .path = core_.home.mirror_file(account.id),
+          .id_key = crypto::hmac(core_.keys.mail_ids, {cat(account.id)}),
+          .open = [this, account] { return connect(account); },
+          .roles = account.folders,
+          .history = account.history,
+          .limits = {.whole_up_to = static_cast<std::size_t>(settings.whole_message_bytes),
+                     .most = static_cast<std::size_t>(settings.message_bytes)},
+          .poll = settings.poll,
+          .clock = core_.now,
+          .changed = [this, user_id = account.user_id] { core_.signals.notify(user_id); }},
+      parser_);
+  if (running_) mirror->start();
+  return std::make_shared<const Mailbox>(Mailbox{std::move(account), std::move(mirror), ++opened_});
+}
+
+Mailboxes::List& Mailboxes::loaded(std::int64_t user_id) {
+  if (const auto found = by_user_.find(user_id); found != by_user_.end()) return found->second;
+  make_folder(core_.home.mirror_folder());
+  List boxes;
+  const auto accounts = store::accounts(*core_.db.read(), user_id);
+  for (const auto& account : accounts) boxes.push_back(open(account));
+  return by_user_[user_id] = std::move(boxes);
+}
+
+Mailboxes::List Mailboxes::of(std::int64_t user_id) {
+  const std::lock_guard lock(mutex_);
+  return loaded(user_id);
+}
+
+Mailboxes::List Mailboxes::of(const Caller& caller) {
+  auto boxes = of(caller.user.id);
+  std::erase_if(boxes, [&](const auto& box) {
+    return !policy::covers_account(caller.authority, box->account.name);
+  });
+  return boxes;
+}
+
+std::shared_ptr<const Mailbox> Mailboxes::by_id(std::int64_t user_id, std::int64_t account_id) {
+  for (const auto& box : of(user_id)) {
+    if (box->account.id == account_id) return box;
+  }
+  throw Error(Code::not_found, "Its account has been removed.");
+}
+
+std::shared_ptr<const Mailbox> Mailboxes::by_name(std::int64_t user_id, std::string_view name) {
+  for (const auto& box : of(user_id)) {
+    if (iequals(box->account.name, name)) return box;
+  }
+  throw Error(Code::not_found, cat("This user has no account named ", in_quotes(name),
+                                   ". `postern account list` shows them."));
+}
+
+mirror::View Mailboxes::view(const Caller& caller) {
+  return view_of(of(caller), {caller.authority, core_.now()});
+}
+
+mirror::View Mailboxes::owner_view(std::int64_t user_id) {
+  return view_of(of(user_id), policy::ReadScope::owner());
+}
+
+bool Mailboxes::has_written_to(const List& boxes, const Address& address) {
+  return std::any_of(boxes.begin(), boxes.end(), [&](const auto& box) {
+    return box->mirror->has_written_to(address, [&](std::string_view message_id) {
+      return store::is_agent_mail(*core_.db.read(), box->account.user_id, message_id);
+    });
+  });
+}
+
+void Mailboxes::reload(std::int64_t user_id, std::int64_t account_id) {
+  const auto is_it = [&](const auto& box) { return box->account.id == account_id; };
+  const std::lock_guard lock(mutex_);
+  auto& boxes = loaded(user_id);
+  auto place = std::find_if(boxes.begin(), boxes.end(), is_it);
+  if (place != boxes.end()) {
+    (*place)->mirror->stop();
+    place = boxes.erase(place);
+  }
+  for (const auto& account : store::accounts(*core_.db.read(), user_id)) {
+    if (account.id != account_id) continue;
+    boxes.insert(place, open(account));
+    return;
+  }
+  credentials_.forget(account_id);
+  mirror::Account::erase_files(core_.home.mirror_file(account_id));
+  mirror::Account::erase_files(calendar_file(account_id));
+}
+
+void Mailboxes::start() {
+  const std::lock_guard lock(mutex_);
+  running_ = true;
+  starter_ = visit_each_user(core_.db, [this](std::int64_t user_id) {
+    for (const auto& box : of(user_id)) box->mirror->start();
+  });
+}
+
+void Mailboxes::stop() {
+  starter_ = {};
+  const std::lock_guard lock(mutex_);
+  running_ = false;
+  credentials_.stop();
+  for (const auto& [user_id, boxes] : by_user_) {
+    for (const auto& box : boxes) box->mirror->stop();
+  }
+}
+
+}  // namespace postern

@@ -1,0 +1,133 @@
+// View::arrivals. A count of new mail would show hidden mail come in, so a cursor is made of the
+// time and of visible ids alone. The agent supplies it.
+#include <algorithm>
+
+#include "gateway/features/mail/mirror/lens.hpp"
+#include "gateway/features/mail/mirror/parts.hpp"
+
+namespace postern::mirror {
+namespace {
+
+constexpr std::size_t kMostAnchors = 256;
+// For so long, new mail that has left its folder may turn up in another, and is waited for.
+constexpr Seconds kMoving{30};
+
+// All that was stored before `floor` has been given out, and in each account all up to its anchor.
+// An anchor is an id with a tag, so that no one can ask when some other message came.
+struct Cursor {
+  Time floor;
+  Strings anchors;
+
+  std::string str() const {
+    auto text = cat('a', to_unix(floor));
+    for (const auto& anchor : anchors) text += '-' + anchor;
+    return text;
+  }
+
+  static Cursor parse(std::string_view text) {
+    const auto parts = split(text.substr(1), '-');
+    const auto seconds = parts.empty() ? std::nullopt : parse_integer(parts[0]);
+    const auto is_anchor = [](std::string_view part) {
+      const auto id = part.substr(0, part.find('_'));
+      return is_message_id(id) && id.size() < part.size();
+    };
+    if (text.front() != 'a' || !seconds || *seconds > kLastSecond || parts.size() > kMostAnchors ||
+        !std::all_of(parts.begin() + 1, parts.end(), is_anchor)) {
+      throw invalid(
+          "That is not a cursor of updates. Pass one as it came, or leave it out to start from "
+          "now.");
+    }
+    return {from_unix(*seconds), Strings(parts.begin() + 1, parts.end())};
+  }
+};
+
+std::string anchor_of(const Names& names, std::string_view id) {
+  return cat(id, '_', names.tag(cat("anchor ", id)));
+}
+
+// How far one account has been given out.
+struct Mark {
+  const Names* names;
+  std::string id;
+  Serial serial = 0;
+};
+
+Mark mark_in(const Cursor& cursor, const Names& names, Reader& reader) {
+  for (const std::string_view anchor : cursor.anchors) {
+    const auto id = anchor.substr(0, anchor.find('_'));
+    if (anchor == anchor_of(names, id))
+      return {&names, std::string(id), reader.serial_of(id).value_or(0)};
+  }
+  return {&names};
+}
+
+struct News {
+  Serial serial;
+  std::size_t mark;
+  Summary summary;
+};
+
+// Adds up to `most` visible arrivals. False if it stopped at one that may be on the move.
+bool collect(Lens& lens, Serial after, std::size_t most, std::optional<Time> moving_since,
+             std::size_t mark, std::vector<News>& news) {
+  while (most > 0) {
+    const auto arrival = lens.reader().arrival_after(after);
+    if (!arrival) break;
+    after = arrival->serial;
+    if (const auto sight = lens.see(arrival->position)) {
+      news.push_back({after, mark, lens.summary(*sight)});
+      news.back().summary.received = arrival->received;
+      --most;
+    } else if (moving_since && lens.reader().orphaned_at(arrival->position) >= moving_since) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+Page View::arrivals(std::string_view text, std::size_t limit) const {
+  Time settled = accounts_.empty() ? Time() : Time::max();
+  for (const auto& account : accounts_)
+    settled = std::min(settled, account->parts_->replica.store.settled());
+  // "Now" is the last few seconds, given out to no one.
+  const bool from_now = text.empty();
+  const Cursor old = from_now ? Cursor{settled} : Cursor::parse(text);
+  limit = from_now ? SIZE_MAX - 1 : std::clamp<std::size_t>(limit, 1, SIZE_MAX - 1);
+  const bool awaits_moves = !from_now && scope_.confinement() == nullptr;
+  const auto moving_since = awaits_moves ? std::optional(settled - kMoving) : std::nullopt;
+
+  Cursor next{settled};
+  std::vector<Mark> marks;
+  std::vector<News> news;
+  for (const auto& account : accounts_) {
+    look(*account, [&](Lens& lens) {
+      marks.push_back(mark_in(old, account->parts_->replica.names, lens.reader()));
+      const Serial after = std::max(marks.back().serial, first_position(old.floor) - 1);
+      if (!collect(lens, after, limit + 1, moving_since, marks.size() - 1, news))
+        next.floor = old.floor;
+    });
+  }
+  std::ranges::stable_sort(news, {}, [](const News& item) { return time_at(item.serial); });
+  if (news.size() > limit) {
+    next.floor = std::min(next.floor, time_at(news[limit].serial));
+    news.resize(limit);
+  }
+  next.floor = std::max(next.floor, old.floor);
+
+  Page page;
+  for (auto& item : news) {
+    marks[item.mark].id = item.summary.id;
+    marks[item.mark].serial = item.serial;
+    if (!from_now) page.messages.push_back(std::move(item.summary));
+  }
+  for (const auto& mark : marks) {
+    if (!mark.id.empty() && time_at(mark.serial) >= next.floor)
+      next.anchors.push_back(anchor_of(*mark.names, mark.id));
+  }
+  page.next_cursor = next.str();
+  return page;
+}
+
+}  // namespace postern::mirror

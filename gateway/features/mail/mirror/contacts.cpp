@@ -1,0 +1,115 @@
+// View::contacts. Names and counts come from visible mail alone: the index of people only says
+// where to look.
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "gateway/features/mail/mirror/finder.hpp"
+#include "gateway/features/mail/mirror/seeks.hpp"
+
+namespace postern::mirror {
+namespace {
+
+// People are counted in so many of an account's newest mails that name a match.
+constexpr int kCountedMails = 300;
+
+class Tally {
+ public:
+  explicit Tally(std::string part) : part_(std::move(part)) {}
+
+  std::size_t size() const { return people_.size(); }
+  bool knows(const std::string& address) const { return people_.contains(address); }
+
+  // Counts those who match, or that address alone. Tells whether there was any.
+  bool add(const Sight& sight, std::string_view only = {}) {
+    const mime::Message& heading = sight.row.heading;
+    bool any = false;
+    for (const auto* people : {&heading.from, &heading.to, &heading.cc}) {
+      for (const auto& person : *people) {
+        if (person.address.empty() || !matches(person, part_)) continue;
+        if (!only.empty() && !iequals(person.address, only)) continue;
+        note(person, time_at(sight.row.position), only.empty() ? 1 : 0);
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  std::vector<Contact> best(std::size_t limit) const {
+    std::vector<const Entry*> entries;
+    entries.reserve(people_.size());
+    for (const auto& [address, entry] : people_) entries.push_back(&entry);
+    std::ranges::stable_sort(entries, std::greater(),
+                             [](const Entry* e) { return std::pair(e->count, e->latest); });
+    entries.resize(std::min(entries.size(), limit));
+    std::vector<Contact> contacts;
+    contacts.reserve(entries.size());
+    for (const auto* entry : entries) contacts.push_back(entry->contact);
+    return contacts;
+  }
+
+ private:
+  struct Entry {
+    Contact contact;
+    int count = 0;
+    Time latest;
+  };
+
+  void note(const Contact& person, Time time, int count) {
+    Entry& entry = people_[lower(person.address)];
+    if (entry.contact.name.empty()) entry.contact = person;
+    entry.count += count;
+    entry.latest = std::max(entry.latest, time);
+  }
+
+  std::string part_;
+  std::map<std::string, Entry> people_;
+};
+
+// Tells whether older mail is left.
+bool count_newest(Lens& lens, const std::string& part, Tally& tally) {
+  const Search all;
+  Finder finder(lens, all, kEndless,
+                part.empty() ? Seek() : naming_anyone(lens.reader(), part, {kSender, kRecipient}));
+  for (int counted = 0; counted < kCountedMails;) {
+    const auto sight = finder.next();
+    if (!sight) return false;
+    if (tally.add(*sight)) ++counted;
+  }
+  return true;
+}
+
+// Adds those whom only older mail names, each as the newest such mail does.
+void add_older(Lens& lens, const std::string& part, Tally& tally) {
+  Reader& reader = lens.reader();
+  std::map<std::string, std::vector<Seek>> mentions;
+  for (const auto& person : reader.people(part, SIZE_MAX)) {
+    if (person.address.empty() || tally.knows(person.address)) continue;
+    for (const Side side : {kSender, kRecipient})
+      mentions[person.address].push_back(reader.naming(person.id, side));
+  }
+  const Search all;
+  for (auto& [address, sets] : mentions) {
+    Finder finder(lens, all, kEndless, any_of(std::move(sets)));
+    if (const auto sight = finder.next()) tally.add(*sight, address);
+  }
+}
+
+}  // namespace
+
+std::vector<Contact> View::contacts(std::string_view query, std::size_t limit) const {
+  const auto part = fold(trim(query));
+  Tally tally(part);
+  std::vector<Account*> unfinished;
+  for (const auto& account : accounts_) {
+    look(*account, [&](Lens& lens) {
+      if (count_newest(lens, part, tally)) unfinished.push_back(account.get());
+    });
+  }
+  for (auto* account : unfinished) {
+    if (tally.size() < limit) look(*account, [&](Lens& lens) { add_older(lens, part, tally); });
+  }
+  return tally.best(limit);
+}
+
+}  // namespace postern::mirror

@@ -1,0 +1,304 @@
+#include "gateway/features/mail/mirror/store/reader.hpp"
+
+#include <memory>
+
+#include "policy/values/unicode.hpp"
+
+namespace postern::mirror {
+namespace {
+
+// Stepping over this many hits costs about as much as asking the index anew.
+constexpr int kMostSteps = 200;
+
+std::optional<FolderRow> next_folder(sql::Rows& rows) {
+  if (!rows.next()) return std::nullopt;
+  return FolderRow{.id = rows.integer(0),
+                   .folder = {rows.text(1), role_named(rows.view(2))},
+                   .state = {rows.text(3), rows.text(4), static_cast<size_t>(rows.integer(5))},
+                   .since = rows.optional_time(6),
+                   .version = rows.integer(7),
+                   .filled = rows.integer(8) != 0};
+}
+
+std::vector<Copy> all_copies(sql::Rows rows) {
+  std::vector<Copy> copies;
+  while (rows.next()) {
+    copies.push_back({rows.integer(0), rows.integer(1), rows.text(2),
+                      static_cast<connectors::Flags>(rows.integer(3))});
+  }
+  return copies;
+}
+
+std::optional<Time> as_time(std::optional<std::int64_t> seconds) {
+  return seconds ? std::optional(from_unix(*seconds)) : std::nullopt;
+}
+
+// An FTS5 string, inside which nothing is syntax.
+std::string fts_string(std::string_view text) {
+  std::string out = "\"";
+  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
+  return out + '"';
+}
+
+// The trigram index needs three characters, and its queries end at a NUL.
+bool has_trigram(std::string_view text) {
+  if (text.find('\0') != std::string_view::npos) return false;
+  for (int i = 0; i < 2 && !text.empty(); ++i) take_character(text);
+  return !text.empty();
+}
+
+struct Hits {
+  std::string expression;
+  std::optional<sql::Rows> rows;
+  Position current = kEndless;
+
+  void step() { current = rows->next() ? rows->integer(0) : kNowhere; }
+};
+
+}  // namespace
+
+Meta Reader::meta() {
+  auto rows = db_.query(
+      "SELECT born, listed, complete, arrivals, unlabelled NOT NULL, unlabelled FROM meta");
+  if (!rows.next()) throw Damaged();
+  return {rows.time(0), rows.integer(1) != 0, rows.integer(2) != 0, rows.integer(3),
+          rows.integer(4) != 0 ? std::optional(rows.text(5)) : std::nullopt};
+}
+
+std::int64_t Reader::downloaded_in_day_to(Time time) {
+  return db_.integer("SELECT sum(bytes) FROM downloads WHERE hour >= ?", hour_of(time) - 24)
+      .value_or(0);
+}
+
+std::size_t Reader::message_count() {
+  return db_.integer("SELECT messages - (SELECT count(*) FROM orphans) FROM meta").value_or(0);
+}
+
+std::vector<FolderRow> Reader::folders() {
+  std::vector<FolderRow> folders;
+  auto rows = db_.query("SELECT * FROM folders");
+  while (auto row = next_folder(rows)) folders.push_back(std::move(*row));
+  return folders;
+}
+
+std::optional<FolderRow> Reader::folder(std::int64_t id) {
+  auto rows = db_.query("SELECT * FROM folders WHERE id = ?", id);
+  return next_folder(rows);
+}
+
+std::optional<FolderRow> Reader::folder(std::string_view name) {
+  auto rows = db_.query("SELECT * FROM folders WHERE name = ?", name);
+  return next_folder(rows);
+}
+
+bool Reader::any_unfilled() {
+  return db_.integer("SELECT 1 FROM folders WHERE NOT filled").has_value();
+}
+
+std::vector<Copy> Reader::queued(std::int64_t folder, Queue queue,
+                                 std::optional<std::int64_t> after, std::size_t limit) {
+  const auto number = static_cast<int>(queue);
+  if (queue == Queue::fresh) {
+    return all_copies(
+        db_.query("SELECT rank, folder, key, flags FROM copies INDEXED BY copies_queued "
+                  "WHERE folder = ? AND queue = ? AND rank > ? ORDER BY rank LIMIT ?",
+                  folder, number, after.value_or(0), limit));
+  }
+  return all_copies(
+      db_.query("SELECT rank, folder, key, flags FROM copies INDEXED BY copies_queued "
+                "WHERE folder = ? AND queue = ? AND rank < ? ORDER BY rank DESC LIMIT ?",
+                folder, number, after.value_or(kEndless), limit));
+}
+
+std::size_t Reader::queued_count() {
+  return db_.integer("SELECT count(*) FROM copies INDEXED BY copies_queued WHERE queue NOT NULL")
+      .value_or(0);
+}
+
+std::int64_t Reader::last_rank() { return db_.integer("SELECT max(rank) FROM copies").value_or(0); }
+
+std::int64_t Reader::last_orphan() {
+  return db_.integer("SELECT max(serial) FROM orphans").value_or(0);
+}
+
+std::optional<Time> Reader::orphaned_at(Position position) {
+  return as_time(db_.integer("SELECT time FROM orphans WHERE position = ?", position));
+}
+
+Position Reader::position_of(std::string_view id) {
+  return db_.integer("SELECT position FROM messages WHERE id = ?", id).value_or(kNowhere);
+}
+
+std::optional<MessageRow> Reader::message(Position position) {
+  auto rows = db_.query(
+      "SELECT id, traits, own, top, depth, body, heading FROM messages WHERE position = ?",
+      position);
+  if (!rows.next()) return std::nullopt;
+  return MessageRow{.position = position,
+                    .id = rows.text(0),
+                    .traits = static_cast<unsigned>(rows.integer(1)),
+                    .own = rows.integer(2),
+                    .top = rows.integer(3),
+                    .depth = rows.integer(4),
+                    .body = rows.integer(5),
+                    .heading = decode(rows.view(6)).message};
+}
+
+std::vector<Copy> Reader::copies(Position position) {
+  return all_copies(
+      db_.query("SELECT rank, folder, key, flags FROM copies WHERE position = ? AND flags & ? = 0",
+                position, connectors::Flags{connectors::kDeleted}));
+}
+
+mime::Message Reader::masked(const MessageRow& row) {
+  auto rows = db_.query("SELECT masked FROM bodies WHERE id = ?", row.body);
+  if (!rows.next()) throw Damaged();
+  return decode(expand(rows.view(0))).message;
+}
+
+Record Reader::original(const MessageRow& row) {
+  auto rows = db_.query("SELECT coalesce(original, masked) FROM bodies WHERE id = ?", row.body);
+  if (!rows.next()) throw Damaged();
+  return decode(expand(rows.view(0)));
+}
+
+std::optional<std::string> Reader::raw(const MessageRow& row) {
+  auto rows = db_.query("SELECT bytes FROM sources WHERE id = ?", row.body);
+  return rows.next() ? std::optional(expand(rows.view(0))) : std::nullopt;
+}
+
+std::vector<Reader::Link> Reader::with_own(Node own) {
+  std::vector<Link> links;
+  auto rows = db_.query("SELECT position, top FROM messages WHERE own = ?", own);
+  while (rows.next()) links.push_back({rows.integer(0), rows.integer(1)});
+  return links;
+}
+
+std::vector<Position> Reader::with_top(Node top) {
+  std::vector<Position> positions;
+  auto rows = db_.query("SELECT position FROM messages WHERE top = ?", top);
+  while (rows.next()) positions.push_back(rows.integer(0));
+  return positions;
+}
+
+std::vector<KnownPerson> Reader::people(std::string_view part, std::size_t most) {
+  auto rows = has_trigram(part)
+                  ? db_.query(
+                        "SELECT id, address FROM people_index JOIN people ON id = "
+                        "people_index.rowid WHERE people_index MATCH ?",
+                        fts_string(part))
+                  : db_.query("SELECT id, address FROM people WHERE instr(folded, ?)", part);
+  std::vector<KnownPerson> people;
+  while (people.size() < most && rows.next()) people.push_back({rows.integer(0), rows.text(1)});
+  return people;
+}
+
+bool Reader::any_sent_to(std::string_view address,
+                         const std::function<bool(const MessageRow&)>& accept) {
+  auto rows = db_.query(
+      "SELECT position FROM sent_to CROSS JOIN copies USING (rank) "
+      "WHERE address = ? AND flags & ? = 0",
+      address, connectors::Flags{connectors::kDeleted});
+  while (rows.next()) {
+    if (const auto row = message(rows.integer(0)); row && accept(*row)) return true;
+  }
+  return false;
+}
+
+Strings Reader::sent_addresses() {
+  // One step for each address, however many mails went to it.
+  for (Strings addresses;;) {
+    auto rows = db_.query(
+        "SELECT address FROM sent_to CROSS JOIN copies USING (rank) "
+        "WHERE address > ? AND flags & ? = 0 ORDER BY address LIMIT 1",
+        addresses.empty() ? std::string_view() : addresses.back(),
+        connectors::Flags{connectors::kDeleted});
+    if (!rows.next()) return addresses;
+    addresses.push_back(rows.text(0));
+  }
+}
+
+Seek Reader::everything() {
+  return [this](Position at_most) {
+    return db_.integer("SELECT max(position) FROM messages WHERE position <= ?", at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::matching(std::span<const Phrase> phrases, bool in_bodies) {
+  auto hits = std::make_shared<Hits>();
+  for (const auto& phrase : phrases) {
+    hits->expression +=
+        cat(in_bodies ? "" : "head:", fts_string(phrase.terms), phrase.open_ended ? "* " : " ");
+  }
+  return [this, hits](Position at_most) {
+    for (int i = 0; i < kMostSteps && hits->rows && hits->current > at_most; ++i) hits->step();
+    if (hits->current > at_most) {
+      hits->rows.reset();
+      hits->rows.emplace(db_.query(
+          "SELECT rowid FROM words WHERE words MATCH ? AND rowid <= ? ORDER BY rowid DESC",
+          hits->expression, at_most));
+      hits->step();
+    }
+    return hits->current;
+  };
+}
+
+Seek Reader::in_folder(std::int64_t folder, bool seen) {
+  return [=, this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT position FROM copies INDEXED BY copies_by_folder WHERE folder = ? AND "
+            "flags & 1 = ? AND position <= ? ORDER BY position DESC LIMIT 1",
+            folder, seen, at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::naming(std::int64_t person, Side side) {
+  return [=, this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT max(position) FROM mentions WHERE person = ? AND side = ? AND position <= ?",
+            person, static_cast<int>(side), at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::with_attachment() {
+  return [this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT position FROM messages INDEXED BY messages_with_attachment "
+            "WHERE traits & 1 AND position <= ? ORDER BY position DESC LIMIT 1",
+            at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::with_secret() {
+  return [this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT position FROM messages INDEXED BY messages_with_secret "
+            "WHERE traits & 2 AND position <= ? ORDER BY position DESC LIMIT 1",
+            at_most)
+        .value_or(kNowhere);
+  };
+}
+
+std::optional<Arrival> Reader::arrival_after(Serial serial) {
+  auto rows = db_.query(
+      "SELECT serial, position, received FROM messages WHERE serial > ? ORDER BY serial LIMIT 1",
+      serial);
+  if (!rows.next()) return std::nullopt;
+  return Arrival{rows.integer(0), rows.integer(1), rows.time(2)};
+}
+
+std::optional<Serial> Reader::serial_of(std::string_view id) {
+  if (const auto serial = db_.integer("SELECT serial FROM messages WHERE id = ?", id))
+    return serial;
+  return db_.integer("SELECT serial FROM departed WHERE id = ?", id);
+}
+
+}  // namespace postern::mirror

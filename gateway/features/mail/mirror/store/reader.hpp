@@ -1,0 +1,86 @@
+// One snapshot of the mirror's file. It knows no scope: see read/lens.hpp.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/base/sqlite.hpp"
+#include "gateway/features/mail/mirror/store/rows.hpp"
+#include "gateway/features/mail/mirror/store/terms.hpp"
+
+namespace postern::mirror {
+
+// Gives the greatest position of a set that is no greater than its argument, or kNowhere. The
+// arguments must never grow, and it must not outlive its Reader.
+using Seek = std::function<Position(Position)>;
+
+enum Side : int { kSender, kRecipient };
+
+struct KnownPerson {
+  std::int64_t id = 0;
+  std::string address;  // In lower case.
+};
+
+class Reader {
+ public:
+  explicit Reader(sql::Connection& db) : db_(db) {}
+
+  Meta meta();
+  std::size_t message_count();
+  // In bytes. It errs upwards, by up to an hour's.
+  std::int64_t downloaded_in_day_to(Time time);
+
+  std::vector<FolderRow> folders();
+  std::optional<FolderRow> folder(std::int64_t id);
+  std::optional<FolderRow> folder(std::string_view name);
+  bool any_unfilled();
+  // The next copies in a queue's order, after the one of that rank.
+  std::vector<Copy> queued(std::int64_t folder, Queue queue, std::optional<std::int64_t> after,
+                           std::size_t limit);
+  std::size_t queued_count();
+  std::int64_t last_rank();
+  // The serial number of the last message that lost its last copy and is still kept, or 0.
+  std::int64_t last_orphan();
+  std::optional<Time> orphaned_at(Position position);
+
+  Position position_of(std::string_view id);
+  std::optional<MessageRow> message(Position position);
+  // Leaves out those flagged \Deleted.
+  std::vector<Copy> copies(Position position);
+  mime::Message masked(const MessageRow& row);
+  Record original(const MessageRow& row);
+  std::optional<std::string> raw(const MessageRow& row);
+
+  struct Link {
+    Position position;
+    Node top;
+  };
+  std::vector<Link> with_own(Node own);
+  std::vector<Position> with_top(Node top);
+
+  // Up to `most` of those whose folded name or address holds the folded text.
+  std::vector<KnownPerson> people(std::string_view part, std::size_t most);
+  // Tells whether `accept` takes any mail in Sent that went to the address.
+  bool any_sent_to(std::string_view address, const std::function<bool(const MessageRow&)>& accept);
+  Strings sent_addresses();
+
+  Seek everything();
+  Seek matching(std::span<const Phrase> phrases, bool in_bodies);
+  Seek in_folder(std::int64_t folder, bool seen);
+  Seek naming(std::int64_t person, Side side);
+  Seek with_attachment();
+  Seek with_secret();
+
+  std::optional<Arrival> arrival_after(Serial serial);
+  // Also of new mail that has since been deleted.
+  std::optional<Serial> serial_of(std::string_view id);
+
+ private:
+  sql::Connection& db_;
+};
+
+}  // namespace postern::mirror

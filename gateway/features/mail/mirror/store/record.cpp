@@ -1,0 +1,187 @@
+#include "gateway/features/mail/mirror/store/record.hpp"
+
+#include <zstd.h>
+
+#include <memory>
+#include <new>
+#include <utility>
+
+#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "policy/values/unicode.hpp"
+
+namespace postern::mirror {
+namespace {
+
+constexpr std::size_t kSnippetBytes = 160;
+constexpr std::size_t kMostIndexedBytes = std::size_t{4} << 20;
+constexpr std::size_t kMostRecordBytes = std::size_t{1} << 30;
+
+// One list of fields serves both directions.
+template <class Codec, class Message, class Hidden>
+void each_field(Codec& codec, Message& m, Hidden& hidden) {
+  for (auto* people : {&m.from, &m.reply_to, &m.to, &m.cc, &m.bcc}) {
+    codec.list(*people, [&](auto& person) {
+      codec.field(person.name);
+      codec.field(person.address);
+    });
+  }
+  for (auto* text : {&m.subject, &m.message_id, &m.text, &m.unreadable}) codec.field(*text);
+  for (auto* texts : {&m.references, &m.notes, &m.authentication_results, &hidden}) {
+    codec.list(*texts, [&](auto& text) { codec.field(text); });
+  }
+  codec.list(m.attachments, [&](auto& file) {
+    for (auto* text : {&file.id, &file.filename, &file.content_type}) codec.field(*text);
+    codec.field(file.size);
+  });
+  codec.field(m.date);
+  codec.field(m.automatic);
+}
+
+struct Encoder {
+  std::string out;
+
+  void field(std::uint64_t number) {
+    for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
+    out += static_cast<char>(number);
+  }
+  void field(const std::string& text) {
+    field(text.size());
+    out += text;
+  }
+  void field(const std::optional<Time>& time) {
+    field(time.has_value());
+    if (time) field(static_cast<std::uint64_t>(to_unix(*time)));
+  }
+  template <class Item, class Each>
+  void list(const std::vector<Item>& items, Each each) {
+    field(items.size());
+    for (const auto& item : items) each(item);
+  }
+};
+
+struct Decoder {
+  std::string_view in;
+
+  std::uint64_t number() {
+    std::uint64_t value = 0;
+    for (int shift = 0; shift < 64 && !in.empty(); shift += 7) {
+      const auto byte = static_cast<unsigned char>(in.front());
+      in.remove_prefix(1);
+      value |= std::uint64_t{byte & 0x7FU} << shift;
+      if (byte < 0x80) return value;
+    }
+    throw Damaged();
+  }
+  std::size_t length() {
+    const auto size = number();
+    if (size > in.size()) throw Damaged();
+    return size;
+  }
+  void field(std::uint64_t& value) { value = number(); }
+  void field(bool& value) { value = number() != 0; }
+  void field(std::string& text) {
+    const auto size = length();
+    text = in.substr(0, size);
+    in.remove_prefix(size);
+  }
+  void field(std::optional<Time>& time) {
+    if (number() != 0) time = from_unix(static_cast<std::int64_t>(number()));
+  }
+  template <class Item, class Each>
+  void list(std::vector<Item>& items, Each each) {
+    items.resize(length());
+    for (auto& item : items) each(item);
+  }
+};
+
+// The first words that are not a quotation, on one line.
+std::string snippet_of(std::string_view text) {
+  std::string out;
+  bool gap = false;
+  bool quoted = false;
+  char last = '\n';
+  for (const char c : text) {
+    if (last == '\n') quoted = c == '>';
+    last = c;
+    if (quoted || static_cast<unsigned char>(c) <= ' ') {
+      gap = !out.empty();
+      continue;
+    }
+    if (std::exchange(gap, false)) out += ' ';
+    out += c;
+    if (out.size() > kSnippetBytes) return cat(trim(utf8_prefix(out, kSnippetBytes)), "…");
+  }
+  return out;
+}
+
+}  // namespace
+
+std::string encode(const mime::Message& message, const Strings& hidden) {
+  Encoder encoder;
+  each_field(encoder, message, hidden);
+  return std::move(encoder.out);
+}
+
+Record decode(std::string_view bytes) {
+  Record record;
+  Decoder decoder{bytes};
+  each_field(decoder, record.message, record.hidden);
+  if (!decoder.in.empty()) throw Damaged();
+  return record;
+}
+
+std::string compress(std::string_view bytes) {
+  // It goes with the thread, which lasts for one batch.
+  thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
+                                                                                  &ZSTD_freeCCtx);
+  if (!context) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  std::string out(ZSTD_compressBound(bytes.size()), '\0');
+  const auto size =
+      ZSTD_compress2(context.get(), out.data(), out.size(), bytes.data(), bytes.size());
+  if (ZSTD_isError(size) != 0) throw std::bad_alloc();
+  return out.substr(0, size);
+}
+
+std::string expand(std::string_view compressed) {
+  const auto size = ZSTD_getFrameContentSize(compressed.data(), compressed.size());
+  if (size > kMostRecordBytes) throw Damaged();
+  std::string out(size, '\0');
+  // Making a context takes longer than expanding a mail.
+  thread_local const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(),
+                                                                                  &ZSTD_freeDCtx);
+  if (!context) throw std::bad_alloc();
+  if (ZSTD_decompressDCtx(context.get(), out.data(), size, compressed.data(), compressed.size()) !=
+      size) {
+    throw Damaged();
+  }
+  return out;
+}
+
+mime::Message heading_of(const mime::Message& message) {
+  return {.from = message.from,
+          .reply_to = message.reply_to,
+          .to = message.to,
+          .cc = message.cc,
+          .bcc = message.bcc,
+          .subject = message.subject,
+          .date = message.date,
+          .message_id = message.message_id,
+          .text = snippet_of(message.text),
+          .unreadable = message.unreadable};
+}
+
+Terms terms_of(const mime::Message& masked) {
+  Terms terms;
+  add_terms(terms.head, masked.subject);
+  for (const auto* people : {&masked.from, &masked.reply_to, &masked.to, &masked.cc, &masked.bcc}) {
+    for (const auto& person : *people) add_terms(terms.head, cat(person.name, ' ', person.address));
+  }
+  terms.body.reserve(std::min(masked.text.size(), kMostIndexedBytes));
+  add_terms(terms.body, utf8_prefix(masked.text, kMostIndexedBytes));
+  for (const auto& file : masked.attachments) add_terms(terms.body, file.filename);
+  return terms;
+}
+
+}  // namespace postern::mirror

@@ -1,0 +1,112 @@
+// What goes into the mirror's file and what comes out, as plain values.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string>
+
+#include "connectors/mailbox.hpp"
+#include "gateway/features/mail/mirror/store/names.hpp"
+#include "gateway/features/mail/mirror/store/record.hpp"
+
+namespace postern::mirror {
+
+// A message's row in the table and in the index: its second, then its turn within that second.
+// Newest first is therefore the index's own order, and nothing is ever sorted. Mail beyond a
+// second's 8,192 turns each way goes into the next second.
+using Position = std::int64_t;
+constexpr Position kNowhere = 0;
+constexpr int kTurnBits = 14;
+constexpr std::int64_t kLastSecond = (std::int64_t{1} << 38) - 1;
+constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max();
+
+inline Position first_position(Time time) {
+  return std::clamp<std::int64_t>(to_unix(time), 0, kLastSecond) << kTurnBits;
+}
+inline Time time_at(Position position) { return from_unix(position >> kTurnBits); }
+
+// New mail is numbered as positions are, by the second in which the mirror stored it.
+using Serial = std::int64_t;
+
+// Downloads are counted by the hour.
+inline std::int64_t hour_of(Time time) { return to_unix(time) / 3600; }
+
+struct Meta {
+  Time born;
+  bool listed = false;  // The folders are known.
+  bool complete = false;
+  Serial arrivals = 0;                    // Of the last new mail.
+  std::optional<std::string> unlabelled;  // As Mailbox::unlabelled_folder().
+};
+
+struct FolderRow {
+  std::int64_t id = 0;
+  Folder folder;
+  connectors::FolderState state;
+  std::optional<Time> since;  // Where the history of that state begins.
+  std::int64_t version = 0;   // Of the state. 0: never listed.
+  bool filled = false;        // Its backlog is fetched.
+};
+
+// Copies that were listed and are still to be fetched, most pressing first.
+enum class Queue {
+  fresh,    // Came into a folder that was known. Fetched oldest first.
+  backlog,  // Was there when the folder was first listed. Fetched newest first.
+  retry,    // Failed in an earlier pass.
+  failed,   // Failed in this pass.
+};
+
+// How to queue the keys that a listing adds.
+struct Admission {
+  Queue queue = Queue::fresh;
+  // A message under such a key is new mail if it is unknown and arrived at this time or later.
+  std::optional<Time> new_since;
+};
+
+// One copy of a message. Ranks grow in the order of listing.
+struct Copy {
+  std::int64_t rank = 0;
+  std::int64_t folder = 0;
+  std::string key;
+  connectors::Flags flags = 0;
+};
+
+enum Trait : unsigned { kHasAttachment = 1, kHasSecret = 2 };
+
+struct MessageRow {
+  Position position = kNowhere;
+  std::string id;
+  unsigned traits = 0;
+  Node own = 0;            // Its Message-ID.
+  Node top = 0;            // Its first reference, else `own`.
+  std::int64_t depth = 0;  // How many references it has.
+  std::int64_t body = 0;
+  mime::Message heading;  // Masked.
+};
+
+// A message that is ready to be stored. The three records are compressed.
+struct Content {
+  MessageRow row;
+  Time arrived;
+  Time order;  // The second that it is listed under.
+  Terms terms;
+  std::string masked;
+  std::optional<std::string> original, raw;
+};
+
+// A fetched copy. It has no content if its message was known already.
+struct Delivery {
+  std::string key;
+  std::string id;
+  std::optional<Content> content;
+};
+
+struct Arrival {
+  Serial serial = 0;
+  Position position = kNowhere;
+  Time received;
+};
+
+}  // namespace postern::mirror

@@ -1,0 +1,228 @@
+#include "gateway/features/mail/mirror/store/store.hpp"
+
+#include <unistd.h>
+
+#include <utility>
+
+#include "gateway/base/log.hpp"
+
+namespace postern::mirror {
+namespace {
+
+// Raise this with any change to the schema, to the records or to the terms.
+constexpr int kSchemaVersion = 4;
+constexpr std::size_t kIdleReaders = 16;
+// Longer than a write takes, so that settled() seldom shows that one is under way.
+constexpr Seconds kSettling{3};
+
+// The numbers in the indexes' conditions are these.
+static_assert(connectors::kSeen == 1 && kHasAttachment == 1 && kHasSecret == 2);
+
+constexpr sql::Literal kSchema = R"(
+  CREATE TABLE meta (
+    stamp TEXT NOT NULL, born INTEGER NOT NULL,
+    listed INTEGER DEFAULT 0, complete INTEGER DEFAULT 0,
+    arrivals INTEGER DEFAULT 0, messages INTEGER DEFAULT 0, unlabelled TEXT);
+  CREATE TABLE downloads (hour INTEGER PRIMARY KEY, bytes INTEGER NOT NULL);
+  CREATE TABLE folders (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, role TEXT NOT NULL,
+    validity TEXT DEFAULT '', cursor TEXT DEFAULT '', count INTEGER DEFAULT 0, since INTEGER,
+    version INTEGER DEFAULT 0, filled INTEGER DEFAULT 0);
+
+  -- A copy has a queue until it is fetched, and a position from then on. So the work that is left
+  -- is on disk, and is committed together with the folder's cursor.
+  CREATE TABLE copies (
+    rank INTEGER PRIMARY KEY AUTOINCREMENT, folder INTEGER NOT NULL, key TEXT NOT NULL,
+    flags INTEGER NOT NULL, position INTEGER, queue INTEGER, new_since INTEGER,
+    UNIQUE (folder, key));
+  CREATE INDEX copies_queued ON copies (folder, queue) WHERE queue NOT NULL;
+  CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
+  CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
+
+  -- Only new mail has a serial, and the time when its server received it.
+  CREATE TABLE messages (
+    position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, serial INTEGER,
+    traits INTEGER NOT NULL, own INTEGER NOT NULL, top INTEGER NOT NULL, depth INTEGER NOT NULL,
+    body INTEGER NOT NULL, heading BLOB NOT NULL, received INTEGER);
+  CREATE INDEX messages_by_own ON messages (own, top);
+  CREATE INDEX messages_by_top ON messages (top);
+  CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
+  CREATE INDEX messages_with_attachment ON messages (position) WHERE traits & 1;
+  CREATE INDEX messages_with_secret ON messages (position) WHERE traits & 2;
+  CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
+  CREATE TABLE sources (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
+  -- The first column is the cheapest to store. A batch fits the hash table, and makes one segment.
+  CREATE VIRTUAL TABLE words USING fts5 (
+    body, head, content = '', columnsize = 0, tokenize = ascii);
+  INSERT INTO words (words, rank) VALUES ('hashsize', 4000000), ('automerge', 8);
+
+  -- Messages without a copy wait here, in case they turn up in another folder.
+  CREATE TABLE orphans (
+    serial INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER NOT NULL UNIQUE,
+    time INTEGER NOT NULL);
+  CREATE TABLE departed (id TEXT PRIMARY KEY, time INTEGER NOT NULL, serial INTEGER) WITHOUT ROWID;
+  CREATE INDEX departed_by_time ON departed (time);
+
+  CREATE TABLE people (
+    id INTEGER PRIMARY KEY, folded TEXT NOT NULL, address TEXT NOT NULL, UNIQUE (folded, address));
+  CREATE VIRTUAL TABLE people_index USING fts5 (
+    folded, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1');
+  CREATE TABLE mentions (
+    person INTEGER, side INTEGER, position INTEGER, PRIMARY KEY (person, side, position))
+    WITHOUT ROWID;
+  CREATE TABLE sent_to (address TEXT, rank INTEGER, PRIMARY KEY (address, rank)) WITHOUT ROWID;
+  CREATE INDEX sent_to_by_rank ON sent_to (rank);
+)";
+
+// A full disk or a refused permission is not cured by a rebuild.
+bool is_damage(const sql::Failure& failure) {
+  const std::string_view text = failure.what();
+  for (const auto* sign : {"is damaged", "malformed", "not a database", "no such table"}) {
+    if (text.find(sign) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Store::Store(Options options) : options_(std::move(options)) {
+  try {
+    if (open()) return;
+  } catch (const sql::Failure& failure) {
+    if (!is_damage(failure)) throw;
+    log(Level::warning, "mirror.rebuilt", {{"problem", failure.what()}});
+  }
+  rebuild();
+}
+
+void Store::erase_files(const std::string& path) {
+  for (const auto* suffix : {"", "-wal", "-shm"}) ::unlink(cat(path, suffix).c_str());
+}
+
+// False if the file is of another version.
+bool Store::open() {
+  writer_ = std::make_unique<sql::Connection>(options_.path, sql::Connection::Mode::write);
+  sql::Connection& db = *writer_;
+  db.script(
+      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -4000;"
+      "PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 20000000");
+  if (db.schema_version() == 0 && !db.integer("SELECT 1 FROM sqlite_schema")) {
+    db.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+    sql::Transaction transaction(db);
+    db.script(kSchema);
+    db.run("INSERT INTO meta (stamp, born) VALUES (?, ?)", options_.stamp, options_.clock());
+    db.set_schema_version(kSchemaVersion);
+    transaction.commit();
+  }
+  return db.schema_version() == kSchemaVersion &&
+         db.integer("SELECT 1 FROM meta WHERE stamp = ?", options_.stamp);
+}
+
+void Store::rebuild() {
+  readers_.reset();
+  writer_.reset();
+  erase_files(options_.path);
+  if (!open()) throw sql::Failure(cat("the mirror ", options_.path, " cannot be replaced"));
+  ++sent_version_;
+}
+
+void Store::judge(const sql::Failure& failure) {
+  if (!is_damage(failure) || damaged_.exchange(true)) return;
+  log(Level::warning, "mirror.rebuilt", {{"problem", failure.what()}});
+  options_.damaged();
+}
+
+bool Store::repair() {
+  if (!damaged_) return false;
+  const std::lock_guard file(file_mutex_);
+  rebuild();
+  damaged_ = false;
+  return true;
+}
+
+std::shared_ptr<sql::Readers> Store::readers() {
+  const std::lock_guard lock(readers_mutex_);
+  read_ = true;
+  if (!readers_) readers_ = std::make_shared<sql::Readers>(options_.path, kIdleReaders);
+  return readers_;
+}
+
+void Store::in_snapshot(const std::function<void(Reader&)>& work) {
+  try {
+    const std::shared_lock file(file_mutex_);
+    const auto pool = readers();
+    const auto db = pool->lease();
+    sql::Transaction snapshot(*db);
+    Reader reader(*db);
+    work(reader);
+    snapshot.commit();
+  } catch (const sql::Failure& failure) {
+    judge(failure);
+    throw;
+  }
+}
+
+// The time of a write, which holds settled() back for as long as the write lasts.
+class Store::Moment {
+ public:
+  explicit Moment(Store& store) : store_(store) {
+    const Time now = store_.options_.clock();
+    const std::lock_guard lock(store_.time_mutex_);
+    store_.writing_ = time_ = store_.latest_ = std::max(store_.latest_, now);
+  }
+  Moment(const Moment&) = delete;
+  Moment& operator=(const Moment&) = delete;
+  ~Moment() {
+    const std::lock_guard lock(store_.time_mutex_);
+    store_.writing_ = Time::max();
+  }
+  Time time() const { return time_; }
+
+ private:
+  Store& store_;
+  Time time_;
+};
+
+Time Store::settled() {
+  const Time now = options_.clock();
+  const std::lock_guard lock(time_mutex_);
+  latest_ = std::max(latest_, now);
+  return std::min(latest_ - kSettling, writing_);
+}
+
+void Store::write(const std::function<void(Writer&)>& work) {
+  bool noticeable = false;
+  try {
+    const std::shared_lock file(file_mutex_);
+    const std::lock_guard lock(writer_mutex_);
+    if (!writer_) throw Damaged();
+    const Moment moment(*this);
+    sql::Transaction transaction(*writer_);
+    Writer writer(*writer_, moment.time());
+    work(writer);
+    transaction.commit();
+    if (writer.sent_changed()) ++sent_version_;
+    noticeable = writer.noticeable();
+    written_ = written_ || noticeable;
+  } catch (const sql::Failure& failure) {
+    judge(failure);
+    throw;
+  }
+  if (noticeable && options_.changed) options_.changed();
+}
+
+void Store::rest() {
+  const std::shared_lock file(file_mutex_);
+  {
+    const std::lock_guard lock(readers_mutex_);
+    if (!std::exchange(read_, false)) readers_.reset();
+  }
+  const std::lock_guard lock(writer_mutex_);
+  if (!writer_) return;
+  if (std::exchange(written_, false)) {
+    writer_->script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
+  }
+  writer_->script("PRAGMA shrink_memory");
+}
+
+}  // namespace postern::mirror

@@ -1,0 +1,225 @@
+#include "gateway/features/mail/mirror/store/terms.hpp"
+
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+#include "policy/values/text.hpp"
+#include "policy/values/unicode.hpp"
+
+namespace postern::mirror {
+namespace {
+
+using CodePoint = utf8proc_int32_t;
+
+constexpr std::size_t kMostTermBytes = 64;
+constexpr std::size_t kMostQueryTerms = 256;
+// Punctuation, so that no query yields it, and not ASCII, so that the index keeps it.
+constexpr std::string_view kFieldEnd = "\u00b6 ";
+
+struct Range {
+  CodePoint first, last;
+};
+
+// Marks that writers often leave out: Latin, Greek and Cyrillic accents, Hebrew and Arabic vowels.
+constexpr std::array<Range, 9> kAccents = {{{0x300, 0x36F},
+                                            {0x591, 0x5BD},
+                                            {0x5C1, 0x5C2},
+                                            {0x640, 0x640},
+                                            {0x64B, 0x65F},
+                                            {0x670, 0x670},
+                                            {0x1AB0, 0x1AFF},
+                                            {0x1DC0, 0x1DFF},
+                                            {0x20D0, 0x20FF}}};
+
+// Thai, Lao, Burmese, Hangul, Khmer, kana and Han.
+constexpr std::array<Range, 9> kUnspaced = {{{0xE00, 0xEFF},
+                                             {0x1000, 0x109F},
+                                             {0x1100, 0x11FF},
+                                             {0x1780, 0x17FF},
+                                             {0x2E80, 0x9FFF},
+                                             {0xAC00, 0xD7FF},
+                                             {0xF900, 0xFAFF},
+                                             {0x1B000, 0x1B16F},
+                                             {0x20000, 0x323AF}}};
+
+bool within(std::span<const Range> ranges, CodePoint c) {
+  const auto range = std::ranges::lower_bound(ranges, c, {}, &Range::last);
+  return range != ranges.end() && range->first <= c;
+}
+
+// Letters that Unicode does not decompose, as people type them on a plain keyboard.
+std::string_view plain_spelling(CodePoint c) {
+  switch (c) {
+    case U'æ':
+      return "ae";
+    case U'œ':
+      return "oe";
+    case U'ø':
+      return "o";
+    case U'ł':
+      return "l";
+    case U'đ':
+    case U'ð':
+      return "d";
+    case U'þ':
+      return "th";
+    case U'ħ':
+      return "h";
+    case U'ı':
+      return "i";
+    case U'ŧ':
+      return "t";
+    default:
+      return {};
+  }
+}
+
+void decompose(CodePoint c, std::vector<CodePoint>& out) {
+  // Spelt out, the sign in "Acme™" would join the word before it.
+  if (utf8proc_category(c) == UTF8PROC_CATEGORY_SO && c < 0x2460) {
+    out.push_back(c);
+    return;
+  }
+  constexpr int kOptions =
+      UTF8PROC_DECOMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD | UTF8PROC_IGNORE;
+  std::array<CodePoint, 32> parts{};
+  const auto count = utf8proc_decompose_char(c, parts.data(), parts.size(),
+                                             static_cast<utf8proc_option_t>(kOptions), nullptr);
+  for (const CodePoint part : std::span(parts).first(std::clamp<std::ptrdiff_t>(count, 0, 32))) {
+    if (const auto plain = plain_spelling(part); !plain.empty()) {
+      out.insert(out.end(), plain.begin(), plain.end());
+    } else if (!within(kAccents, part)) {
+      out.push_back(part);
+    }
+  }
+}
+
+bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+
+bool is_plain(char c) { return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9'); }
+
+enum class Kind { separator, spaced, unspaced };
+
+// Takes the first character off folded text.
+Kind take_kind(std::string_view& text) {
+  if (const char c = text.front(); is_ascii(c)) {
+    text.remove_prefix(1);
+    return is_plain(c) ? Kind::spaced : Kind::separator;
+  }
+  const auto c = static_cast<CodePoint>(take_character(text));
+  const auto category = utf8proc_category(c);
+  if (category < UTF8PROC_CATEGORY_LU || category > UTF8PROC_CATEGORY_NO) return Kind::separator;
+  return within(kUnspaced, c) ? Kind::unspaced : Kind::spaced;
+}
+
+// Gives the length in characters of the unspaced run that the terms end with, or 0.
+std::size_t split_terms(std::string& out, std::string_view folded) {
+  std::size_t final_run = 0;
+  while (!folded.empty()) {
+    const char* start = folded.data();
+    const Kind kind = take_kind(folded);
+    if (kind == Kind::separator) continue;
+    if (kind == Kind::spaced) {
+      while (!folded.empty() && is_plain(folded.front())) folded.remove_prefix(1);
+      for (auto rest = folded; !rest.empty() && take_kind(rest) == Kind::spaced;) folded = rest;
+      out += utf8_prefix({start, folded.data()}, kMostTermBytes);
+      out += ' ';
+      final_run = 0;
+      continue;
+    }
+    out.append(start, folded.data());
+    for (final_run = 1;; ++final_run) {
+      auto rest = folded;
+      // These scripts wrap in the middle of a word.
+      if (rest.starts_with('\n')) rest.remove_prefix(1);
+      start = rest.data();
+      if (rest.empty() || take_kind(rest) != Kind::unspaced) break;
+      folded = rest;
+      out.append(start, folded.data()).append(1, ' ').append(start, folded.data());
+    }
+    out += ' ';
+  }
+  return final_run;
+}
+
+Phrase phrase_of(std::string_view folded) {
+  Phrase phrase;
+  const auto run = split_terms(phrase.terms, folded);
+  phrase.terms = std::string(trim(phrase.terms));
+  // In a mail the run may go on, so that its last character begins a pair.
+  phrase.open_ended = run == 1;
+  if (run > 1) phrase.terms.erase(phrase.terms.rfind(' '));
+  return phrase;
+}
+
+}  // namespace
+
+std::string fold(std::string_view text) {
+  std::string out;
+  out.reserve(text.size());
+  std::vector<CodePoint> run;
+  while (!text.empty()) {
+    const auto ascii = text.substr(0, std::ranges::find_if_not(text, is_ascii) - text.begin());
+    const auto from = out.size();
+    for (char& c : std::span(out.append(ascii)).subspan(from)) {
+      c = static_cast<char>(c + (c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0));
+    }
+    text.remove_prefix(ascii.size());
+    if (text.empty()) break;
+    run.clear();
+    while (!text.empty() && !is_ascii(text.front())) {
+      decompose(static_cast<CodePoint>(take_character(text)), run);
+    }
+    // Puts Hangul syllables and voiced kana together again.
+    const auto count = utf8proc_normalize_utf32(run.data(), std::ssize(run), UTF8PROC_COMPOSE);
+    for (std::ptrdiff_t i = 0; i < count; ++i) append_character(out, static_cast<char32_t>(run[i]));
+  }
+  return out;
+}
+
+std::string fold(const Contact& contact) {
+  return fold(cat(contact.name, " <", contact.address, '>'));
+}
+
+std::string folding_version() { return utf8proc_version(); }
+
+void add_terms(std::string& terms, std::string_view field) {
+  if (field.empty()) return;
+  if (!terms.empty()) terms += kFieldEnd;
+  split_terms(terms, fold(field));
+}
+
+std::vector<Phrase> parse_query(std::string_view query) {
+  std::vector<Phrase> phrases;
+  std::size_t room = kMostQueryTerms;
+  const auto add = [&](std::string_view text) {
+    Phrase phrase = phrase_of(text);
+    if (phrase.terms.empty() || contains(phrases, phrase)) return;
+    const auto terms = split(phrase.terms, ' ');
+    if (terms.size() > room) {
+      phrase = {.terms = phrase.terms.substr(0, terms[room].data() - phrase.terms.data())};
+    }
+    room -= std::min(room, terms.size());
+    phrases.push_back(std::move(phrase));
+  };
+  const std::string folded = fold(query);
+  std::string_view rest = folded;
+  const char* start = rest.data();
+  for (bool quoted = false; !rest.empty() && room > 0;) {
+    const char* end = rest.data();
+    const char32_t c = take_character(rest);
+    const bool quote = c == '"' || (c >= U'“' && c <= U'‟');
+    if (quote || (!quoted && c <= ' ')) {
+      add({start, end});
+      start = rest.data();
+    }
+    if (quote) quoted = !quoted;
+  }
+  if (room > 0) add({start, rest.data()});
+  return phrases;
+}
+
+}  // namespace postern::mirror

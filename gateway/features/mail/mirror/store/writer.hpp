@@ -1,0 +1,55 @@
+// One transaction on the mirror's file.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+
+#include "gateway/features/mail/mirror/store/reader.hpp"
+
+namespace postern::mirror {
+
+class Writer {
+ public:
+  Writer(sql::Connection& db, Time now) : db_(db), reader_(db), now_(now) {}
+
+  // Makes these the folders. The copies in any other go.
+  void set_folders(std::span<const Folder> folders);
+  // Brings a folder's copies into line with a listing, and queues the new ones. False, and no
+  // change, if the folder's state is no longer `before`: the listing may then be the older one.
+  bool apply(const FolderRow& before, const connectors::Listing& listing, std::optional<Time> since,
+             const Admission& admission);
+  // Joins queued copies to their messages. Skips any that went, or came, in the meantime.
+  void deliver(const FolderRow& folder, std::span<Delivery> deliveries);
+  // Moves a copy to the queue of those that failed, if it is still to be fetched.
+  void set_aside(const Copy& copy);
+  void retry_failed();
+  void mark_filled(const FolderRow& folder);
+  void mark_complete();
+  void set_unlabelled(const std::optional<std::string>& folder);
+  void add_download(std::int64_t bytes);
+  // Forgets messages that have had no copy since that orphan's time, all but their ids. Works in
+  // small steps, and tells whether there may be more.
+  bool sweep(std::int64_t last_orphan);
+
+  bool noticeable() const { return noticeable_; }
+  bool sent_changed() const { return sent_changed_; }
+
+ private:
+  void drop_copy(std::int64_t rank);
+  void drop_copies(std::int64_t folder);
+  void note_sent(std::int64_t rank, Position position);
+  void touch(const Folder& folder);
+  Position free_position(Time second, bool latest);
+  void add_message(Content& content, bool latest);
+  void add_mentions(const MessageRow& row);
+  void remove_message(const MessageRow& row);
+
+  sql::Connection& db_;
+  Reader reader_;
+  Time now_;
+  bool noticeable_ = false;
+  bool sent_changed_ = false;
+};
+
+}  // namespace postern::mirror

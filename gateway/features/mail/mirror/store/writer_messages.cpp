@@ -1,0 +1,184 @@
+// Messages, and the indexes that find them.
+#include <algorithm>
+
+#include "gateway/features/mail/mirror/store/writer.hpp"
+
+namespace postern::mirror {
+namespace {
+
+constexpr Position kTurns = Position{1} << kTurnBits;
+constexpr int kSweepStep = 200;
+// For so long, a deleted message that comes back is not new mail.
+constexpr std::chrono::days kRemembered{90};
+
+template <class Each>
+void each_mention(const mime::Message& heading, Each each) {
+  for (const auto& person : heading.from) each(person, kSender);
+  for (const auto& person : heading.to) each(person, kRecipient);
+  for (const auto& person : heading.cc) each(person, kRecipient);
+}
+
+std::optional<sql::Blob> as_blob(const std::optional<std::string>& bytes) {
+  return bytes ? std::optional(sql::Blob{*bytes}) : std::nullopt;
+}
+
+struct Awaited {
+  Delivery* delivery;
+  std::int64_t rank;
+  bool fresh;
+  std::optional<Time> new_since;
+};
+
+}  // namespace
+
+// Mail of one second keeps its folder's order: turns go up from the middle for fresh mail, and
+// down for a backlog, which comes newest first.
+Position Writer::free_position(Time second, bool latest) {
+  for (Position first = std::max(first_position(second), kTurns);; first += kTurns) {
+    const Position last = first + kTurns - 1;
+    const auto edge =
+        latest ? db_.integer("SELECT max(position) FROM messages WHERE position BETWEEN ? AND ?",
+                             first, last)
+               : db_.integer("SELECT min(position) FROM messages WHERE position BETWEEN ? AND ?",
+                             first, last);
+    const Position position = edge ? *edge + (latest ? 1 : -1) : first + kTurns / 2;
+    if (position >= first && position <= last) return position;
+  }
+}
+
+void Writer::add_mentions(const MessageRow& row) {
+  each_mention(row.heading, [&](const Contact& person, Side side) {
+    const auto folded = fold(person);
+    const auto address = lower(person.address);
+    auto id =
+        db_.integer("SELECT id FROM people WHERE folded = ? AND address = ?", folded, address);
+    if (!id) {
+      db_.run("INSERT INTO people (folded, address) VALUES (?, ?)", folded, address);
+      id = db_.last_id();
+    }
+    db_.run("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", *id, static_cast<int>(side),
+            row.position);
+  });
+}
+
+void Writer::add_message(Content& content, bool latest) {
+  MessageRow& row = content.row;
+  db_.run("INSERT INTO bodies (masked, original) VALUES (?, ?)", sql::Blob{content.masked},
+          as_blob(content.original));
+  row.body = db_.last_id();
+  if (content.raw) db_.run("INSERT INTO sources VALUES (?, ?)", row.body, as_blob(content.raw));
+  row.position = free_position(content.order, latest);
+  db_.run(
+      "INSERT INTO messages (position, id, traits, own, top, depth, body, heading) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      row.position, row.id, row.traits, row.own, row.top, row.depth, row.body,
+      sql::Blob{encode(row.heading)});
+  add_mentions(row);
+}
+
+void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
+  const auto current = reader_.folder(folder.folder.name);
+  if (!current || current->state.validity != folder.state.validity) return;
+  const Role role = current->folder.role;
+  const bool outgoing = role == Role::sent || role == Role::drafts;
+
+  std::vector<Awaited> awaited;
+  for (auto& delivery : deliveries) {
+    auto rows = db_.query(
+        "SELECT rank, queue, new_since FROM copies WHERE folder = ? AND key = ? AND queue NOT NULL",
+        current->id, delivery.key);
+    if (!rows.next()) continue;
+    const bool fresh = static_cast<Queue>(rows.integer(1)) == Queue::fresh;
+    awaited.push_back({&delivery, rows.integer(0), fresh, rows.optional_time(2)});
+  }
+  if (awaited.empty()) return;
+  std::ranges::sort(awaited, {}, [](const Awaited& a) { return a.fresh ? a.rank : -a.rank; });
+
+  const auto last_person = db_.integer("SELECT max(id) FROM people").value_or(0);
+  std::vector<const Content*> added;
+  std::vector<std::tuple<std::int64_t, Position, Time>> new_mail;
+  for (const auto& [delivery, rank, fresh, new_since] : awaited) {
+    Position position = reader_.position_of(delivery->id);
+    if (position != kNowhere) {
+      db_.run("DELETE FROM orphans WHERE position = ?", position);
+    } else if (auto& content = delivery->content) {
+      add_message(*content, fresh);
+      added.push_back(&*content);
+      position = content->row.position;
+      if (!outgoing && new_since && content->arrived >= *new_since &&
+          !db_.integer("SELECT 1 FROM departed WHERE id = ?", delivery->id)) {
+        new_mail.emplace_back(rank, position, content->arrived);
+      }
+    } else {
+      continue;  // Swept away since the fetch. The copy stays queued.
+    }
+    db_.run("UPDATE copies SET position = ?, queue = NULL, new_since = NULL WHERE rank = ?",
+            position, rank);
+    if (role == Role::sent) note_sent(rank, position);
+  }
+
+  std::ranges::sort(new_mail);
+  auto serial = reader_.meta().arrivals;
+  for (const auto& [rank, position, received] : new_mail) {
+    serial = std::max(serial + 1, first_position(now_));
+    db_.run("UPDATE messages SET serial = ?, received = ? WHERE position = ?", serial, received,
+            position);
+  }
+  db_.run("UPDATE meta SET arrivals = ?, messages = messages + ?", serial, added.size());
+  db_.run("INSERT INTO people_index (rowid, folded) SELECT id, folded FROM people WHERE id > ?",
+          last_person);
+  // Last and in rising order, since FTS5 starts a new segment at each rowid that falls.
+  std::ranges::sort(added, {}, [](const Content* content) { return content->row.position; });
+  for (const auto* content : added) {
+    db_.run("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", content->row.position,
+            content->terms.head, content->terms.body);
+  }
+  touch(current->folder);
+}
+
+void Writer::remove_message(const MessageRow& row) {
+  each_mention(row.heading, [&](const Contact& person, Side side) {
+    const auto folded = fold(person);
+    const auto id = db_.integer("SELECT id FROM people WHERE folded = ? AND address = ?", folded,
+                                lower(person.address));
+    if (!id) return;
+    db_.run("DELETE FROM mentions WHERE person = ? AND side = ? AND position = ?", *id,
+            static_cast<int>(side), row.position);
+    if (db_.integer("SELECT 1 FROM mentions WHERE person = ?", *id)) return;
+    db_.run("DELETE FROM people WHERE id = ?", *id);
+    db_.run("INSERT INTO people_index (people_index, rowid, folded) VALUES ('delete', ?, ?)", *id,
+            folded);
+  });
+  db_.run("INSERT OR REPLACE INTO departed VALUES (?, ?, ?)", row.id, now_,
+          reader_.serial_of(row.id));
+  db_.run("DELETE FROM bodies WHERE id = ?", row.body);
+  db_.run("DELETE FROM sources WHERE id = ?", row.body);
+  db_.run("DELETE FROM messages WHERE position = ?", row.position);
+  db_.run("DELETE FROM orphans WHERE position = ?", row.position);
+}
+
+bool Writer::sweep(std::int64_t last_orphan) {
+  std::vector<MessageRow> rows;
+  for (auto orphans = db_.query("SELECT position FROM orphans WHERE serial <= ? LIMIT ?",
+                                last_orphan, kSweepStep);
+       orphans.next();) {
+    auto row = reader_.message(orphans.integer(0));
+    if (!row) throw Damaged();
+    rows.push_back(std::move(*row));
+  }
+  std::ranges::sort(rows, {}, &MessageRow::position);
+  for (const auto& row : rows) {
+    // The index keeps no text, so it must be told again what it held.
+    const auto terms = terms_of(reader_.masked(row));
+    db_.run("INSERT INTO words (words, rowid, head, body) VALUES ('delete', ?, ?, ?)", row.position,
+            terms.head, terms.body);
+  }
+  for (const auto& row : rows) remove_message(row);
+  db_.run("UPDATE meta SET messages = messages - ?", rows.size());
+  noticeable_ = true;
+  if (rows.size() == kSweepStep) return true;
+  db_.run("DELETE FROM departed WHERE time < ?", Time(now_ - kRemembered));
+  return false;
+}
+
+}  // namespace postern::mirror

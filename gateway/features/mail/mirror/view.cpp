@@ -1,0 +1,164 @@
+// The agent supplies every id. Search, contacts and arrivals are under read/.
+#include "gateway/features/mail/mirror/view.hpp"
+
+#include <algorithm>
+
+#include "connectors/mime/html_body.hpp"
+#include "gateway/features/mail/mirror/lens.hpp"
+#include "gateway/features/mail/mirror/parts.hpp"
+#include "gateway/features/mail/mirror/sync/masking.hpp"
+
+namespace postern::mirror {
+namespace {
+
+bool is_filling(Lens& lens) {
+  const auto meta = lens.reader().meta();
+  if (!meta.listed) return lens.covers_account();
+  return lens.reader().any_unfilled() &&
+         std::ranges::any_of(lens.folders(), [](const FolderRow* row) { return !row->filled; });
+}
+
+bool is_stale(Lens& lens, const Progress& progress) {
+  if (progress.down) return lens.covers_account();
+  return !progress.stale_folders.empty() &&
+         std::ranges::any_of(lens.folders(), [&](const FolderRow* row) {
+           return contains(progress.stale_folders, row->folder.name);
+         });
+}
+
+// What is needed to open a message's attachments.
+struct Source {
+  policy::ReadAccess access;
+  Record original;
+  std::optional<std::string> bytes;
+  std::string folder;  // One in scope.
+};
+
+Source source_of(Lens& lens, const Sight& sight, std::string_view attachment_id) {
+  if (!sight.access.attachments) {
+    throw Error(Code::denied,
+                "The token may not read this message's attachments (mail.read.attachments).");
+  }
+  auto original = lens.reader().original(sight.row);
+  const auto& files = original.message.attachments;
+  if (std::ranges::find(files, attachment_id, &mime::Attachment::id) == files.end()) {
+    throw Error(Code::not_found,
+                "The message has no attachment with that id. Read it to see its attachments.");
+  }
+  return {sight.access, std::move(original), lens.reader().raw(sight.row),
+          sight.folders.front()->folder.name};
+}
+
+}  // namespace
+
+View::View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope)
+    : accounts_(std::move(accounts)), scope_(std::move(scope)) {}
+
+void View::look(const Account& account, const std::function<void(Lens&)>& work) const {
+  account.parts_->replica.store.in_snapshot([&](Reader& reader) {
+    Lens lens(reader, account.name(), scope_);
+    work(lens);
+  });
+}
+
+std::vector<AccountFolder> View::folders() const {
+  std::vector<AccountFolder> folders;
+  for (const auto& account : accounts_) {
+    look(*account, [&](Lens& lens) {
+      for (const auto* row : lens.folders()) folders.push_back({account->name(), row->folder});
+    });
+  }
+  return folders;
+}
+
+std::optional<Mail> View::read(std::string_view id) const {
+  std::optional<Mail> mail;
+  for (const auto& account : accounts_) {
+    look(*account, [&](Lens& lens) {
+      if (const auto sight = lens.see(id)) mail = lens.mail(*sight);
+    });
+    if (mail) break;
+  }
+  return mail;
+}
+
+std::vector<Summary> View::thread(std::string_view thread_id) const {
+  std::vector<Summary> members;
+  const auto root = thread_root(thread_id);
+  if (!root) return members;
+  for (const auto& account : accounts_) {
+    look(*account, [&](Lens& lens) {
+      for (const auto& sight : lens.thread(*root)) members.push_back(lens.summary(sight));
+    });
+    if (!members.empty()) break;
+  }
+  return members;
+}
+
+View::File View::attachment(std::string_view id, std::string_view attachment_id) const {
+  for (const auto& account : accounts_) {
+    std::optional<Source> source;
+    look(*account, [&](Lens& lens) {
+      if (const auto sight = lens.see(id)) source = source_of(lens, *sight, attachment_id);
+    });
+    if (!source) continue;
+    auto& parts = *account->parts_;
+    const auto bytes =
+        source->bytes ? std::move(*source->bytes) : parts.errands.download(id, source->folder);
+    File file{parts.replica.parser.attachment(bytes, attachment_id, true).value()};
+    if (!source->access.secrets) {
+      file.masked =
+          mask(file.content, source->original.message.subject, std::move(source->original.hidden));
+    }
+    return file;
+  }
+  throw Error(Code::not_found, "There is no message with that id. Take an `id` from a search.");
+}
+
+std::string View::html(std::string_view id) const {
+  for (const auto& account : accounts_) {
+    std::optional<std::string> folder, bytes;
+    look(*account, [&](Lens& lens) {
+      const auto sight = lens.see(id);
+      if (!sight || !sight->access.bodies || !sight->access.secrets) return;
+      folder = sight->folders.front()->folder.name;
+      bytes = lens.reader().raw(sight->row);
+    });
+    if (!folder) continue;
+    auto& parts = *account->parts_;
+    if (!bytes) bytes = parts.errands.download(id, *folder);
+    auto found = parts.replica.parser.attachment(*bytes, mime::kHtmlBody, false);
+    if (found || found.error().code() != Code::not_found) return std::move(found).value().bytes;
+  }
+  return {};
+}
+
+// The server's own words are left out: they may name a folder that is out of scope.
+Strings View::caveats() const {
+  Strings caveats;
+  for (const auto& account : accounts_) {
+    const auto progress = account->parts_->follower.progress();
+    look(*account, [&](Lens& lens) {
+      if (is_filling(lens)) {
+        caveats.push_back(
+            cat("The first sync of the account ", account->name(),
+                " is unfinished, so results are partial: older mail may be missing."));
+      }
+      if (is_stale(lens, progress)) {
+        caveats.push_back(cat("The last sync of the account ", account->name(),
+                              " failed, so results may be out of date. The owner can see why."));
+      }
+    });
+  }
+  return caveats;
+}
+
+bool View::partial() const {
+  bool partial = false;
+  for (const auto& account : accounts_) {
+    look(*account, [&](Lens& lens) { partial = partial || is_filling(lens); });
+  }
+  return partial;
+}
+
+}  // namespace postern::mirror

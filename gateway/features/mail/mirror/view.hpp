@@ -1,0 +1,112 @@
+// The only way to read the mirror. It shows what one scope allows and gives no sign of the rest:
+// not by id, thread, hit, snippet, count, cursor, contact or error.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "gateway/features/mail/mirror/account.hpp"
+#include "policy/authority.hpp"
+
+namespace postern::mirror {
+
+struct AccountFolder {
+  std::string account;
+  Folder folder;
+};
+
+struct Summary {
+  std::string id;
+  std::string thread_id;
+  std::string account;
+  std::vector<Folder> folders;  // Those in scope.
+  Contact from;
+  std::vector<Contact> to;
+  std::string subject;
+  Time date;            // Its Date header, else when it arrived.
+  std::string snippet;  // Empty without access to bodies.
+  bool unread = false;
+  bool flagged = false;
+  bool has_attachment = false;
+  std::string unreadable;
+  Time received;  // By its server's clock. Only arrivals() sets it.
+};
+
+struct Mail {
+  Summary summary;
+  // With secrets masked unless access.secrets, in file names too, and with no text and no
+  // attachments without access.bodies. `date` is always set.
+  mime::Message message;
+  policy::ReadAccess access;
+  bool masked = false;  // Something is hidden in this copy.
+  Strings hidden;       // What other readers do not see. Only with access.secrets.
+};
+
+struct Search {
+  std::string query;  // Any text: words, all of which must match, and "phrases".
+  std::string account, folder;
+  std::string from, to;  // Part of a name or an address. `to` covers Cc.
+  std::optional<Time> since, before;
+  std::optional<bool> unread, has_attachment;
+  bool only_with_secrets = false;  // For the owner's list of what was hidden.
+  std::size_t limit = 20;
+  std::string cursor;
+};
+
+struct Page {
+  std::vector<Summary> messages;
+  std::string next_cursor;
+};
+
+class Lens;
+
+class View {
+ public:
+  View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope);
+
+  std::vector<AccountFolder> folders() const;
+  // Newest first. Throws `invalid` for a cursor that is none, and `not_found` for an account or
+  // folder that is missing or out of scope.
+  Page search(const Search& search) const;
+  std::optional<Mail> read(std::string_view id) const;
+  // Oldest first, across folders. Empty if the scope holds none of it.
+  std::vector<Summary> thread(std::string_view thread_id) const;
+  // People whose name or address holds the query, the most frequent first.
+  std::vector<Contact> contacts(std::string_view query, std::size_t limit) const;
+
+  // From the mirror or else the server. `not_found` outside the scope, `denied` without access to
+  // attachments. The text and file name are masked as the mail is, but the bytes are as they came:
+  // `masked` says that they hold a secret that this reader must not see.
+  struct File {
+    mime::AttachmentContent content;
+    bool masked = false;
+  };
+  File attachment(std::string_view id, std::string_view attachment_id) const;
+
+  // The HTML of a message, unmasked, and so only for a scope that shows secrets. Empty if none.
+  std::string html(std::string_view id) const;
+
+  // Mail that has come since the cursor, in order of arrival, each once and none missed. What a
+  // first sync or a rebuild finds is not new, and nor is a move. An empty cursor means now. The
+  // page always has a next_cursor, and it is opaque: it shows nothing of mail outside the scope.
+  Page arrivals(std::string_view cursor, std::size_t limit) const;
+
+  // Sentences that say why results may be partial or stale: a first sync, a failing account.
+  Strings caveats() const;
+  // Whether a first sync is unfinished.
+  bool partial() const;
+
+ private:
+  // Works on one snapshot of the account.
+  void look(const Account& account, const std::function<void(Lens&)>& work) const;
+  std::vector<Account*> searched(const Search& search) const;
+
+  std::vector<std::shared_ptr<Account>> accounts_;
+  policy::ReadScope scope_;
+};
+
+}  // namespace postern::mirror

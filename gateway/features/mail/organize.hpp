@@ -1,0 +1,42 @@
+// Actions of kind "organize": marks, flags and moves. The payload is the journal that undoes them.
+#pragma once
+
+#include <optional>
+
+#include "gateway/core/outbox/outbox.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
+
+namespace postern {
+
+struct OrganizeWish {
+  Strings ids;
+  std::optional<bool> unread, flagged;
+  std::string move_to;
+};
+
+class OrganizeKind : public Kind {
+ public:
+  static constexpr const char* kName = "organize";
+
+  OrganizeKind(Core& core, Mailboxes& mailboxes, Outbox& outbox)
+      : core_(core), mailboxes_(mailboxes), outbox_(outbox) {}
+
+  struct Plan {
+    policy::Decision decision;
+    Proposal proposal;
+  };
+  // The caller must outlive the plan.
+  Plan plan(const Caller& caller, const OrganizeWish& wish);
+  Action undo(const User& user, std::string_view action_id);
+
+  policy::Decision recheck(const Caller& caller, const Content& content) override;
+  Outcome run(const ApprovedStep& step) override;
+  void draw(const Action& action, const Content& content, web::CardView& card) override;
+
+ private:
+  Core& core_;
+  Mailboxes& mailboxes_;
+  Outbox& outbox_;
+};
+
+}  // namespace postern

@@ -1,0 +1,277 @@
+// The fields come from an agent, and the mail that it answers from a stranger.
+#include "gateway/features/mail/proposal.hpp"
+
+#include "connectors/mime/reply.hpp"
+
+namespace postern {
+namespace {
+
+std::vector<Person> people_in(const json::object& fields, std::string_view name) {
+  std::vector<Person> people;
+  for (const auto& text : strings_at(fields, name)) {
+    auto person = Person::parse(text);
+    if (!person) throw invalid(cat('`', name, "`: ", person.error().what()));
+    people.push_back(std::move(person).value());
+  }
+  return people;
+}
+
+Strings everyone_on(const mime::Message& message) {
+  Strings keys;
+  for (const auto* list : {&message.from, &message.reply_to, &message.to, &message.cc}) {
+    for (const auto& contact : *list) keys.push_back(lower(contact.address));
+  }
+  return keys;
+}
+
+std::string with_plain_line_ends(std::string_view text) {
+  std::string out;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text.substr(i, 2) != "\r\n") out += text[i] == '\r' ? '\n' : text[i];
+  }
+  return out;
+}
+
+void add_paragraph(std::string& text, std::string_view paragraph) {
+  while (!text.empty() && !text.ends_with("\n\n")) text += '\n';
+  text += paragraph;
+}
+
+mime::File file_of(mirror::View::File file) {
+  auto& content = file.content;
+  return {content.about.filename.empty() ? "attachment" : content.about.filename,
+          content.about.content_type, std::move(content.bytes)};
+}
+
+mime::File uploaded_file(const json::object& given) {
+  auto bytes = from_base64(text_at(given, "base64"));
+  const auto name = text_at(given, "filename");
+  if (!given.contains("base64") || name.empty() || given.contains("attachment_id")) {
+    throw invalid(
+        "An attachment is either {id, attachment_id} or {filename, content_type, base64}.");
+  }
+  if (!bytes) throw invalid(cat("The `base64` of ", in_quotes(name), " is not valid base64."));
+  return {name, optional_text(given, "content_type").value_or("application/octet-stream"),
+          std::move(*bytes)};
+}
+
+}  // namespace
+
+std::vector<policy::Recipient> recipient_facts(Mailboxes& mailboxes, const Caller& caller,
+                                               const Strings& addresses, const Strings& thread) {
+  const auto boxes = mailboxes.of(caller);
+  std::vector<policy::Recipient> recipients;
+  for (const auto& text : addresses) {
+    const auto address = Address::parse(text).value();
+    recipients.push_back(
+        {address, contains(thread, address.key()), mailboxes.has_written_to(boxes, address)});
+  }
+  return recipients;
+}
+
+mirror::Mail require_mail(const mirror::View& view, std::string_view id) {
+  auto mail = view.read(id);
+  if (!mail) {
+    throw Error(Code::not_found,
+                "There is no message with that id. Take an `id` from a result of mail_search.");
+  }
+  return std::move(*mail);
+}
+
+MailProposal::MailProposal(Core& core, Mailboxes& mailboxes, const Caller& caller,
+                           json::object fields, bool draft)
+    : caller_(caller),
+      fields_(std::move(fields)),
+      most_bytes_(core.settings.attachment_request_bytes / 4 * 3),
+      view_(mailboxes.view(caller)) {
+  const auto reply_to = text_at(fields_, "reply_to_id");
+  const auto forward = text_at(fields_, "forward_id");
+  if (!reply_to.empty() && !forward.empty()) {
+    throw invalid("Give `reply_to_id` or `forward_id`, not both.");
+  }
+  if (reply_to.empty() && flag_at(fields_, "reply_all")) {
+    throw invalid("`reply_all` needs `reply_to_id`, the id of the message to answer.");
+  }
+  letter_.forwards = !forward.empty();
+  letter_.original_id = letter_.forwards ? forward : reply_to;
+  if (!letter_.original_id.empty()) original_ = require_mail(view_, letter_.original_id);
+  if (!reply_to.empty()) letter_.thread = everyone_on(original_->message);
+
+  choose_account(mailboxes);
+  choose_recipients(core.settings.recipients);
+  request_ = {box_->account.name, draft,
+              recipient_facts(mailboxes, caller, letter_.recipients, letter_.thread),
+              !array_at(fields_, "attachments").empty()};
+  if (letter_.forwards && !original_->message.attachments.empty() && may_attach()) {
+    request_.has_attachments = true;
+  }
+  decision_ = policy::decide(caller.authority, request_);
+}
+
+// Whether a forward can take the original's files along.
+bool MailProposal::may_attach() const {
+  auto with_files = request_;
+  with_files.has_attachments = true;
+  return original_->access.attachments &&
+         policy::decide(caller_.authority, with_files).verdict != policy::Verdict::deny;
+}
+
+void MailProposal::choose_account(Mailboxes& mailboxes) {
+  auto wanted = text_at(fields_, "account");
+  if (wanted.empty() && original_) wanted = original_->summary.account;
+  auto boxes = mailboxes.of(caller_);
+  if (const auto& run = caller_.authority.confinement) {
+    std::erase_if(boxes, [&](const auto& box) { return box->account.name != run->account; });
+  }
+  Strings names;
+  for (const auto& box : boxes) {
+    names.push_back(box->account.name);
+    if (wanted.empty() ? boxes.size() == 1 : iequals(wanted, box->account.name)) box_ = box;
+  }
+  if (boxes.empty()) throw Error(Code::denied, "This token covers no account. Tell its owner.");
+  if (!box_ && wanted.empty()) {
+    throw invalid(cat("Say in `account` which account to write from: ", join(names, ", "), "."));
+  }
+  if (!box_) {
+    throw Error(Code::not_found,
+                cat("There is no account ", in_quotes(wanted), ". ", suggestion(wanted, names)));
+  }
+  const auto& account = box_->account;
+  letter_.account_id = account.id;
+  letter_.account = account.name;
+  letter_.submit = account.can_send();
+  letter_.file = !letter_.submit || !account.server_files_sent;
+}
+
+void MailProposal::choose_recipients(std::int64_t most) {
+  const auto require_few = [most](std::size_t count) {
+    if (count <= static_cast<std::size_t>(most)) return;
+    throw Error(Code::too_large, cat("A mail can have ", most, " recipients (limits.recipients), ",
+                                     "and this has ", count, ". Write to fewer."));
+  };
+  require_few(array_at(fields_, "to").size() + array_at(fields_, "cc").size() +
+              array_at(fields_, "bcc").size());
+  to_ = people_in(fields_, "to");
+  cc_ = people_in(fields_, "cc");
+  letter_.bcc = people_in(fields_, "bcc");
+  const bool all = flag_at(fields_, "reply_all");
+  if (original_ && !letter_.forwards && (to_.empty() || all)) {
+    const auto usual =
+        mime::reply_recipients(original_->message, box_->account.own_addresses(), all).value();
+    to_.insert(to_.begin(), usual.to.begin(), usual.to.end());
+    cc_.insert(cc_.end(), usual.cc.begin(), usual.cc.end());
+  }
+  require_few(to_.size() + cc_.size() + letter_.bcc.size());
+  Strings keys;
+  for (auto* list : {&to_, &cc_, &letter_.bcc}) {
+    std::vector<Person> once;
+    for (auto& person : *list) {
+      if (contains(keys, person.address.key())) continue;
+      keys.push_back(person.address.key());
+      letter_.recipients.push_back(person.address.str());
+      once.push_back(std::move(person));
+    }
+    *list = std::move(once);
+  }
+  if (keys.empty()) throw invalid("The mail has no recipient. Give `to`, or `reply_to_id`.");
+}
+
+// A reply goes out from the address that was written to.
+Person MailProposal::sender() const {
+  const auto own = box_->account.own_addresses();
+  const auto& run = caller_.authority.confinement;
+  if (!run && original_ && !letter_.forwards) {
+    return {box_->account.display_name, mime::reply_sender(original_->message, own)};
+  }
+  const auto used = std::find_if(own.begin(), own.end(), [&](const Address& address) {
+    return run && address.key() == run->address;
+  });
+  return {box_->account.display_name, used != own.end() ? *used : own.front()};
+}
+
+void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
+  auto room = most_bytes_;
+  const auto add = [&](mime::File file, const std::string& source) {
+    room -= static_cast<std::int64_t>(file.bytes.size());
+    if (room < 0 || files.size() >= 100) {
+      throw Error(Code::too_large, cat("A mail can carry 100 files and ", most_bytes_, " bytes ",
+                                       "(limits.attachment_request_bytes). Attach less."));
+    }
+    files.push_back(std::move(file));
+    out.letter.file_sources.push_back(source);
+  };
+  if (letter_.forwards) {
+    const bool allowed = may_attach();
+    for (const auto& part : original_->message.attachments) {
+      auto file =
+          allowed ? std::optional(view_.attachment(letter_.original_id, part.id)) : std::nullopt;
+      if (file && !file->masked) {
+        add(file_of(std::move(*file)), letter_.original_id);
+        continue;
+      }
+      out.notes.push_back(cat("The attachment ", in_quotes(part.filename), " was left out: ",
+                              file ? "it holds a hidden code or link."
+                                   : "this token may not read or send attachments."));
+    }
+  }
+  for (const auto& item : array_at(fields_, "attachments")) {
+    const auto& given = item.as_object();
+    const auto id = text_at(given, "id");
+    if (id.empty()) {
+      add(uploaded_file(given), "");
+      continue;
+    }
+    if (given.contains("base64")) throw invalid("An attachment has `id` or `base64`, not both.");
+    auto file = view_.attachment(id, text_at(given, "attachment_id"));
+    if (file.masked) {
+      throw Error(Code::denied,
+                  cat(in_quotes(file.content.about.filename), " holds a one-time code ",
+                      "or sign-in link that is hidden from this token. Leave it out."));
+    }
+    add(file_of(std::move(file)), id);
+  }
+}
+
+MailProposal::Rendered MailProposal::render() const {
+  if (decision_.verdict == policy::Verdict::deny) throw Error(Code::denied, decision_.message);
+  Rendered out{letter_};
+  mime::Outgoing mail{.from = sender(),
+                      .to = to_,
+                      .cc = cc_,
+                      .subject = text_at(fields_, "subject"),
+                      .text = with_plain_line_ends(text_at(fields_, "text"))};
+  out.letter.words = mail.text;
+  attach(mail.files, out);
+  if (trim(mail.text).empty() && mail.files.empty() && !letter_.forwards) {
+    throw invalid("The mail is empty. Give its words in `text`.");
+  }
+  if (const auto& signature = box_->account.signature; !signature.empty()) {
+    add_paragraph(mail.text, cat("-- \n", signature));
+  }
+  if (letter_.forwards) {
+    if (!original_->access.bodies) {
+      throw Error(Code::denied, "This token reads headers alone, so it cannot forward a message.");
+    }
+    if (mail.subject.empty()) mail.subject = mime::forward_subject(original_->message.subject);
+    add_paragraph(mail.text, mime::quoted_forward(original_->message));
+  } else if (original_) {
+    const auto& message = original_->message;
+    if (mail.subject.empty()) mail.subject = mime::reply_subject(message.subject);
+    mail.references = mime::reply_references(message);
+    if (!message.text.empty()) add_paragraph(mail.text, mime::quoted_reply(message));
+  }
+  auto composed = mime::compose(mail).value();
+  out.letter.from = mail.from.address.str();
+  out.letter.message_id = composed.message_id;
+  out.letter.has_files = !mail.files.empty();
+  out.subject = std::move(mail.subject);
+  out.bytes = std::move(composed.bytes);
+  return out;
+}
+
+Quota MailProposal::quota() const {
+  return {"mail.send.per_day", "drafts and requests to send",
+          policy::daily_limits(caller_.authority, request_)};
+}
+
+}  // namespace postern

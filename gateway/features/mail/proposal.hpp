@@ -1,0 +1,62 @@
+// From an agent's fields to a judged request, and then to final bytes.
+#pragma once
+
+#include <optional>
+
+#include "connectors/mime/compose.hpp"
+#include "gateway/core/identity/limits.hpp"
+#include "gateway/features/mail/letter.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
+#include "policy/values/json.hpp"
+
+namespace postern {
+
+// What policy needs to know of these recipients. `thread` holds the keys of those on the mail
+// being answered.
+std::vector<policy::Recipient> recipient_facts(Mailboxes& mailboxes, const Caller& caller,
+                                               const Strings& addresses, const Strings& thread);
+
+// Throws `not_found`, alike for a mail that is missing and one that is out of scope.
+mirror::Mail require_mail(const mirror::View& view, std::string_view id);
+
+class MailProposal {
+ public:
+  // `fields` are the arguments of mail_draft or mail_send, already checked for their types.
+  MailProposal(Core& core, Mailboxes& mailboxes, const Caller& caller, json::object fields,
+               bool draft);
+
+  const policy::Decision& decision() const { return decision_; }
+  const Strings& recipients() const { return letter_.recipients; }
+  const Mailbox& mailbox() const { return *box_; }
+  const json::object& fields() const { return fields_; }
+  Quota quota() const;
+
+  struct Rendered {
+    Letter letter;
+    std::string subject;
+    std::string bytes;
+    Strings notes;  // For the agent: what was left out.
+  };
+  // Throws the denial, if that is the decision.
+  Rendered render() const;
+
+ private:
+  void choose_account(Mailboxes& mailboxes);
+  void choose_recipients(std::int64_t most);
+  Person sender() const;
+  void attach(std::vector<mime::File>& files, Rendered& out) const;
+  bool may_attach() const;
+
+  const Caller& caller_;
+  const json::object fields_;
+  const std::int64_t most_bytes_;
+  const mirror::View view_;
+  std::optional<mirror::Mail> original_;
+  std::shared_ptr<const Mailbox> box_;
+  std::vector<Person> to_, cc_;
+  Letter letter_;
+  policy::SendRequest request_;
+  policy::Decision decision_;
+};
+
+}  // namespace postern

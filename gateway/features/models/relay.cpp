@@ -1,0 +1,216 @@
+// The request is the agent's, and goes on only as policy rewrote it. The answer is the vendor's,
+// and goes back with the key taken out.
+#include "gateway/features/models/relay.hpp"
+
+#include "gateway/core/egress/http.hpp"
+#include "gateway/core/identity/budgets.hpp"
+#include "gateway/features/http/services.hpp"
+#include "gateway/features/models/models.hpp"
+#include "gateway/features/models/route.hpp"
+#include "gateway/features/models/usage.hpp"
+#include "gateway/frontends/agent/service.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "policy/scrubber.hpp"
+
+namespace postern {
+namespace {
+
+constexpr Seconds kLongestAnswer = std::chrono::hours(1);
+constexpr std::size_t kLargestAnswer = std::size_t{1} << 30;
+constexpr Seconds kMaxIdle{50};
+
+// Anthropic's clients may send both headers, and one of them may be left over from elsewhere.
+std::shared_ptr<const Caller> authenticate(Gateway& gateway, Runner& runner,
+                                           const web::Request& request) {
+  const auto key = request.header("x-api-key").value_or("");
+  return runner.authenticate(gateway.tokens.identify(key) ? std::string(key)
+                                                          : bearer_token(request));
+}
+
+void require_size(const Settings& settings, std::int64_t bytes) {
+  if (bytes <= settings.model_request_bytes) return;
+  throw Error(Code::too_large, cat("A model request can have ", settings.model_request_bytes,
+                                   " bytes (limits.model_request_bytes). Send less."));
+}
+
+class Relay {
+ public:
+  Relay(Gateway& gateway, const Caller& caller, const web::Request& request,
+        const web::Respond& respond)
+      : gateway_(gateway), caller_(caller), request_(request), respond_(respond) {}
+
+  void run() {
+    std::optional<Error> failure;
+    try {
+      pass_on();
+    } catch (const Error& error) {
+      failure = error;
+      record_.verdict = error.code() == Code::denied ? "deny" : code_name(error.code());
+      if (gone_ && gone_->raised()) record_.verdict = "cancelled";
+    }
+    for (auto& count : usage_.counts()) record_.ids.push_back(std::move(count));
+    if (ticket_ || gateway_.rate_limits.worth_recording(caller_)) {
+      gateway_.db.write([&](Tx& tx) { gateway_.audit.append(tx, record_); }, Survives::crash);
+    }
+    ticket_.reset();
+    if (!failure) return request_.outlet->finish();
+    if (answering_) return;  // The client sees the answer break off.
+    auto response = model_error(request_.path, *failure);
+    if (record_.rule == "model.per_day") response.headers.emplace_back("x-should-retry", "false");
+    respond_(std::move(response));
+  }
+
+ private:
+  void pass_on() {
+    record_.rule = "limits";
+    ticket_ = gateway_.rate_limits.admit(caller_);
+    const auto place = gateway_.models->take_place();
+    require_size(gateway_.settings, std::ssize(request_.body));
+    record_.rule = "pause";
+    if (const auto refusal = caller_.refusal(gateway_.now())) throw Error(*refusal);
+    record_.rule = "model";
+    const auto route = ModelRoute::of(request_);
+    const auto vendor = vendor_of(route);
+    record_.ids = {vendor.name};
+
+    record_.rule = "model.features";
+    const auto depth = static_cast<std::size_t>(gateway_.settings.json_depth);
+    auto checked = policy::check_model_request(route.api, request_.body, depth).value();
+    const auto charged = policy::decide_model(caller_.authority, vendor.name, checked.model);
+    record_.rule = charged.decision.rule;
+    if (charged.decision.verdict != policy::Verdict::allow) {
+      throw Error(Code::denied, charged.decision.message);
+    }
+    record_.ids.push_back(checked.model);
+    charge(charged.budgets);
+
+    auto& upstreams = gateway_.services->upstreams();
+    policy::Scrubber scrubber(upstreams.secret_of(vendor));
+    gone_ = std::make_shared<net::Signal>();
+    request_.outlet->when_gone([gone = gone_] { gone->raise(); });
+    upstreams.send(vendor,
+                   {.method = "POST",
+                    .target = route.target,
+                    .headers = route.headers_for(request_),
+                    .body = std::move(checked.body),
+                    .timeout = kLongestAnswer,
+                    .max_response = kLargestAnswer,
+                    .cancel = gone_.get(),
+                    .on_progress = [&](http::Response& part) { pass_back(part, scrubber); }},
+                   kMaxIdle);
+    request_.outlet->write(scrubber.flush());
+  }
+
+  // The grant comes first, so that a token learns nothing of the user's other vendors.
+  Upstream vendor_of(const ModelRoute& route) const {
+    if (policy::usable_models(caller_.authority, route.vendor).empty()) {
+      throw Error(Code::denied,
+                  policy::decide_model(caller_.authority, route.vendor, "").decision.message);
+    }
+    auto vendor = store::upstream_by_name(*gateway_.db.read(), caller_.user.id, Upstream::kModel,
+                                          route.vendor);
+    if (!vendor) {
+      throw Error(Code::not_found, cat("The owner has no model named ", in_quotes(route.vendor),
+                                       ". They can add it with `postern model add`."));
+    }
+    if (vendor->api != route.family) {
+      throw Error(Code::not_found,
+                  cat(vendor->name, " speaks the ", vendor->api, " API, and this path is of the ",
+                      route.family, " API. Use a client for the first."));
+    }
+    return std::move(*vendor);
+  }
+
+  // No record, no request.
+  void charge(const std::vector<policy::Budget>& budgets) {
+    record_.verdict = "allow";
+    const auto accepted = record_;
+    gateway_.db.write([&](Tx& tx) {
+      record_.rule = "pause";
+      require_still_valid(tx.db, caller_, gateway_.now());
+      record_.rule = "model.per_day";
+      spend_budgets(tx, caller_, budgets, gateway_.now());
+      gateway_.rate_limits.save(tx, caller_);
+      gateway_.audit.append(tx, accepted);
+    });
+    record_.event = "model.answer";
+    record_.rule.clear();
+  }
+
+  void pass_back(http::Response& part, policy::Scrubber& scrubber) {
+    usage_.feed(part.body);
+    auto piece = scrubber.feed(std::exchange(part.body, {}));
+    if (answering_) {
+      if (request_.outlet->write(piece)) return;
+      throw Error(Code::upstream, "The client has gone.");
+    }
+    record_.ids.push_back(cat("status=", part.status));
+    if (part.status / 100 != 2) record_.verdict = code_name(Code::upstream);
+    require_relayable(part);
+    web::Response response{part.status, {{"Cache-Control", "no-store"}}, std::move(piece), true};
+    for (const auto* name : {"Content-Type", "Retry-After", "retry-after-ms", "x-should-retry",
+                             "request-id", "x-request-id"}) {
+      const auto value = http::header_value(part.headers, name);
+      if (!value.empty()) response.headers.emplace_back(name, scrubber.scrub(value));
+    }
+    answering_ = true;
+    respond_(std::move(response));
+  }
+
+  static void require_relayable(const http::Response& head) {
+    // A vendor's own words for this may quote parts of the key.
+    if (head.status == 401) {
+      throw Error(Code::unauthorized,
+                  "The vendor refused the owner's key; the Postern token is in order. The owner "
+                  "must remove the model and add it again with a valid key.");
+    }
+    if (head.status / 100 == 3 || head.status > 599) {
+      throw Error(Code::upstream, cat("The vendor answered with the status ", head.status,
+                                      ", and Postern follows no redirect. Check the model's URL."));
+    }
+    const auto coding = http::header_value(head.headers, "Content-Encoding");
+    if (!coding.empty() && !iequals(coding, "identity")) {
+      throw Error(Code::upstream,
+                  "The vendor compressed its answer, though it was asked not to. Check any proxy "
+                  "in front of it.");
+    }
+  }
+
+  Gateway& gateway_;
+  const Caller& caller_;
+  const web::Request& request_;
+  const web::Respond& respond_;
+  Event record_ = caller_.event("model.request");
+  RateLimits::Ticket ticket_;
+  std::shared_ptr<net::Signal> gone_;
+  UsageMeter usage_;
+  bool answering_ = false;
+};
+
+}  // namespace
+
+std::variant<std::size_t, web::Response> admit_to_model(Gateway& gateway, Runner& runner,
+                                                        const web::Request& head) {
+  try {
+    const auto caller = authenticate(gateway, runner, head);
+    const auto& settings = gateway.settings;
+    require_size(settings, parse_integer(head.header("Content-Length").value_or("")).value_or(0));
+    const bool granted = policy::has(caller->authority, policy::Ability::model);
+    return static_cast<std::size_t>(granted ? settings.model_request_bytes
+                                            : settings.request_bytes);
+  } catch (const Error& refusal) {
+    return model_error(head.path, refusal);
+  }
+}
+
+void relay_to_model(Gateway& gateway, Runner& runner, const web::Request& request,
+                    const web::Respond& respond) {
+  try {
+    const auto caller = authenticate(gateway, runner, request);
+    Relay(gateway, *caller, request, respond).run();
+  } catch (const Error& refusal) {
+    respond(model_error(request.path, refusal));
+  }
+}
+
+}  // namespace postern

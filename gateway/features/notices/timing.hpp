@@ -1,0 +1,21 @@
+// When a notice is due. Nothing here reads a clock.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "gateway/features/notices/store.hpp"
+
+namespace postern {
+
+// Reads "22-7" or "22:30-06:45", and gives the form "22:00-07:00"; for "off" or "", nothing.
+Result<std::string> canonical_quiet_hours(std::string_view text);
+// A duration of at most a day.
+Result<Seconds> notice_span(std::string_view text);
+bool is_quiet(std::string_view quiet_hours, const std::string& zone, Time time);
+
+// Quiet hours aside. Empty if the channel has been told of all that waits.
+std::optional<Time> notice_due(const Channel& channel, const std::vector<Waiting>& waiting,
+                               const NoticeTimes& times, Seconds first_retry);
+
+}  // namespace postern

@@ -1,0 +1,24 @@
+// Actions of kind "files": what a run changed in its workdir. The gateway holds and shows them, and
+// the owner's own process writes them.
+#pragma once
+
+#include "gateway/core/outbox/outbox.hpp"
+#include "gateway/features/runs/sandbox/changes.hpp"
+
+namespace postern {
+
+class FilesKind : public Kind {
+ public:
+  static constexpr const char* kName = "files";
+
+  static policy::Decision decide();
+  // Throws `too_large` for changes that one card could not show in full.
+  static Proposal propose(const sandbox::ChangeSet& set);
+
+  policy::Decision recheck(const Caller& caller, const Content& content) override;
+  Outcome run(const ApprovedStep& step) override;
+  void draw(const Action& action, const Content& content, web::CardView& card) override;
+  bool is_run_by_owner() const override { return true; }
+};
+
+}  // namespace postern

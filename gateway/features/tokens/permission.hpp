@@ -1,0 +1,30 @@
+// Actions of kind "permission": a token asks for more, and the owner decides.
+#pragma once
+
+#include "gateway/core/identity/tokens.hpp"
+#include "gateway/core/outbox/outbox.hpp"
+#include "policy/values/json.hpp"
+
+namespace postern {
+
+class PermissionKind : public Kind {
+ public:
+  static constexpr const char* kName = "permission";
+
+  PermissionKind(Core& core, Tokens& tokens) : core_(core), tokens_(tokens) {}
+
+  static policy::Decision decide(const Caller& caller);
+  // Throws `invalid` for a grant that is none.
+  Proposal propose(const Caller& caller, const json::object& wanted) const;
+
+  policy::Decision recheck(const Caller& caller, const Content& content) override;
+  Outcome run(const ApprovedStep& step) override;
+  void draw(const Action& action, const Content& content, web::CardView& card) override;
+  Strings choices() const override { return {"hour", "token"}; }
+
+ private:
+  Core& core_;
+  Tokens& tokens_;
+};
+
+}  // namespace postern

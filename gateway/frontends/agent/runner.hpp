@@ -1,0 +1,52 @@
+// The one path of every tool call, whichever protocol brought it: token, rate, grant, arguments,
+// handler, audit. No answer is given unless its audit entry is stored.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "gateway/core/identity/caller.hpp"
+#include "policy/values/json.hpp"
+
+namespace postern {
+
+struct Gateway;
+
+struct Invocation {
+  std::string secret;
+  std::string tool;
+  Result<json::object> args;  // A request that could not be read is still a call on record.
+  std::size_t bytes = 0;      // Of the request.
+};
+
+struct Answer {
+  int status = 200;   // As REST gives it.
+  json::object body;  // The result, or the error object.
+
+  static Answer of(const Error& error) { return {http_status(error.code()), error_object(error)}; }
+};
+
+class Runner {
+ public:
+  using Post = std::function<void(std::function<void()>)>;
+  using Done = std::function<void(Answer)>;
+
+  // `post` runs a job on another thread.
+  Runner(Gateway& gateway, Post post) : gateway_(gateway), post_(std::move(post)) {}
+
+  // A caller whose token is live, though perhaps paused. Throws `unauthorized`.
+  std::shared_ptr<const Caller> authenticate(std::string_view secret);
+  // Calls `done` once, from this thread or a later one.
+  void run(Invocation invocation, Done done);
+
+ private:
+  struct Running;
+  void step(const std::shared_ptr<Running>& running);
+  Answer attempt(Running& running, const std::shared_ptr<const Caller>& caller);
+
+  Gateway& gateway_;
+  Post post_;
+};
+
+}  // namespace postern

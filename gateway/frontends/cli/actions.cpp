@@ -1,0 +1,95 @@
+// The commands by which the owner sees and decides what agents propose.
+#include "gateway/frontends/cli/card.hpp"
+#include "gateway/frontends/cli/command.hpp"
+#include "gateway/frontends/cli/reach.hpp"
+#include "gateway/frontends/cli/terminal.hpp"
+
+namespace postern::cli {
+namespace {
+
+void show(Context& context) {
+  const auto action = Reach(context).call("actions.show", context.args);
+  if (flag_at(context.args, "json")) return print_json(action);
+  print_action(action);
+  if (text_at(action, "state") != "held") return;
+  tell(cat("\nTo approve: postern actions approve ", cell(action, "action_id"), " --digest ",
+           cell(action, "digest"), user_option(context)));
+}
+
+void list(Context& context) {
+  print_list(context.args, Reach(context).call("actions.list", context.args),
+             {"action_id", "state", "created", "user", "token", "recipients", "subject"},
+             "There is no such action.");
+}
+
+void report(const Context& context, const json::object& action) {
+  print(cat(cell(action, "action_id"), ' ', cell(action, "state")));
+  if (text_at(action, "state") != "approved") return;
+  if (flag_at(action, "run_by_owner")) {
+    return tell(cat("To write the files: postern actions apply ", cell(action, "action_id"),
+                    user_option(context)));
+  }
+  if (!optional_flag(action, "served").value_or(true))
+    tell("It will be carried out once `postern serve` runs.");
+  if (flag_at(action, "paused")) tell("Its owner is paused, so it waits for `postern resume`.");
+}
+
+void decide(const Context& context, std::string_view command) {
+  report(context, Reach(context).call(command, context.args));
+}
+
+void approve(Context& context) {
+  Reach gateway(context);
+  context.args["password"] = gateway.password();
+  report(context, gateway.call("actions.approve", context.args));
+}
+
+void settle(Context& context) {
+  if (flag_at(context.args, "sent") == flag_at(context.args, "not_sent")) {
+    throw Usage("Give either --sent or --not-sent.");
+  }
+  decide(context, "actions.settle");
+}
+
+}  // namespace
+
+std::vector<Command> action_commands() {
+  const Option id{"id", "ID", "The action's id", Option::required};
+  return {
+      {"actions", "What agents have proposed, and your decisions"},
+      {"actions list",
+       "List the actions, oldest first",
+       {{"--state", "STATE",
+         "held, approved, sending, done, rejected, withdrawn, expired, failed or unknown"},
+        kOnlyUser,
+        kJson},
+       list},
+      {"actions show",
+       "Show all of an action, with its warnings and digest",
+       {id, kServiceUser, kJson},
+       show},
+      {"actions approve",
+       "Approve exactly what `show` showed; asks for its owner's password",
+       {id,
+        {"--digest", "DIGEST", "From `actions show`", Option::required},
+        {"--for", "SPAN", "For a permission request: hour (the default) or token"},
+        kServiceUser,
+        kPasswordStdin},
+       approve},
+      {"actions reject",
+       "Reject an action",
+       {id, {"--note", "TEXT", "For the agent to read"}, kServiceUser},
+       [](Context& context) { decide(context, "actions.reject"); }},
+      {"actions settle",
+       "Say what became of an action whose outcome is unknown",
+       {id, {"--sent", "", "It did leave"}, {"--not-sent", "", "It did not"}},
+       settle,
+       "Neither sends anything. Look in Sent at the provider, or ask a recipient."},
+      {"actions undo",
+       "Take back an agent's marks, flags or moves",
+       {id},
+       [](Context& context) { decide(context, "actions.undo"); }},
+  };
+}
+
+}  // namespace postern::cli

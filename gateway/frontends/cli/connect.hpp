@@ -1,0 +1,28 @@
+// How the command line tells people to connect an agent. The lines come from agent/clients.hpp.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "gateway/frontends/agent/clients.hpp"
+#include "gateway/frontends/control/client.hpp"
+
+namespace postern::cli {
+
+// The URL that the user gave, else where `serve` listens, else where it would. Throws Error if that
+// cannot be known.
+AgentAddress address_of(const ControlClient& home,
+                        const std::optional<std::string>& given = std::nullopt);
+
+// Throws Usage for an unknown client.
+ClientLines lines_for(std::string_view client, const AgentAddress& address, std::string_view token);
+
+// That an agent with the owner's shell can read the home.
+std::string warning_line(std::string_view home);
+
+// The ways to connect, the safest first. `token` is the secret, or a word that stands for it.
+std::string connect_lines(const AgentAddress& address, std::string_view token,
+                          std::string_view home);
+
+}  // namespace postern::cli

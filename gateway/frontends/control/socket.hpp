@@ -1,0 +1,54 @@
+// The control socket, by which commands reach the process that holds a home. It lies inside the
+// home, and answers only the system user who runs that process, and root.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "gateway/base/home.hpp"
+#include "policy/values/json.hpp"
+#include "web/server/server.hpp"
+
+namespace postern {
+
+struct Gateway;
+
+class ControlSocket : public web::Service {
+ public:
+  static constexpr std::string_view kPath = "/v1/commands/";
+  // The command that gives `about`.
+  static constexpr std::string_view kAbout = "about";
+
+  static constexpr std::size_t kLargestBody = std::size_t{16} << 20;
+
+  // Its name and arguments. Throws Error for any other request.
+  static std::pair<std::string, json::object> command_in(const web::Request& request);
+
+  // `about` holds the `agent_url`, `dashboard_url` and `instance` of a process that serves.
+  ControlSocket(Gateway& gateway, web::Server& server, json::object about);
+  ControlSocket(const ControlSocket&) = delete;
+  ControlSocket& operator=(const ControlSocket&) = delete;
+  ~ControlSocket() override;
+
+  std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
+  void handle(web::Request request, web::Respond respond) override;
+  web::Response error(int status, std::string_view message) override;
+
+ private:
+  Gateway& gateway_;
+  json::object about_;
+};
+
+// The other socket in the home. It serves what the agent's listener serves, and no command.
+class RunSocket {
+ public:
+  RunSocket(const Home& home, web::Server& server, web::Service& agents);
+  RunSocket(const RunSocket&) = delete;
+  RunSocket& operator=(const RunSocket&) = delete;
+  ~RunSocket();
+
+ private:
+  std::string path_;
+};
+
+}  // namespace postern

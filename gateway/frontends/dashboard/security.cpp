@@ -1,0 +1,174 @@
+// The pages and forms under B/settings/security. A session alone changes nothing here but the list
+// of sessions: each step takes a passkey or, unless its owner approves by passkey, the password.
+#include "web/pages/admin/security.hpp"
+
+#include "gateway/core/identity/passkeys.hpp"
+#include "gateway/frontends/dashboard/entrance.hpp"
+#include "gateway/frontends/dashboard/proof.hpp"
+#include "policy/values/json.hpp"
+#include "policy/values/unicode.hpp"
+#include "web/pages/pages.hpp"
+
+namespace postern {
+namespace {
+
+using Change = web::SecurityStep;
+using Kind = Change::Kind;
+
+constexpr std::size_t kLongestName = 64;
+
+constexpr std::string_view kPlace = "settings/security";
+
+constexpr DeedNotice kNotices[] = {
+    {"added", "The passkey is added."},
+    {"removed", "The passkey is removed."},
+    {"off", "Approvals no longer need a passkey."},
+    {"password", "The password is changed, and your other sessions have ended."},
+    {"ended", "Ended."},
+    {"recovered", "Your password is set and your passkeys are removed."}};
+
+std::string id_of(const Session& session) { return hex(session.hash.substr(0, 8)); }
+
+web::Response overview(const Visit& visit) {
+  const auto db = visit.gateway.db.read();
+  web::SecurityView view{.recovery_codes = store::count_recovery_codes(*db, visit.user.id),
+                         .notice = notice_for(kNotices, visit.field("done"))};
+  for (const auto& passkey : store::passkeys(*db, visit.user.id)) {
+    view.passkeys.push_back({passkey.id, passkey.name, passkey.host, to_unix(passkey.created),
+                             passkey.used ? std::optional(to_unix(*passkey.used)) : std::nullopt});
+  }
+  const auto own = Logins::session_hash(visit.session);
+  for (const auto& session : store::sessions(*db, visit.user.id, visit.gateway.now())) {
+    view.sessions.push_back({id_of(session), session.browser, session.method,
+                             to_unix(session.created), session.hash == own});
+  }
+  return web::security_page(frame_of(visit), view);
+}
+
+web::Response end_sessions(const Visit& visit, std::string_view id) {
+  auto& gateway = visit.gateway;
+  gateway.db.write([&](Tx& tx) {
+    const auto open = store::sessions(tx.db, visit.user.id, gateway.now());
+    const auto named = std::find_if(open.begin(), open.end(),
+                                    [&](const Session& session) { return id_of(session) == id; });
+    if (id == "others") {
+      store::delete_sessions(tx.db, visit.user.id, Logins::session_hash(visit.session));
+    } else if (named != open.end()) {
+      store::delete_session(tx.db, named->hash);
+    } else {
+      throw Error(Code::not_found, "There is no such session. It may have ended already.");
+    }
+    gateway.audit.append(tx, {visit.user.name, "", "user.logout", "allow", "ended"});
+  });
+  return done(visit, kPlace, "ended");
+}
+
+Change step_at(const Visit& visit, const std::string& rest) {
+  const auto passkeys = store::passkeys(*visit.gateway.db.read(), visit.user.id);
+  const auto step = [&](Kind kind, std::string subject = "") {
+    // Turning it on shows that a passkey works before anything depends on one.
+    const bool strict = approves_by_passkey(visit.gateway, visit.user) || kind == Kind::approval_on;
+    return Change{kind, "settings/security/" + rest, std::move(subject), !strict,
+                  !passkeys.empty()};
+  };
+  if (rest == "passkeys") return step(Kind::add_passkey);
+  if (rest == "approval/on") return step(Kind::approval_on);
+  if (rest == "approval/off") return step(Kind::approval_off);
+  if (rest == "codes") return step(Kind::codes);
+  if (rest == "password") return step(Kind::password);
+  for (const auto& passkey : passkeys) {
+    if (rest == "passkeys/" + passkey.id) return step(Kind::remove_passkey, passkey.name);
+  }
+  throw Error(Code::not_found, "There is no such page.");
+}
+
+// `field` is where a mistake made from here on belongs.
+void confirm(const Visit& visit, const Change& step, std::string& field) {
+  field.clear();
+  if (!step.takes_password || !visit.field("passkey").empty()) {
+    return require_passkey(visit, step.path);
+  }
+  field = "current";
+  try {
+    visit.gateway.logins.check_password(visit.user.name, visit.field("current"), "settings");
+  } catch (const Error& error) {
+    if (error.code() != Code::unauthorized) throw;
+    throw Error(Code::denied, "That is not your current password.");
+  }
+  field.clear();
+}
+
+void set_approval(Tx& tx, const Visit& visit, bool on) {
+  if (on && store::passkeys(tx.db, visit.user.id).empty()) throw invalid("Add a passkey first.");
+  store::set_approves_by_passkey(tx.db, visit.user.id, on);
+  visit.gateway.audit.append(
+      tx, {visit.user.name, "", on ? "passkey.required" : "passkey.optional", "allow"});
+}
+
+std::string passkey_name(const Visit& visit) {
+  const auto typed = visit.field("name");
+  const auto name = is_utf8(typed) ? utf8_prefix(trim(typed), kLongestName) : "";
+  return name.empty() ? "Passkey" : std::string(name);
+}
+
+web::Response take(const Visit& visit, const Change& step, std::string& field) {
+  auto& gateway = visit.gateway;
+  auto& logins = gateway.logins;
+  field = "password";
+  const auto password = step.kind == Kind::password ? new_password(visit.form) : "";
+  confirm(visit, step, field);
+  switch (step.kind) {
+    case Kind::add_passkey:
+      if (visit.field("credential").empty()) {
+        throw invalid("No passkey was made. This page needs its script to make one.");
+      }
+      logins.passkeys().add(visit.user, {visit.csrf, step.path}, visit.field("credential"),
+                            passkey_name(visit));
+      return done(visit, kPlace, "added");
+    case Kind::remove_passkey:
+      logins.passkeys().remove(visit.user, visit.path.back());
+      return done(visit, kPlace, "removed");
+    case Kind::approval_off:
+      gateway.db.write([&](Tx& tx) { set_approval(tx, visit, false); });
+      return done(visit, kPlace, "off");
+    case Kind::password:
+      logins.change_password(visit.user, password, visit.session);
+      return done(visit, kPlace, "password");
+    case Kind::approval_on:
+    case Kind::codes:
+      break;
+  }
+  // Codes from before it was turned on may have been made by whoever knew the password.
+  const bool turns_on = step.kind == Kind::approval_on;
+  const auto codes = gateway.db.write([&](Tx& tx) {
+    if (turns_on) set_approval(tx, visit, true);
+    return logins.make_recovery_codes(tx, visit.user);
+  });
+  return web::recovery_codes_page(frame_of(visit), codes,
+                                  turns_on ? "From now on, each approval needs your passkey." : "");
+}
+
+}  // namespace
+
+std::optional<web::Response> security_route(const Visit& visit) {
+  if (visit.segment(0) != "settings" || visit.segment(1) != "security") return std::nullopt;
+  const auto rest = join(Strings(visit.path.begin() + 2, visit.path.end()), "/");
+  if (!visit.posted()) {
+    if (rest.empty()) return overview(visit);
+    return web::security_step_page(frame_of(visit), step_at(visit, rest), {}, 200);
+  }
+  if (rest == "challenge") return offer_challenge(visit.gateway, visit.request, &visit);
+  if (visit.segment(2) == "sessions" && visit.path.size() == 4) {
+    return end_sessions(visit, visit.segment(3));
+  }
+  const auto step = step_at(visit, rest);
+  std::string field;
+  try {
+    return take(visit, step, field);
+  } catch (const Error& error) {
+    return web::security_step_page(frame_of(visit), step, {visit.form, error.what(), field},
+                                   http_status(error.code()));
+  }
+}
+
+}  // namespace postern

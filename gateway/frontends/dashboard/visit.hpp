@@ -1,0 +1,57 @@
+// One request of an owner whose session has been checked.
+#pragma once
+
+#include <span>
+
+#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "web/http.hpp"
+
+namespace postern {
+
+struct Visit {
+  Gateway& gateway;
+  const User& user;
+  std::string base;
+  std::string csrf;
+  Strings path;    // The segments after the base.
+  web::Form form;  // A POST's body, else the query.
+  const web::Request& request;
+  const SessionSecrets& session;
+
+  bool edits() const { return path.size() == 3 && path[0] == "actions" && path[2] == "edit"; }
+  bool posted() const { return request.method == "POST"; }
+  std::string field(std::string_view name) const {
+    const auto found = form.find(name);
+    return found == form.end() ? "" : found->second;
+  }
+  std::string_view segment(std::size_t index) const {
+    return index < path.size() ? std::string_view(path[index]) : "";
+  }
+};
+
+// The queue, the drafts and the history. These three throw Error.
+// For GET, which changes nothing.
+web::Response show(const Visit& visit);
+// For POST, once the form's CSRF token is checked.
+web::Response act(const Visit& visit);
+// For both, on the page that edits a mail.
+web::Response edit(const Visit& visit);
+
+web::Frame frame_of(const Visit& visit);
+web::Response refuse(const Visit& visit, const Error& error);
+
+// What a page says after a deed. A query chooses among such words, and cannot supply its own.
+struct DeedNotice {
+  std::string_view deed, words;
+};
+// Empty for a deed that is not listed.
+std::string notice_for(std::span<const DeedNotice> notices, std::string_view deed);
+// Goes on to a page below the base, with the deed as `done` in its query.
+web::Response done(const Visit& visit, std::string_view path, std::string_view deed);
+
+// The pages and forms that guard the login, and that set up notices. Each gives nothing for a path
+// that is not its own.
+std::optional<web::Response> security_route(const Visit& visit);
+std::optional<web::Response> notices_route(const Visit& visit);
+
+}  // namespace postern

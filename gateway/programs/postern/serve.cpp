@@ -1,0 +1,195 @@
+// The commands that run until they are stopped: demo, serve and mcp.
+#include <unistd.h>
+
+#include <csignal>
+#include <filesystem>
+
+#include "gateway/base/log.hpp"
+#include "gateway/base/systemd.hpp"
+#include "gateway/core/identity/passkeys.hpp"
+#include "gateway/features/upkeep/rotation.hpp"
+#include "gateway/frontends/cli/command.hpp"
+#include "gateway/frontends/cli/connect.hpp"
+#include "gateway/frontends/cli/relay.hpp"
+#include "gateway/frontends/cli/terminal.hpp"
+#include "gateway/programs/postern/demo/demo.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/programs/postern/wiring/serving.hpp"
+
+namespace postern::cli {
+namespace {
+
+// Make it before any thread starts, so that all of them leave these signals to wait().
+class StopSignals {
+ public:
+  // Sent by the process to itself. It stops serving only for a moment.
+  static constexpr int kRotate = SIGUSR1;
+
+  StopSignals() {
+    sigemptyset(&signals_);
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, kRotate}) {
+      // One that is ignored, as under nohup, stays so.
+      struct sigaction present {};
+      sigaction(signal, nullptr, &present);
+      if (signal != SIGHUP || present.sa_handler != SIG_IGN) sigaddset(&signals_, signal);
+    }
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+
+  // Gives the signal, or 0.
+  int wait(std::chrono::milliseconds most) const {
+    const timespec time{most.count() / 1000, most.count() % 1000 * 1'000'000};
+    siginfo_t about{};
+    const int signal = sigtimedwait(&signals_, &about, &time);
+    return signal < 0 || (signal == kRotate && about.si_pid != ::getpid()) ? 0 : signal;
+  }
+
+  // After a signal to stop, a second one ends the process at once.
+  int wait() const {
+    int signal = 0;
+    while (signal == 0) signal = wait(std::chrono::hours(1));
+    if (signal == kRotate) return signal;
+    // A `key rotate` can still come while sends finish, and its signal would end the process too.
+    auto stopping = signals_;
+    sigdelset(&stopping, kRotate);
+    pthread_sigmask(SIG_UNBLOCK, &stopping, nullptr);
+    return signal;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+ListenOptions listen_options(const json::object& args) {
+  return {text_at(args, "listen"), text_at(args, "dashboard"), text_at(args, "metrics"),
+          flag_at(args, "allow_plain_http")};
+}
+
+std::string addresses(const Serving& serving, const Site& site, std::string_view first_secret) {
+  auto lines =
+      cat("Agents:    ", serving.agent_url(), "/mcp\nDashboard: ", serving.dashboard_url(), '/');
+  if (!site.public_host.empty()) lines += cat("\nPublic:    ", site.url, '/');
+  if (!serving.metrics_url().empty())
+    lines += cat("\nMetrics:   ", serving.metrics_url(), "/metrics");
+  if (first_secret.empty()) return lines;
+  return cat(lines, "\n\nThis home has no user yet. Open the dashboard, and give it this ",
+             "one-time secret:\n\n    ", first_secret, '\n');
+}
+
+// It is missing, or was made ready as the package does: private, and empty but for the settings.
+bool awaits_home(const std::string& path) {
+  namespace fs = std::filesystem;
+  if (!exists(path)) return true;
+  std::error_code unreadable;
+  const fs::directory_iterator entries(path, unreadable);
+  return !unreadable && fs::status(path).permissions() == fs::perms::owner_all &&
+         std::all_of(fs::begin(entries), fs::end(entries),
+                     [](const auto& entry) { return entry.path().filename() == "settings.toml"; });
+}
+
+// Gives the signal that ended it. The options get the ports that it had.
+int serve_until_signal(Gateway& gateway, ListenOptions& options, const StopSignals& stop) {
+  gateway.rotate_soon = [] { ::kill(::getpid(), StopSignals::kRotate); };
+  const auto secret = gateway.logins.offer_first_login();
+  const Serving serving(gateway, options);
+  const auto& bound = serving.bound();
+  options = {bound.agent, bound.dashboard, bound.metrics, options.allow_plain_http};
+  print(addresses(serving, gateway.logins.passkeys().site(), secret));
+  log(Level::info, "serve.started",
+      {{"version", POSTERN_VERSION},
+       {"agents", serving.agent_url()},
+       {"dashboard", serving.dashboard_url()}});
+  tell_systemd("READY=1");
+  const int signal = stop.wait();
+  log(Level::info, "serve.stopping");
+  return signal;
+}
+
+void serve(Context& context) {
+  const StopSignals stop;
+  log_from(flag_at(context.args, "quiet") ? Level::warning : Level::info);
+  auto options = listen_options(context.args);
+  if (const auto path = Home::locate(context.home); awaits_home(path) && Home::create(path)) {
+    tell(cat("Made a new home at ", path, "."));
+  }
+  for (bool told = false;; told = true) {
+    auto home = context.connect();
+    if (auto* gateway = home.held()) {
+      if (serve_until_signal(*gateway, options, stop) != StopSignals::kRotate) return;
+      try {
+        upkeep::rotate_key(*gateway);
+      } catch (const std::exception& fault) {
+        log_fault("key", fault);
+      }
+      continue;
+    }
+    if (!home.agent_url().empty()) {
+      throw Error(Code::conflict, cat("This home is served already, at ", home.agent_url(),
+                                      ". Stop that `postern serve` first."));
+    }
+    if (!told) tell("Waiting for `postern sync` on this home to end…");
+    const int signal = stop.wait(std::chrono::milliseconds(200));
+    if (signal != 0 && signal != StopSignals::kRotate) return;
+  }
+}
+
+void demo(Context& context) {
+  const StopSignals stop;
+  const demo::Folder folder;
+  ControlClient home(folder.home());
+  const auto set_up = demo::set_up(home, folder);
+  auto options = listen_options(context.args);
+  options.any_free_port = true;
+  const Serving serving(*home.held(), options);
+  tell(cat("A scripted agent (fixed steps, no model) works through the sample mailbox:\n  ",
+           join(demo::run_scripted_agent(serving.agent_url(), set_up.scripted_token), "\n  "),
+           '\n'));
+  print(cat("Decide in the dashboard. Approved mail is only filed in the sample's Sent folder.\n",
+            "  Dashboard: ", serving.dashboard_url(), "/\n  User:      ", set_up.user,
+            "\n  Password:  ", set_up.password, "\n\n",
+            connect_lines({serving.agent_url()}, set_up.guest_token, folder.home())));
+  tell("\nCtrl-C stops the demo and deletes its home.");
+  stop.wait();
+}
+
+void mcp(Context& /*context*/) {
+  const std::string token(trim(environment("POSTERN_TOKEN")));
+  if (token.empty()) {
+    throw invalid("POSTERN_TOKEN is not set. Set it to a token from `postern token create`.");
+  }
+  const std::string url(trim(environment("POSTERN_URL")));
+  relay_mcp(url.empty() ? "http://" + Settings().listen : url, token);
+}
+
+}  // namespace
+
+std::vector<Command> serving_commands() {
+  const std::vector<Option> listeners{
+      {"--listen", "HOST:PORT", "The agents' listener; default 127.0.0.1:7420"},
+      {"--dashboard", "HOST:PORT", "The owners' listener; default localhost:7421"},
+      {"--allow-plain-http", "", "Listen beyond loopback, though nothing is encrypted"}};
+  auto for_serve = listeners;
+  for_serve.push_back({"--metrics", "HOST:PORT", "A listener for Prometheus; default none"});
+  for_serve.push_back({"--quiet", "", "Log only warnings and errors"});
+  return {
+      {"demo", "Try Postern on a sample mailbox, with no account and no model", listeners, demo,
+       "It serves a throw-away home, and never opens yours."},
+      {"serve", "Serve agents and the dashboard, keep the mirror current, and send", for_serve,
+       serve,
+       "Port 0 takes any free one. Ctrl-C lets a send finish, then stops. Other commands work\n"
+       "while it runs, and take effect at once. It makes the home if there is none, and for a "
+       "home\n"
+       "with no user it prints the secret of the first login."},
+      {"mcp",
+       "Speak MCP on standard input and output, relayed to a running gateway",
+       {},
+       mcp,
+       "Environment:\n"
+       "  POSTERN_TOKEN    the agent's token\n"
+       "  POSTERN_URL      the agents' listener; default http://127.0.0.1:7420\n"
+       "  POSTERN_CA_FILE  for https, PEM certificates to trust instead of the system's\n"
+       "It never opens the home, so it can run as another user or on another machine."},
+  };
+}
+
+}  // namespace postern::cli

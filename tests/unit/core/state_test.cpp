@@ -1,0 +1,248 @@
+// What depends on the clock or on the stored state: lifetimes, sealing, migrations and the log.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <set>
+#include <thread>
+
+#include "gateway/base/crypto.hpp"
+#include "gateway/base/hosts.hpp"
+#include "gateway/core/state/schema.hpp"
+#include "gateway/features/notices/timing.hpp"
+#include "tests/unit/support/rig.hpp"
+
+namespace postern::test {
+namespace {
+
+using std::chrono::days;
+using std::chrono::hours;
+using std::chrono::minutes;
+
+json::object asking_to_send() {
+  return stored_object(R"({"grant":{"mail":{"send":{"mode":"draft","recipients":["*"]}}}})");
+}
+
+TEST(Permission, LastsAnHourOrTheTokensLife) {
+  for (const std::string span : {"hour", "token"}) {
+    Rig rig;
+    const auto token = rig.token("agent", "may_ask = true");
+    const auto may_draft = [&] {
+      return has(rig.gateway().tokens.identify(token)->authority, policy::Ability::draft);
+    };
+    const auto id =
+        text_at(rig.call(token, "permission_request", asking_to_send()).body, "action_id");
+    EXPECT_FALSE(may_draft());
+    auto& outbox = rig.gateway().outbox;
+    outbox.approve(rig.user(), id, outbox.find(rig.user(), id).digest, span);
+    rig.gateway().dispatcher.run_due();
+    rig.pass(minutes(59));
+    EXPECT_TRUE(may_draft());
+    rig.pass(minutes(1));
+    EXPECT_EQ(may_draft(), span == "token");
+  }
+}
+
+TEST(Permission, CannotBeAskedForADayAfterARefusal) {
+  Rig rig;
+  const auto token = rig.token("agent", "may_ask = true");
+  const auto ask = [&] { return rig.call(token, "permission_request", asking_to_send()); };
+  rig.command("actions.reject", {{"id", text_at(ask().body, "action_id")}});
+  rig.pass(hours(23));
+  rig.restart();
+  EXPECT_EQ(ask().status, 429);
+  rig.pass(hours(1));
+  EXPECT_EQ(ask().status, 200);
+}
+
+TEST(Limits, BoundWhatAFamilyHasWaiting) {
+  Rig rig({.held_actions = 2});
+  rig.add_maildir_account("work", rig.path() + "/mail");
+  const auto token = rig.token("agent", "[mail.send]\nmode = 'approve'\nrecipients = ['*']");
+  const auto send = [&](const char* text) {
+    return rig.call(token, "mail_send", {{"to", to_array({"a@example.org"})}, {"text", text}});
+  };
+  EXPECT_EQ(send("1").status, 200);
+  EXPECT_EQ(send("2").status, 200);
+  EXPECT_NE(to_text(send("3").body).find("limits.held_actions"), std::string::npos);
+  rig.pass(days(7));
+  rig.gateway().dispatcher.run_due();
+  EXPECT_EQ(send("3").status, 200);
+}
+
+TEST(Logins, WaitLongerAfterEachWrongPasswordAndSessionsEnd) {
+  Rig rig;
+  auto& logins = rig.gateway().logins;
+  const auto attempt = [&](const char* password) -> std::optional<Code> {
+    try {
+      logins.check_password(Rig::kUser, password, "test");
+      return std::nullopt;
+    } catch (const Error& error) {
+      return error.code();
+    }
+  };
+  for (int i = 0; i < 5; ++i) EXPECT_EQ(attempt("wrong"), Code::unauthorized);
+  rig.pass(Seconds(10));
+  EXPECT_EQ(attempt("wrong"), Code::unauthorized);
+  rig.pass(Seconds(10));
+  EXPECT_EQ(attempt(Rig::kPassword), Code::limited);
+  rig.pass(Seconds(10));
+  EXPECT_EQ(attempt(Rig::kPassword), std::nullopt);
+
+  const auto session = logins.open_session(rig.user());
+  rig.pass(days(6));
+  EXPECT_TRUE(logins.session_user(session));
+  rig.pass(days(1));
+  EXPECT_FALSE(logins.session_user(session));
+}
+
+TEST(Sealing, OpensOnlyUnchangedWithItsKeyAndInItsPlace) {
+  const auto key = crypto::random_bytes(32);
+  const auto sealed = crypto::seal(key, "account 1", "secret");
+  EXPECT_EQ(crypto::unseal(key, "account 1", sealed), "secret");
+  EXPECT_NE(crypto::seal(key, "account 1", "secret"), sealed);
+  EXPECT_FALSE(crypto::unseal(key, "account 2", sealed));
+  EXPECT_FALSE(crypto::unseal(crypto::random_bytes(32), "account 1", sealed));
+  for (std::size_t i = 0; i < sealed.size(); ++i) {
+    auto changed = sealed;
+    changed[i] ^= 1;
+    EXPECT_FALSE(crypto::unseal(key, "account 1", changed));
+    EXPECT_FALSE(crypto::unseal(key, "account 1", sealed.substr(0, i)));
+  }
+}
+
+TEST(Migrations, RunOnceInOrderAndWholeOrNotAtAll) {
+  const TempFolder folder;
+  sql::Connection db(folder.path() + "/state.db", sql::Connection::Mode::write);
+  constexpr std::array<sql::Literal, 4> kSteps = {"CREATE TABLE t (a); INSERT INTO t VALUES (1)",
+                                                  "UPDATE t SET a = a * 10", "UPDATE t SET a = 0",
+                                                  "UPDATE missing SET a = 0"};
+  const auto first = [&](std::size_t count) { return std::span(kSteps).first(count); };
+  for (const std::size_t count : {1, 2, 2}) migrate(db, first(count));
+  EXPECT_THROW(migrate(db, first(4)), sql::Failure);
+  EXPECT_THROW(migrate(db, first(1)), Error);
+  EXPECT_EQ(db.integer("SELECT a FROM t"), 10);
+  EXPECT_EQ(db.schema_version(), 2);
+}
+
+TEST(Database, UndoesOnlyTheWriterThatFails) {
+  Rig rig;
+  auto& gateway = rig.gateway();
+  std::vector<std::jthread> writers;
+  writers.reserve(8);
+  std::atomic<int> failures = 0;
+  for (int i = 0; i < 8; ++i) {
+    writers.emplace_back([&, i] {
+      for (int n = 0; n < 20; ++n) {
+        try {
+          gateway.db.write([&](Tx& tx) {
+            gateway.audit.append(tx, {.event = i % 2 == 0 ? "kept" : "undone"});
+            if (i % 2 == 1) throw invalid("no");
+          });
+        } catch (const Error&) {
+          ++failures;
+        }
+      }
+    });
+  }
+  writers.clear();
+  EXPECT_EQ(failures, 80);
+  EXPECT_EQ(integer_at(rig.command("audit.verify"), "entries"), 80);
+  EXPECT_TRUE(store::audit_entries(*gateway.db.read(), {.event = "undone"}, 0, 1).empty());
+}
+
+TEST(AuditProperties, AnyAlterationIsFoundAtItsEntry) {
+  constexpr std::array<sql::Literal, 12> kAlterations = {
+      "UPDATE audit SET at = at + 1 WHERE number = ?1",
+      "UPDATE audit SET user = user || 'x' WHERE number = ?1",
+      "UPDATE audit SET token = '', user = user || token WHERE number = ?1",
+      "UPDATE audit SET event = 'x' WHERE number = ?1",
+      "UPDATE audit SET verdict = 'x' WHERE number = ?1",
+      "UPDATE audit SET rule = 'x' WHERE number = ?1",
+      "UPDATE audit SET ids = ids || ' x' WHERE number = ?1",
+      "UPDATE audit SET addresses = 'x' WHERE number = ?1",
+      "UPDATE audit SET key_id = 'x' WHERE number = ?1",
+      "UPDATE audit SET mac = (SELECT mac FROM audit WHERE number = ?1 % 30 + 1) WHERE number = ?1",
+      "DELETE FROM audit WHERE number = ?1",
+      "DELETE FROM audit WHERE number >= ?1"};
+  Rig rig;
+  auto& gateway = rig.gateway();
+  const auto token = rig.token("agent", "");
+  for (int i = 1; i < 30; ++i) rig.call(token, i % 2 == 0 ? "whoami" : "mail_read");
+  const auto head = gateway.audit.verify(*gateway.db.read(), "").head;
+  ASSERT_TRUE(head.starts_with("30:"));
+  Dice dice(1);
+  for (int round = 0; round < 200; ++round) {
+    const auto number = static_cast<std::int64_t>(1 + dice.below(30));
+    const auto alteration = dice.pick(kAlterations);
+    gateway.db.write(
+        [&](Tx& tx) {
+          tx.db.run("SAVEPOINT altered");
+          tx.db.run(alteration, number);
+          EXPECT_EQ(gateway.audit.verify(tx.db, head).first_bad, number) << alteration.text;
+          tx.db.run("ROLLBACK TO altered");
+        },
+        Survives::crash);
+  }
+}
+
+TEST(Site, HasOnlyTheOriginsOfTheListenerAndTheSettings) {
+  const auto site = Site::of("HTTPS://Postern.Example:443/", {"0.0.0.0", 7421}, false, {"Box"});
+  EXPECT_EQ(site.url, "https://postern.example");
+  EXPECT_EQ(std::set(site.origins.begin(), site.origins.end()),
+            (std::set<std::string>{site.url, "http://localhost:7421", "http://box:7421"}));
+  EXPECT_EQ(Site::of("", {"::1", 443}, true, {}).url, "https://[::1]");
+  for (const char* bad : {"postern.example", "ftp://a.example", "https://a.example/b"}) {
+    EXPECT_THROW(Site::of(bad, {"localhost", 1}, false, {}), Error) << bad;
+  }
+}
+
+TEST(Notices, QuietHoursFollowTheOwnersClock) {
+  const auto night = canonical_quiet_hours("22 - 7:30").value();
+  EXPECT_EQ(night, "22:00-07:30");
+  EXPECT_EQ(canonical_quiet_hours("20-24").value(), "20:00-00:00");
+  for (const char* bad : {"22", "7-7", "0-24", "22-25", "1-2-3", "a-b", "-7"}) {
+    EXPECT_FALSE(canonical_quiet_hours(bad)) << bad;
+  }
+  // Berlin's clocks go forward in this night.
+  const std::pair<const char*, bool> cases[] = {{"2026-03-28T20:59:59Z", false},
+                                                {"2026-03-28T21:00:00Z", true},
+                                                {"2026-03-29T05:29:59Z", true},
+                                                {"2026-03-29T05:30:00Z", false}};
+  for (const auto& [time, quiet] : cases) {
+    EXPECT_EQ(is_quiet(night, "Europe/Berlin", parse_time(time).value()), quiet) << time;
+    EXPECT_EQ(is_quiet("07:30-22:00", "Europe/Berlin", parse_time(time).value()), !quiet) << time;
+  }
+}
+
+TEST(Notices, AreGatheredSpacedAndRetried) {
+  const auto start = from_unix(1'000'000);
+  const std::vector<Waiting> waiting{{"h1", start}, {"h2", start + Seconds(4)}};
+  const auto due = [&](const Channel& channel) {
+    return notice_due(channel, waiting, {"", Seconds(15), minutes(5)}, Seconds(30));
+  };
+  EXPECT_EQ(due({}), start + Seconds(15));
+  EXPECT_EQ(due({.told = {"h1"}}), start + Seconds(19));
+  EXPECT_EQ(due({.told = {"h0", "h1", "h2"}}), std::nullopt);
+  EXPECT_EQ(due({.arrived = start}), start + minutes(5));
+  EXPECT_EQ(due({.tried = start, .failures = 3}), start + minutes(2));
+  EXPECT_EQ(due({.tried = start, .failures = 1000}), start + hours(1));
+}
+
+TEST(Hosts, OnlyOwnNamesAndLocalOriginsPass) {
+  for (const auto* host : {"localhost:1", "LOCALHOST", "127.0.0.1:9", "[::1]:9", "gate.example"}) {
+    EXPECT_TRUE(is_own_host(host, {"gate.example"})) << host;
+  }
+  for (const auto* host : {"", "localhost.example", "127.0.0.1.example:9", "x.gate.example"}) {
+    EXPECT_FALSE(is_own_host(host, {"gate.example"})) << host;
+  }
+  const auto cut_short = cat("127.0.0.1", '\0', ".other.example");
+  EXPECT_FALSE(is_own_host(cut_short, {}));
+  EXPECT_FALSE(is_local_origin("http://" + cut_short, {}));
+  EXPECT_TRUE(is_local_origin("http://localhost:3000", {}));
+  for (const auto* origin : {"null", "http://192.0.2.1", "http://127.example", "localhost"}) {
+    EXPECT_FALSE(is_local_origin(origin, {})) << origin;
+  }
+}
+
+}  // namespace
+}  // namespace postern::test

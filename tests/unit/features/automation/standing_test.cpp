@@ -1,0 +1,269 @@
+// When a standing approval fires, held against what lands in the Maildir's Sent folder.
+#include <gtest/gtest.h>
+
+#include <filesystem>
+#include <map>
+
+#include "policy/warnings.hpp"
+#include "tests/unit/features/automation/desk.hpp"
+
+namespace postern::test {
+namespace {
+
+using std::chrono::hours;
+using std::chrono::minutes;
+
+constexpr const char* kAda = "ada@harbour.test";
+
+Strings sent_from(const Desk& desk) {
+  Strings mails;
+  for (const auto& file :
+       std::filesystem::recursive_directory_iterator(desk.path() + "/work/.Sent")) {
+    if (file.is_regular_file() && file.file_size() > 0)
+      mails.push_back(test::read_file(file.path()));
+  }
+  return mails;
+}
+
+// Without the password, whose check is slow by design.
+void stand(Desk& desk, Standing standing) {
+  standing.automation_id = desk.automation().id;
+  standing.recipients = {"*@harbour.test"};
+  desk.gateway().db.write([&](Tx& tx) { store::insert_standing(tx.db, standing); });
+}
+
+TEST(Dmarc, OnlyTheTopmostPassForTheVeryDomainCounts) {
+  const std::pair<std::vector<std::string_view>, bool> cases[] = {
+      {{"mx; spf=pass; dmarc=pass (p=REJECT dis=NONE) header.from=Harbour.test"}, true},
+      {{"spf=pass; dmarc=pass action=none header.from=harbour.test;compauth=pass"}, true},
+      {{}, false},
+      {{"mx; dmarc=pass"}, false},
+      {{"mx; dmarc=pass header.from=evil.test"}, false},
+      {{"mx; dmarc=pass header.from=harbour.test.evil.test"}, false},
+      {{"mx; dmarc=bestguesspass header.from=harbour.test"}, false},
+      {{"mx; spf=pass", "mx; dmarc=pass header.from=harbour.test"}, false},
+      {{"mx; spf=pass (; dmarc=pass header.from=harbour.test )"}, false},
+      {{"mx; spf=pass (; dmarc=pass header.from=harbour.test "}, false},
+      {{"mx; spf=pass smtp.mailfrom=\"; dmarc=pass header.from=harbour.test \""}, false},
+      {{"mx; dmarc=pass header.from=harbour.test; dmarc=fail header.from=harbour.test"}, false}};
+  for (const auto& [headers, passes] : cases) {
+    EXPECT_EQ(policy::passed_dmarc(headers, "harbour.test"), passes)
+        << (headers.empty() ? "" : headers.front());
+  }
+}
+
+struct Flaw {
+  const char* why;  // What the owner is told. Empty: the reply is released.
+  std::string from = kAda;
+  std::string headers;
+  json::object args;
+  bool dmarc = true;
+  std::string to = "me@example.com";
+};
+
+std::vector<Flaw> flaws() {
+  const auto list = [](const char* address) { return to_array({address}); };
+  return {{""},
+          {"", kAda, "Cc: bo@harbour.test\r\n", {{"reply_all", true}}},
+          {.why = "DMARC", .dmarc = false},
+          {"names the sender", "eve@evil.test"},
+          {"names the sender",
+           "eve@evil.test",
+           "Cc: bo@harbour.test\r\n",
+           {{"to", list("bo@harbour.test")}}},
+          {"names the sender", kAda, "Cc: eve@evil.test\r\n", {{"reply_all", true}}},
+          {"was not on all the mail", kAda, "Reply-To: cy@harbour.test\r\n"},
+          {"a Bcc", kAda, "Cc: bo@harbour.test\r\n", {{"bcc", list("bo@harbour.test")}}},
+          {"The link", kAda, "", {{"text", "See https://example.net/x"}}},
+          {.why = "To or Cc", .to = "all@harbour.test"}};
+}
+
+TEST(Standing, SaysWhyAReplyIsHeld) {
+  Desk desk;
+  desk.automate(kReplies, {{"per_sender", 100}});
+  stand(desk, {.id = "s", .per_day = 100, .delay = minutes(5), .expires = desk.now() + hours(1)});
+  int number = 0;
+  for (const auto& flaw : flaws()) {
+    const auto run =
+        desk.receive({.id = cat('m', ++number),
+                      .from = flaw.from,
+                      .headers = cat(flaw.dmarc ? dmarc_pass(flaw.from) : "", flaw.headers),
+                      .to = flaw.to});
+    const auto id = text_at(desk.reply(run, flaw.args).body, "action_id");
+    EXPECT_EQ(desk.state_of(id), "held");
+    const auto told = desk.end(run);
+    EXPECT_EQ(desk.state_of(id), *flaw.why == 0 ? "approved" : "held") << told;
+    EXPECT_NE(told.find(flaw.why), std::string::npos) << told;
+  }
+
+  const auto failing = desk.receive({"failing", kAda, dmarc_pass(kAda)});
+  const auto id = text_at(desk.reply(failing).body, "action_id");
+  desk.end(failing, {1, "", "It exited with 1."});
+  EXPECT_EQ(desk.state_of(id), "held");
+}
+
+TEST(Standing, WhatARunReadBesideMailMustBeReleased) {
+  Desk desk;
+  desk.automate(cat(kReplies, "[[http]]\nservice = 'crm'\nmethods = ['GET']\npaths = ['/x']\n"));
+  stand(desk, {.id = "a", .per_day = 9, .delay = minutes(5), .expires = desk.now() + hours(1)});
+  for (const bool released : {false, true}) {
+    const auto run = desk.receive({released ? "two" : "one", kAda, dmarc_pass(kAda)});
+    desk.call(run.secret, "http_request", {{"service", "crm"}, {"method", "GET"}, {"path", "/x"}});
+    const auto id = text_at(desk.reply(run).body, "action_id");
+    const auto told = desk.end(run);
+    EXPECT_EQ(desk.state_of(id), released ? "approved" : "held") << told;
+    stand(desk,
+          {released ? "c" : "b", 0, {}, {"services"}, 9, minutes(5), {}, desk.now() + hours(1)});
+  }
+}
+
+TEST(Standing, OneThatIsOverAtDispatchSendsNothingUnlessTheOwnerApproves) {
+  Desk desk;
+  desk.automate();
+  stand(desk, {.id = "s", .per_day = 9, .delay = minutes(5), .expires = desk.now() + hours(1)});
+  Strings ids;
+  for (const auto* name : {"one", "two"}) {
+    const auto run = desk.receive({name, kAda, dmarc_pass(kAda)});
+    ids.push_back(text_at(desk.reply(run, {{"text", name}}).body, "action_id"));
+    desk.end(run);
+  }
+  auto& outbox = desk.gateway().outbox;
+  outbox.approve(desk.user(), ids[1], outbox.take_back(desk.user(), ids[1]).digest, "");
+  desk.pass(hours(2));
+  desk.gateway().dispatcher.run_due();
+  EXPECT_EQ(desk.state_of(ids[0]), "failed");
+  EXPECT_EQ(desk.state_of(ids[1]), "done");
+  EXPECT_EQ(sent_from(desk).size(), 1U);
+}
+
+// Random mail, runs, decisions, clock steps and restarts, beside a model of what may leave when.
+class Simulation {
+ public:
+  static constexpr std::size_t kProposalsADay = 12;
+  static constexpr std::int64_t kReleasesADay = 2;
+  static constexpr Seconds kDelay = minutes(10);
+
+  Simulation(int seed, std::map<std::string, int>& seen) : dice_(seed), seen_(seen) {
+    desk_.automate(cat(kReplies, "per_day = ", kProposalsADay), {{"per_sender", 100}});
+    renew();
+  }
+
+  void step() {
+    const auto roll = dice_.below(100);
+    if (roll < 45 || replies_.empty()) {
+      answer();
+    } else if (roll < 55) {
+      stop(replies_.back());
+    } else if (roll < 63) {
+      desk_.restart();
+      for (auto& reply : replies_) {
+        if (reply.due) reply.due = desk_.now() + kDelay;
+      }
+    } else if (roll < 70) {
+      renew();
+    } else {
+      desk_.pass(dice_.one_in(6) ? hours(13) : minutes(1 + dice_.below(12)));
+    }
+    if (dice_.one_in(2)) automation::recall_lapsed(desk_.gateway(), desk_.user().id);
+    if (dice_.one_in(4)) return;
+    desk_.gateway().dispatcher.run_due();
+    check();
+  }
+
+ private:
+  struct Reply {
+    std::string id, post;
+    std::optional<Time> due;  // Set while it may leave.
+    bool sent = false;
+  };
+
+  static std::size_t in_a_day(const std::vector<Time>& times, Time now) {
+    return std::ranges::count_if(times, [&](Time time) { return now < time + hours(24); });
+  }
+
+  void renew() {
+    if (standing_ > 0) desk_.command("standing.remove", {{"id", cat(standing_)}});
+    for (auto& reply : replies_) reply.due.reset();
+    releases_.clear();
+    expires_ = desk_.now() + hours(20);
+    stand(desk_, {cat(++standing_), 0, {}, {}, kReleasesADay, kDelay, {}, expires_});
+  }
+
+  void answer() {
+    const auto all = flaws();
+    const auto flaw = dice_.one_in(2) ? all.front() : dice_.pick(all);
+    const auto post = cat('m', ++posts_);
+    auto run = desk_.receive({.id = post,
+                              .from = flaw.from,
+                              .headers = cat(flaw.dmarc ? dmarc_pass(flaw.from) : "", flaw.headers),
+                              .to = flaw.to});
+    if (dice_.one_in(2)) {
+      const auto wide = parse_json(R"({"expires": "never", "mail": {"read": {},
+          "send": {"mode": "approve", "recipients": ["*"], "per_day": 999}}})");
+      run.secret =
+          text_at(desk_.call(run.secret, "token_narrow", {{"grant", *wide}}).body, "token");
+    }
+    const auto now = desk_.now();
+    const auto answer = desk_.reply(run, flaw.args);
+    const auto told = desk_.end(run);
+    ASSERT_EQ(desk_.call(run.secret, "whoami").status, 401);
+    ASSERT_EQ(answer.status, in_a_day(proposals_, now) < kProposalsADay ? 200 : 429);
+    ++seen_[cat(answer.status)];
+    if (answer.status != 200) return;
+    proposals_.push_back(now);
+    auto& reply = replies_.emplace_back(Reply{text_at(answer.body, "action_id"), post});
+    if (*flaw.why == 0 && now + kDelay < expires_ && in_a_day(releases_, now) < kReleasesADay) {
+      releases_.push_back(now);
+      reply.due = now + kDelay;
+    }
+    ASSERT_EQ(desk_.state_of(reply.id), reply.due ? "approved" : "held") << told;
+    if (told.find("its cap") != std::string::npos) ++seen_["capped"];
+  }
+
+  void stop(Reply& reply) {
+    if (desk_.state_of(reply.id) != "approved") return;
+    auto& outbox = desk_.gateway().outbox;
+    dice_.one_in(2) ? outbox.take_back(desk_.user(), reply.id)
+                    : outbox.reject(desk_.user(), reply.id, "");
+    reply.due.reset();
+    ++seen_["stopped"];
+  }
+
+  void check() {
+    const auto sent = sent_from(desk_);
+    const auto now = desk_.now();
+    for (auto& reply : replies_) {
+      if (reply.due && *reply.due <= now && now < expires_ && !reply.sent) {
+        reply.sent = true;
+        ++seen_["sent"];
+      }
+      const auto copies = std::ranges::count_if(sent, [&](const std::string& bytes) {
+        return bytes.find(cat("Subject: Re: About ", reply.post, "\r")) != std::string::npos;
+      });
+      ASSERT_EQ(copies, reply.sent ? 1 : 0) << reply.post << ' ' << desk_.state_of(reply.id);
+    }
+    for (const auto& bytes : sent) ASSERT_NE(bytes.find(automation::kAutomaticMark), bytes.npos);
+  }
+
+  Dice dice_;
+  std::map<std::string, int>& seen_;
+  Desk desk_;
+  std::vector<Reply> replies_;
+  std::vector<Time> proposals_, releases_;
+  Time expires_;
+  int standing_ = 0, posts_ = 0;
+};
+
+TEST(Standing, OnlyWhatItCoversLeavesAndOnlyAfterItsDelay) {
+  std::map<std::string, int> seen;
+  for (int seed = 1; seed <= seed_count(4); ++seed) {
+    Simulation simulation(seed, seen);
+    for (int step = 0; step < 45; ++step) {
+      ASSERT_NO_FATAL_FAILURE(simulation.step()) << "seed " << seed << ", step " << step;
+    }
+  }
+  for (const auto* event : {"429", "capped", "stopped", "sent"}) EXPECT_GT(seen[event], 0) << event;
+}
+
+}  // namespace
+}  // namespace postern::test

@@ -1,0 +1,41 @@
+// The dashboard's pages, as functions from plain values to responses with their security headers.
+//
+// They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
+//   GET  /, /login, /assets/NAME      POST /login (user, password)
+//   GET  B/[?all=1], B/drafts, B/history[?before=X], B/hidden[?before=X], B/stamp
+//   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE and …/original
+//   POST B/actions/ID/approve (digest; for a permission also span: hour, token)
+//   POST B/actions/ID/reject (note), …/settle (outcome: sent, not-sent), …/undo
+//   POST B/actions/ID/take-back, …/to-drafts (digest), B/reject (pick, any number; note)
+//   GET and POST B/actions/ID/edit (digest, to, cc, bcc, subject, text, drop-FILE, upload)
+//   POST B/drafts/ID/send (digest), …/discard
+//   POST B/logout
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "web/http.hpp"
+#include "web/views/views.hpp"
+
+namespace postern::web {
+
+Response list_page(const Frame& frame, const ListView& view, int status = 200);
+Response edit_page(const Frame& frame, const EditForm& form);
+Response hidden_page(const Frame& frame, const HiddenView& view);
+// With no frame, it leads back to the login.
+Response error_page(const Frame* frame, int status, std::string_view message);
+
+// The stylesheet, the script or the icon, by its whole path.
+std::optional<Response> asset(std::string_view path);
+// 303 to a path of this origin.
+Response redirect(std::string_view path);
+Response plain_text(std::string text);
+// A stranger's HTML, for a frame in which it can run, load and send nothing. If there is none, the
+// words of `otherwise`.
+Response foreign_html(std::string_view mail, std::string_view otherwise);
+// Bytes that the browser saves and never renders.
+Response download(std::string_view filename, std::string bytes);
+
+}  // namespace postern::web
