@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(postern VERSION 0.1.0 LANGUAGES CXX)
 
+option(POSTERN_BATCHES "Compile the files in batches, which is quicker than one by one" ON)
 option(POSTERN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(POSTERN_THREADS "Build with ThreadSanitizer, with clang++" OFF)
 option(POSTERN_TESTS "Build the tests" OFF)

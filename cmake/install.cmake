@@ -1,10 +1,7 @@
 # `cmake --install`, and the Debian package that `cpack` makes of the same files.
 include(GNUInstallDirs)
 
-# connectors/helpers.hpp looks for them there.
-set(helpers postern-parser postern-parser-pdf postern-parser-ical postern-sandbox postern-inside)
 install(TARGETS postern DESTINATION bin)
-install(TARGETS ${helpers} DESTINATION libexec/postern)
 
 # postern_prints(FILE DESTINATION argument...): installs what `postern argument...` prints.
 function(postern_prints file destination)

@@ -4,14 +4,7 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-
-find_program(CCACHE ccache)
-if(CCACHE)
-  # Relative paths let another checkout of the same files hit the cache.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
-                                  CCACHE_NOHASHDIR=1 ${CCACHE})
-endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Designated initializers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
@@ -27,7 +20,7 @@ if(POSTERN_FUZZ)
 elseif(POSTERN_SANITIZE)
   # Optimising under the sanitizers more than doubles the compile time.
   add_compile_options(-O0 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
-  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS POSTERN_SANITIZE)
   add_link_options(-fsanitize=address,undefined -fuse-ld=lld)
 elseif(POSTERN_THREADS)
   add_compile_options(-O0 -g1 -fsanitize=thread)
@@ -35,6 +28,13 @@ elseif(POSTERN_THREADS)
 elseif(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
   add_compile_definitions(_FORTIFY_SOURCE=2)
+endif()
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND POSTERN_BATCHES)
+  # g++ takes each file of a batch for a header, in which a file-local type would be suspect.
+  add_compile_options(-Wno-subobject-linkage)
+  # Collecting its own garbage less often saves an eighth of the time, for 100 MB more.
+  add_compile_options(--param=ggc-min-heapsize=600000)
 endif()
 
 # g++ 12 reports overlaps and overflows that are not there in optimised std::string code

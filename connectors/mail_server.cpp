@@ -17,6 +17,7 @@ struct KnownWords {
   std::string_view sign;  // In lower case. The first that fits counts.
   bool passes;
   std::string_view remedy;
+  bool names_option = false;
 };
 
 constexpr std::string_view kSmtpForbidden =
@@ -29,7 +30,7 @@ constexpr std::string_view kWaitADay =
 constexpr std::array<KnownWords, 9> kKnownWords = {{
     {"smtpclientauthentication is disabled", false, kSmtpForbidden},
     {"basic authentication is disabled", false,
-     "Microsoft takes no password here. Sign in with --client-id instead."},
+     "Microsoft takes no password here. Sign in with --client-id instead.", true},
     {"535 5.7.139", false, kSmtpForbidden},
     {"432 4.3.2", true,
      "Too many programs are sending from this mailbox at once. Try again in a moment."},
@@ -40,7 +41,8 @@ constexpr std::array<KnownWords, 9> kKnownWords = {{
      "`postern account add NAME --via graph`."},
     {"application-specific password required", false,
      "Google does not take the account's own password. Make an app password at "
-     "https://myaccount.google.com/apppasswords, or sign in with --client-id."},
+     "https://myaccount.google.com/apppasswords, or sign in with --client-id.",
+     true},
     {"too many simultaneous connections", true,
      "Gmail allows 15 connections over all mail programs. Close one of the others."},
     {"exceeded command or bandwidth limits", true, kWaitADay},
@@ -140,8 +142,9 @@ std::string server_words(std::string_view text, const Login& login, std::string_
 
 std::optional<Advice> advice_on(std::string_view words) {
   const auto text = lower(words);
-  for (const auto& [sign, passes, remedy] : kKnownWords) {
-    if (text.find(sign) != std::string::npos) return Advice{passes, std::string(remedy)};
+  for (const auto& [sign, passes, remedy, names_option] : kKnownWords) {
+    if (text.find(sign) != std::string::npos)
+      return Advice{passes, std::string(remedy), names_option};
   }
   return std::nullopt;
 }
@@ -171,9 +174,9 @@ Error login_refused(const Login& login, const std::string& peer, const std::stri
               ? "The sign-in may lack the scope for mail, or be another person's. Sign in "
                 "again with this address, and allow all that is asked for."
               : "Check the user name and the password. Many providers need an app password."});
-  return {
-      advice.passes ? Code::upstream : Code::unauthorized,
-      cat(peer, " refused the login of ", in_quotes(login.user), ": ", words, ". ", advice.remedy)};
+  const auto cause = cat(peer, " refused the login of ", in_quotes(login.user), ": ", words, ".");
+  return Error(advice.passes ? Code::upstream : Code::unauthorized, cat(cause, ' ', advice.remedy))
+      .at("password", advice.names_option ? cause : "");
 }
 
 }  // namespace postern::connectors

@@ -28,6 +28,7 @@ std::string server_words(std::string_view text, const Login& login, std::string_
 struct Advice {
   bool passes = false;  // The login is not at fault, and a later try may work.
   std::string remedy;
+  bool names_option = false;  // Of the command line.
 };
 std::optional<Advice> advice_on(std::string_view words);
 

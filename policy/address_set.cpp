@@ -7,7 +7,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 using Key = std::pair<std::string_view, std::string_view>;
 
 bool is_label_character(char c) {

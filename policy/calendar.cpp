@@ -9,7 +9,7 @@ namespace {
 
 constexpr std::size_t kNamed = 5;
 
-enum class Check { granted, calendar, details, attendees, passed };
+enum class CalendarCheck { granted, calendar, details, attendees, passed };
 
 bool covers(const Grant& grant, std::string_view account, std::string_view calendar) {
   if (!grant.calendar || !covers_account(grant, account)) return false;
@@ -28,12 +28,12 @@ Strings refused(const AddressSet& allowed, const Strings& people) {
   return found;
 }
 
-Check first_failure(const Grant& grant, const CalendarRequest& request) {
-  if (!grant.calendar || !grant.calendar->write) return Check::granted;
-  if (!covers(grant, request.account, request.calendar)) return Check::calendar;
-  if (request.existing && !grant.calendar->details) return Check::details;
-  if (!refused(grant.calendar->attendees, request.people).empty()) return Check::attendees;
-  return Check::passed;
+CalendarCheck first_failure(const Grant& grant, const CalendarRequest& request) {
+  if (!grant.calendar || !grant.calendar->write) return CalendarCheck::granted;
+  if (!covers(grant, request.account, request.calendar)) return CalendarCheck::calendar;
+  if (request.existing && !grant.calendar->details) return CalendarCheck::details;
+  if (!refused(grant.calendar->attendees, request.people).empty()) return CalendarCheck::attendees;
+  return CalendarCheck::passed;
 }
 
 std::string refused_people(const AddressSet& allowed, const Strings& people) {
@@ -88,20 +88,20 @@ Decision decide(const Authority& authority, const CalendarRequest& request) {
     return {Verdict::deny, "run.audience",
             "This run may involve only people on the mail that started it."};
   }
-  const auto [check, grant] = find_obstacle<Check>(
+  const auto [check, grant] = find_obstacle<CalendarCheck>(
       authority, [&](const Grant& candidate) { return first_failure(candidate, request); });
   switch (check) {
-    case Check::granted:
+    case CalendarCheck::granted:
       break;
-    case Check::calendar:
+    case CalendarCheck::calendar:
       return deny(authority, "calendar.calendars", "This token may not change that calendar.");
-    case Check::details:
+    case CalendarCheck::details:
       return deny(authority, "calendar.read",
                   "This token sees only busy times, so it can add events but not change any.");
-    case Check::attendees:
+    case CalendarCheck::attendees:
       return deny(authority, "calendar.attendees",
                   refused_people(grant->calendar->attendees, request.people));
-    case Check::passed:
+    case CalendarCheck::passed:
       return {Verdict::hold, "calendar.write",
               "A calendar change can send mail, so it happens only when its owner approves it."};
   }
@@ -112,7 +112,7 @@ std::vector<int> daily_limits(const Authority& authority, const CalendarRequest&
   std::vector<int> limits(authority.links.size());
   for (std::size_t i = 0; i < limits.size(); ++i) {
     for (const auto& grant : authority.links[i].grants) {
-      if (first_failure(*grant, request) != Check::passed) continue;
+      if (first_failure(*grant, request) != CalendarCheck::passed) continue;
       limits[i] = std::max(limits[i], grant->calendar->per_day);
     }
   }

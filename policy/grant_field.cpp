@@ -44,8 +44,8 @@ std::string advice_on_key(std::string_view key, std::string_view path) {
 
 void Field::refuse(std::string_view message) const {
   if (node_->line != 0) throw error_at_line(node_->line, message);
-  throw invalid(path_.empty() ? std::string(message)
-                              : cat("In the grant, at ", in_quotes(path_), ": ", message));
+  if (path_.empty()) throw invalid(std::string(message));
+  throw invalid(cat("In the grant, at ", in_quotes(path_), ": ", message)).at(path_, message);
 }
 
 void Field::require_table() const {

@@ -8,7 +8,6 @@ namespace postern::policy {
 namespace {
 
 using Kind = GrantNode::Kind;
-constexpr auto npos = std::string_view::npos;
 
 // RFC 2781. Windows PowerShell's > and Notepad's "Unicode" write this.
 std::string from_utf16(std::string_view bytes, bool big_endian) {

@@ -75,17 +75,17 @@ bool matches(std::string_view pattern, std::string_view path) {
   return reached.back() != 0;
 }
 
-enum class Check { service, path, method, query, passed };
+enum class HttpCheck { service, path, method, query, passed };
 
-Check first_failure(const HttpGrant& route, const HttpRequest& request) {
-  if (route.service != request.service) return Check::service;
+HttpCheck first_failure(const HttpGrant& route, const HttpRequest& request) {
+  if (route.service != request.service) return HttpCheck::service;
   const auto fits = [&](const std::string& pattern) { return matches(pattern, request.path); };
-  if (std::none_of(route.paths.begin(), route.paths.end(), fits)) return Check::path;
-  if (!contains(route.methods, request.method)) return Check::method;
+  if (std::none_of(route.paths.begin(), route.paths.end(), fits)) return HttpCheck::path;
+  if (!contains(route.methods, request.method)) return HttpCheck::method;
   const auto named = [&](const auto& pair) { return contains(route.query, pair.first); };
   const bool keys_pass =
       contains(route.query, "*") || std::all_of(request.query.begin(), request.query.end(), named);
-  return keys_pass ? Check::passed : Check::query;
+  return keys_pass ? HttpCheck::passed : HttpCheck::query;
 }
 
 std::string in_words(const HttpGrant& route) {
@@ -93,13 +93,13 @@ std::string in_words(const HttpGrant& route) {
 }
 
 Decision refuse(const Authority& authority, const Link& link, const HttpRequest& request,
-                Check check, const HttpGrant* nearest) {
-  if (check == Check::service) {
+                HttpCheck check, const HttpGrant* nearest) {
+  if (check == HttpCheck::service) {
     return deny(authority, "http.service",
                 cat("This token may not call the service ", in_quotes(request.service),
                     ". whoami lists its services."));
   }
-  if (check == Check::query) {
+  if (check == HttpCheck::query) {
     return deny(authority, "http.query",
                 nearest->query.empty()
                     ? "This token may send no query on that path."
@@ -113,7 +113,7 @@ Decision refuse(const Authority& authority, const Link& link, const HttpRequest&
     }
   }
   if (routes.size() > kNamedRoutes) routes.resize(kNamedRoutes);
-  return deny(authority, check == Check::path ? "http.paths" : "http.methods",
+  return deny(authority, check == HttpCheck::path ? "http.paths" : "http.methods",
               cat("This token may not ", request.method, ' ', in_quotes(request.path), " at ",
                   request.service, ". Its routes there: ", join(routes, "; "), "."));
 }
@@ -196,15 +196,15 @@ std::string HttpRequest::target() const {
 }
 
 Charged decide(const Authority& authority, const HttpRequest& request) {
-  if (authority.links.empty()) return {refuse(authority, {}, request, Check::service, nullptr)};
+  if (authority.links.empty()) return {refuse(authority, {}, request, HttpCheck::service, nullptr)};
   Charged charged;
   bool allowed = true;
   for (const auto& link : authority.links) {
     // Of the routes that pass, one that allows wins, and then the most generous.
-    const auto rank = [](const Check& check, const HttpGrant& route) {
+    const auto rank = [](const HttpCheck& check, const HttpGrant& route) {
       return std::tie(check, route.allow, route.per_day, route.methods, route.paths, route.query);
     };
-    auto furthest = Check::service;
+    auto furthest = HttpCheck::service;
     const HttpGrant* best = nullptr;
     for (const auto& grant : link.grants) {
       for (const auto& route : grant->http) {
@@ -214,7 +214,7 @@ Charged decide(const Authority& authority, const HttpRequest& request) {
         best = &route;
       }
     }
-    if (furthest != Check::passed) return {refuse(authority, link, request, furthest, best)};
+    if (furthest != HttpCheck::passed) return {refuse(authority, link, request, furthest, best)};
     allowed = allowed && best->allow;
     charged.budgets.push_back(
         {cat("http.per_day of ", best->service, ": ", in_words(*best)), best->per_day});

@@ -234,8 +234,10 @@ void write_json(std::string& out, const json::value& value) {
 }  // namespace
 
 Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, std::size_t depth) {
-  static const std::vector<Form> forms[] = {
-      read_forms(ModelApi::messages), read_forms(ModelApi::chat), read_forms(ModelApi::responses)};
+  static const std::pair<ModelApi, std::vector<Form>> forms[] = {
+      {ModelApi::messages, read_forms(ModelApi::messages)},
+      {ModelApi::chat, read_forms(ModelApi::chat)},
+      {ModelApi::responses, read_forms(ModelApi::responses)}};
   json::parse_options options;
   options.max_depth = depth;
   json::error_code fault;
@@ -247,7 +249,7 @@ Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, st
   }
   auto& root = value.get_object();
   try {
-    Walk(forms[static_cast<std::size_t>(api)]).object(root, "body");
+    Walk(value_for(forms, api)).object(root, "body");
   } catch (const Error& refusal) {
     return refusal;
   }

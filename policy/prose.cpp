@@ -9,7 +9,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t kLongestScheme = 32;
 
 constexpr auto kInLink = [] {

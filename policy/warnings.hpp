@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/values/severity.hpp"
 #include "policy/values/time.hpp"
 
 namespace postern::policy {
@@ -75,12 +76,8 @@ struct SendFacts {
   std::span<const SeenMail> newer_in_thread;  // Later than the original. `text` is not used.
 };
 
-enum class Level { note, caution, danger };
-// "note", "caution" or "danger".
-std::string_view level_name(Level level);
-
 struct Warning {
-  Level level = Level::note;
+  Severity level = Severity::note;
   std::string code;  // Stable, such as "lookalike".
   std::string text;  // One sentence of plain text, which may quote strangers. Escape it to show it.
   bool operator==(const Warning&) const = default;

@@ -1,4 +1,4 @@
-postern_library(postern_web FOLDERS . pages/** server
+postern_library(postern_web BATCHES pages+pages/admin+markup+. server
                 NEEDS postern_values Boost::url OpenSSL::SSL Threads::Threads)
 
 file(GLOB assets CONFIGURE_DEPENDS assets/*.js assets/*.svg)
@@ -12,3 +12,8 @@ add_custom_command(OUTPUT embedded.cpp
                    DEPENDS ${assets} ${embed}
                    VERBATIM)
 target_sources(postern_web PRIVATE embedded.cpp)
+
+# clang 14 cannot compile a coroutine with this check of function pointers.
+if(POSTERN_SANITIZE)
+  target_compile_options(postern_web PRIVATE -fno-sanitize=function)
+endif()

@@ -71,11 +71,13 @@ bool forbids_for(const Answer& answer, std::initializer_list<std::string_view> r
 
 std::optional<Error> obstacle_in(const Answer& answer, bool has_token) {
   if (answer.response.status == 401) {
-    return Error(Code::unauthorized,
-                 has_token ? "The calendar server refused the sign-in. Sign in again."
-                           : "The calendar server refused the login. Check the login name and "
-                             "the password; many providers need an app password, and Google "
-                             "needs a sign-in with --client-id.");
+    if (has_token)
+      return Error(Code::unauthorized, "The calendar server refused the sign-in. Sign in again.");
+    return Error(Code::unauthorized, "The calendar server refused the login.")
+        .with_hint(
+            " Check the login name and the password; many providers need an app password, and "
+            "Google needs a sign-in with --client-id.")
+        .at("password");
   }
   if (forbids_for(answer, {"accessNotConfigured", "SERVICE_DISABLED"})) {
     return Error(
@@ -220,8 +222,8 @@ http::Client& Session::client_for(std::string_view url) {
                                 login_.quirks.other_hosts)) {
     throw Error(Code::denied,
                 cat("The calendar server points to ", in_quotes(origin), ", where ",
-                    "Postern will not send the ", login_.bearer ? "sign-in" : "password",
-                    ". If you trust that server, ", "give its URL as --caldav."));
+                    "Postern will not send the ", login_.bearer ? "sign-in" : "password", "."))
+        .with_hint(" If you trust that server, give its URL as --caldav.");
   }
   return *(clients_[origin] = http::Client::to_url(origin, login_.ca_pem, login_.locate));
 }

@@ -66,15 +66,19 @@ struct Written {
 };
 
 // For one thread at a time. Every function blocks, and throws Error.
-class CalendarSource {
+class CalendarReader {
  public:
-  virtual ~CalendarSource() = default;
+  virtual ~CalendarReader() = default;
 
   virtual Collections list() = 0;
   // Since that token, or everything.
   virtual CalendarChanges changes(const Collection& calendar, const std::string& token) = 0;
   // Leaves out those that are gone. One that cannot be had comes with no ETag and no bytes.
   virtual std::vector<CalendarObject> fetch(const Collection& calendar, const Strings& names) = 0;
+};
+
+class CalendarSource : public CalendarReader {
+ public:
   // Writes only over the version with the object's ETag, or without one only where nothing is. No
   // bytes means delete. `commit` runs just before; nothing throws after it.
   virtual Written write(const Collection& calendar, const CalendarObject& object,

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "connectors/folder_names.hpp"
-#include "connectors/graph/census.hpp"
 #include "connectors/graph/directory.hpp"
+#include "connectors/graph/folder_index.hpp"
 #include "connectors/graph/mail.hpp"
 
 namespace postern::connectors::graph::mail {
@@ -37,7 +37,7 @@ class GraphMailbox final : public Mailbox {
                std::optional<Time> since) override {
     const auto id = directory_.id_of(folder, known.validity);
     auto& watched = watch(folder, id);
-    auto listing = watched.census->list(client_, cancel_, known, since);
+    auto listing = watched.index->list(client_, cancel_, known, since);
     watched.link = link_in(listing.cursor);
     return listing;
   }
@@ -121,19 +121,19 @@ class GraphMailbox final : public Mailbox {
  private:
   struct Watched {
     std::string id;
-    std::shared_ptr<Census> census;
+    std::shared_ptr<FolderIndex> index;
     std::string link;  // From the last listing.
   };
 
   Watched& watch(const std::string& folder, const std::string& id) {
     auto& watched = watched_[folder];
-    if (watched.id != id) watched = {id, Census::of(login_, id)};
+    if (watched.id != id) watched = {id, FolderIndex::of(login_, id)};
     return watched;
   }
 
-  Census& open(const std::string& folder, const std::string& validity) {
+  FolderIndex& open(const std::string& folder, const std::string& validity) {
     if (directory_.id_of(folder, validity) != validity) throw folder_renumbered(folder);
-    return *watch(folder, validity).census;
+    return *watch(folder, validity).index;
   }
 
   // Whether the message is still there. Its id alone would reach it in any folder,
@@ -143,7 +143,7 @@ class GraphMailbox final : public Mailbox {
   }
 
   void doubt(const Location& where) {
-    watch(where.folder, where.validity).census->doubt(id_in(where.key));
+    watch(where.folder, where.validity).index->doubt(id_in(where.key));
   }
 
   void change(std::string method, std::string target, const json::object& body,

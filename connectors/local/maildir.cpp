@@ -8,7 +8,7 @@
 #include <set>
 
 #include "connectors/folder_names.hpp"
-#include "connectors/local/census.hpp"
+#include "connectors/local/folder_index.hpp"
 #include "connectors/mailbox.hpp"
 
 namespace postern::connectors::local {
@@ -38,7 +38,7 @@ class MaildirMailbox final : public Mailbox {
                std::optional<Time> since) override {
     const auto maildir = open(folder);
     const auto old = known.validity == kValidity ? Cursor::resume(known, since) : std::nullopt;
-    auto listing = censuses_[folder].list(maildir, old, since);
+    auto listing = indexes_[folder].list(maildir, old, since);
     listing.validity = kValidity;
     return listing;
   }
@@ -107,7 +107,7 @@ class MaildirMailbox final : public Mailbox {
       const auto maildir = open(folder);
       if (wake_.take()) return false;
       const bool notified = watch(maildir);  // Before looking, so that nothing falls between.
-      if (censuses_[folder].has_news(maildir)) return true;
+      if (indexes_[folder].has_news(maildir)) return true;
       std::array watched = {pollfd{wake_.fd(), POLLIN, 0}, pollfd{inotify_.get(), POLLIN, 0}};
       const auto until = std::min(deadline, net::after(notified ? kPollWithInotify : kPollWithout));
       if (!net::poll_until(watched, until, &cancel_) && until == deadline) return false;
@@ -127,7 +127,7 @@ class MaildirMailbox final : public Mailbox {
   // Trying the usual endings spares a large folder from being read for every batch.
   std::optional<File> guess(const Maildir& maildir, const std::string& key) {
     for (const auto* directory : {&maildir.cur, &maildir.fresh}) {
-      for (const auto& suffix : censuses_[maildir.name].suffixes()) {
+      for (const auto& suffix : indexes_[maildir.name].suffixes()) {
         File file{directory->get(), key + suffix};
         if (status_of(file)) return file;
       }
@@ -196,7 +196,7 @@ class MaildirMailbox final : public Mailbox {
   net::Signal cancel_;
   net::Signal wake_;
   Descriptor inotify_;
-  std::map<std::string, Census> censuses_;
+  std::map<std::string, FolderIndex> indexes_;
 };
 
 }  // namespace

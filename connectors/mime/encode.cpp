@@ -6,7 +6,6 @@
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 // RFC 5322 section 2.1.1, and RFC 2047 section 2 for the lines that hold encoded words.
 constexpr std::size_t kLongestLine = 998;
 constexpr std::size_t kLine = 76;

@@ -21,10 +21,11 @@ constexpr std::size_t kMostBusyWorkers = 8;
 
 // A worker serves one purpose for life. One that a stranger's mail has taken over therefore never
 // says what an approval card shows.
-enum class Purpose { incoming, outgoing, pdf };
+enum class Purpose { incoming, outgoing, pdf, calendar };
 
 Purpose purpose_of(const Request& request) {
   if (request.head.task == Task::pdf) return Purpose::pdf;
+  if (request.head.task == Task::calendar) return Purpose::calendar;
   return request.head.task == Task::verbatim ? Purpose::outgoing : Purpose::incoming;
 }
 
@@ -83,8 +84,9 @@ class Parser::Pool {
             return true;
           });
       if (ending == Worker::Ending::answered) {
-        // poppler is large and seldom needed.
-        if (purpose != Purpose::pdf) put_back(std::move(worker), purpose);
+        // The others are large and seldom needed.
+        if (purpose == Purpose::incoming || purpose == Purpose::outgoing)
+          put_back(std::move(worker), purpose);
       } else if (ending == Worker::Ending::too_slow) {
         faults[next++] = cat("Reading it took more than ", limits_.time.count(), " ms.");
       } else if (worker->served() == 0) {
@@ -137,8 +139,10 @@ class Parser::Pool {
         return worker;
       }
     }
-    return std::make_unique<Worker>(
-        cat(folder_, purpose == Purpose::pdf ? "/postern-parser-pdf" : "/postern-parser"));
+    const char* format = purpose == Purpose::pdf        ? "-pdf"
+                         : purpose == Purpose::calendar ? "-ical"
+                                                        : "";
+    return std::make_unique<Worker>(cat(folder_, "/postern-parser", format));
   }
 
   void put_back(std::unique_ptr<Worker> worker, Purpose purpose) {
@@ -235,11 +239,17 @@ Result<AttachmentContent> Parser::attachment(std::string_view message, std::stri
   auto& content = answer.content;
   // The standard's implementation notes let the mark stand anywhere in the first 1,024 bytes.
   const auto start = std::string_view(content.bytes).substr(0, 1024);
+  const auto take_text = [&](Task task, std::string_view bytes, std::string_view noun) {
+    auto read = ask(pool_->request(task, bytes));
+    content.text = std::move(read.content.text);
+    content.notes.insert(content.notes.end(), read.content.notes.begin(), read.content.notes.end());
+    if (!read.unreadable.empty())
+      content.notes.push_back(cat("The ", noun, " gave no text. ", read.unreadable));
+  };
   if (want_text && !content.text && start.find("%PDF-") != std::string_view::npos) {
-    auto pdf = ask(pool_->request(Task::pdf, content.bytes));
-    content.text = std::move(pdf.content.text);
-    content.notes = std::move(pdf.content.notes);
-    if (!pdf.unreadable.empty()) content.notes.push_back("The PDF gave no text. " + pdf.unreadable);
+    take_text(Task::pdf, content.bytes, "PDF");
+  } else if (content.text && answer.is_calendar) {
+    take_text(Task::calendar, *content.text, "calendar");
   }
   return std::move(content);
 }

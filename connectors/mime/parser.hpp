@@ -33,9 +33,8 @@ struct Source {
 // Safe for many threads. Workers start when needed and end when idle.
 class Parser {
  public:
-  // Finds the worker program beside this one, or in ../libexec/postern.
   explicit Parser(ParseLimits limits = {});
-  // With the folder that holds postern-parser and postern-parser-pdf.
+  // With the folder that holds the postern-parser programs.
   Parser(ParseLimits limits, std::string worker_folder);
   ~Parser();
 

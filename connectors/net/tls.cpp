@@ -35,9 +35,9 @@ void trust(SSL_CTX& context, const std::string& pem) {
   }
   ERR_clear_error();
   if (added == 0) {
-    throw invalid(
-        "The CA file holds no certificate. Give --ca-file a PEM file, which has a line "
-        "-----BEGIN CERTIFICATE-----.");
+    throw invalid("The CA file holds no certificate.")
+        .with_hint(" Give --ca-file a PEM file, which has a line -----BEGIN CERTIFICATE-----.")
+        .at("ca_pem");
   }
   // The owner may name the server's own certificate rather than its root.
   X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
@@ -98,20 +98,27 @@ BIO_METHOD* make_socket_method() {
   return method;
 }
 
-std::string explain_certificate(long verdict) {
+Error certificate_error(std::string_view peer, long verdict) {
+  const auto error = [&](auto... why) {
+    return Error(Code::upstream, cat("The certificate of ", peer, " ", why...));
+  };
   switch (verdict) {
     case X509_V_ERR_HOSTNAME_MISMATCH:
     case X509_V_ERR_IP_ADDRESS_MISMATCH:
-      return "is for another host name. Use the name that the provider gives for this server.";
+      return error(
+          "is for another host name. Use the name that the provider gives for this server.");
     case X509_V_ERR_CERT_HAS_EXPIRED:
-      return "has expired. Check this machine's clock; if it is right, the server's operator must "
-             "renew the certificate.";
+      return error(
+          "has expired. Check this machine's clock; if it is right, the server's operator must "
+          "renew the certificate.");
     case X509_V_ERR_CERT_NOT_YET_VALID:
-      return "is not valid yet. Check this machine's clock.";
+      return error("is not valid yet. Check this machine's clock.");
     default:
-      return cat("is not trusted (", X509_verify_cert_error_string(verdict),
-                 "). If the server has a private authority or signs for itself, give that "
-                 "certificate with --ca-file.");
+      return error("is not trusted (", X509_verify_cert_error_string(verdict), ").")
+          .with_hint(
+              " If the server has a private authority or signs for itself, give that certificate "
+              "with --ca-file.")
+          .at("ca_pem");
   }
 }
 
@@ -142,7 +149,7 @@ Error explain_handshake(const SSL& session, const std::string& peer, const std::
   const auto error = ERR_peek_error();
   ERR_clear_error();
   if (const long verdict = SSL_get_verify_result(&session); verdict != X509_V_OK) {
-    return {Code::upstream, cat("The certificate of ", peer, " ", explain_certificate(verdict))};
+    return certificate_error(peer, verdict);
   }
   const int reason = ERR_GET_REASON(error);
   if (reason == SSL_R_WRONG_VERSION_NUMBER || reason == SSL_R_PACKET_LENGTH_TOO_LONG) {

@@ -30,6 +30,22 @@ std::optional<std::string> reseal(std::string_view old_key, std::string_view new
 // How much longer a value is once sealed.
 inline constexpr std::size_t kSealBytes = 88;
 
+// Seals and opens only the values whose context starts with its prefix. So a feature can keep
+// secrets of its own, and cannot open anyone else's.
+class Sealer {
+ public:
+  Sealer(std::string key, std::string prefix) : key_(std::move(key)), prefix_(std::move(prefix)) {}
+  std::string seal(const std::string& context, std::string_view plain) const {
+    return crypto::seal(key_, prefix_ + context, plain);
+  }
+  std::optional<std::string> unseal(const std::string& context, std::string_view sealed) const {
+    return crypto::unseal(key_, prefix_ + context, sealed);
+  }
+
+ private:
+  std::string key_, prefix_;
+};
+
 // scrypt with 128 MiB. Backups depend on its cost, so that never changes.
 std::string key_from_passphrase(std::string_view passphrase, std::string_view salt);
 

@@ -13,7 +13,6 @@
 namespace postern {
 namespace {
 
-constexpr std::size_t kKeyBytes = 32;
 constexpr const char* kServiceHome = "/var/lib/postern";
 
 std::string key_of(const std::string& home) { return home + "/key"; }
@@ -25,7 +24,7 @@ bool open_to_others(const std::string& path) {
   return (status.st_mode & 077) != 0;
 }
 
-Error key_missing(const std::string& home) {
+Error no_key_in(const std::string& home) {
   return invalid(cat(key_of(home), " is missing or damaged, and the stored passwords cannot be ",
                      "read without it. Put it back from a backup."));
 }
@@ -50,7 +49,7 @@ std::string Home::locate(const std::string& chosen) {
 
 bool Home::create(const std::string& path) {
   if (exists(key_of(path))) return false;
-  if (exists(path + "/state.db")) throw key_missing(path);
+  if (exists(path + "/state.db")) throw no_key_in(path);
   prepare(path);
   write_key(key_of(path), new_key());
   return true;
@@ -71,7 +70,7 @@ void Home::prepare(const std::string& path) {
 Home::Home(std::string path) : path_(std::move(path)) {
   if (!exists(key_of(path_))) {
     if (errno == EACCES) throw file_error("open", path_);
-    if (exists(state_file())) throw key_missing(path_);
+    if (exists(state_file())) throw no_key_in(path_);
     throw invalid(cat("There is no Postern home at ", path_,
                       ". Make one with `postern init`, or name another with --home."));
   }
@@ -96,11 +95,7 @@ std::string Home::run_socket() const {
 
 std::string Home::key_file() const { return key_of(path_); }
 
-std::string Home::key_in(const std::string& file) const {
-  auto key = from_base64(read_file(file));
-  if (!key || key->size() != kKeyBytes) throw key_missing(path_);
-  return std::move(*key);
-}
+Error Home::key_missing() const { return no_key_in(path_); }
 
 std::string Home::new_key() { return crypto::random_bytes(kKeyBytes); }
 

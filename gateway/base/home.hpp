@@ -35,9 +35,8 @@ class Home {
   std::string key_file() const;
   // Holds the new key between the two steps of a rotation.
   std::string next_key_file() const { return key_file() + ".next"; }
-  // The bytes of the key. Throws Error if it is damaged.
-  std::string key() const { return key_in(key_file()); }
-  std::string key_in(const std::string& file) const;
+  static constexpr std::size_t kKeyBytes = 32;
+  Error key_missing() const;
   static std::string new_key();
   static void write_key(const std::string& file, std::string_view key);
 

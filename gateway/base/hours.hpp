@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "gateway/base/zones.hpp"
-#include "policy/values/result.hpp"
 
 namespace postern {
 

@@ -1,6 +1,5 @@
 #include "gateway/base/log.hpp"
 
-#include <array>
 #include <atomic>
 #include <cstdio>
 
@@ -31,9 +30,8 @@ std::string as_value(std::string_view text) {
 
 void log(Level level, std::string_view event, LogFields fields) {
   if (level < least_level()) return;
-  constexpr std::array kNames{"info", "warning", "error"};
-  auto line = cat("time=", rfc3339(system_time()),
-                  " level=", kNames.at(static_cast<std::size_t>(level)), " event=", event);
+  const auto* name = level == Level::info ? "info" : level == Level::warning ? "warning" : "error";
+  auto line = cat("time=", rfc3339(system_time()), " level=", name, " event=", event);
   for (const auto& [key, value] : fields) {
     if (!value.empty()) line += cat(' ', key, '=', as_value(value));
   }

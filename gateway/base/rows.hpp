@@ -21,6 +21,9 @@ std::vector<Record> all(sql::Rows rows, Record (*read)(const sql::Rows&)) {
   return records;
 }
 
+inline std::string first_text(const sql::Rows& row) { return row.text(0); }
+inline std::int64_t first_integer(const sql::Rows& row) { return row.integer(0); }
+
 inline Strings unpack(std::string_view column, char separator = '\n') {
   if (column.empty()) return {};
   const auto parts = split(column, separator);

@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "connectors/providers/provider.hpp"
-#include "policy/values/text.hpp"
 #include "policy/values/time.hpp"
 
 namespace postern {

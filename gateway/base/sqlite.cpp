@@ -12,9 +12,11 @@
 namespace postern::sql {
 namespace {
 
-[[noreturn]] void fail(sqlite3* db) {
+[[noreturn]] void fail(sqlite3* db, bool unprepared = false) {
   const char* file = sqlite3_db_filename(db, "main");
-  throw Failure(cat("database ", file != nullptr ? file : "", ": ", sqlite3_errmsg(db)));
+  throw Failure(sqlite3_errcode(db),
+                cat("database ", file != nullptr ? file : "", ": ", sqlite3_errmsg(db)),
+                unprepared);
 }
 
 void check(int code, sqlite3_stmt* statement) {
@@ -25,6 +27,18 @@ void check(int code, sqlite3_stmt* statement) {
 const char* data_of(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
 
 }  // namespace
+
+bool Failure::is_damage() const {
+  return code_ == SQLITE_CORRUPT || code_ == SQLITE_NOTADB ||
+         (unprepared_ && code_ == SQLITE_ERROR);
+}
+
+Failure corruption(const std::string& message) { return {SQLITE_CORRUPT, message}; }
+
+bool is_full_disk(const std::exception& fault) {
+  const auto* failure = dynamic_cast<const Failure*>(&fault);
+  return failure != nullptr && failure->code() == SQLITE_FULL;
+}
 
 Rows::Rows(Rows&& other) noexcept
     : statement_(std::exchange(other.statement_, nullptr)),
@@ -86,7 +100,7 @@ Connection::Connection(const std::string& path, Mode mode) {
   const int access = mode == Mode::write ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
   try {
     if (sqlite3_open_v2(path.c_str(), &db_, access | SQLITE_OPEN_NOMUTEX, nullptr) != SQLITE_OK) {
-      throw Failure(cat("database ", path, ": ", sqlite3_errmsg(db_)));
+      throw Failure(sqlite3_errcode(db_), cat("database ", path, ": ", sqlite3_errmsg(db_)));
     }
     sqlite3_busy_timeout(db_, 10'000);
     if (mode == Mode::write) script("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON");
@@ -111,7 +125,7 @@ Rows Connection::prepare(Literal sql) {
     idle.pop_back();
   } else if (sqlite3_prepare_v3(db_, sql.text, -1, SQLITE_PREPARE_PERSISTENT, &statement,
                                 nullptr) != SQLITE_OK) {
-    fail(db_);
+    fail(db_, true);
   }
   return {statement, idle};
 }

@@ -22,8 +22,26 @@ namespace postern::sql {
 // A fault of the database or the disk, not of the request.
 class Failure : public std::runtime_error {
  public:
-  using std::runtime_error::runtime_error;
+  // `code` is SQLite's primary result code. `unprepared`: the statement could not even be prepared.
+  Failure(int code, const std::string& message, bool unprepared = false)
+      : std::runtime_error(message), code_(code), unprepared_(unprepared) {}
+  int code() const { return code_; }
+  // Whether the file is corrupt, is no database, or lacks a table that a statement names.
+  bool is_damage() const;
+
+ private:
+  int code_;
+  bool unprepared_;
 };
+
+// For a stored value that makes no sense.
+Failure corruption(const std::string& message);
+bool is_full_disk(const std::exception& fault);
+
+// Of the gateway's own faults, a client is told only this one. The others are for the log.
+inline constexpr std::string_view kDiskIsFull =
+    "The disk that holds Postern's home is full. Nothing is lost, and Postern goes on once there "
+    "is room.";
 
 // Text that the compiler saw, so that no value can become SQL.
 struct Literal {
@@ -48,6 +66,9 @@ class Rows {
   std::string_view view(int column) const;  // Text or blob.
   std::string text(int column) const { return std::string(view(column)); }
   Time time(int column) const { return from_unix(integer(column)); }
+  std::optional<std::int64_t> optional_integer(int column) const {
+    return is_null(column) ? std::nullopt : std::optional(integer(column));
+  }
   std::optional<Time> optional_time(int column) const {
     return is_null(column) ? std::nullopt : std::optional(time(column));
   }

@@ -1,24 +1,22 @@
-// What every part of the gateway is handed: the home's state, its keys, the clock and the log.
+// What nearly all of the gateway works with: the state, the settings, the clock and the audit log.
+// It holds no key that could be read, and no way to approve or to send.
 #pragma once
 
-#include "gateway/base/clock.hpp"
 #include "gateway/base/counters.hpp"
-#include "gateway/base/home.hpp"
+#include "gateway/base/hosts.hpp"
 #include "gateway/base/settings.hpp"
 #include "gateway/base/signals.hpp"
 #include "gateway/core/audit/audit.hpp"
-#include "gateway/core/state/database.hpp"
 
 namespace postern {
 
 struct Core {
   // The caller holds the home's lock.
-  Core(const Home& opened, Settings chosen, Clock time)
+  Core(const Home& opened, Settings chosen, Clock time, Database& state, const Keys& keys)
       : home(opened),
         settings(std::move(chosen)),
         now(std::move(time)),
-        db(home.state_file()),
-        keys(Keys::open(home, *db.read())),
+        db(state),
         audit(keys, now) {}
 
   // Wakes the user's waiting calls once the transaction is stored.
@@ -29,11 +27,14 @@ struct Core {
   const Home& home;
   const Settings settings;
   const Clock now;
-  Database db;
-  const Keys keys;
+  Database& db;
   const Audit audit;
   Signals signals;
   Counters counters;
+
+  // `serve` sets these before its first request. They are empty in any other process.
+  std::string agent_url;
+  Site site;
 };
 
 }  // namespace postern

@@ -10,7 +10,6 @@
 namespace postern::policy::secrets {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t kReachAfter = 600;  // How far after its words a code may stand, in bytes.
 constexpr std::size_t kReachBefore = 240;
 constexpr std::size_t kReachOfSubject = 4000;

@@ -12,8 +12,6 @@
 namespace postern::policy::secrets {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 // How a picture without a description reads, less its bracket. It is mostly the sender's logo.
 constexpr std::string_view kImage = "[image";
 

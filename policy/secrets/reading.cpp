@@ -10,7 +10,6 @@
 namespace postern::policy::secrets {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t kSentenceReach = 280;
 constexpr std::size_t kMargin = 120;
 constexpr std::string_view kOrnaments = " \t\r*_\"'`[]()<>|#=~";

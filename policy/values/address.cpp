@@ -15,7 +15,6 @@
 namespace postern {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 using IdnText = std::unique_ptr<char, decltype(&idn2_free)>;
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }

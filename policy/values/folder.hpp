@@ -5,20 +5,23 @@
 #include <string>
 #include <string_view>
 
+#include "policy/values/enums.hpp"
 #include "policy/values/text.hpp"
 
 namespace postern {
 
 enum class Role { none, inbox, sent, drafts, archive, junk, trash };
 
-constexpr std::array<std::string_view, 7> kRoleNames = {"",        "INBOX", "Sent", "Drafts",
-                                                        "Archive", "Junk",  "Trash"};
+constexpr std::pair<Role, std::string_view> kRoleNames[] = {
+    {Role::none, ""},         {Role::inbox, "INBOX"},     {Role::sent, "Sent"},
+    {Role::drafts, "Drafts"}, {Role::archive, "Archive"}, {Role::junk, "Junk"},
+    {Role::trash, "Trash"}};
 
-inline std::string_view role_name(Role role) { return kRoleNames.at(static_cast<size_t>(role)); }
+inline std::string_view role_name(Role role) { return value_for(kRoleNames, role); }
 
-inline Role role_named(std::string_view name) {
-  for (std::size_t i = 1; i < kRoleNames.size(); ++i) {
-    if (iequals(name, kRoleNames.at(i))) return static_cast<Role>(i);
+inline Role role_named(std::string_view wanted) {
+  for (const auto& [role, name] : kRoleNames) {
+    if (iequals(wanted, name)) return role;
   }
   return Role::none;
 }

@@ -4,6 +4,8 @@
 #include <boost/json/parser.hpp>
 #include <boost/json/serialize.hpp>
 
+#include "policy/values/enums.hpp"
+
 namespace postern {
 namespace {
 
@@ -11,15 +13,11 @@ struct CodeInfo {
   std::string_view name;
   int status;
 };
-// In the order of Code.
-constexpr std::array<CodeInfo, 8> kCodes = {{{"invalid", 400},
-                                             {"unauthorized", 401},
-                                             {"denied", 403},
-                                             {"not_found", 404},
-                                             {"conflict", 409},
-                                             {"too_large", 413},
-                                             {"limited", 429},
-                                             {"upstream", 502}}};
+constexpr std::pair<Code, CodeInfo> kCodes[] = {
+    {Code::invalid, {"invalid", 400}},   {Code::unauthorized, {"unauthorized", 401}},
+    {Code::denied, {"denied", 403}},     {Code::not_found, {"not_found", 404}},
+    {Code::conflict, {"conflict", 409}}, {Code::too_large, {"too_large", 413}},
+    {Code::limited, {"limited", 429}},   {Code::upstream, {"upstream", 502}}};
 
 json::value sorted(const json::value& value) {
   if (const auto* array = value.if_array()) {
@@ -145,13 +143,13 @@ json::object error_object(const Error& error) {
 Error error_from(const json::object& answer) {
   const auto& error = object_at(answer, "error");
   auto code = Code::upstream;
-  for (std::size_t i = 0; i < kCodes.size(); ++i) {
-    if (kCodes.at(i).name == text_at(error, "code")) code = static_cast<Code>(i);
+  for (const auto& [known, about] : kCodes) {
+    if (about.name == text_at(error, "code")) code = known;
   }
   return {code, text_at(error, "message")};
 }
 
-std::string_view code_name(Code code) { return kCodes.at(static_cast<std::size_t>(code)).name; }
-int http_status(Code code) { return kCodes.at(static_cast<std::size_t>(code)).status; }
+std::string_view code_name(Code code) { return value_for(kCodes, code).name; }
+int http_status(Code code) { return value_for(kCodes, code).status; }
 
 }  // namespace postern

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <variant>
 
@@ -23,12 +24,30 @@ enum class Code {
 // The message names the cause and the remedy. It never holds a credential.
 class Error : public std::runtime_error {
  public:
-  Error(Code code, const std::string& message) : std::runtime_error(message), code_(code) {}
+  Error(Code code, const std::string& message)
+      : std::runtime_error(message), code_(code), plain_(message) {}
   Code code() const { return code_; }
   std::string message() const { return what(); }
+  // The input at fault, as its operation names it. Empty if no single one is.
+  const std::string& field() const { return field_; }
+  // The message without the command line's options, as a form shows it beside that field.
+  const std::string& plain() const { return plain_; }
+
+  // This error with that field at fault, and with other plain words if they are given.
+  Error at(std::string_view field, std::string_view plain = "") const {
+    Error blamed = *this;
+    blamed.field_ = field;
+    if (!plain.empty()) blamed.plain_ = plain;
+    return blamed;
+  }
+  // With more words that name an option of the command line. The plain message leaves them out.
+  Error with_hint(std::string_view hint) const {
+    return Error(code_, message().append(hint)).at(field_, plain_);
+  }
 
  private:
   Code code_;
+  std::string field_, plain_;
 };
 
 inline Error invalid(const std::string& message) { return {Code::invalid, message}; }
@@ -49,6 +68,11 @@ class [[nodiscard]] Result {
   }
   T value() && {
     require();
+    return std::get<0>(std::move(state_));
+  }
+  // As value(), with that field at fault if there is none.
+  T value_of(std::string_view field) && {
+    if (!*this) throw error().at(field);
     return std::get<0>(std::move(state_));
   }
   const T& operator*() const& { return value(); }

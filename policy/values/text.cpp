@@ -25,6 +25,16 @@ int base64_digit(char c) {
 
 }  // namespace
 
+std::string TextPart::join(std::initializer_list<TextPart> parts) {
+  std::string out;
+  for (const auto& part : parts) {
+    if (part.type == characters) out += part.text;
+    if (part.type == signed_number) out += std::to_string(static_cast<std::int64_t>(part.number));
+    if (part.type == unsigned_number) out += std::to_string(part.number);
+  }
+  return out;
+}
+
 std::string lower(std::string_view text) {
   std::string out(text);
   for (char& c : out) c = lower_char(c);

@@ -12,20 +12,32 @@
 namespace postern {
 
 using Strings = std::vector<std::string>;
+constexpr auto npos = std::string_view::npos;
+
+// What cat() takes. It is joined out of line, which keeps each of thousands of calls small.
+struct TextPart {
+  template <class Part>
+  TextPart(const Part& part) {
+    if constexpr (std::is_same_v<Part, char>) {
+      text = {&part, 1};
+    } else if constexpr (std::is_integral_v<Part>) {
+      number = static_cast<std::uint64_t>(part);
+      type = std::is_signed_v<Part> ? signed_number : unsigned_number;
+    } else {
+      text = part;
+    }
+  }
+  static std::string join(std::initializer_list<TextPart> parts);
+
+  std::string_view text;
+  std::uint64_t number = 0;
+  enum { characters, signed_number, unsigned_number } type = characters;
+};
 
 // Joins strings, characters and integers.
 template <class... Parts>
 std::string cat(const Parts&... parts) {
-  std::string out;
-  const auto add = [&out]<class Part>(const Part& part) {
-    if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
-      out += std::to_string(part);
-    } else {
-      out += part;
-    }
-  };
-  (add(parts), ...);
-  return out;
+  return TextPart::join({parts...});
 }
 
 template <class Range, class Value>

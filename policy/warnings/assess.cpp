@@ -12,8 +12,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 // The header in lower case, without comments and quoted strings (RFC 8601 section 2.2): both may
 // hold text that the sender chose. If one is never closed, nothing is dropped.
 std::string without_comments(std::string_view header) {
@@ -76,11 +74,11 @@ void check_dmarc(Report& report, const OriginalMail& original) {
   const auto mail = cat("The mail being ", original.forwarded ? "forwarded" : "answered");
   const auto from = shown_address(original.mail.from);
   if (contains(results, "fail")) {
-    report.add(original.forwarded ? Level::caution : Level::danger, "dmarc_fail",
+    report.add(original.forwarded ? Severity::caution : Severity::danger, "dmarc_fail",
                cat(mail, " failed your provider's DMARC check, so it may not be from ", from, "."));
   } else if (contains(results, "temperror") || contains(results, "permerror")) {
     report.add(
-        Level::note, "dmarc_error",
+        Severity::note, "dmarc_error",
         cat(mail, " names ", from, " as its sender, and your provider could not check that."));
   }
 }
@@ -98,7 +96,7 @@ void check_reply_to(Report& report, const OriginalMail& original) {
     }
   }
   if (others.empty()) return;
-  report.add(to_stranger ? Level::caution : Level::note, "reply_to",
+  report.add(to_stranger ? Severity::caution : Severity::note, "reply_to",
              cat("The mail being answered is from ", shown_address(original.mail.from),
                  ", but its Reply-To sends answers to ", first_few(std::move(others)), "."));
 }
@@ -119,7 +117,7 @@ void check_thread(Report& report) {
   const bool own = contains(report.facts.own_addresses, last.from);
   const bool forward = report.facts.original && report.facts.original->forwarded;
   report.add(
-      forward ? Level::note : Level::caution, "thread_moved",
+      forward ? Severity::note : Severity::caution, "thread_moved",
       cat("The thread has moved on: it has ", counted(std::ssize(newer), "newer mail"),
           newer.size() > 1 ? ", the last from " : ", from ", own ? "you" : shown_address(last.from),
           ' ', ago(last.date, report.facts.now), "."));
@@ -190,7 +188,7 @@ void check_duplicates(Report& report) {
   if (!twin) return;
   Strings people;
   for (const auto address : twin->recipients) people.push_back(shown_address(address));
-  report.add(same_people ? Level::caution : Level::note, "duplicate",
+  report.add(same_people ? Severity::caution : Severity::note, "duplicate",
              cat("Nearly the same mail, ", excerpt(twin->subject),
                  twin->waiting ? ", is already waiting to go to " : ", went to ",
                  first_few(std::move(people)),
@@ -243,10 +241,6 @@ std::string first_few(Strings items) {
   const auto unlisted = items.size() > kNamed + 1 ? items.size() - kNamed : 0;
   items.resize(items.size() - unlisted);
   return listed(std::move(items), "and", unlisted);
-}
-
-std::string_view level_name(Level level) {
-  return level == Level::danger ? "danger" : level == Level::caution ? "caution" : "note";
 }
 
 bool passed_dmarc(Views authentication_results, std::string_view domain) {

@@ -10,8 +10,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 // Whether the quotation only goes back to people who have it.
 bool quotation_is_old_news(const Report& report) {
   for (std::size_t i = 0; i < report.standings.size() && report.facts.original; ++i) {
@@ -32,7 +30,7 @@ void check_sensitive(Report& report) {
       if (!seen.insert(one.value.substr(0, 128)).second) continue;
       const auto count = ++named[key ? 1 : 0];
       if (count > kNamed + 1) continue;
-      const auto level = old_news ? Level::note : key ? Level::danger : Level::caution;
+      const auto level = old_news ? Severity::note : key ? Severity::danger : Severity::caution;
       report.add(level, key ? "key" : "card_number",
                  count > kNamed
                      ? cat(place, " holds more ", key ? "keys." : "card numbers.")
@@ -108,9 +106,9 @@ void check_invisibles(Report& report) {
   if (found.count == 0) return;
   std::string example;
   append_character(example, found.example);
-  const auto level = written ? (found.deceptive ? Level::danger : Level::caution)
-                     : found.deceptive && !quotation_is_old_news(report) ? Level::caution
-                                                                         : Level::note;
+  const auto level = written ? (found.deceptive ? Severity::danger : Severity::caution)
+                     : found.deceptive && !quotation_is_old_news(report) ? Severity::caution
+                                                                         : Severity::note;
   report.add(
       level, "invisible",
       cat(written || !original ? "The mail holds " : "What is taken from the original holds ",
@@ -130,7 +128,7 @@ void check_padding(Report& report) {
     gap = c == '\n' ? gap + kLineWidth : c == '\t' ? gap + 8 : space || c == '\r' ? gap + 1 : 0;
   }
   if (words.empty()) return;
-  report.add(Level::caution, "padding",
+  report.add(Severity::caution, "padding",
              cat("The text goes on after a long blank stretch, with ", excerpt(words), "."));
 }
 
@@ -177,7 +175,7 @@ void check_missing_attachment(Report& report) {
     promised = promised || (said && !has_phrase(sentence, kDenials));
   }
   const bool forward = facts.original && facts.original->forwarded;
-  report.add(promised && !forward ? Level::caution : Level::note, "missing_attachment",
+  report.add(promised && !forward ? Severity::caution : Severity::note, "missing_attachment",
              "The text speaks of an attachment, but the mail has none.");
 }
 

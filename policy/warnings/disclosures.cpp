@@ -43,7 +43,7 @@ constexpr auto kFolded = [] {
 }();
 unsigned char folded(char c) { return kFolded[static_cast<unsigned char>(c)]; }
 
-struct Span {
+struct Stretch {
   std::size_t begin = 0;
   std::size_t end = 0;
   std::size_t size() const { return end - begin; }
@@ -51,7 +51,7 @@ struct Span {
 
 struct Match {
   const SeenMail* mail;
-  Span span;
+  Stretch span;
 };
 
 // The agent's words, indexed at every position.
@@ -89,13 +89,13 @@ class Passages {
     }
   }
 
-  std::string_view text(Span span) const {
+  std::string_view text(Stretch span) const {
     const auto begin = offsets_[span.begin];
     return std::string_view(text_).substr(begin, offsets_[span.end - 1] + 1 - begin);
   }
 
   // The span without the parts of words and the punctuation at its ends.
-  std::string_view whole_words(Span span) const {
+  std::string_view whole_words(Stretch span) const {
     const auto inside_word = [&](std::size_t at) {
       const auto c = byte_at(text_, offsets_[at]);
       return (c & 0xC0) == 0x80 ||
@@ -125,9 +125,9 @@ class Passages {
   }
 
   // The common stretch around two positions, and where it ends in the source.
-  std::pair<Span, std::size_t> extend(std::string_view source, std::size_t at,
-                                      std::size_t ours) const {
-    Span span{ours, ours};
+  std::pair<Stretch, std::size_t> extend(std::string_view source, std::size_t at,
+                                         std::size_t ours) const {
+    Stretch span{ours, ours};
     auto end = at;
     for (; end < source.size() && span.end < letters_.size(); ++end) {
       const auto c = folded(source[end]);
@@ -172,22 +172,22 @@ bool is_telling(std::string_view passage) {
 }
 
 // The longest stretch of `span` outside `covered`, which is sorted and without overlaps.
-Span longest_outside(Span span, const std::vector<Span>& covered) {
-  Span best;
+Stretch longest_outside(Stretch span, const std::vector<Stretch>& covered) {
+  Stretch best;
   auto next = std::partition_point(covered.begin(), covered.end(),
-                                   [&](Span other) { return other.end <= span.begin; });
+                                   [&](Stretch other) { return other.end <= span.begin; });
   for (; span.begin < span.end; span.begin = (next++)->end) {
     const bool last = next == covered.end() || next->begin >= span.end;
-    const Span gap{span.begin, last ? span.end : std::max(span.begin, next->begin)};
+    const Stretch gap{span.begin, last ? span.end : std::max(span.begin, next->begin)};
     if (gap.size() > best.size()) best = gap;
     if (last) break;
   }
   return best;
 }
 
-std::vector<Span> merged(std::vector<Span> spans) {
-  std::sort(spans.begin(), spans.end(), [](Span a, Span b) { return a.begin < b.begin; });
-  std::vector<Span> out;
+std::vector<Stretch> merged(std::vector<Stretch> spans) {
+  std::sort(spans.begin(), spans.end(), [](Stretch a, Stretch b) { return a.begin < b.begin; });
+  std::vector<Stretch> out;
   for (const auto span : spans) {
     if (out.empty() || span.begin > out.back().end) out.push_back(span);
     out.back().end = std::max(out.back().end, span.end);
@@ -207,7 +207,7 @@ struct Outsiders {
     stranger = stranger || !report.standings[recipient].known;
     from_text = from_text || report.standings[recipient].from_text;
   }
-  Level level() const { return stranger ? Level::danger : Level::caution; }
+  Severity level() const { return stranger ? Severity::danger : Severity::caution; }
   std::string were_not_on_it() const {
     return cat(", which ", first_few(addresses), addresses.size() == 1 ? " was" : " were",
                " not on.");
@@ -232,7 +232,7 @@ Outsiders outsiders_of(const Report& report, const SeenMail& mail) {
 
 struct Copy {
   const SeenMail* mail;
-  Span span;
+  Stretch span;
   Outsiders outsiders;
 };
 
@@ -241,7 +241,7 @@ void add_copies(const Report& report, std::size_t recipient, const Passages& pas
                 const std::vector<Match>& matches, std::vector<Copy>& copies) {
   const auto& original = report.facts.original;
   const bool carried = report.carries_original();
-  std::vector<Span> covered;
+  std::vector<Stretch> covered;
   std::vector<const Match*> unseen;
   for (const auto& match : matches) {
     // check_original reports on the original as a whole.
@@ -308,8 +308,10 @@ void check_passages(Report& report) {
 
 // A forward is meant for someone new, so it weighs less than the same text passed on unannounced,
 // unless a mail's text named the recipient: that is how an injected order looks.
-Level forward_level(const Outsiders& outsiders) {
-  return outsiders.from_text ? Level::danger : outsiders.stranger ? Level::caution : Level::note;
+Severity forward_level(const Outsiders& outsiders) {
+  return outsiders.from_text  ? Severity::danger
+         : outsiders.stranger ? Severity::caution
+                              : Severity::note;
 }
 
 void check_original(Report& report) {
@@ -326,7 +328,7 @@ void check_attachments(Report& report) {
   const auto& original = report.facts.original;
   for (const auto& file : report.facts.mail.attachments) {
     if (!file.source) {
-      report.add(Level::note, "agent_attachment",
+      report.add(Severity::note, "agent_attachment",
                  cat("The agent supplied the file ", excerpt(file.filename), " (origin unknown)."));
       continue;
     }

@@ -14,7 +14,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 using Parts = FamiliarAddresses::Parts;
 
 // Mailboxes that every organisation has (RFC 2142 and custom).

@@ -10,7 +10,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t kNamedLinks = 5;
 
 struct Origin {
@@ -98,24 +97,24 @@ FamiliarAddresses familiar_addresses(const SendFacts& facts) {
 }
 
 // The level, and what sets the two apart.
-std::pair<Level, std::string_view> weigh(Likeness likeness, const Standing& standing) {
+std::pair<Severity, std::string_view> weigh(Likeness likeness, const Standing& standing) {
   switch (likeness) {
     case Likeness::confusable:
-      return {Level::danger, "it has other letters that look the same"};
+      return {Severity::danger, "it has other letters that look the same"};
     case Likeness::embedded:
-      return {Level::danger, "its domain only contains that one's name"};
+      return {Severity::danger, "its domain only contains that one's name"};
     case Likeness::twin:
-      return {Level::danger, "its domain is a different one"};
+      return {Severity::danger, "its domain is a different one"};
     case Likeness::near_domain:
-      return {Level::caution, "its domain is a different one"};
+      return {Severity::caution, "its domain is a different one"};
     case Likeness::near_local:
-      return {Level::caution, "it differs before the @"};
+      return {Severity::caution, "it differs before the @"};
     case Likeness::same_name:
-      return {Level::caution, "it is at another domain"};
+      return {Severity::caution, "it is at another domain"};
     case Likeness::same_short:  // Many people share a first name.
-      return {standing.on_original ? Level::note : Level::caution, "it is at another domain"};
+      return {standing.on_original ? Severity::note : Severity::caution, "it is at another domain"};
     default:
-      return {Level::note, "its domain has another ending"};
+      return {Severity::note, "its domain has another ending"};
   }
 }
 
@@ -140,7 +139,7 @@ std::string check_likeness(Report& report, std::string_view address, const Stand
                         ? shown_address(address)
                         : cat(shown_address(address), " (", shown_address(readable), ")");
   if (nearest.likeness < Likeness::confusable && mixes_scripts(address)) {
-    report.add(Level::danger, "mixed_scripts",
+    report.add(Severity::danger, "mixed_scripts",
                cat(name, " mixes alphabets within a word, as forged addresses do."));
   }
   if (nearest.likeness == Likeness::none) return {};
@@ -148,7 +147,7 @@ std::string check_likeness(Report& report, std::string_view address, const Stand
   const auto other = shown_address(nearest.address);
   report.add(level, "lookalike",
              cat(name, " resembles ", other, ", ", whose, ", but ", difference, "."));
-  return level == Level::note ? "" : cat("; resembles ", other);
+  return level == Severity::note ? "" : cat("; resembles ", other);
 }
 
 void check_name(Report& report, const OutgoingRecipient& to) {
@@ -157,7 +156,7 @@ void check_name(Report& report, const OutgoingRecipient& to) {
     const auto domain = to.name.substr(at, to.name.find(' ', at) - at);
     if (is_alphanumeric(byte_at(to.name, at - 1)) && domain.find('.') != npos &&
         !stands_at(to.name, at, to.address) && !stands_at(to.name, at, readable)) {
-      report.add(Level::caution, "misleading_name",
+      report.add(Severity::caution, "misleading_name",
                  cat("The name ", excerpt(to.name), " shows another address than ",
                      shown_address(to.address), ", where the mail goes."));
       return;
@@ -169,11 +168,11 @@ void warn_of_stranger(Report& report, std::string_view address, std::string_view
                       const Origin& origin) {
   const auto start = cat("You have never written to ", shown_address(address));
   if (!place.empty()) {
-    report.add(Level::note, "new_recipient", cat(start, ", ", place, "."));
+    report.add(Severity::note, "new_recipient", cat(start, ", ", place, "."));
   } else if (origin.mail) {
-    report.add(Level::caution, "new_recipient", cat(start, ", ", describe_origin(origin), "."));
+    report.add(Severity::caution, "new_recipient", cat(start, ", ", describe_origin(origin), "."));
   } else {
-    report.add(Level::caution, "new_recipient",
+    report.add(Severity::caution, "new_recipient",
                cat(start, " (origin unknown: it is in no mail that this agent read)."));
   }
 }
@@ -211,23 +210,23 @@ std::vector<UsedLink> trace_links(const SendFacts& facts) {
   return links;
 }
 
-Level weigh(const UsedLink& used, const Report& report) {
+Severity weigh(const UsedLink& used, const Report& report) {
   constexpr std::size_t kPlainLink = 60;
   const auto& facts = report.facts;
   if (!used.origin) {
     // A link that the agent made up can carry what it read to whoever serves that link.
     const bool roomy = used.link.size() > kPlainLink || used.link.find_first_of("?@") != npos;
-    return roomy ? Level::caution : Level::note;
+    return roomy ? Severity::caution : Severity::note;
   }
   const auto from = used.origin->from;
   if (contains(facts.own_addresses, from) || contains(facts.known_addresses, from)) {
-    return Level::note;
+    return Severity::note;
   }
   for (std::size_t i = 0; i < report.standings.size(); ++i) {
     if (!report.has_seen(i, *used.origin) && !report.standings[i].on_original)
-      return Level::caution;
+      return Severity::caution;
   }
-  return Level::note;
+  return Severity::note;
 }
 
 }  // namespace
@@ -270,7 +269,7 @@ void check_recipients(Report& report) {
 }
 
 void check_links(Report& report) {
-  std::vector<std::pair<Level, UsedLink>> links;
+  std::vector<std::pair<Severity, UsedLink>> links;
   for (const auto& used : trace_links(report.facts)) links.emplace_back(weigh(used, report), used);
   std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) { return a.first > b.first; });
   const auto named = std::min(links.size(), kNamedLinks);

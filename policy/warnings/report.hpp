@@ -23,7 +23,7 @@ struct Report {
   std::vector<Standing> standings;  // One for each recipient, filled by check_recipients.
   Assessment assessment;
 
-  void add(Level level, std::string_view code, std::string text) {
+  void add(Severity level, std::string_view code, std::string text) {
     assessment.warnings.push_back({level, std::string(code), std::move(text)});
   }
   // Whether the mail carries the original's text, as a quotation or a forward.

@@ -11,8 +11,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 struct KeyFormat {
   std::string_view prefix;
   std::size_t least;  // Characters after the prefix.

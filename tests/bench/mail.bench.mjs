@@ -1,10 +1,10 @@
 // Postern beside its peers on one Dovecot, and beside itself on a mailbox ten times as large.
 import assert from "node:assert/strict";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { Home } from "../e2e/support/home.mjs";
 import { mail } from "../e2e/support/mail.mjs";
 import { connect } from "../e2e/support/mcp.mjs";
-import { POSTERN, output } from "../e2e/support/process.mjs";
+import { besidePostern, output } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
 import {
   NO_LIMITS,
@@ -123,7 +123,7 @@ async function newMailDelay({ owner, agent }) {
 async function policyCosts({ owner, client: open }) {
   const scoped = await connect(await owner.agent(SCOPED), { transport: "stdio" });
   const rows = [];
-  const { decide_us } = JSON.parse(await output(join(dirname(POSTERN), "decide_bench"), []));
+  const { decide_us } = JSON.parse(await output(besidePostern("decide_bench"), []));
   rows.push([
     "a decision: 10 recipients, 1,000 entries",
     `${figure(decide_us)} µs`,

@@ -1,7 +1,14 @@
 // `postern run`: what is inside, what is not, and how long it lasts.
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { chmodSync, copyFileSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  readFileSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
@@ -9,7 +16,16 @@ import { Agent } from "./support/agent.mjs";
 import { FREE_PORTS } from "./support/home.mjs";
 import { mail } from "./support/mail.mjs";
 import { ModelServer } from "./support/model.mjs";
-import { POSTERN, ROOT, output, run, start, tempFolder, until } from "./support/process.mjs";
+import {
+  POSTERN,
+  besidePostern,
+  ROOT,
+  output,
+  run,
+  start,
+  tempFolder,
+  until,
+} from "./support/process.mjs";
 import { folderWith, runArguments, startOnTerminal, startRun } from "./support/runs.mjs";
 import { World } from "./support/world.mjs";
 
@@ -105,17 +121,33 @@ async function assertConfined(t, postern, user) {
   });
 }
 
-function copyOfPrograms(names = ["postern", "postern-sandbox", "postern-inside"]) {
+function copyOfPrograms(helpers = ["postern-sandbox", "postern-inside"]) {
   const folder = tempFolder();
-  for (const name of names) {
-    copyFileSync(join(dirname(POSTERN), name), join(folder, name));
-    chmodSync(join(folder, name), 0o755);
+  for (const path of ["bin/postern", ...helpers.map((name) => `libexec/postern/${name}`)]) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    copyFileSync(besidePostern(`../${path}`), join(folder, path));
+    chmodSync(join(folder, path), 0o755);
   }
-  return join(folder, "postern");
+  return join(folder, "bin/postern");
 }
 
 test("a probe reaches the gateway and the model, and nothing that was planted", (t) =>
   assertConfined(t, [POSTERN], owner));
+
+test("no other program of the same user can read the gateway's memory", async (t) => {
+  const user = process.getuid() === 0 ? ["setpriv", "--reuid=65534"] : [];
+  const [folder, program] = [tempFolder(), copyOfPrograms()];
+  chmodSync(folder, 0o777);
+  const postern = [...user, program, "--home", join(folder, "home")];
+  await output("env", [...postern, "init"]);
+  const server = start("env", [...postern, "serve", ...FREE_PORTS]);
+  const other = start("env", [...user, "sh", "-c", "echo started; exec sleep 600"]);
+  t.after(() => other.child.kill() && server.child.kill() && server.ended);
+  await until("both run", () => server.out.includes("Dashboard") && other.out);
+  const peek = ({ child }) => run("env", [...user, "head", "-c1", `/proc/${child.pid}/environ`]);
+  assert.equal((await peek(other)).code, 0);
+  assert.match((await peek(server)).err, /Permission denied/);
+});
 
 const onlyAsRoot = { skip: process.getuid() !== 0 && "every other test is an ordinary user's" };
 test("an ordinary user's sandbox holds as root's does", onlyAsRoot, async (t) => {
@@ -207,7 +239,7 @@ os.execv(sys.argv[2], sys.argv[2:])`;
       ["-c", without, "unshare", copyOfPrograms(), ...args],
       /user namespaces.*deploy\/apparmor/,
     ],
-    [copyOfPrograms(["postern"]), args, /postern-sandbox is missing.*Install it beside/],
+    [copyOfPrograms([]), args, /postern-sandbox is missing.*Install it beside/],
   ];
   for (const [program, words, remedy] of cases) {
     const { code, out, err } = await run(program, words);

@@ -313,7 +313,7 @@ test("a service of the same name gets nothing that was meant for the old one", a
   await owner.ok(["pause"]);
   await owner.approve(approved.action_id);
   // As if the dispatcher had it in hand at that moment, where a removal cannot withdraw it.
-  await home.sql(`UPDATE actions SET account_id = 0 WHERE id = '${approved.action_id}'`);
+  await home.sql(`UPDATE actions SET upstream_id = 0 WHERE id = '${approved.action_id}'`);
   const { err } = await home.run(["service", "remove", "tracker", "--user", owner.name]);
   assert.match(err, /withdrew 1 waiting request/);
   await register(fresh);

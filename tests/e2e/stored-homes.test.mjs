@@ -16,6 +16,14 @@ import { Owner } from "./support/world.mjs";
 const FOLDER = join(ROOT, "tests/data/homes");
 const archives = readdirSync(FOLDER).filter((name) => name.endsWith(".tar.gz"));
 
+// Every column, foreign key, index and trigger, however the statements that made them were laid out.
+const SCHEMA = `
+  SELECT t.name, c.* FROM sqlite_schema t, pragma_table_xinfo(t.name) c ORDER BY 1, 2;
+  SELECT t.name, k."from", k."table", k.on_delete
+    FROM sqlite_schema t, pragma_foreign_key_list(t.name) k ORDER BY 1, 2;
+  SELECT name, replace(replace(sql, char(10), ''), ' ', '') FROM sqlite_schema
+    WHERE type <> 'table' ORDER BY 1`;
+
 /** Of `now`, what `then` has too: a later version may add fields. */
 function within(now, then) {
   if (typeof then !== "object" || !then || !now) return now;
@@ -56,6 +64,7 @@ for (const archive of archives) {
       assert.deepEqual(within(now, then), then, args.join(" "));
     }
     await home.ok(["audit", "verify", "--head", facts.head]);
+    assert.equal(await home.sql(SCHEMA), await (await Home.make()).sql(SCHEMA));
 
     const [lab, service] = [await Lab.start(facts.mailPassword), await Service.start()];
     await service.stop();

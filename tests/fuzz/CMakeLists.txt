@@ -2,9 +2,10 @@ pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET pugixml libical icu-i18n libfi
 
 if(NOT POSTERN_FUZZ)
   # Never linked. It is here so that the compiler's warnings and clang-tidy see these files.
-  postern_sources(sources . support)
+  # Each program's file defines parsers(), so only their support is a batch.
+  postern_sources(sources .)
   add_library(fuzz_sources OBJECT ${sources})
-  target_link_libraries(fuzz_sources PRIVATE postern_values PkgConfig::fuzzed)
+  postern_target(fuzz_sources BATCHES support NEEDS postern_values PkgConfig::fuzzed)
   return()
 endif()
 
@@ -18,14 +19,15 @@ set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/fi
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone
           connectors/oauth/flows
-          gateway/base/crypto gateway/calendar/wording
-          gateway/identity/webauthn gateway/mirror/names
-          gateway/mirror/terms gateway/model/usage gateway/notices/timing gateway/sandbox/changes
-          gateway/sandbox/diff gateway/sandbox/screen gateway/sandbox/tree gateway/services/call
-          gateway/services/card gateway/services/response gateway/store/settings
-          gateway/support/edit_script gateway/support/hosts gateway/support/hours gateway/support/word_diff
-          gateway/support/zones gateway/tools/arguments
-          web/http web/pages/url web/server/wire)
+          gateway/base/crypto gateway/base/edit_script gateway/base/hosts gateway/base/hours
+          gateway/base/settings gateway/base/word_diff gateway/base/zones
+          gateway/core/identity/webauthn gateway/features/calendar/wording
+          gateway/features/http/call gateway/features/http/card gateway/features/http/response
+          gateway/features/mail/mirror/store/names gateway/features/mail/mirror/store/terms
+          gateway/features/models/usage gateway/features/notices/timing
+          gateway/features/registry/arguments gateway/features/runs/diff
+          gateway/features/runs/sandbox/changes gateway/features/runs/sandbox/screen
+          gateway/features/runs/sandbox/tree web/http web/markup/url web/server/wire)
 list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/)
 list(TRANSFORM files REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 postern_sources(sources ${folders})
@@ -49,8 +51,9 @@ foreach(source IN LISTS programs)
   target_link_libraries(${name}_parsers PUBLIC fuzzed)
   target_precompile_headers(${name}_parsers REUSE_FROM fuzzed)
   add_executable(fuzz-${name})
+  set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(fuzz-${name} PRIVATE ${name}_parsers)
 endforeach()
 # Only this one opens files.
-target_sources(backup_parsers PRIVATE ${PROJECT_SOURCE_DIR}/gateway/upkeep/archive.cpp
-                                      ${PROJECT_SOURCE_DIR}/gateway/support/files.cpp)
+target_sources(backup_parsers PRIVATE ${PROJECT_SOURCE_DIR}/gateway/features/upkeep/archive.cpp
+                                      ${PROJECT_SOURCE_DIR}/gateway/base/files.cpp)

@@ -9,6 +9,7 @@
 #include "gateway/features/runs/sandbox/changes.hpp"
 #include "gateway/features/runs/sandbox/screen.hpp"
 #include "policy/model.hpp"
+#include "policy/values/json.hpp"
 #include "policy/warnings.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 

@@ -1,12 +1,14 @@
 // What strangers put in events, the edits that agents ask for, and the worker's answers.
+#include <libical/ical.h>
+
 #include "connectors/graph/calendar/pattern.hpp"
 #include "connectors/ical/wire/wire.hpp"
 #include "connectors/ical/worker/tasks.hpp"
 #include "connectors/ical/worker/zones.hpp"
+#include "connectors/mime/reader/text/visible.hpp"
 #include "gateway/features/calendar/wording.hpp"
+#include "policy/values/unicode.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
-
-#include <libical/ical.h>
 
 namespace postern::fuzz {
 namespace {
@@ -55,6 +57,11 @@ std::string series(std::string_view rule) {
 }
 
 void rule(std::string_view text) { events(series(text)); }
+
+void invitation(std::string_view text) {
+  require(is_utf8(calendar_to_text(repair_utf8(mime::unfold_calendar(text)))),
+          "an event gives UTF-8");
+}
 
 // The fields are the object, a digit for each choice, a title and a rule.
 void edit(std::string_view text) {
@@ -118,6 +125,7 @@ std::vector<Parser> parsers() {
       {"rule", rule, "e2e/calendar.test.mjs",
        "FREQ=MONTHLY;INTERVAL=2;BYDAY=MO;BYSETPOS=1;WKST=SU;UNTIL=20270101T000000Z"},
       {"edit", edit, "cases/calendar/*.ics", fields({weekly, "112520", "Review", ""})},
+      {"invitation", invitation, "cases/calendar/*.ics"},
       {"question", question, "", wire::encode(wire::Question{{kZone}, Edit{.title = "Review"}})},
       {"answer", reading_answer, "", encoded(reading_of(weekly))},
       {"edit-answer", edit_answer, "", encoded(Edited{.notices = {{"REQUEST", {"a"}}}})},

@@ -2,7 +2,6 @@
 #include "connectors/mime/compose.hpp"
 #include "connectors/mime/html_body.hpp"
 #include "connectors/mime/parser.hpp"
-#include "connectors/mime/reader/calendar.hpp"
 #include "connectors/mime/reader/containers.hpp"
 #include "connectors/mime/reader/html/html.hpp"
 #include "connectors/mime/reader/html/twin.hpp"
@@ -125,10 +124,6 @@ void container(std::string_view bytes) {
   require(!winmail || (is_utf8(winmail->text) && is_utf8(winmail->html)), "TNEF gives UTF-8");
 }
 
-void invitation(std::string_view text) {
-  require(is_utf8(calendar_to_text(repair_utf8(unfold_calendar(text)))), "an event gives UTF-8");
-}
-
 void quotes(std::string_view text) {
   Strings texts;
   while (!text.empty()) texts.push_back(repair_utf8(take_field(text)));
@@ -180,7 +175,6 @@ std::vector<Parser> parsers() {
        "@media screen{p.b>b,#a{color:rgb(9,9,9)!important}}"},
       {"container", container,
        "cases/mail/tnef*.eml cases/mail/smime*.eml unit/connectors/mime/reading*"},
-      {"invitation", invitation, "cases/calendar/*.ics"},
       {"quotes", quotes, "unit/connectors/mime/writing*",
        fields({"Shall we meet?\nAna", "Yes.\n\nOn Monday, Ana wrote:\n> Shall we meet?\n> Ana"})},
       {"secrets", secrets, "data/secrets/*.txt unit/policy/secrets*"},

@@ -219,7 +219,8 @@ void scrubbed(std::string_view text) {
 void response(std::string_view script) {
   play(cat('\n', script));
   attempt([] {
-    const auto stored = cleaned(http::Client::to_url("")->send({}), kSecret, 1 << 16);
+    const auto stored =
+        cleaned(http::Client::to_url("")->send({}), policy::Scrubber(kSecret), 1 << 16);
     require(is_utf8(stored.body), "an agent gets UTF-8");
     require((stored.headers + stored.body).find(kSecret) == std::string::npos, "and no secret");
   });

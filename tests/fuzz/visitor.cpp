@@ -5,7 +5,7 @@
 #include "gateway/base/hosts.hpp"
 #include "gateway/core/identity/webauthn.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
-#include "web/pages/url.hpp"
+#include "web/markup/url.hpp"
 #include "web/server/wire.hpp"
 
 namespace postern::fuzz {

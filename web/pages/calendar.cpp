@@ -1,14 +1,14 @@
 // Titles, places, names and descriptions come from an agent or a stranger. They stay text, and
 // nothing of an event that would be written is folded or cut.
+#include "web/views/calendar.hpp"
 #include "policy/values/text.hpp"
-#include "web/pages/contents.hpp"
 #include "web/pages/mail.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {
 namespace {
 
-constexpr int kHour = 60;
+constexpr int kMinutesInHour = 60;
 constexpr int kStep = 5;  // Minutes.
 constexpr int kShortestBlock = 30;
 constexpr std::size_t kMostLanes = 3;
@@ -123,12 +123,13 @@ Html blocks(const std::vector<AgendaView::Entry>& timed, int first, int last) {
 }
 
 Html day_picture(const AgendaView& day) {
-  int first = 9 * kHour;
-  int last = 17 * kHour;
+  int first = 9 * kMinutesInHour;
+  int last = 17 * kMinutesInHour;
   for (const auto& entry : day.entries) {
     if (entry.all_day || entry.role == "other") continue;
-    first = std::min(first, std::max(0, entry.start / kHour - 1) * kHour);
-    last = std::max(last, std::min(24, (entry.end + kHour - 1) / kHour + 1) * kHour);
+    first = std::min(first, std::max(0, entry.start / kMinutesInHour - 1) * kMinutesInHour);
+    last = std::max(
+        last, std::min(24, (entry.end + kMinutesInHour - 1) / kMinutesInHour + 1) * kMinutesInHour);
   }
   Html whole_day;
   std::vector<AgendaView::Entry> timed;
@@ -143,7 +144,7 @@ Html day_picture(const AgendaView& day) {
     }
   }
   Html hours;
-  for (int hour = first / kHour; hour < last / kHour; ++hour) {
+  for (int hour = first / kMinutesInHour; hour < last / kMinutesInHour; ++hour) {
     hours.add("<li>{}</li>", cat(hour / 10, hour % 10, ":00"));
   }
   if (!whole_day.empty()) whole_day = html(R"(<ul class="all-day">{}</ul>)", whole_day);

@@ -4,8 +4,8 @@
 
 #include <set>
 
+#include "policy/values/enums.hpp"
 #include "policy/values/text.hpp"
-#include "web/pages/contents.hpp"
 #include "web/pages/edit.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/mail.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t kLeadingWarnings = 3;
 
-const MailCard* mail_of(const CardView& view) { return std::get_if<MailCard>(&view.content); }
+const MailCard* mail_of(const CardView& view) { return view.content.get_if<MailCard>(); }
 
 bool is_under_way(const ItemView& item) {
   return item.state == "approved" || item.state == "sending";
@@ -24,11 +24,10 @@ bool is_under_way(const ItemView& item) {
 
 // In Postern's voice, so a mail's subject has no place here.
 Html heading(const Frame& frame, const CardView& view) {
-  ItemView item = view.item;
-  std::string_view kind = item.draft ? "Draft" : kind_name(item);
+  const ItemView& item = view.item;
+  std::string_view kind = item.draft ? "Draft" : item.labels.name;
   Html byline = long_time(frame, item.created);
   if (const MailCard* mail = mail_of(view)) {
-    item.only_filed = mail->only_filed;
     if (mail->original || mail->original_missing) kind = mail->forwards ? "Forward" : "Reply";
     byline.add(R"( · account <bdi class="account">{}</bdi>)", mail->account);
   }
@@ -39,8 +38,9 @@ Html heading(const Frame& frame, const CardView& view) {
 }
 
 Html warning(const Warning& given) {
-  static constexpr std::array kWords{"Note", "Caution", "Danger"};
-  const char* word = kWords.at(static_cast<std::size_t>(given.level));
+  static constexpr std::pair<Severity, const char*> kWords[] = {
+      {Severity::note, "Note"}, {Severity::caution, "Caution"}, {Severity::danger, "Danger"}};
+  const char* word = value_for(kWords, given.level);
   return html(R"(<li class="warning {}"><strong>{}</strong> <span>{}</span></li>)", lower(word),
               word, given.text);
 }
@@ -192,19 +192,6 @@ Html outcome(const Frame& frame, const CardView& view) {
               item.state == "failed" ? "danger" : "calm", head, details);
 }
 
-Html content_of(const Frame& frame, const CardView& view, const MailCard& mail) {
-  Html parts = outgoing_mail(mail, url_of(frame, view.item));
-  if (mail.forwards) parts += original_mail(frame, mail, url_of(frame, view.item));
-  return parts;
-}
-
-Html content_of(const Frame& /*frame*/, const CardView& view, const PlainCard& plain) {
-  Html items;
-  for (const auto& line : plain.lines) items.add("<li>{}</li>", line);
-  return html(R"(<section class="request"><h3>{}</h3><ul>{}</ul></section>)",
-              title_of(view.item.title), items);
-}
-
 std::size_t count_recipients(const MailCard& mail) {
   std::set<std::string_view> addresses;
   for (const auto* group : {&mail.to, &mail.cc, &mail.bcc}) {
@@ -216,13 +203,16 @@ std::size_t count_recipients(const MailCard& mail) {
 // Each names its consequence. Empty if there is nothing that could be approved.
 Html approve_buttons(const CardView& view) {
   if (view.digest.empty()) return {};
-  if (view.item.kind == "permission") {
-    return html(
-        R"(<button class="primary" data-focus="a" name="span" value="hour">Allow for 1 hour</button>
-<button name="span" value="token">Allow until the token ends</button>)");
+  Html choices;
+  for (const auto& [value, label] : view.choices) {
+    choices +=
+        choices.empty()
+            ? html(R"(<button class="primary" data-focus="a" name="span" value="{}">{}</button>)",
+                   value, label)
+            : html(R"( <button name="span" value="{}">{}</button>)", value, label);
   }
-  std::string label = view.item.kind == "organize" ? "Change the mailbox" : "Approve";
-  if (!view.consequence.empty()) label = view.consequence;
+  if (!choices.empty()) return choices;
+  std::string label = view.consequence.empty() ? "Approve" : view.consequence;
   if (const MailCard* mail = mail_of(view)) {
     const std::size_t count = count_recipients(*mail);
     if (count == 0) return {};
@@ -277,14 +267,26 @@ Html decision(const Frame& frame, const CardView& view) {
 
 }  // namespace
 
+Html content_of(const Frame& frame, const CardView& view, const MailCard& mail) {
+  Html parts = outgoing_mail(mail, url_of(frame, view.item));
+  if (mail.forwards) parts += original_mail(frame, mail, url_of(frame, view.item));
+  return parts;
+}
+
+Html content_of(const Frame& /*frame*/, const CardView& view, const PlainCard& plain) {
+  Html items;
+  for (const auto& line : plain.lines) items.add("<li>{}</li>", line);
+  return html(R"(<section class="request"><h3>{}</h3><ul>{}</ul></section>)",
+              title_of(view.item.title), items);
+}
+
 Html card(const Frame& frame, const CardView& view) {
   Html parts = heading(frame, view);
   parts += outcome(frame, view);
   parts += warnings(view.warnings);
   parts += voices(view);
   const MailCard* mail = mail_of(view);
-  parts += std::visit([&](const auto& content) { return content_of(frame, view, content); },
-                      view.content);
+  parts += view.content.draw(frame, view);
   if (view.edit) parts += changes(*view.edit);
   parts += decision(frame, view);
   const Html beside = mail != nullptr && !mail->forwards

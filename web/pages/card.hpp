@@ -1,7 +1,7 @@
 // The card on which the owner decides, and which later says what came of it.
 #pragma once
 
-#include "web/pages/html.hpp"
+#include "web/markup/html.hpp"
 #include "web/views/views.hpp"
 
 namespace postern::web {

@@ -1,6 +1,6 @@
 // An agent chose the paths and the lines. Nothing that would be written is folded or cut.
+#include "web/views/diff.hpp"
 #include "policy/values/text.hpp"
-#include "web/pages/contents.hpp"
 
 namespace postern::web {
 namespace {

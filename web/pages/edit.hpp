@@ -1,6 +1,6 @@
 #pragma once
 
-#include "web/pages/html.hpp"
+#include "web/markup/html.hpp"
 #include "web/views/views.hpp"
 
 namespace postern::web {

@@ -5,6 +5,7 @@
 
 #include "policy/values/text.hpp"
 #include "web/pages/responses.hpp"
+#include "web/pages/words.hpp"
 
 namespace postern::web {
 namespace {
@@ -186,6 +187,7 @@ bool Fields::wrong(const Field& field) const {
 Html Fields::notes(const Field& field) const {
   Html lines;
   if (wrong(field)) {
+    mistake_drawn_ = true;
     lines.add(R"(<p class="mistake" role="alert">{}</p>)", with_code(state_.mistake));
   } else if (field.type == "password" && !state_.mistake.empty() && !value(field.name).empty()) {
     lines.add("<small><b>Enter it again.</b> Postern never sends it back.</small>");
@@ -274,7 +276,7 @@ Html Fields::form(const Frame& frame, const LocalUrl& target, const Html& contro
                   std::string_view css_class) const {
   Html all;
   if (!state_.mistake.empty()) {
-    all = state_.field.empty()
+    all = !mistake_drawn_
               ? html(R"(<p class="mistake whole" role="alert">{}</p>)", with_code(state_.mistake))
               : html(R"(<p class="mistake whole">Nothing was saved. See the marked field.</p>)");
   }

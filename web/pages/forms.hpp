@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "policy/values/result.hpp"
 #include "web/pages/layout.hpp"
 
 namespace postern::web {
@@ -85,6 +86,11 @@ struct FormState {
   std::string mistake = {};
   std::string field = {};  // The name of the field with the mistake. If empty, the whole form's.
 
+  // What was typed, and why it was refused.
+  static FormState refused(Form typed, const Error& error) {
+    return {std::move(typed), error.field().empty() ? error.message() : error.plain(),
+            error.field()};
+  }
   int status() const { return mistake.empty() ? 200 : 400; }
 };
 
@@ -132,6 +138,8 @@ class Fields {
 
   const FormState& state_;
   std::string_view prefix_;
+  // If no control has the field at fault, the mistake stands above the form.
+  mutable bool mistake_drawn_ = false;
 };
 
 Html hidden_field(std::string_view name, std::string_view value);

@@ -1,7 +1,7 @@
 // The path, the query, the headers and the body come from an agent. They stay text, and nothing
 // that would leave is cut or shown only behind a fold.
+#include "web/views/http.hpp"
 #include "policy/values/text.hpp"
-#include "web/pages/contents.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

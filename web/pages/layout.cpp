@@ -92,12 +92,6 @@ Html brand() {
               asset_url("icon.svg"));
 }
 
-std::string_view section_name(Section section) {
-  static constexpr std::array kNames{"Queue",  "Drafts",   "History", "Hidden codes",
-                                     "Agents", "Activity", "Settings"};
-  return kNames.at(static_cast<std::size_t>(section));
-}
-
 Response session_page(const Frame& frame, std::optional<Section> section, const Html& main,
                       int status) {
   const std::string count = frame.waiting == 0 ? "" : cat('(', frame.waiting, ") ");

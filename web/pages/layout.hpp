@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "web/http.hpp"
-#include "web/pages/html.hpp"
+#include "web/markup/html.hpp"
 #include "web/views/views.hpp"
 
 namespace postern::web {
@@ -14,8 +14,6 @@ namespace postern::web {
 // sync that.
 Response document(std::string_view title, const Html& body, int status);
 Html brand();
-
-std::string_view section_name(Section section);
 
 // `main` is a whole <main id="main"> element. A page of no section is an error.
 Response session_page(const Frame& frame, std::optional<Section> section, const Html& main,

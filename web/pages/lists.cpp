@@ -32,7 +32,7 @@ Html nothing_in(Section section) {
 
 // The count stays in sight however long the first address is.
 Html addressees(const ItemView& item) {
-  if (item.recipients.empty()) return html(R"(<span class="who">{}</span>)", kind_name(item));
+  if (item.recipients.empty()) return html(R"(<span class="who">{}</span>)", item.labels.name);
   Html out = html(R"(<span class="who">{}</span>)", item.recipients.front());
   if (item.recipients.size() > 1) out.add("<b>+{}</b>", cat(item.recipients.size() - 1));
   return out;

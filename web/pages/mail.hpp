@@ -1,7 +1,7 @@
 // Mail as a card shows it.
 #pragma once
 
-#include "web/pages/html.hpp"
+#include "web/markup/html.hpp"
 #include "web/views/views.hpp"
 
 namespace postern::web {

@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "web/http.hpp"
-#include "web/pages/html.hpp"
+#include "web/markup/html.hpp"
 
 namespace postern::web {
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <ctime>
 
+#include "policy/values/enums.hpp"
 #include "policy/values/text.hpp"
 #include "policy/values/time.hpp"
 
@@ -46,16 +47,23 @@ std::string in_full(const std::tm& time) {
 
 std::string for_machines(Moment moment) { return rfc3339(from_unix(within_calendar(moment))); }
 
+struct SectionWords {
+  std::string_view name, segment;
+};
+
+constexpr std::pair<Section, SectionWords> kSections[] = {
+    {Section::queue, {"Queue", ""}},
+    {Section::drafts, {"Drafts", "drafts"}},
+    {Section::history, {"History", "history"}},
+    {Section::hidden, {"Hidden codes", "hidden"}},
+    {Section::agents, {"Agents", "agents"}},
+    {Section::activity, {"Activity", "activity"}},
+    {Section::settings, {"Settings", "settings"}}};
+
 struct StateWords {
   std::string_view label;
   std::string_view tone;
 };
-
-StateWords words_for_done(const ItemView& item) {
-  if (item.only_filed) return {"Filed, not sent", "good"};
-  if (is_mail(item)) return {"Sent", "good"};
-  return {item.kind == "permission" ? "Allowed" : "Done", "good"};
-}
 
 StateWords words_for(const ItemView& item) {
   static constexpr std::pair<std::string_view, StateWords> kStates[] = {
@@ -65,8 +73,8 @@ StateWords words_for(const ItemView& item) {
       {"unknown", {"Outcome unknown", "caution"}}, {"draft", {"Draft", "active"}},
       {"discarded", {"Discarded", "quiet"}},       {"sent", {"Passed on to be sent", "quiet"}},
       {"gone", {"No longer in Drafts", "quiet"}}};
-  if (item.state == "done") return words_for_done(item);
-  if (item.state == "sending") return {is_mail(item) ? "Sending" : "In progress", "active"};
+  if (item.state == "done") return {item.labels.done, "good"};
+  if (item.state == "sending") return {item.labels.under_way, "active"};
   for (const auto& [state, words] : kStates) {
     if (state == item.state) return words;
   }
@@ -114,16 +122,6 @@ std::string file_size(std::uint64_t bytes) {
 
 bool is_mail(const ItemView& item) { return item.kind == "mail"; }
 
-std::string_view kind_name(const ItemView& item) {
-  if (is_mail(item)) return "Mail";
-  if (item.kind == "permission") return "Permission request";
-  if (item.kind == "organize") return "Mailbox change";
-  if (item.kind == "calendar") return "Calendar change";
-  if (item.kind == "http") return "Web request";
-  if (item.kind == "files") return "File changes";
-  return item.kind;
-}
-
 Html title_of(std::string_view title) {
   if (title.empty()) return html(R"(<span class="absent">No subject</span>)");
   return html("<bdi>{}</bdi>", title);
@@ -134,10 +132,10 @@ Html state_badge(const ItemView& item) {
   return html(R"(<span class="state {}">{}</span>)", tone, label);
 }
 
+std::string_view section_name(Section section) { return value_for(kSections, section).name; }
+
 LocalUrl url_of(const Frame& frame, Section section) {
-  static constexpr std::array kSegments{"",       "drafts",   "history", "hidden",
-                                        "agents", "activity", "settings"};
-  return LocalUrl(frame.base) / kSegments.at(static_cast<std::size_t>(section));
+  return LocalUrl(frame.base) / value_for(kSections, section).segment;
 }
 
 LocalUrl url_of(const Frame& frame, const ItemView& item) {

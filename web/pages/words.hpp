@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "web/pages/html.hpp"
+#include "web/markup/html.hpp"
 #include "web/views/views.hpp"
 
 namespace postern::web {
@@ -21,8 +21,7 @@ Html time_until(const Frame& frame, Moment moment);
 std::string file_size(std::uint64_t bytes);
 
 bool is_mail(const ItemView& item);
-// "Mail", "Permission request", …
-std::string_view kind_name(const ItemView& item);
+std::string_view section_name(Section section);
 // Its subject or title, or words that say it has none.
 Html title_of(std::string_view title);
 Html state_badge(const ItemView& item);

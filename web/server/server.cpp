@@ -37,7 +37,7 @@ constexpr auto kAcceptPause = 50ms;
 // A client has this long to speak before a newer one may take its place.
 constexpr auto kGrace = 250ms;
 
-auto into(error_code& error) {
+auto error_to(error_code& error) {
   return asio::redirect_error(asio::use_awaitable_t<Executor>(), error);
 }
 
@@ -125,7 +125,8 @@ class Server::Loop {
       const int error = full ? 0 : accept_one(listener);
       if (error == 0 && displaced != nullptr) displaced->close();
       if (error == EAGAIN) {
-        co_await listener.socket.async_wait(asio::posix::descriptor_base::wait_read, into(ignored));
+        co_await listener.socket.async_wait(asio::posix::descriptor_base::wait_read,
+                                            error_to(ignored));
       } else if (full || error != 0) {
         // Out of descriptors, say. The listener stays readable, so waiting on it would spin.
         if (error != 0 && error != last_error) {
@@ -133,7 +134,7 @@ class Server::Loop {
               "Cannot accept connections for now: " + std::generic_category().message(error) + ".");
         }
         pause.expires_after(kAcceptPause);
-        co_await pause.async_wait(into(ignored));
+        co_await pause.async_wait(error_to(ignored));
       }
       last_error = error;
     }
@@ -157,13 +158,13 @@ class Server::Loop {
       const auto now = Clock::now();
       for (const auto& [id, connection] : context_.connections) connection->close_if_late(now);
       sweep_timer_.expires_after(period);
-      co_await sweep_timer_.async_wait(into(ignored));
+      co_await sweep_timer_.async_wait(error_to(ignored));
     }
     const auto end = Clock::now() + kLastWrite;
     while (!context_.connections.empty() && Clock::now() < end) {
       for (const auto& [id, connection] : context_.connections) connection->wind_up();
       sweep_timer_.expires_after(2ms);
-      co_await sweep_timer_.async_wait(into(ignored));
+      co_await sweep_timer_.async_wait(error_to(ignored));
     }
     for (const auto& [id, connection] : context_.connections) connection->close();
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "web/views/people.hpp"
+#include "web/views/views.hpp"
 
 namespace postern::web {
 
@@ -43,5 +43,7 @@ struct CalendarCard {
   std::optional<AgendaView> day;
   std::vector<ExactView> exact;
 };
+
+Html content_of(const Frame& frame, const CardView& view, const CalendarCard& content);
 
 }  // namespace postern::web

@@ -3,6 +3,7 @@
 
 #include <string>
 #include <vector>
+#include "web/views/views.hpp"
 
 namespace postern::web {
 
@@ -26,5 +27,7 @@ struct DiffCard {
   std::string folder;
   std::vector<DiffFile> files;
 };
+
+Html content_of(const Frame& frame, const CardView& view, const DiffCard& content);
 
 }  // namespace postern::web

@@ -3,6 +3,7 @@
 #include <string>
 #include <utility>
 #include <vector>
+#include "web/views/views.hpp"
 
 namespace postern::web {
 
@@ -21,5 +22,7 @@ struct HttpCard {
   std::string laid_out;  // The body for reading, if it is JSON or a form. Otherwise empty.
   int status = 0;        // Of the response, once there is one.
 };
+
+Html content_of(const Frame& frame, const CardView& view, const HttpCard& content);
 
 }  // namespace postern::web

@@ -2,16 +2,15 @@
 // were written by a stranger or an agent.
 #pragma once
 
+#include <any>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
-#include "web/views/calendar.hpp"
-#include "web/views/diff.hpp"
-#include "web/views/http.hpp"
+#include "policy/values/severity.hpp"
+#include "web/markup/html.hpp"
 #include "web/views/people.hpp"
 
 namespace postern::web {
@@ -54,9 +53,15 @@ struct PlainCard {
 };
 
 struct Warning {
-  enum class Level { note, caution, danger };
-  Level level = Level::note;
+  Severity level = Severity::note;
   std::string text;
+};
+
+// What lists and cards call a kind of action, and two of its states.
+struct KindLabels {
+  std::string_view name;
+  std::string_view under_way = "In progress";
+  std::string_view done = "Done";
 };
 
 // One line of a list.
@@ -70,7 +75,7 @@ struct ItemView {
   std::vector<std::string> recipients;
   Moment created = 0;
   Moment updated = 0;
-  bool only_filed = false;  // As in MailCard, so that a list does not call such a mail sent.
+  KindLabels labels;
 };
 
 struct StepView {
@@ -89,6 +94,45 @@ struct EditView {
   std::vector<Piece> subject, text;  // Empty where nothing changed.
 };
 
+struct Frame;
+struct CardView;
+
+// The middle of a card: any view for which a page declares content_of(frame, card, view).
+class CardContent {
+ public:
+  CardContent() = default;
+  template <class View>
+  CardContent(View view)
+      : view_(std::move(view)),
+        draw_([](const Frame& frame, const CardView& card, const std::any& held) {
+          return content_of(frame, card, std::any_cast<const View&>(held));
+        }) {}
+
+  // Null if it is another view.
+  template <class View>
+  const View* get_if() const {
+    return std::any_cast<View>(&view_);
+  }
+  // Throws if it is.
+  template <class View>
+  const View& get() const {
+    return std::any_cast<const View&>(view_);
+  }
+  Html draw(const Frame& frame, const CardView& card) const { return draw_(frame, card, view_); }
+
+ private:
+  std::any view_;
+  std::function<Html(const Frame&, const CardView&, const std::any&)> draw_;
+};
+
+Html content_of(const Frame& frame, const CardView& view, const MailCard& mail);
+Html content_of(const Frame& frame, const CardView& view, const PlainCard& plain);
+
+// One of several ways to approve.
+struct ChoiceView {
+  std::string value, label;
+};
+
 struct CardView {
   ItemView item;
   std::string digest;
@@ -100,9 +144,10 @@ struct CardView {
   std::optional<Moment> next_try;
   std::vector<Warning> warnings;  // The worst first.
   std::vector<StepView> steps;
-  std::variant<MailCard, PlainCard, CalendarCard, HttpCard, DiffCard> content;
+  CardContent content;
   bool can_undo = false;    // A finished mailbox change that can still be taken back.
   std::string consequence;  // What the approving button says, where the kind has words of its own.
+  std::vector<ChoiceView> choices;  // In its place. The first is the usual one.
   std::int64_t version = 1;
   std::optional<EditView> edit;
   std::optional<Moment> leaves;  // When an approval that can still be taken back takes effect.

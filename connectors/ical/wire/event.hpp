@@ -86,8 +86,9 @@ struct Reading {
   Strings problems;           // One for each event that is left out.
 };
 
-enum class Verb { create, update, cancel, respond };
-enum class Scope { one, following, all };
+// Held actions store these two by number.
+enum class Verb { create = 0, update = 1, cancel = 2, respond = 3 };
+enum class Scope { one = 0, following = 1, all = 2 };
 
 // A start or an end. A date is its midnight in the owner's zone.
 struct When {

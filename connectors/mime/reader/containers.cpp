@@ -52,7 +52,7 @@ enum Type : std::uint32_t {
   kString8 = 0x1E,
   kUnicode = 0x1F,
   kGuid = 0x48,
-  kBinary = 0x102,
+  kBytes = 0x102,
   kMultiple = 0x1000,
 };
 
@@ -102,8 +102,7 @@ class WinmailReader {
         in.take(16);
         in.little_endian(4) == 0 ? in.take(4) : in.counted();
       }
-      const bool varies =
-          type == kObject || type == kString8 || type == kUnicode || type == kBinary;
+      const bool varies = type == kObject || type == kString8 || type == kUnicode || type == kBytes;
       auto values = varies || type != full_type ? in.little_endian(4) : 1;
       for (; values > 0 && in.more(); --values) {
         const auto value = varies ? in.counted() : in.take(fixed_size(type));

@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "connectors/mime/reader/calendar.hpp"
 #include "connectors/mime/reader/containers.hpp"
 #include "connectors/mime/reader/html/html.hpp"
 #include "connectors/mime/reader/html/twin.hpp"
@@ -14,7 +13,6 @@
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view kBinary = "application/octet-stream";
 constexpr std::string_view kSigned = "This message is signed. The signature was not checked.";
 
@@ -303,7 +301,7 @@ std::string text_of(std::string_view bytes, std::string_view type, std::string_v
   const auto charset = parameter(content_type, "charset");
   if (type == "text/html") return html_to_text(decoded_html(bytes, charset), notes);
   if (type == "text/calendar") {
-    return calendar_to_text(visible_text(to_utf8(unfold_calendar(bytes), charset), notes));
+    return visible_text(to_utf8(unfold_calendar(bytes), charset), notes);
   }
   auto text = visible_text(to_utf8(bytes, charset), notes);
   if (!iequals(parameter(content_type, "format"), "flowed")) return text;

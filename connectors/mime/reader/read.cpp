@@ -244,7 +244,9 @@ wire::AttachmentAnswer find_attachment(const wire::RequestHead& request, std::st
       if (content.text) cut_long_text(*content.text, notes);
       content.notes = notes.all();
     }
-    return {.found = true, .content = std::move(content)};
+    return {.found = true,
+            .content = std::move(content),
+            .is_calendar = reading_type(file.about) == "text/calendar"};
   }
   return {};
 }

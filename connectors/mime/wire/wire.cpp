@@ -37,6 +37,7 @@ void pass_message(Stream& stream, Value& message) {
 template <class Stream, class Value>
 void pass_answer(Stream& stream, Value& answer) {
   stream.flag(answer.found);
+  stream.flag(answer.is_calendar);
   stream.line(answer.unreadable);
   pass_attachment(stream, answer.content.about);
   stream.list(answer.content.notes, [&](auto& note) { stream.line(note); });

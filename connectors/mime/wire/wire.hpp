@@ -28,6 +28,7 @@ enum class Task : std::uint64_t {
   attachment,
   attachment_with_text,
   pdf,
+  calendar,
 };
 
 struct RequestHead {
@@ -42,6 +43,7 @@ struct AttachmentAnswer {
   bool found = false;
   std::string unreadable;
   AttachmentContent content;
+  bool is_calendar = false;  // Its text is unfolded iCalendar.
 };
 
 // With the length in front.

@@ -13,6 +13,19 @@
 
 namespace postern {
 
+// An account's open OAuth sign-in. Only Credentials and Unsealer can get a token from it.
+class OpenSignIn {
+ public:
+  explicit operator bool() const { return bearer_ != nullptr; }
+
+ private:
+  friend class Credentials;
+  friend class Unsealer;
+  connectors::Bearer bearer_;
+};
+
+enum class MailApi { imap, graph, maildir };
+
 struct Account {
   std::int64_t id = 0;
   std::int64_t user_id = 0;
@@ -37,9 +50,11 @@ struct Account {
   bool server_files_sent = false;
   Strings vetted_hosts;  // Named in the dashboard, so they may not lead into a private network.
   std::string sealed_password;
-  connectors::Bearer bearer;  // Not stored: set while an account that signs in by OAuth is open.
+  OpenSignIn sign_in;  // Not stored: set while an account that signs in by OAuth is open.
 
-  bool can_send() const { return !smtp.empty() || !graph.empty(); }
+  MailApi api() const {
+    return !graph.empty() ? MailApi::graph : imap.empty() ? MailApi::maildir : MailApi::imap;
+  }
   bool has_calendars() const { return graph_calendars || !caldav.empty() || !ics.empty(); }
   // The address, then the aliases.
   std::vector<Address> own_addresses() const;

@@ -1,10 +1,9 @@
 #include "gateway/core/credentials/credentials.hpp"
 
-#include "connectors/oauth/session.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
+#include "gateway/core/credentials/private_hosts.hpp"
 #include "gateway/core/credentials/sign_ins.hpp"
-#include "gateway/core/egress/private_hosts.hpp"
 
 namespace postern {
 namespace {
@@ -18,17 +17,18 @@ std::string password_context(const Account& account) {
 
 std::string sign_in_context(std::int64_t account_id) { return cat("sign-in ", account_id); }
 
-std::string seal_sign_in(const Keys& keys, std::int64_t account_id,
+std::string seal_sign_in(std::string_view key, std::int64_t account_id,
                          const oauth::Registration& client, const std::string& refresh_token) {
-  return crypto::seal(keys.credentials, sign_in_context(account_id),
+  return crypto::seal(key, sign_in_context(account_id),
                       to_text(json::object{{"client_id", client.id},
                                            {"client_secret", client.secret},
                                            {"tenant", client.tenant},
                                            {"refresh_token", refresh_token}}));
 }
 
-json::object unseal_sign_in(const Keys& keys, std::int64_t account_id, const store::SignIn& row) {
-  const auto plain = crypto::unseal(keys.credentials, sign_in_context(account_id), row.sealed);
+json::object unseal_sign_in(std::string_view key, std::int64_t account_id,
+                            const store::SignIn& row) {
+  const auto plain = crypto::unseal(key, sign_in_context(account_id), row.sealed);
   if (!plain)
     throw Error(Code::unauthorized, "Sign in again. This home's key does not open the sign-in.");
   return stored_object(*plain);
@@ -39,6 +39,11 @@ oauth::Registration registration_in(const json::object& secret) {
           text_at(secret, "tenant")};
 }
 
+std::string secret_context(const Upstream& upstream) {
+  return crypto::sha256({"upstream", cat(upstream.user_id), upstream.kind, upstream.name,
+                         upstream.url, upstream.header, upstream.ca_pem});
+}
+
 std::string user_of(const Account& account) {
   return account.login.empty() ? account.address : account.login;
 }
@@ -46,15 +51,13 @@ std::string user_of(const Account& account) {
 }  // namespace
 
 void Credentials::seal_password(Account& account, std::string_view password) const {
-  account.sealed_password =
-      crypto::seal(core_.keys.credentials, password_context(account), password);
-  account.bearer = nullptr;
+  account.sealed_password = crypto::seal(key_, password_context(account), password);
+  account.sign_in = {};
 }
 
 std::string Credentials::password_of(const Account& account) const {
-  if (account.bearer) return "";
-  auto password =
-      crypto::unseal(core_.keys.credentials, password_context(account), account.sealed_password);
+  if (account.sign_in) return "";
+  auto password = crypto::unseal(key_, password_context(account), account.sealed_password);
   if (!password) {
     throw Error(Code::unauthorized,
                 cat("The account ", account.name, " has no password that this home's key opens. ",
@@ -63,31 +66,20 @@ std::string Credentials::password_of(const Account& account) const {
   return std::move(*password);
 }
 
-connectors::Login Credentials::login(const Account& account, Protocol protocol) const {
-  const auto& url = protocol == Protocol::imap ? account.imap : account.smtp;
-  const auto* provider = connectors::provider_serving(core_.settings.providers, url);
-  return {.endpoint = connectors::Endpoint::parse(protocol, url).value(),
-          .user = user_of(account),
-          .password = password_of(account),
-          .ca_pem = account.ca_pem,
-          .bearer = account.bearer,
-          .quirks = provider != nullptr ? provider->mail : connectors::MailQuirks(),
-          .locate = locate_for(core_.settings, account, url)};
+bool Credentials::is_password_of(const Account& account, std::string_view text) const {
+  return !account.sealed_password.empty() && crypto::equal(text, password_of(account));
 }
 
-connectors::DavLogin Credentials::caldav_login(const Account& account) const {
-  const auto* provider = connectors::provider_serving(core_.settings.providers, account.caldav);
-  return {.url = account.caldav,
-          .user = user_of(account),
-          .password = password_of(account),
-          .ca_pem = account.ca_pem,
-          .bearer = account.bearer,
-          .quirks = provider != nullptr ? provider->calendar : connectors::CalendarQuirks(),
-          .locate = locate_for(core_.settings, account, account.caldav)};
+void Credentials::seal_secret(Upstream& upstream, std::string_view secret) const {
+  upstream.sealed_secret =
+      secret.empty() ? "" : crypto::seal(key_, secret_context(upstream), secret);
 }
 
-connectors::GraphLogin Credentials::graph_login(const Account& account) {
-  return {account.graph, account.address, account.bearer, account.ca_pem};
+void Credentials::open_sign_in(Account& account) { account.sign_in.bearer_ = bearer_of(account); }
+
+void Credentials::use_sign_in(Account& account, oauth::Session& session) {
+  account.sign_in.bearer_ = session.bearer();
+  account.sealed_password.clear();
 }
 
 connectors::Bearer Credentials::bearer_of(const Account& account) {
@@ -97,11 +89,11 @@ connectors::Bearer Credentials::bearer_of(const Account& account) {
   const auto row = store::sign_in_of(*core_.db.read(), account.id);
   if (!row) return nullptr;
   try {
-    const auto secret = unseal_sign_in(core_.keys, account.id, *row);
+    const auto secret = unseal_sign_in(key_, account.id, *row);
     const auto client = oauth_client(core_.settings.providers, account, registration_in(secret));
     const auto save = [this, id = row->id, account_id = account.id,
                        registration = client.registration](const oauth::Saved& saved) {
-      const auto sealed = seal_sign_in(core_.keys, account_id, registration, saved.refresh_token);
+      const auto sealed = seal_sign_in(key_, account_id, registration, saved.refresh_token);
       core_.db.write([&](Tx& tx) { store::update_sign_in(tx.db, {id, sealed, saved.problem}); });
     };
     const auto session = std::make_shared<oauth::Session>(
@@ -117,7 +109,7 @@ std::optional<oauth::Registration> Credentials::registration_of(const Account& a
   const auto row = store::sign_in_of(*core_.db.read(), account.id);
   if (!row) return std::nullopt;
   try {
-    return registration_in(unseal_sign_in(core_.keys, account.id, *row));
+    return registration_in(unseal_sign_in(key_, account.id, *row));
   } catch (const Error&) {
     return oauth::Registration();
   }
@@ -126,9 +118,9 @@ std::optional<oauth::Registration> Credentials::registration_of(const Account& a
 void Credentials::replace_sign_in(Tx& tx, const Account& account, oauth::Session* session) {
   store::delete_sign_in(tx.db, account.id);
   if (session != nullptr) {
-    store::insert_sign_in(tx.db, account.id,
-                          seal_sign_in(core_.keys, account.id, session->registration(),
-                                       session->saved().refresh_token));
+    store::insert_sign_in(
+        tx.db, account.id,
+        seal_sign_in(key_, account.id, session->registration(), session->saved().refresh_token));
   }
   tx.after_commit.emplace_back([this, id = account.id] { forget(id); });
 }
@@ -143,6 +135,45 @@ void Credentials::forget(std::int64_t account_id) {
 void Credentials::stop() {
   const std::lock_guard lock(mutex_);
   for (const auto& [account_id, session] : sessions_) session->close();
+}
+
+connectors::Login Unsealer::login(const Account& account, Protocol protocol) const {
+  const auto& url = protocol == Protocol::imap ? account.imap : account.smtp;
+  const auto* provider = connectors::provider_serving(credentials_.core_.settings.providers, url);
+  return {.endpoint = connectors::Endpoint::parse(protocol, url).value(),
+          .user = user_of(account),
+          .password = credentials_.password_of(account),
+          .ca_pem = account.ca_pem,
+          .bearer = account.sign_in.bearer_,
+          .quirks = provider != nullptr ? provider->mail : connectors::MailQuirks(),
+          .locate = locate_for(credentials_.core_.settings, account, url)};
+}
+
+connectors::DavLogin Unsealer::caldav_login(const Account& account) const {
+  const auto* provider =
+      connectors::provider_serving(credentials_.core_.settings.providers, account.caldav);
+  return {.url = account.caldav,
+          .user = user_of(account),
+          .password = credentials_.password_of(account),
+          .ca_pem = account.ca_pem,
+          .bearer = account.sign_in.bearer_,
+          .quirks = provider != nullptr ? provider->calendar : connectors::CalendarQuirks(),
+          .locate = locate_for(credentials_.core_.settings, account, account.caldav)};
+}
+
+connectors::GraphLogin Unsealer::graph_login(const Account& account) const {
+  return {account.graph, account.address, account.sign_in.bearer_, account.ca_pem};
+}
+
+std::string Unsealer::secret_of(const Upstream& upstream) const {
+  if (upstream.sealed_secret.empty()) return "";
+  auto secret = crypto::unseal(credentials_.key_, secret_context(upstream), upstream.sealed_secret);
+  if (!secret) {
+    throw Error(Code::denied,
+                cat("The ", upstream.kind, ' ', upstream.name, " has no secret that ",
+                    "this home's key opens. Its owner must remove it and add it again."));
+  }
+  return std::move(*secret);
 }
 
 }  // namespace postern

@@ -1,36 +1,34 @@
-// How accounts are let in at their servers. The only place that unseals their secrets.
+// The secrets with which Postern logs in for its users. Any feature that is handed Credentials can
+// store one. Only the egress can read one.
 #pragma once
 
 #include <map>
-#include <memory>
 #include <mutex>
 
 #include "connectors/calendar/source.hpp"
 #include "connectors/endpoint.hpp"
 #include "connectors/graph/login.hpp"
+#include "connectors/oauth/session.hpp"
 #include "gateway/core/core.hpp"
 #include "gateway/core/credentials/accounts.hpp"
+#include "gateway/core/credentials/upstreams.hpp"
 
 namespace postern {
 
-namespace connectors::oauth {
-class Session;
-struct Registration;
-}  // namespace connectors::oauth
-
 class Credentials {
  public:
-  explicit Credentials(Core& core) : core_(core) {}
+  Credentials(Core& core, std::string key) : core_(core), key_(std::move(key)) {}
   ~Credentials() { stop(); }
 
   void seal_password(Account& account, std::string_view password) const;
-  // What these give holds on to nothing of the gateway.
-  connectors::Login login(const Account& account, connectors::Protocol protocol) const;
-  connectors::DavLogin caldav_login(const Account& account) const;
-  static connectors::GraphLogin graph_login(const Account& account);
+  bool is_password_of(const Account& account, std::string_view text) const;
+  // The seal covers the URL and the header, so a row that was edited gives no secret.
+  void seal_secret(Upstream& upstream, std::string_view secret) const;
 
-  // Of a stored account. Empty if it logs in by password.
-  connectors::Bearer bearer_of(const Account& account);
+  // Opens a stored account's sign-in, if it has one.
+  void open_sign_in(Account& account);
+  // Gives the account a sign-in that is not stored yet, in the place of its password.
+  static void use_sign_in(Account& account, connectors::oauth::Session& session);
   // The client with which it signed in.
   std::optional<connectors::oauth::Registration> registration_of(const Account& account) const;
   // Stores a new sign-in in the place of any other. Without one, the account has none afterwards.
@@ -40,11 +38,31 @@ class Credentials {
   void stop();
 
  private:
+  friend class Unsealer;
+
   std::string password_of(const Account& account) const;
+  connectors::Bearer bearer_of(const Account& account);
 
   Core& core_;
+  const std::string key_;
   std::mutex mutex_;
   std::map<std::int64_t, std::shared_ptr<connectors::oauth::Session>> sessions_;
+};
+
+// Reads those secrets. What it gives holds on to nothing of the gateway.
+class Unsealer {
+ public:
+  connectors::Login login(const Account& account, connectors::Protocol protocol) const;
+  connectors::DavLogin caldav_login(const Account& account) const;
+  connectors::GraphLogin graph_login(const Account& account) const;
+  // The value of its header, or nothing if it has no secret.
+  std::string secret_of(const Upstream& upstream) const;
+
+ private:
+  friend class Egress;
+  explicit Unsealer(const Credentials& credentials) : credentials_(credentials) {}
+
+  const Credentials& credentials_;
 };
 
 }  // namespace postern

@@ -1,7 +1,5 @@
 #include "gateway/core/credentials/oauth_client.hpp"
 
-#include "gateway/features/accounts/options.hpp"
-
 namespace postern {
 
 connectors::oauth::Client oauth_client(const connectors::Providers& providers,
@@ -17,7 +15,7 @@ connectors::oauth::Client oauth_client(const connectors::Providers& providers,
   const auto located = [&](const std::string& url) {
     return connectors::filled(url, "{tenant}", tenant);
   };
-  auto needed = account.graph.empty() ? service.imap_scopes : service.graph_scopes;
+  auto needed = account.api() == MailApi::graph ? service.graph_scopes : service.imap_scopes;
   const auto need = [&](const Strings& more) {
     needed.insert(needed.end(), more.begin(), more.end());
   };
@@ -32,6 +30,15 @@ connectors::oauth::Client oauth_client(const connectors::Providers& providers,
           .registration = std::move(registration),
           .needed = std::move(needed),
           .also_asked = service.other_scopes};
+}
+
+const connectors::Provider& require_provider(const connectors::Providers& providers,
+                                             std::string_view id) {
+  if (const auto* provider = connectors::provider_named(providers, id)) return *provider;
+  Strings ids;
+  ids.reserve(providers.size());
+  for (const auto& provider : providers) ids.push_back(provider.id);
+  throw invalid(cat("There is no provider ", in_quotes(id), ". ", suggestion(id, ids)));
 }
 
 void require_own_servers(const connectors::Providers& providers, const Account& account) {

@@ -14,4 +14,8 @@ connectors::oauth::Client oauth_client(const connectors::Providers& providers,
 // A token opens the whole mailbox, so it goes to its provider's servers alone. Throws `invalid`.
 void require_own_servers(const connectors::Providers& providers, const Account& account);
 
+// Throws `invalid` for an id that is no provider's.
+const connectors::Provider& require_provider(const connectors::Providers& providers,
+                                             std::string_view id);
+
 }  // namespace postern

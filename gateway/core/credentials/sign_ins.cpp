@@ -1,17 +1,6 @@
 #include "gateway/core/credentials/sign_ins.hpp"
 
-#include "gateway/core/state/schema.hpp"
-
 namespace postern {
-
-constinit const sql::Literal kSignInTables = R"sql(
-CREATE TABLE sign_ins (
-  id INTEGER PRIMARY KEY AUTOINCREMENT,
-  account_id INTEGER NOT NULL UNIQUE REFERENCES accounts ON DELETE CASCADE,
-  secret BLOB NOT NULL,  -- sealed
-  problem TEXT NOT NULL
-) STRICT;
-)sql";
 
 namespace store {
 

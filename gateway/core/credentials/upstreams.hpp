@@ -1,4 +1,4 @@
-// HTTP services and model vendors with their sealed secrets, and what services answered.
+// HTTP services and model vendors, with their sealed secrets.
 #pragma once
 
 #include <optional>
@@ -26,15 +26,6 @@ struct Upstream {
   std::string sealed_secret;  // Empty if it has none.
 };
 
-// The secret is already taken out of it.
-struct StoredResponse {
-  int status = 0;
-  std::string headers;  // A JSON object.
-  bool binary = false;  // The body is then base64.
-  std::int64_t size = 0;
-  std::string body;  // When read, only the part that was asked for.
-};
-
 namespace store {
 
 std::vector<Upstream> upstreams(sql::Connection& db, std::int64_t user_id, std::string_view kind);
@@ -42,13 +33,6 @@ std::optional<Upstream> upstream_by_name(sql::Connection& db, std::int64_t user_
                                          std::string_view kind, std::string_view name);
 std::int64_t insert_upstream(sql::Connection& db, const Upstream& upstream);
 void delete_upstream(sql::Connection& db, std::int64_t id);
-
-void insert_response(sql::Connection& db, std::string_view action_id,
-                     const StoredResponse& response, Time now);
-std::optional<StoredResponse> response_of(sql::Connection& db, std::string_view action_id,
-                                          std::int64_t offset, std::int64_t length);
-// Forgets the responses from before that time, and each user's oldest beyond that many bytes.
-void forget_responses(sql::Connection& db, Time before, std::int64_t bytes);
 
 }  // namespace store
 }  // namespace postern

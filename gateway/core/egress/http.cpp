@@ -1,33 +1,24 @@
+// The exits to services and model vendors, whose connections stay open between requests.
 // The URL is the owner's. The addresses behind its name are from whoever controls that name.
-#include "gateway/core/egress/http.hpp"
-
-#include "connectors/net/dial.hpp"
 #include "connectors/net/url.hpp"
 #include "connectors/net/zone.hpp"
-#include "gateway/base/crypto.hpp"
+#include "gateway/core/egress/egress.hpp"
 
 namespace postern {
 namespace {
 
 constexpr std::size_t kMostIdle = 32;
 
-std::string sealing_context(const Upstream& upstream) {
-  return crypto::sha256({"upstream", cat(upstream.user_id), upstream.kind, upstream.name,
-                         upstream.url, upstream.header, upstream.ca_pem});
-}
-
 }  // namespace
 
-Upstreams::Upstreams(Core& core) : core_(core), resolver_(net::resolve) {}
-
-void Upstreams::set_own_listeners(const Strings& urls) {
+void Egress::set_own_listeners(const Strings& urls) {
   for (const auto& text : urls) {
     own_ports_.push_back(net::Url::parse(text, "http://localhost:7420").value().port_or_default());
   }
 }
 
-Strings Upstreams::locate(const std::string& host, std::uint16_t port, bool may_be_local,
-                          net::Deadline deadline, const net::Signal* cancel) const {
+Strings Egress::locate(const std::string& host, std::uint16_t port, bool may_be_local,
+                       net::Deadline deadline, const net::Signal* cancel) const {
   const auto own_listener = [&] {
     return Error(Code::denied, cat(net::peer_name(host, port), " is this gateway itself, which no ",
                                    "service or model may be. Check the URL's host and port."));
@@ -52,24 +43,7 @@ Strings Upstreams::locate(const std::string& host, std::uint16_t port, bool may_
   return addresses;
 }
 
-void Upstreams::seal_secret(Upstream& upstream, std::string_view secret) const {
-  upstream.sealed_secret =
-      secret.empty() ? "" : crypto::seal(core_.keys.credentials, sealing_context(upstream), secret);
-}
-
-std::string Upstreams::secret_of(const Upstream& upstream) const {
-  if (upstream.sealed_secret.empty()) return "";
-  auto secret =
-      crypto::unseal(core_.keys.credentials, sealing_context(upstream), upstream.sealed_secret);
-  if (!secret) {
-    throw Error(Code::denied,
-                cat("The ", upstream.kind, ' ', upstream.name, " has no secret that ",
-                    "this home's key opens. Its owner must remove it and add it again."));
-  }
-  return std::move(*secret);
-}
-
-std::unique_ptr<http::Client> Upstreams::client_for(const Upstream& upstream, Seconds max_idle) {
+std::unique_ptr<http::Client> Egress::client_for(const Upstream& upstream, Seconds max_idle) {
   {
     const std::lock_guard lock(mutex_);
     const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const Idle& idle) {
@@ -89,8 +63,8 @@ std::unique_ptr<http::Client> Upstreams::client_for(const Upstream& upstream, Se
       });
 }
 
-http::Response Upstreams::send(const Upstream& upstream, http::Request request, Seconds max_idle) {
-  if (auto secret = secret_of(upstream); !secret.empty()) {
+http::Response Egress::send(const Upstream& upstream, http::Request request, Seconds max_idle) {
+  if (auto secret = secrets_.secret_of(upstream); !secret.empty()) {
     request.headers.emplace_back(upstream.header, std::move(secret));
   }
   auto client = client_for(upstream, max_idle);
@@ -101,7 +75,17 @@ http::Response Upstreams::send(const Upstream& upstream, http::Request request, 
   return response;
 }
 
-void Upstreams::close_connections(std::int64_t user_id) {
+http::Response Egress::call_service(const ApprovedStep& /*step*/, const Upstream& service,
+                                    http::Request request, Seconds max_idle) {
+  return send(service, std::move(request), max_idle);
+}
+
+http::Response Egress::call_model(const Upstream& vendor, http::Request request, Seconds max_idle) {
+  if (vendor.kind != Upstream::kModel) throw std::logic_error("a service needs an approved step");
+  return send(vendor, std::move(request), max_idle);
+}
+
+void Egress::close_connections(std::int64_t user_id) {
   const std::lock_guard lock(mutex_);
   idle_.remove_if([&](const Idle& idle) { return idle.user_id == user_id; });
 }

@@ -77,4 +77,12 @@ void Quota::spend(Tx& tx, const Caller& caller, Time now, int amount) const {
   }
 }
 
+void spend_budgets(Tx& tx, const Caller& caller, const std::vector<policy::Budget>& budgets,
+                   Time now) {
+  for (std::size_t i = 0; i < caller.chain.size(); ++i) {
+    const auto& budget = budgets.at(i);
+    Quota{budget.name, "requests", {budget.per_day}}.spend(tx, {.chain = {caller.chain[i]}}, now);
+  }
+}
+
 }  // namespace postern

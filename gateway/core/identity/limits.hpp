@@ -8,6 +8,7 @@
 
 #include "gateway/core/core.hpp"
 #include "gateway/core/identity/caller.hpp"
+#include "policy/budget.hpp"
 
 namespace postern {
 
@@ -49,5 +50,10 @@ struct Quota {
   void require(sql::Connection& db, const Caller& caller, Time now, int amount = 1) const;
   void spend(Tx& tx, const Caller& caller, Time now, int amount = 1) const;
 };
+
+// Counts one request to a service or a model against each token of the chain, under that token's
+// own budget. Throws `limited`.
+void spend_budgets(Tx& tx, const Caller& caller, const std::vector<policy::Budget>& budgets,
+                   Time now);
 
 }  // namespace postern

@@ -1,16 +1,16 @@
 #include "gateway/core/identity/logins.hpp"
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/base/names.hpp"
+#include "gateway/base/fields.hpp"
 #include "gateway/base/zones.hpp"
-#include "gateway/core/identity/passkeys.hpp"
+#include "gateway/core/identity/passkey_store.hpp"
 
 namespace postern {
 namespace {
 
 constexpr int kFreeAttempts = 5;
 constexpr Seconds kFirstWait{10};
-constexpr Seconds kLongestWait = std::chrono::minutes(15);
+constexpr Seconds kLongestLockout = std::chrono::minutes(15);
 constexpr std::size_t kRecoveryCodes = 8;
 
 // 100 bits to copy by hand: "7kq2m-x0d4h-…", without the letters that look like digits.
@@ -50,9 +50,6 @@ User new_user(std::string name) {
           .working_hours = "Mon-Fri 09:00-17:00"};
 }
 
-Logins::Logins(Core& core) : core_(core), passkeys_(std::make_unique<Passkeys>(core)) {}
-Logins::~Logins() = default;
-
 // An attempt counts as a failure until it succeeds, so guesses made at once gain nothing.
 void Logins::count_attempt(const std::string& name) {
   const auto now = core_.now();
@@ -62,7 +59,7 @@ void Logins::count_attempt(const std::string& name) {
   auto& failures = failures_[name];
   if (failures.count >= kFreeAttempts) {
     const auto doublings = std::min(failures.count - kFreeAttempts, 10);
-    const auto next = failures.last + std::min(kFirstWait * (1 << doublings), kLongestWait);
+    const auto next = failures.last + std::min(kFirstWait * (1 << doublings), kLongestLockout);
     if (now < next) {
       throw Error(Code::limited, cat("Too many wrong passwords. Try again in ",
                                      describe_duration(next - now), "."));
@@ -111,7 +108,7 @@ void Logins::change_password(const User& user, std::string_view password,
 }
 
 std::string Logins::code_hash(const User& user, std::string_view code) const {
-  return crypto::hmac(core_.keys.sessions, {"recovery code", cat(user.id), plain_code(code)});
+  return crypto::hmac(key_, {"recovery code", cat(user.id), plain_code(code)});
 }
 
 Strings Logins::make_recovery_codes(Tx& tx, const User& user) {
@@ -206,7 +203,7 @@ void Logins::close_session(const User& user, const SessionSecrets& secrets) {
 }
 
 std::string Logins::csrf_token(const SessionSecrets& secrets) const {
-  return hex(crypto::hmac(core_.keys.sessions, {secrets.cookie, secrets.key}));
+  return hex(crypto::hmac(key_, {secrets.cookie, secrets.key}));
 }
 
 }  // namespace postern

@@ -7,8 +7,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "gateway/core/core.hpp"
-#include "gateway/core/identity/users.hpp"
+#include "gateway/core/identity/passkeys.hpp"
 
 namespace postern {
 
@@ -19,12 +18,10 @@ struct SessionSecrets {
   std::string key;
 };
 
-class Passkeys;
-
 class Logins {
  public:
-  explicit Logins(Core& core);
-  ~Logins();
+  // `key` signs sessions' forms and recovery codes.
+  Logins(Core& core, const std::string& key) : core_(core), key_(key), passkeys_(core, key) {}
 
   // Throws `unauthorized`, the same for a wrong name as for a wrong password, or `limited` after
   // too many failures. `place` is for the audit log.
@@ -53,7 +50,7 @@ class Logins {
   std::string csrf_token(const SessionSecrets& secrets) const;
   static std::string session_hash(const SessionSecrets& secrets);
 
-  Passkeys& passkeys() { return *passkeys_; }
+  Passkeys& passkeys() { return passkeys_; }
 
  private:
   struct Failures {
@@ -64,7 +61,8 @@ class Logins {
   std::string code_hash(const User& user, std::string_view code) const;
 
   Core& core_;
-  const std::unique_ptr<Passkeys> passkeys_;
+  const std::string key_;
+  Passkeys passkeys_;
   std::mutex mutex_;
   std::unordered_map<std::string, Failures> failures_;
   std::string first_secret_;

@@ -1,41 +1,10 @@
 #include "gateway/core/identity/passkey_store.hpp"
 
-#include "gateway/base/rows.hpp"
-#include "gateway/core/state/schema.hpp"
-
 #define SELECT_PASSKEYS                                                                        \
   "SELECT id, user_id, name, host, credential, algorithm, public_key, counter, created, used " \
   "FROM passkeys "
 
 namespace postern {
-
-constinit const sql::Literal kProofTables = R"sql(
-ALTER TABLE sessions ADD COLUMN method TEXT NOT NULL DEFAULT 'password';
-ALTER TABLE sessions ADD COLUMN browser TEXT NOT NULL DEFAULT '';
-
-CREATE TABLE passkeys (
-  id TEXT PRIMARY KEY,
-  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
-  name TEXT NOT NULL,
-  host TEXT NOT NULL,
-  credential BLOB NOT NULL UNIQUE,
-  algorithm INTEGER NOT NULL,  -- as COSE numbers it
-  public_key BLOB NOT NULL,
-  counter INTEGER NOT NULL,
-  created INTEGER NOT NULL,
-  used INTEGER
-) STRICT;
-
-CREATE TABLE passkey_approvers (
-  user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE
-) STRICT;
-
-CREATE TABLE recovery_codes (
-  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
-  hash BLOB NOT NULL,
-  PRIMARY KEY (user_id, hash)
-) STRICT, WITHOUT ROWID;
-)sql";
 
 namespace store {
 namespace {

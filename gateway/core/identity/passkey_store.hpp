@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gateway/base/sqlite.hpp"
+#include "gateway/core/identity/passkeys.hpp"
 
 namespace postern {
 

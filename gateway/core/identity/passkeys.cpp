@@ -13,7 +13,8 @@ Error denied(const std::string& why) { return {Code::denied, why}; }
 
 }  // namespace
 
-Passkeys::Passkeys(Core& core) : core_(core), key_(crypto::random_bytes(32)) {}
+Passkeys::Passkeys(Core& core, std::string key)
+    : core_(core), handle_key_(std::move(key)), key_(crypto::random_bytes(32)) {}
 
 std::string Passkeys::signed_challenge(std::string_view expires, std::string_view nonce,
                                        const Occasion& occasion) const {
@@ -43,7 +44,7 @@ void Passkeys::spend(const std::string& challenge, const Occasion& occasion) {
 }
 
 std::string Passkeys::handle_of(const User& user) const {
-  return crypto::hmac(core_.keys.sessions, {"passkey user", cat(user.id)});
+  return crypto::hmac(handle_key_, {"passkey user", cat(user.id)});
 }
 
 User Passkeys::verify(const User* expected, const Occasion& occasion, std::string_view answer) {
@@ -64,7 +65,7 @@ User Passkeys::verify(const User* expected, const Occasion& occasion, std::strin
                             {passkey->id}});
   };
   try {
-    const auto checked = webauthn::check(given, webauthn::Ceremony::get, site_.origins);
+    const auto checked = webauthn::check(given, webauthn::Ceremony::get, core_.site.origins);
     spend(checked.challenge, occasion);
     core_.db.write([&](Tx& tx) {
       if (!store::use_passkey(tx.db, passkey->id, checked.counter, core_.now())) {
@@ -84,13 +85,18 @@ User Passkeys::verify(const User* expected, const Occasion& occasion, std::strin
 User Passkeys::log_in(std::string_view answer) { return verify(nullptr, kLogin, answer); }
 
 void Passkeys::confirm(const User& user, const Occasion& occasion, std::string_view answer) {
+  if (answer.empty()) {
+    throw denied(
+        "This needs your passkey, so nothing was done. Open the page again, in a browser that runs "
+        "its script.");
+  }
   verify(&user, occasion, answer);
 }
 
 void Passkeys::add(const User& user, const Occasion& occasion, std::string_view answer,
                    std::string name) {
   const auto given = webauthn::Answer::parse(answer);
-  const auto checked = webauthn::check(given, webauthn::Ceremony::create, site_.origins);
+  const auto checked = webauthn::check(given, webauthn::Ceremony::create, core_.site.origins);
   Passkey passkey{.id = crypto::random_id("key_"),
                   .user_id = user.id,
                   .name = std::move(name),
@@ -127,12 +133,6 @@ void Passkeys::remove(const User& user, std::string_view id) {
 
 bool approves_by_passkey(Core& core, const User& user) {
   return store::approves_by_passkey(*core.db.read(), user.id);
-}
-
-void require_password_approves(Core& core, const User& user) {
-  if (!approves_by_passkey(core, user)) return;
-  throw Error(Code::denied, cat(user.name, " approves only with a passkey, so a password cannot. ",
-                                "Approve it in the dashboard."));
 }
 
 }  // namespace postern

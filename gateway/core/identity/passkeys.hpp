@@ -5,9 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "gateway/base/hosts.hpp"
 #include "gateway/core/core.hpp"
-#include "gateway/core/identity/passkey_store.hpp"
 #include "gateway/core/identity/users.hpp"
 
 namespace postern {
@@ -23,11 +21,8 @@ class Passkeys {
   static constexpr Occasion kLogin{"", "login"};
   static constexpr Seconds kChallengeLife = std::chrono::minutes(5);
 
-  explicit Passkeys(Core& core);
-
-  // `serve` says it once, before any request. Until then no origin is the dashboard's.
-  void serve_at(Site site) { site_ = std::move(site); }
-  const Site& site() const { return site_; }
+  // `key` makes the handles by which authenticators know users.
+  Passkeys(Core& core, std::string key);
 
   // Text that ends in the purpose. It is good once, for a few minutes, in this process.
   std::string challenge(const Occasion& occasion) const;
@@ -48,7 +43,7 @@ class Passkeys {
   User verify(const User* expected, const Occasion& occasion, std::string_view answer);
 
   Core& core_;
-  Site site_;
+  const std::string handle_key_;
   // Nothing is kept of a challenge until it is answered, so asking for many displaces none.
   const std::string key_;
   std::mutex mutex_;
@@ -56,7 +51,5 @@ class Passkeys {
 };
 
 bool approves_by_passkey(Core& core, const User& user);
-// Throws `denied` where a password does not approve.
-void require_password_approves(Core& core, const User& user);
 
 }  // namespace postern

@@ -1,7 +1,5 @@
 #include "gateway/core/identity/token_store.hpp"
 
-#include "gateway/base/rows.hpp"
-
 #define SELECT_TOKENS                                                                   \
   "SELECT id, user_id, parent_id, name, grant_json, first_accounts, created, expires, " \
   "revoked, rate_clock, run_id, confinement FROM tokens "
@@ -12,7 +10,7 @@ namespace {
 Token read_token(const sql::Rows& row) {
   return {row.integer(0),
           row.integer(1),
-          row.is_null(2) ? std::nullopt : std::optional(row.integer(2)),
+          row.optional_integer(2),
           row.text(3),
           row.text(4),
           unpack(row.view(5)),
@@ -20,7 +18,7 @@ Token read_token(const sql::Rows& row) {
           row.optional_time(7),
           row.optional_time(8),
           row.integer(9),
-          row.is_null(10) ? std::nullopt : std::optional(row.integer(10)),
+          row.optional_integer(10),
           row.text(11)};
 }
 

@@ -4,9 +4,8 @@
 #include <span>
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/base/names.hpp"
+#include "gateway/base/fields.hpp"
 #include "gateway/core/credentials/accounts.hpp"
-#include "gateway/features/automation/store.hpp"
 
 namespace postern {
 namespace {
@@ -99,8 +98,8 @@ Tokens::Made Tokens::create(Tx& tx, const User& user, const std::string& name,
                             policy::Grant grant) {
   require_plain_name("a token", name);
   if (store::token_by_name(tx.db, user.id, name)) {
-    throw Error(Code::conflict, cat(user.name, " already has a token named ", in_quotes(name),
-                                    ". Choose another name, or update or revoke that one."));
+    throw name_taken(cat(user.name, " already has a token named ", in_quotes(name),
+                         ". Choose another name, or update or revoke that one."));
   }
   const auto accounts = account_names(tx.db, user);
   fix_accounts(grant, accounts, accounts);
@@ -191,7 +190,7 @@ std::vector<std::int64_t> Tokens::revoke(Tx& tx, const User& user, std::string_v
     ids.push_back(token.id);
     // The runs of an automation are many, and fall with their parent.
     if (token.run_id && ids.size() > 1) continue;
-    store::delete_automation(tx.db, token.id);
+
     token.revoked = core_.now();
     store::update_token(tx.db, token);
     core_.audit.append(tx, {user.name, token.name, "token.revoked", "allow"});

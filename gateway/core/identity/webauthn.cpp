@@ -14,7 +14,6 @@
 #include <memory>
 #include <tuple>
 
-#include "gateway/base/hosts.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern::webauthn {

@@ -7,7 +7,6 @@
 #include <string_view>
 
 #include "gateway/core/identity/passkey_store.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::webauthn {
 

@@ -1,29 +1,27 @@
 #include "gateway/core/outbox/actions.hpp"
 
-#include <array>
-
-#include "gateway/base/rows.hpp"
-
 #define SELECT_ACTIONS                                                                         \
   "SELECT number, a.id, a.user_id, token_id, root_id, kind, account_id, by_owner, reason, "    \
   "why_held, a.created, a.expires, state, a.version, approved_digest, choice, note, problem, " \
   "updated, not_before, dispatched, attempts, change, u.name, t.name, digest, title, "         \
-  "recipients FROM actions a CROSS JOIN users u ON u.id = a.user_id "                          \
+  "recipients, upstream_id, standing_id FROM actions a "                                       \
+  "CROSS JOIN users u ON u.id = a.user_id "                                                    \
   "CROSS JOIN tokens t ON t.id = token_id "                                                    \
   "CROSS JOIN action_versions v ON v.action = number AND v.version = a.version "
 
 namespace postern {
 namespace {
 
-// In the order of their enums.
-constexpr std::array<std::string_view, 9> kStates = {
-    "held", "approved", "sending", "done", "rejected", "withdrawn", "expired", "failed", "unknown"};
-constexpr std::array<std::string_view, 5> kStepStates = {"waiting", "running", "committed", "done",
-                                                         "failed"};
-
-std::string_view step_state_name(StepState state) {
-  return kStepStates.at(static_cast<std::size_t>(state));
-}
+constexpr std::pair<State, std::string_view> kStates[] = {
+    {State::held, "held"},       {State::approved, "approved"}, {State::sending, "sending"},
+    {State::done, "done"},       {State::rejected, "rejected"}, {State::withdrawn, "withdrawn"},
+    {State::expired, "expired"}, {State::failed, "failed"},     {State::unknown, "unknown"}};
+constexpr std::pair<StepState, std::string_view> kStepStates[] = {
+    {StepState::waiting, "waiting"},
+    {StepState::running, "running"},
+    {StepState::committed, "committed"},
+    {StepState::done, "done"},
+    {StepState::failed, "failed"}};
 
 Action read_action(const sql::Rows& row) {
   return {row.integer(0),
@@ -53,13 +51,15 @@ Action read_action(const sql::Rows& row) {
           row.text(24),
           row.text(25),
           row.text(26),
-          store::unpack(row.view(27))};
+          store::unpack(row.view(27)),
+          row.integer(28),
+          row.text(29)};
 }
 
 Step read_step(const sql::Rows& row) {
-  const auto* state = std::find(kStepStates.begin(), kStepStates.end(), row.view(2));
-  if (state == kStepStates.end()) throw sql::Failure("a step has a state that is none");
-  return {row.text(0), row.integer(1) != 0, static_cast<StepState>(state - kStepStates.begin())};
+  const auto state = enum_for(kStepStates, row.view(2));
+  if (!state) throw sql::corruption("a step has a state that is none");
+  return {row.text(0), row.integer(1) != 0, *state};
 }
 
 void insert_version(sql::Connection& db, std::int64_t number, const Action& action,
@@ -75,15 +75,17 @@ void insert_version(sql::Connection& db, std::int64_t number, const Action& acti
 
 }  // namespace
 
-std::string_view state_name(State state) { return kStates.at(static_cast<std::size_t>(state)); }
-Strings state_names() { return {kStates.begin(), kStates.end()}; }
+std::string_view state_name(State state) { return value_for(kStates, state); }
+
+Strings state_names() {
+  Strings names;
+  for (const auto& [state, name] : kStates) names.emplace_back(name);
+  return names;
+}
 
 State state_named(std::string_view name) {
-  const auto* found = std::find(kStates.begin(), kStates.end(), name);
-  if (found == kStates.end()) {
-    throw invalid(cat(in_quotes(name), " is not a state. ", suggestion(name, state_names())));
-  }
-  return static_cast<State>(found - kStates.begin());
+  if (const auto state = enum_for(kStates, name)) return *state;
+  throw invalid(cat(in_quotes(name), " is not a state. ", suggestion(name, state_names())));
 }
 
 namespace store {
@@ -131,11 +133,11 @@ void insert_action(sql::Connection& db, const Action& action, const Content& con
                    std::string_view request_hash) {
   db.run(
       "INSERT INTO actions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', '', "
-      "?, ?, NULL, 0, ?)",
+      "?, ?, NULL, 0, ?, ?, '')",
       action.id, action.user_id, action.token_id, action.root_id, action.kind, action.account_id,
       action.by_owner, sql::Blob{request_hash}, action.reason, action.why_held, action.created,
       action.expires, state_name(action.state), action.version, action.approved_digest,
-      action.updated, action.not_before, next_change(db, action));
+      action.updated, action.not_before, next_change(db, action), action.upstream_id);
   insert_version(db, db.last_id(), action, content);
 }
 
@@ -148,11 +150,12 @@ void add_version(sql::Connection& db, Action& action, const Content& content) {
 bool update_action(sql::Connection& db, const Action& action, State from) {
   return db.run(
              "UPDATE actions SET state = ?, approved_digest = ?, choice = ?, note = ?, "
-             "problem = ?, updated = ?, not_before = ?, dispatched = ?, attempts = ?, change = ? "
-             "WHERE number = ? AND state = ? AND version = ?",
+             "problem = ?, updated = ?, not_before = ?, dispatched = ?, attempts = ?, change = ?, "
+             "standing_id = ? WHERE number = ? AND state = ? AND version = ?",
              state_name(action.state), action.approved_digest, action.choice, action.note,
              action.problem, action.updated, action.not_before, action.dispatched, action.attempts,
-             next_change(db, action), action.number, state_name(from), action.version) == 1;
+             next_change(db, action), action.standing_id, action.number, state_name(from),
+             action.version) == 1;
 }
 
 bool update_step(sql::Connection& db, const Action& action, std::size_t position, StepState from,
@@ -160,8 +163,8 @@ bool update_step(sql::Connection& db, const Action& action, std::size_t position
   return db.run(
              "UPDATE action_steps SET state = ? "
              "WHERE action = ? AND version = ? AND position = ? AND state = ?",
-             step_state_name(to), action.number, action.version, position,
-             step_state_name(from)) == 1;
+             value_for(kStepStates, to), action.number, action.version, position,
+             value_for(kStepStates, from)) == 1;
 }
 
 std::optional<Action> unfinished_action(sql::Connection& db, std::int64_t token_id,
@@ -177,8 +180,8 @@ std::vector<Action> token_actions(sql::Connection& db, std::int64_t token_id,
                                   std::size_t limit) {
   // The index keeps each state's actions in order.
   std::vector<std::int64_t> numbers;
-  for (const auto name : kStates) {
-    if (state && name != state_name(*state)) continue;
+  for (const auto& [each, name] : kStates) {
+    if (state && each != *state) continue;
     auto rows = db.query(
         "SELECT number FROM actions INDEXED BY actions_by_token_state "
         "WHERE token_id = ? AND state = ? AND number < ? AND NOT by_owner ORDER BY number DESC "
@@ -218,6 +221,13 @@ std::int64_t latest_change(sql::Connection& db, std::int64_t token_id) {
 
 std::int64_t held_in_family(sql::Connection& db, std::int64_t root_id) {
   return db.integer("SELECT held FROM held_counts WHERE root_id = ?", root_id).value_or(0);
+}
+
+std::vector<Action> actions_of_run(sql::Connection& db, std::int64_t run_id) {
+  return all(db.query(SELECT_ACTIONS "WHERE token_id IN (SELECT id FROM tokens WHERE run_id = ?) "
+                                     "ORDER BY number",
+                      run_id),
+             read_action);
 }
 
 std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, std::string_view kind,

@@ -74,10 +74,14 @@ struct Action {
   std::string title;
   Strings recipients;
 
+  std::int64_t upstream_id = 0;  // The service that it calls, if any.
+  std::string standing_id;       // The standing approval that approved it, if one did.
+
+  // Its token's grant let it go ahead without being held.
+  bool is_unheld() const { return !by_owner && why_held.empty(); }
   // The owner or a standing approval has approved it, and the dispatcher has not yet tried it.
   bool is_delayed() const {
-    return state == State::approved && attempts == 0 && !dispatched &&
-           (by_owner || !why_held.empty());
+    return state == State::approved && attempts == 0 && !dispatched && !is_unheld();
   }
 };
 
@@ -115,6 +119,9 @@ std::vector<Action> decided_since(sql::Connection& db, std::int64_t token_id, st
                                   std::size_t limit);
 std::int64_t latest_change(sql::Connection& db, std::int64_t token_id);
 std::int64_t held_in_family(sql::Connection& db, std::int64_t root_id);
+// What a run's token and those narrowed from it have proposed, the oldest first.
+std::vector<Action> actions_of_run(sql::Connection& db, std::int64_t run_id);
+
 // Those that changed since then, the latest first.
 std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, std::string_view kind,
                                    Time since, std::size_t limit);

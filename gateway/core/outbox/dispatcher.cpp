@@ -1,6 +1,5 @@
 #include "gateway/core/outbox/dispatcher.hpp"
 
-#include "gateway/base/faults.hpp"
 #include "gateway/base/log.hpp"
 
 namespace postern {
@@ -65,9 +64,9 @@ void Dispatcher::run_due() {
 
 void Dispatcher::run_now(const std::string& id) { dispatch(id); }
 
-Content Dispatcher::lend(const User& user, const std::string& id) {
-  const auto found = outbox_.find(user, id);
-  if (!outbox_.kind(found.kind).is_run_by_owner()) {
+Content Dispatcher::lend(const Actor& actor, const std::string& id) {
+  const auto found = outbox_.find(actor, id);
+  if (!outbox_.executor(found.kind).is_run_by_owner()) {
     throw invalid("Postern carries this kind of action out itself, once it is approved.");
   }
   auto job = core_.db.write([&](Tx& tx) {
@@ -86,9 +85,9 @@ Content Dispatcher::lend(const User& user, const std::string& id) {
   return std::move(job->content);
 }
 
-Action Dispatcher::take_report(const User& user, const std::string& id, const Outcome& outcome) {
-  Job job{outbox_.find(user, id)};
-  if (!outbox_.kind(job.action.kind).is_run_by_owner() || job.action.state != State::sending) {
+Action Dispatcher::take_report(const Actor& actor, const std::string& id, const Outcome& outcome) {
+  Job job{outbox_.find(actor, id)};
+  if (!outbox_.executor(job.action.kind).is_run_by_owner() || job.action.state != State::sending) {
     throw Error(Code::conflict, "This action is not being applied.");
   }
   job.action.problem = outcome.detail;
@@ -136,7 +135,7 @@ void Dispatcher::schedule() {
   for (const auto& action : store::due_actions(*core_.db.read(), core_.now())) {
     // Tidying has a lane of its own, so that a mailbox that is down holds up no send.
     const auto lane = action.state == State::done ? "tidy" : action.kind;
-    due[{action.user_id, action.account_id, lane}].push_back(action.id);
+    due[{action.user_id, action.account_id, action.upstream_id, lane}].push_back(action.id);
   }
   const std::lock_guard lock(mutex_);
   for (auto lane = lanes_.begin(); lane != lanes_.end();) {
@@ -224,12 +223,21 @@ std::optional<Outcome> Dispatcher::objection(Tx& tx, const Job& job) {
   if (caller->user.paused) return Outcome{Outcome::retry, "The owner has paused all sending."};
   if (action.by_owner) return std::nullopt;
   if (caller->revoked()) return Outcome{Outcome::failed, "Its token was revoked."};
-  auto& kind = outbox_.kind(action.kind);
+  if (!action.standing_id.empty() &&
+      !store::standing_holds(tx.db, action.standing_id, core_.now())) {
+    return Outcome{Outcome::failed,
+                   "Its standing approval was over before it could leave, so nothing was sent."};
+  }
+  auto& kind = outbox_.executor(action.kind);
   auto decision = kind.recheck(*caller, job.content);
   // What the owner added in an edit needs no grant.
   if (decision.verdict == policy::Verdict::deny && action.version > 1) {
     decision = kind.recheck(*caller, store::content_at(tx.db, action, 1));
     decision.message = "It was edited, and the agent's own version is not allowed either.";
+  }
+  // So no tool can skip approval by passing a decision of its own to Outbox::propose().
+  if (action.is_unheld() && decision.verdict == policy::Verdict::hold) {
+    decision = {policy::Verdict::deny, decision.rule, "It now needs approval. Ask again."};
   }
   if (decision.verdict != policy::Verdict::deny) return std::nullopt;
   return Outcome{Outcome::failed,
@@ -261,7 +269,7 @@ Outcome Dispatcher::attempt(Job& job, std::size_t position) {
   try {
     if (step.essential) advance(StepState::running, Survives::crash);
     const auto commit = [&] { advance(StepState::committed, Survives::power_loss); };
-    return outbox_.kind(job.action.kind).run({job.action, job.content, position, commit});
+    return outbox_.executor(job.action.kind).run({job.action, job.content, position, commit});
   } catch (const Error& error) {
     if (objected) return *objected;
     if (step.state == StepState::committed) return {Outcome::unknown, error.what()};
@@ -270,8 +278,8 @@ Outcome Dispatcher::attempt(Job& job, std::size_t position) {
   } catch (const std::exception& fault) {
     log_fault("dispatcher", fault, job.action.id);
     return {step.state == StepState::committed ? Outcome::unknown : Outcome::retry,
-            std::string(is_full_disk(fault)
-                            ? kDiskIsFull
+            std::string(sql::is_full_disk(fault)
+                            ? sql::kDiskIsFull
                             : "Postern met a fault of its own; its log has the cause.")};
   }
 }
@@ -284,7 +292,7 @@ void Dispatcher::conclude(Tx& tx, Job& job, std::size_t position, StepState reac
       return move_step(tx, job, position, reached, StepState::done);
     case Outcome::retry:
       move_step(tx, job, position, reached, StepState::waiting);
-      if (!outbox_.kind(action.kind).is_run_by_owner()) action.not_before = next_try(action);
+      if (!outbox_.executor(action.kind).is_run_by_owner()) action.not_before = next_try(action);
       return outbox_.change(tx, action, State::approved, "retry");
     case Outcome::failed:
       move_step(tx, job, position, reached, StepState::failed);

@@ -1,4 +1,4 @@
-// The only way out: runs the steps of approved actions, each at most once.
+// Runs the steps of approved actions, each at most once.
 #pragma once
 
 #include <condition_variable>
@@ -25,8 +25,8 @@ class Dispatcher {
   void run_now(const std::string& id);
   // For a kind that the owner's process runs: claims an approved action as under way and gives its
   // content. Without a report it stays so, and is `unknown` after the next start.
-  Content lend(const User& user, const std::string& id);
-  Action take_report(const User& user, const std::string& id, const Outcome& outcome);
+  Content lend(const Actor& actor, const std::string& id);
+  Action take_report(const Actor& actor, const std::string& id, const Outcome& outcome);
   // Recovers, then works from threads of its own: one for each account that has something due, so
   // that a stalled server delays no other.
   void start();
@@ -43,7 +43,7 @@ class Dispatcher {
     std::thread thread;
     bool finished = false;
   };
-  using LaneKey = std::tuple<std::int64_t, std::int64_t, std::string>;
+  using LaneKey = std::tuple<std::int64_t, std::int64_t, std::int64_t, std::string>;
 
   void schedule();
   void work_through(const std::vector<std::string>& ids, Lane& lane);

@@ -1,4 +1,5 @@
-// What a kind of action brings. Holding, expiry, retries, audit and crash safety are the outbox's.
+// How one kind of action is carried out. Holding, expiry, retries, audit and crash safety are the
+// outbox's.
 #pragma once
 
 #include <functional>
@@ -7,8 +8,6 @@
 
 #include "gateway/core/identity/caller.hpp"
 #include "gateway/core/outbox/actions.hpp"
-#include "policy/values/json.hpp"
-#include "web/views/views.hpp"
 
 namespace postern {
 
@@ -49,22 +48,21 @@ struct Outcome {
   std::string detail;  // For the owner and the agent.
 };
 
-class Kind {
+class Executor {
  public:
-  virtual ~Kind() = default;
+  virtual ~Executor() = default;
 
   // Asks policy again, as the token's grant now stands.
   virtual policy::Decision recheck(const Caller& caller, const Content& content) = 0;
   // An exception means `unknown` after commit(). Before it, it means `retry`, or `failed` for an
   // Error that no later try can mend.
   virtual Outcome run(const ApprovedStep& step) = 0;
-  // Fills in the card's content and warnings.
-  virtual void draw(const Action& action, const Content& content, web::CardView& card) = 0;
+
   // What the owner may choose when approving. The first is the default.
   virtual Strings choices() const { return {}; }
-  // Adds to what the agent is told of its own action. `args` are those of its call.
-  virtual void report(const Action& /*action*/, const json::object& /*args*/,
-                      json::object& /*result*/) {}
+  // What would take back the steps that have happened. It needs no approval, so only a kind that
+  // changes nothing but the owner's own mailbox may give one.
+  virtual std::optional<Content> reversal(const Content& /*content*/) const { return std::nullopt; }
   // Whether the owner's own process does its one step, between Dispatcher::lend and take_report.
   virtual bool is_run_by_owner() const { return false; }
 };

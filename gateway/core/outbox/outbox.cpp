@@ -2,6 +2,7 @@
 
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
+#include "gateway/core/identity/usage.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -60,6 +61,8 @@ void require_digest(const Action& action, std::string_view digest, std::string_v
                                   verb, ". Look at the action again and approve what you see."));
 }
 
+std::string undo_key(const Action& action) { return "undo:" + action.id; }
+
 std::optional<Action> repeated(sql::Connection& db, const Caller& caller,
                                const RequestKey& request) {
   const auto token_id = caller.token().id;
@@ -74,6 +77,12 @@ std::string digest_of(std::string_view kind, const Content& content) {
   std::string steps;
   for (const auto& step : content.steps) steps += cat(step.essential ? '!' : '?', step.name, '\n');
   return hex(crypto::sha256({kind, steps, content.payload, content.body}));
+}
+
+Executor& Outbox::executor(const std::string& kind) const {
+  const auto found = executors_.find(kind);
+  if (found == executors_.end()) throw std::logic_error("no feature declares the kind " + kind);
+  return *found->second;
 }
 
 void Outbox::record(Tx& tx, const Action& action, std::string_view rule) {
@@ -123,7 +132,9 @@ void Outbox::change(Tx& tx, Action& action, State to, std::string_view rule) {
 Action Outbox::insert(Tx& tx, Action action, const Proposal& proposal,
                       std::string_view request_hash, std::string_view rule) {
   action.id = crypto::random_id("a");
+  executor(proposal.kind);
   action.kind = proposal.kind;
+  action.upstream_id = proposal.upstream_id;
   action.account_id = proposal.account_id;
   action.reason = proposal.reason;
   action.title = proposal.content.title;
@@ -175,7 +186,14 @@ Action Outbox::propose(const Caller& caller, const RequestKey& request,
   });
 }
 
-Action Outbox::order(const User& user, std::int64_t token_id, const Proposal& proposal) {
+Action Outbox::order(const Proof& proof, std::int64_t token_id, const Proposal& proposal) {
+  if (!proof.standing_id.empty() || proof.purpose != digest_of(proposal.kind, proposal.content)) {
+    throw Error(Code::conflict, "That is not what you approved, so nothing was done.");
+  }
+  return insert_approved(proof.user, token_id, proposal);
+}
+
+Action Outbox::insert_approved(const User& user, std::int64_t token_id, const Proposal& proposal) {
   const auto digest = digest_of(proposal.kind, proposal.content);
   return core_.db.write([&](Tx& tx) {
     const auto author = load_caller(tx.db, token_id, core_.now()).value();
@@ -202,8 +220,8 @@ Action Outbox::find(const Caller& caller, std::string_view id) {
   return up_to_date(of_token(*core_.db.read(), caller, id));
 }
 
-Action Outbox::find(const User& user, std::string_view id) {
-  return up_to_date(of_user(*core_.db.read(), user, id));
+Action Outbox::find(const Actor& actor, std::string_view id) {
+  return up_to_date(of_user(*core_.db.read(), actor.user(), id));
 }
 
 Action Outbox::withdraw(const Caller& caller, std::string_view id) {
@@ -218,51 +236,49 @@ Action Outbox::withdraw(const Caller& caller, std::string_view id) {
   });
 }
 
-Action Outbox::approve(const User& user, std::string_view id, std::string_view digest,
-                       std::string_view choice, Seconds delay) {
+Action Outbox::approve(const Proof& proof, std::string_view id, std::string_view choice,
+                       Seconds delay) {
   expire_overdue();
-  return core_.db.write([&](Tx& tx) {
-    auto action = of_user(tx.db, user, id);
-    require_digest(action, digest, "approved");
-    const auto choices = kind(action.kind).choices();
-    if (!choice.empty() && !contains(choices, choice)) {
-      throw invalid(cat(in_quotes(choice), " is no choice here. ", suggestion(choice, choices)));
-    }
-    action.choice = choice.empty() && !choices.empty() ? choices.front() : std::string(choice);
-    release(tx, action, "owner", delay);
-    return action;
-  });
+  return core_.db.write([&](Tx& tx) { return approve(tx, proof, id, choice, delay); });
 }
 
-void Outbox::release(Tx& tx, Action& action, std::string_view rule, Seconds delay) {
+Action Outbox::approve(Tx& tx, const Proof& proof, std::string_view id, std::string_view choice,
+                       Seconds delay) {
+  auto action = of_user(tx.db, proof.user, id);
+  const bool standing = !proof.standing_id.empty();
+  if (standing && action.token_id != proof.token_id) throw no_such_action();
+  require_digest(action, proof.purpose, "approved");
+  const auto choices = executor(action.kind).choices();
+  if (!choice.empty() && !contains(choices, choice)) {
+    throw invalid(cat(in_quotes(choice), " is no choice here. ", suggestion(choice, choices)));
+  }
+  action.choice = choice.empty() && !choices.empty() ? choices.front() : std::string(choice);
+  action.standing_id = proof.standing_id;
   action.approved_digest = action.digest;
-  if (!kind(action.kind).is_run_by_owner()) action.not_before = core_.now() + delay;
-  change(tx, action, State::approved, rule);
+  if (!executor(action.kind).is_run_by_owner()) action.not_before = core_.now() + delay;
+  change(tx, action, State::approved, standing ? standing_rule(proof.standing_id) : "owner");
+  return action;
 }
 
-void Outbox::approve_by_rule(Tx& tx, Action& action, std::string_view rule, Seconds delay) {
-  if (action.state != State::held) throw too_late(action, "approved");
-  release(tx, action, rule, delay);
-}
-
-Action Outbox::take_back(const User& user, std::string_view id) {
+Action Outbox::take_back(const Actor& actor, std::string_view id) {
   return core_.db.write([&](Tx& tx) {
-    auto action = of_user(tx.db, user, id);
+    auto action = of_user(tx.db, actor.user(), id);
     if (!action.is_delayed()) {
       throw Error(Code::conflict, "It is too late to undo this. Its card shows what became of it.");
     }
     action.approved_digest.clear();
+    action.standing_id.clear();
     // A draft goes back to being a draft.
     change(tx, action, action.by_owner ? State::withdrawn : State::held, "undo");
     return action;
   });
 }
 
-Action Outbox::revise(const User& user, std::string_view id, std::string_view digest,
+Action Outbox::revise(const Actor& actor, std::string_view id, std::string_view digest,
                       const Content& content) {
   expire_overdue();
   return core_.db.write([&](Tx& tx) {
-    auto action = of_user(tx.db, user, id);
+    auto action = of_user(tx.db, actor.user(), id);
     require_digest(action, digest, "edited");
     action.digest = digest_of(action.kind, content);
     action.title = content.title;
@@ -273,13 +289,13 @@ Action Outbox::revise(const User& user, std::string_view id, std::string_view di
   });
 }
 
-Action Outbox::reject(const User& user, std::string_view id, std::string_view note) {
+Action Outbox::reject(const Actor& actor, std::string_view id, std::string_view note) {
   if (note.size() > kLongestNote) {
     throw Error(Code::too_large, cat("A note can have ", kLongestNote, " bytes. Shorten it."));
   }
   expire_overdue();
   return core_.db.write([&](Tx& tx) {
-    auto action = of_user(tx.db, user, id);
+    auto action = of_user(tx.db, actor.user(), id);
     if (!is_waiting(action.state)) throw too_late(action, "rejected");
     action.note = repair_utf8(trim(note));
     std::erase(action.note, '\r');
@@ -289,9 +305,9 @@ Action Outbox::reject(const User& user, std::string_view id, std::string_view no
   });
 }
 
-Action Outbox::settle(const User& user, std::string_view id, bool happened) {
+Action Outbox::settle(const Actor& actor, std::string_view id, bool happened) {
   return core_.db.write([&](Tx& tx) {
-    auto action = of_user(tx.db, user, id);
+    auto action = of_user(tx.db, actor.user(), id);
     if (action.state != State::unknown) throw too_late(action, "settled");
     const auto steps = store::steps_of(tx.db, action);
     bool essential_left = false;
@@ -310,6 +326,40 @@ Action Outbox::settle(const User& user, std::string_view id, bool happened) {
     change(tx, action, happened ? rest : State::failed, "owner");
     return action;
   });
+}
+
+bool Outbox::can_undo(sql::Connection& db, const Action& action, const Content& content) const {
+  if (action.by_owner || (action.state != State::done && action.state != State::failed) ||
+      !executor(action.kind).reversal(content) || content.steps.empty() ||
+      content.steps.front().state != StepState::done) {
+    return false;
+  }
+  const auto earlier = store::keyed_request(db, action.token_id, undo_key(action));
+  if (!earlier) return true;
+  const auto state = store::action_by_id(db, earlier->result_id).value().state;
+  return state == State::failed || is_cancellation(state);
+}
+
+Action Outbox::undo(const Actor& actor, std::string_view id) {
+  const auto done = find(actor, id);
+  const auto content = store::content_of(*core_.db.read(), done);
+  auto reversal = executor(done.kind).reversal(content);
+  if (!reversal) throw invalid("Only marks, flags and moves can be undone.");
+  const auto once = [&](Tx& tx, const Action& action) {
+    if (!can_undo(tx.db, done, content)) {
+      throw Error(Code::conflict, "This has changed nothing yet, or has been undone already.");
+    }
+    store::add_keyed_request(tx.db, done.token_id, undo_key(done), {"", action.id});
+  };
+  return insert_approved(actor.user(), done.token_id,
+                         {done.kind, done.account_id, std::move(*reversal), "", once});
+}
+
+int Outbox::stop_revoked(Tx& tx, std::int64_t user_id, const std::vector<std::int64_t>& token_ids) {
+  const auto is_theirs = [&](const Action& action) {
+    return !action.by_owner && contains(token_ids, action.token_id);
+  };
+  return stop_waiting(tx, user_id, is_theirs, "Its token was revoked.");
 }
 
 int Outbox::stop_waiting(Tx& tx, std::int64_t user_id,

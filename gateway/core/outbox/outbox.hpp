@@ -11,7 +11,8 @@
 #include <optional>
 #include <string>
 
-#include "gateway/core/core.hpp"
+#include "gateway/core/approval/proof.hpp"
+#include "gateway/core/identity/actor.hpp"
 #include "gateway/core/outbox/executor.hpp"
 #include "gateway/core/outbox/request_key.hpp"
 
@@ -30,14 +31,19 @@ struct Proposal {
   Seconds delay{0};  // For one that is approved as it is stored.
   // If it is approved as it is stored, the caller hands it to Dispatcher::run_now().
   bool run_by_its_call = false;
+  std::int64_t upstream_id = 0;
 };
 
 class Outbox {
  public:
   explicit Outbox(Core& core) : core_(core) {}
 
-  void add_kind(const std::string& name, Kind& kind) { kinds_[name] = &kind; }
-  Kind& kind(const std::string& name) const { return *kinds_.at(name); }
+  // False if the kind has one already.
+  bool add_executor(const std::string& kind, Executor& executor) {
+    return executors_.emplace(kind, &executor).second;
+  }
+  // Throws std::logic_error for a kind that no feature has declared.
+  Executor& executor(const std::string& kind) const;
 
   // The action that an earlier, equal call made.
   std::optional<Action> repeat(const Caller& caller, const RequestKey& request);
@@ -48,25 +54,30 @@ class Outbox {
 
   // These throw `not_found` for what is not that token's, or that user's.
   Action find(const Caller& caller, std::string_view id);
-  Action find(const User& user, std::string_view id);
+  Action find(const Actor& actor, std::string_view id);
 
-  // The owner's acts. The caller has checked that it is the owner who asks.
-  Action approve(const User& user, std::string_view id, std::string_view digest,
-                 std::string_view choice, Seconds delay = Seconds(0));
-  // Makes an approved action held again, if its delay is not over.
-  Action take_back(const User& user, std::string_view id);
-  // Stores the owner's edit of the version with that digest as a new version, which is held.
-  Action revise(const User& user, std::string_view id, std::string_view digest,
-                const Content& content);
-  Action reject(const User& user, std::string_view id, std::string_view note);
-  Action settle(const User& user, std::string_view id, bool happened);
+  // Only these lead to `approved`, apart from a grant that needs no approval and an undo. The
+  // proof's purpose must be the action's current digest.
+  Action approve(const Proof& proof, std::string_view id, std::string_view choice,
+                 Seconds delay = Seconds(0));
+  Action approve(Tx& tx, const Proof& proof, std::string_view id, std::string_view choice,
+                 Seconds delay);
   // An action of the owner's own making, on the work of that token, approved as it is stored.
-  Action order(const User& user, std::int64_t token_id, const Proposal& proposal);
+  Action order(const Proof& proof, std::int64_t token_id, const Proposal& proposal);
 
-  // Approves a held action by a standing approval, which the caller has checked against this very
-  // version. The rule goes on record.
-  void approve_by_rule(Tx& tx, Action& action, std::string_view rule, Seconds delay);
+  // Makes an approved action held again, if its delay is not over.
+  Action take_back(const Actor& actor, std::string_view id);
+  // Stores the owner's edit of the version with that digest as a new version, which is held.
+  Action revise(const Actor& actor, std::string_view id, std::string_view digest,
+                const Content& content);
+  Action reject(const Actor& actor, std::string_view id, std::string_view note);
+  Action settle(const Actor& actor, std::string_view id, bool happened);
+  // Stores the Executor::reversal() of a finished action, as a new one.
+  Action undo(const Actor& actor, std::string_view id);
+  bool can_undo(sql::Connection& db, const Action& action, const Content& content) const;
 
+  // Withdraws what tokens that were just revoked have waiting, and counts it.
+  int stop_revoked(Tx& tx, std::int64_t user_id, const std::vector<std::int64_t>& token_ids);
   // Withdraws those of the user's waiting actions that match, and counts them.
   int stop_waiting(Tx& tx, std::int64_t user_id, const std::function<bool(const Action&)>& match,
                    const std::string& why);
@@ -80,7 +91,7 @@ class Outbox {
   friend class Dispatcher;
   // Stores the action, with whatever fields the caller has set, in its new state.
   void change(Tx& tx, Action& action, State to, std::string_view rule);
-  void release(Tx& tx, Action& action, std::string_view rule, Seconds delay);
+  Action insert_approved(const User& user, std::int64_t token_id, const Proposal& proposal);
   Action insert(Tx& tx, Action action, const Proposal& proposal, std::string_view request_hash,
                 std::string_view rule);
   void record(Tx& tx, const Action& action, std::string_view rule);
@@ -88,7 +99,7 @@ class Outbox {
   Action up_to_date(Action action);
 
   Core& core_;
-  std::map<std::string, Kind*> kinds_;
+  std::map<std::string, Executor*> executors_;
   std::function<void()> work_is_due_ = [] {};
 };
 

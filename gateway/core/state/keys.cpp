@@ -3,8 +3,6 @@
 #include <array>
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/base/home.hpp"
-#include "gateway/core/audit/store.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern {
@@ -48,6 +46,12 @@ void take_kept(Keys& keys, const json::object& kept) {
 
 }  // namespace
 
+std::string read_key(const Home& home, const std::string& file) {
+  auto key = from_base64(read_file(file));
+  if (!key || key->size() != Home::kKeyBytes) throw home.key_missing();
+  return std::move(*key);
+}
+
 Keys::Keys(std::string_view master)
     : id(hex(crypto::hmac(master, {"id"}).substr(0, 4))),
       credentials(crypto::hmac(master, {"credentials"})),
@@ -69,11 +73,11 @@ std::optional<Keys> Keys::of(sql::Connection& db, std::string_view master) {
 // A rotation writes the next key, commits the state, and then renames that key over the old one.
 Keys Keys::open(const Home& home, sql::Connection& db) {
   const auto next = home.next_key_file();
-  if (auto keys = of(db, home.key())) {
+  if (auto keys = of(db, read_key(home, home.key_file()))) {
     remove_tree(next);
     return std::move(*keys);
   }
-  if (auto keys = exists(next) ? of(db, home.key_in(next)) : std::nullopt) {
+  if (auto keys = exists(next) ? of(db, read_key(home, next)) : std::nullopt) {
     move_file(next, home.key_file());
     return std::move(*keys);
   }
@@ -108,7 +112,7 @@ Keys change_key(sql::Connection& db, const Keys& old, std::string_view master) {
   fresh.mail_ids = old.mail_ids;
   fresh.sessions = old.sessions;
   fresh.earlier_audit = old.earlier_audit;
-  fresh.earlier_audit[audit_head(db).first] = old.audit;
+  fresh.earlier_audit[db.integer("SELECT max(number) FROM audit").value_or(0)] = old.audit;
   for (const auto& column : kSealed) {
     std::map<std::int64_t, std::string> values;
     for (auto row = db.query(column.select); row.next();) {

@@ -6,11 +6,10 @@
 #include <optional>
 #include <string>
 
+#include "gateway/base/home.hpp"
 #include "gateway/base/sqlite.hpp"
 
 namespace postern {
-
-class Home;
 
 struct Keys {
   // One for each use, derived from the home's key.
@@ -28,6 +27,9 @@ struct Keys {
   std::string mail_ids, sessions;
   std::map<std::int64_t, std::string> earlier_audit;  // By the last entry that each has signed.
 };
+
+// The key in one of the home's key files. Throws Error if it is damaged.
+std::string read_key(const Home& home, const std::string& file);
 
 namespace store {
 

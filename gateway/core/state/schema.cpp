@@ -1,14 +1,12 @@
 #include "gateway/core/state/schema.hpp"
 
-#include <array>
-
 #include "policy/values/text.hpp"
 
 namespace postern {
 namespace {
 
 // Times are seconds since 1970. AUTOINCREMENT keeps a removed row's id from meaning another.
-constexpr sql::Literal kCoreTables = R"sql(
+constexpr sql::Literal kBaseline = R"sql(
 CREATE TABLE users (
   id INTEGER PRIMARY KEY AUTOINCREMENT,
   name TEXT NOT NULL UNIQUE COLLATE NOCASE,
@@ -23,7 +21,9 @@ CREATE TABLE sessions (
   hash BLOB PRIMARY KEY,
   user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
   created INTEGER NOT NULL,
-  expires INTEGER NOT NULL
+  expires INTEGER NOT NULL,
+  method TEXT NOT NULL DEFAULT 'password',
+  browser TEXT NOT NULL DEFAULT ''
 ) STRICT;
 
 CREATE TABLE accounts (
@@ -46,7 +46,9 @@ CREATE TABLE tokens (
   created INTEGER NOT NULL,
   expires INTEGER,
   revoked INTEGER,
-  rate_clock INTEGER NOT NULL DEFAULT 0  -- of a root token: see RateLimits
+  rate_clock INTEGER NOT NULL DEFAULT 0,  -- of a root token: see RateLimits
+  run_id INTEGER,
+  confinement TEXT NOT NULL DEFAULT ''
 ) STRICT;
 CREATE UNIQUE INDEX tokens_by_name ON tokens (user_id, name COLLATE NOCASE) WHERE revoked IS NULL;
 CREATE INDEX tokens_by_parent ON tokens (parent_id) WHERE parent_id IS NOT NULL;
@@ -185,25 +187,20 @@ CREATE TABLE audit (
   key_id TEXT NOT NULL,
   mac BLOB NOT NULL
 ) STRICT;
-)sql";
 
-// Of these, only the first grows with every call.
-constexpr sql::Literal kActivityIndexes = R"sql(
+-- Of these, only the first grows with every call.
 CREATE INDEX audit_by_user ON audit (user);
 CREATE INDEX audit_arrivals ON audit (user) WHERE event = 'user.added';
 CREATE INDEX audit_outcomes ON audit (user, at, event, rule, token)
   WHERE verdict = 'deny' OR event IN ('action.held', 'action.approved');
 CREATE INDEX reads_by_token ON reads (root_id) WHERE part = 'text';
-)sql";
 
-// With these, no call costs more as a token's actions grow.
-constexpr sql::Literal kActionCounts = R"sql(
+-- With these, no call costs more as a token's actions grow.
 CREATE INDEX actions_by_token_state ON actions (token_id, state);
 CREATE TABLE held_counts (
   root_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
   held INTEGER NOT NULL
 ) STRICT;
-INSERT INTO held_counts SELECT root_id, count(*) FROM actions WHERE state = 'held' GROUP BY 1;
 CREATE TRIGGER count_new AFTER INSERT ON actions WHEN new.state = 'held' BEGIN
   INSERT INTO held_counts VALUES (new.root_id, 1) ON CONFLICT DO UPDATE SET held = held + 1;
 END;
@@ -215,27 +212,192 @@ END;
 CREATE TRIGGER count_removed AFTER DELETE ON actions WHEN old.state = 'held' BEGIN
   UPDATE held_counts SET held = held - 1 WHERE root_id = old.root_id;
 END;
+
+CREATE TABLE upstreams (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  kind TEXT NOT NULL,  -- 'service' or 'model'
+  name TEXT NOT NULL,
+  url TEXT NOT NULL,
+  api TEXT NOT NULL,
+  header TEXT NOT NULL,
+  ca_pem TEXT NOT NULL,
+  local INTEGER NOT NULL,
+  secret BLOB NOT NULL,
+  UNIQUE (user_id, kind, name)
+) STRICT;
+
+CREATE TABLE http_responses (
+  action_id TEXT NOT NULL UNIQUE REFERENCES actions (id) ON DELETE CASCADE,
+  at INTEGER NOT NULL,
+  status INTEGER NOT NULL,
+  binary INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  headers TEXT NOT NULL,  -- JSON
+  body BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE sign_ins (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  account_id INTEGER NOT NULL UNIQUE REFERENCES accounts ON DELETE CASCADE,
+  secret BLOB NOT NULL,  -- sealed
+  problem TEXT NOT NULL
+) STRICT;
+
+CREATE TABLE passkeys (
+  id TEXT PRIMARY KEY,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  name TEXT NOT NULL,
+  host TEXT NOT NULL,
+  credential BLOB NOT NULL UNIQUE,
+  algorithm INTEGER NOT NULL,  -- as COSE numbers it
+  public_key BLOB NOT NULL,
+  counter INTEGER NOT NULL,
+  created INTEGER NOT NULL,
+  used INTEGER
+) STRICT;
+
+CREATE TABLE passkey_approvers (
+  user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE
+) STRICT;
+
+CREATE TABLE recovery_codes (
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  hash BLOB NOT NULL,
+  PRIMARY KEY (user_id, hash)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE sandboxed_tokens (
+  token_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
+  ended INTEGER
+) STRICT;
+CREATE INDEX sandboxed_tokens_open ON sandboxed_tokens (token_id) WHERE ended IS NULL;
+
+CREATE INDEX tokens_by_run ON tokens (run_id) WHERE run_id IS NOT NULL;
+
+CREATE TABLE automations (
+  id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  account TEXT NOT NULL,
+  folders TEXT NOT NULL,  -- one a line
+  senders TEXT NOT NULL,  -- likewise
+  subject TEXT NOT NULL,
+  sandbox BLOB NOT NULL,  -- sealed
+  per_sender INTEGER NOT NULL,
+  per_day INTEGER NOT NULL,
+  paused INTEGER NOT NULL,
+  since INTEGER NOT NULL,
+  cursor TEXT NOT NULL,
+  cursor_saved INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE automation_runs (
+  number INTEGER PRIMARY KEY AUTOINCREMENT,
+  id TEXT NOT NULL UNIQUE,
+  automation_id INTEGER NOT NULL REFERENCES automations ON DELETE CASCADE,
+  trial INTEGER NOT NULL,
+  mail_id TEXT NOT NULL,
+  message_id TEXT NOT NULL,
+  sender TEXT NOT NULL,
+  sender_key TEXT NOT NULL,
+  created INTEGER NOT NULL,
+  state TEXT NOT NULL,
+  attempts INTEGER NOT NULL,
+  token_id INTEGER,
+  started INTEGER,
+  ended INTEGER,
+  exit_code INTEGER,
+  why TEXT NOT NULL,
+  output TEXT NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX automation_runs_by_mail ON automation_runs (automation_id, mail_id)
+  WHERE trial = 0;
+CREATE INDEX automation_runs_by_sender ON automation_runs (automation_id, sender_key);
+CREATE INDEX automation_runs_by_state ON automation_runs (state, automation_id);
+CREATE INDEX automation_runs_by_time ON automation_runs (automation_id, created);
+
+CREATE TABLE standing_approvals (
+  id TEXT PRIMARY KEY,
+  automation_id INTEGER NOT NULL REFERENCES automations ON DELETE CASCADE,
+  recipients TEXT NOT NULL,  -- one a line
+  released TEXT NOT NULL,    -- likewise
+  per_day INTEGER NOT NULL,
+  delay INTEGER NOT NULL,
+  created INTEGER NOT NULL,
+  expires INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE channels (
+  id INTEGER PRIMARY KEY AUTOINCREMENT,
+  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  name TEXT NOT NULL COLLATE NOCASE,
+  kind TEXT NOT NULL,
+  origin TEXT NOT NULL,
+  secret BLOB NOT NULL,  -- sealed
+  ca_pem TEXT NOT NULL,
+  may_be_private INTEGER NOT NULL,
+  told TEXT NOT NULL,    -- separated by spaces
+  arrived INTEGER,
+  tried INTEGER,
+  failures INTEGER NOT NULL,
+  problem TEXT NOT NULL,
+  UNIQUE (user_id, name)
+) STRICT;
+
+CREATE TABLE notice_times (
+  user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+  quiet TEXT NOT NULL,
+  gather INTEGER NOT NULL,  -- seconds
+  every INTEGER NOT NULL    -- likewise
+) STRICT;
+
+CREATE TABLE sealed_facts (
+  name TEXT PRIMARY KEY,
+  secret BLOB NOT NULL
+) STRICT;
+
+CREATE TABLE restored_users (
+  user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
+  backup_made INTEGER NOT NULL
+) STRICT;
 )sql";
+
+constexpr sql::Literal kFormat11 = R"sql(
+ALTER TABLE actions ADD COLUMN upstream_id INTEGER NOT NULL DEFAULT 0;  -- 0: none
+ALTER TABLE actions ADD COLUMN standing_id TEXT NOT NULL DEFAULT '';
+UPDATE actions SET upstream_id = -account_id, account_id = 0 WHERE account_id < 0;
+UPDATE actions SET standing_id = iif(approved_digest = '', '', substr(choice, 10)), choice = ''
+  WHERE choice GLOB 'standing:*';
+
+-- An automation, and with it its runs and standing approvals, ends with its token.
+CREATE TRIGGER end_automation AFTER UPDATE OF revoked ON tokens WHEN new.revoked IS NOT NULL BEGIN
+  DELETE FROM automations WHERE id = new.id;
+END;
+)sql";
+
+constexpr Migration kMigrations[] = {{10, kBaseline}, {11, kFormat11}};
 
 }  // namespace
 
-std::span<const sql::Literal> state_migrations() {
-  static const std::array migrations = {
-      kCoreTables,   kServiceTables,   kRunTables,    kAutomationTables, kProofTables,
-      kNoticeTables, kActivityIndexes, kSignInTables, kActionCounts,     kUpkeepTables};
-  return migrations;
-}
+std::span<const Migration> state_migrations() { return kMigrations; }
 
-void migrate(sql::Connection& db, std::span<const sql::Literal> migrations) {
-  const auto version = static_cast<std::size_t>(db.schema_version());
-  if (version > migrations.size()) {
-    throw invalid(cat("This home was written by a newer Postern (format ", version,
-                      "; this one reads up to ", migrations.size(), "). Upgrade Postern."));
+void migrate(sql::Connection& db, std::span<const Migration> migrations) {
+  const int found = db.schema_version();
+  const int latest = migrations.back().format;
+  if (found > latest) {
+    throw invalid(cat("This home was written by a newer Postern (format ", found,
+                      "; this one reads up to ", latest, "). Upgrade Postern."));
   }
-  if (version == migrations.size()) return;
+  if (found != 0 && found < migrations.front().format) {
+    throw invalid(cat("This home has format ", found, ", which no release of Postern wrote. ",
+                      "Make a new one with `postern --home DIR init`."));
+  }
+  if (found == latest) return;
   sql::Transaction transaction(db);
-  for (const auto migration : migrations.subspan(version)) db.script(migration);
-  db.set_schema_version(static_cast<int>(migrations.size()));
+  for (const auto& migration : migrations) {
+    if (migration.format > found) db.script(migration.statements);
+  }
+  db.set_schema_version(latest);
   transaction.commit();
 }
 

@@ -1,3 +1,4 @@
+// The formats of the state database.
 #pragma once
 
 #include <span>
@@ -6,19 +7,15 @@
 
 namespace postern {
 
-// Entry N takes the state database from version N to N + 1. A released entry never changes.
-std::span<const sql::Literal> state_migrations();
+// The statements that bring the state to a format. A released one never changes.
+struct Migration {
+  int format;
+  sql::Literal statements;
+};
 
-// Each of these migrations stands beside the queries on its tables.
-extern const sql::Literal kServiceTables;
-extern const sql::Literal kRunTables;
-extern const sql::Literal kAutomationTables;
-extern const sql::Literal kProofTables;
-extern const sql::Literal kNoticeTables;
-extern const sql::Literal kSignInTables;
-extern const sql::Literal kUpkeepTables;
-
-// Runs the missing migrations, all or none. Throws Error for a version beyond them.
-void migrate(sql::Connection& db, std::span<const sql::Literal> migrations);
+// The first makes the oldest format that was released, from an empty file.
+std::span<const Migration> state_migrations();
+// Runs the missing migrations, all or none. Throws Error for a format that is none of theirs.
+void migrate(sql::Connection& db, std::span<const Migration> migrations);
 
 }  // namespace postern

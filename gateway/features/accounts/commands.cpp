@@ -1,196 +1,156 @@
 // The commands about accounts and their mirrors.
-#include "connectors/providers/discovery.hpp"
-#include "gateway/core/credentials/sign_ins.hpp"
-#include "gateway/core/egress/private_hosts.hpp"
-#include "gateway/features/accounts/options.hpp"
-#include "gateway/features/accounts/setup.hpp"
-#include "gateway/features/accounts/sign_ins.hpp"
-#include "gateway/features/calendar/calendars.hpp"
-#include "gateway/features/calendar/mirror.hpp"
-#include "gateway/features/registry/command.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/features/accounts/accounts.hpp"
 
-namespace postern::control {
+namespace postern {
 namespace {
 
-json::object account_json(Gateway& gateway, const User& user, const Mailbox& box) {
-  const auto& account = box.account;
-  const auto status = box.mirror->status();
-  const auto mirror = gateway.calendars->mirror_of(box);
-  const auto calendars = mirror ? mirror->status() : calendar::SyncStatus{.complete = true};
-  const auto sign_in = store::sign_in_of(*gateway.db.read(), account.id);
-  const bool is_dead = sign_in && !sign_in->problem.empty();
+constexpr std::string_view kKeys =
+    "name address display_name signature alias provider via no_calendar imap maildir smtp login "
+    "ca_pem password sent_copy history folder caldav ics default_calendar client_id client_secret "
+    "tenant device_code calendar";
+
+AccountChanges changes_in(const Arguments& args) {
+  const auto text = [&](std::string_view key) { return args.optional_text(key); };
+  return {.address = text("address"),
+          .display_name = text("display_name"),
+          .signature = text("signature"),
+          .aliases = args.has("alias") ? std::optional(args.strings("alias")) : std::nullopt,
+          .provider = text("provider"),
+          .via = text("via"),
+          .no_calendar = args.flag("no_calendar"),
+          .by_oauth = args.has("client_id"),
+          .imap = text("imap"),
+          .maildir = text("maildir"),
+          .smtp = text("smtp"),
+          .login = text("login"),
+          .ca_pem = text("ca_pem"),
+          .password = text("password"),
+          .sent_copy = text("sent_copy"),
+          .history = text("history"),
+          .folders = args.strings("folder"),
+          .caldav = text("caldav"),
+          .ics = text("ics"),
+          .default_calendar = text("default_calendar")};
+}
+
+json::object account_json(const Actor& actor, const AccountInfo& info) {
+  const auto& account = info.account;
+  const bool is_dead = !info.sign_in_problem.empty();
   const auto problem = is_dead ? cat("Sign in again: `postern account sign-in ", account.name,
-                                     "`. ", sign_in->problem)
-                               : cat(status.error, ' ', calendars.error);
+                                     "`. ", trim(info.sign_in_problem))
+                               : info.sync_problem();
   return {{"name", account.name},
-          {"user", user.name},
+          {"user", actor.user().name},
           {"address", account.address},
           {"aliases", to_array(account.aliases)},
           {"display_name", account.display_name},
           {"signature", account.signature},
           {"provider", account.provider},
-          {"oauth", sign_in.has_value()},
+          {"oauth", static_cast<bool>(account.sign_in)},
           {"sign_in_again", is_dead},
-          {"sign_in_problem", is_dead ? sign_in->problem : ""},
+          {"sign_in_problem", info.sign_in_problem},
           {"graph", account.graph},
           {"imap", account.imap},
           {"maildir", account.maildir},
           {"smtp", account.smtp},
           {"caldav", account.caldav},
           {"ics", account.ics},
-          {"calendars", to_array(calendars.names)},
-          {"events", calendars.objects},
+          {"calendars", to_array(info.calendars.names)},
+          {"events", info.calendars.objects},
           {"history", account.history ? describe_duration(*account.history) : "all"},
           {"sent_copy", account.server_files_sent ? "server" : "postern"},
-          {"messages", status.messages},
-          {"synced", status.complete && calendars.complete},
-          {"problem", trim(problem)}};
+          {"messages", info.mail.messages},
+          {"synced", info.synced()},
+          {"problem", problem}};
 }
 
-connectors::Found discover(const Settings& settings, const Address& address,
-                           const json::object& args) {
-  if (const auto id = optional_text(args, "provider")) {
-    return {.provider = &require_provider(settings.providers, *id)};
-  }
-  const connectors::Discovery discovery{settings.providers, settings.autoconfig,
-                                        settings.nameserver,
-                                        flag_at(args, "remote") ? only_public(settings) : nullptr};
-  if (auto found = discovery.find(address)) return std::move(*found);
-  throw Error(
-      Code::not_found,
-      cat("No settings were found for ", address.domain(),
-          ". Check the address, or ask its provider for the servers. Give them with --imap ",
-          "and --smtp, or name a known provider with --provider."));
-}
-
-// The servers that `add` would use, and how to log in there. It sends no credential anywhere.
-json::object find(Gateway& gateway, const json::object& args) {
-  const auto address = Address::parse(text_at(args, "address"));
-  if (!address) throw invalid(cat("--address: ", address.error().what()));
-  const auto found = discover(gateway.settings, *address, args);
-  Account account{.imap = found.imap, .smtp = found.smtp, .caldav = found.caldav};
-  json::object result{{"source", found.source}, {"login", found.login}};
-  if (const auto* provider = found.provider) {
-    auto options = args;
-    options["provider"] = provider->id;
-    apply_options(gateway.settings.providers, account, options);
-    result.insert({{"provider", provider->id},
-                   {"title", provider->name},
-                   {"password_help", provider->password_help}});
-    if (const auto& oauth = provider->oauth) {
-      result.insert({{"console_url", oauth->console_url},
-                     {"needs_secret", oauth->needs_secret},
-                     {"has_device_code", !oauth->device_url.empty()}});
-    }
-  }
-  result.insert({{"graph", account.graph},
-                 {"imap", account.imap},
-                 {"smtp", account.smtp},
-                 {"caldav", account.caldav}});
+json::object servers_json(const FoundServers& servers) {
+  const auto& [found, planned] = servers;
+  json::object result{{"source", found.source}, {"login", found.login}, {"graph", planned.graph},
+                      {"imap", planned.imap},   {"smtp", planned.smtp}, {"caldav", planned.caldav}};
+  const auto* provider = found.provider;
+  if (provider == nullptr) return result;
+  result.insert({{"provider", provider->id},
+                 {"title", provider->name},
+                 {"password_help", provider->password_help}});
+  if (const auto& oauth = provider->oauth)
+    result.insert({{"console_url", oauth->console_url}, {"needs_secret", oauth->needs_secret}});
   return result;
 }
 
-json::object save(Gateway& gateway, const User& user, const Account& account,
-                  const json::object& args) {
-  const auto id = save_account(gateway, user, account, args);
-  return account_json(gateway, user, *gateway.mailboxes.by_id(user.id, id));
-}
-
-Account chosen_account(Gateway& gateway, const User& user, const json::object& args) {
-  return gateway.mailboxes.by_name(user.id, text_at(args, "name"))->account;
-}
-
-json::object add(Gateway& gateway, const json::object& args) {
-  const auto user = chosen_user(*gateway.db.read(), args);
-  return save(gateway, user, new_account(gateway, user, text_at(args, "name")), args);
-}
-
-json::object set(Gateway& gateway, const json::object& args) {
-  const auto user = chosen_user(*gateway.db.read(), args);
-  return save(gateway, user, chosen_account(gateway, user, args), args);
-}
-
-json::object remove(Gateway& gateway, const json::object& args) {
-  const auto user = chosen_user(*gateway.db.read(), args);
-  const auto account = chosen_account(gateway, user, args);
-  remove_account(gateway, user, account);
-  return {{"name", account.name}};
-}
-
-json::object status_json(const User& user, const SignInStatus& status) {
-  constexpr std::array kStates{"waiting", "checking", "done", "failed"};
+json::object status_json(const Actor& actor, const SignInStatus& status) {
+  constexpr std::pair<SignInStatus::State, const char*> kStates[] = {
+      {SignInStatus::waiting, "waiting"},
+      {SignInStatus::checking, "checking"},
+      {SignInStatus::done, "done"},
+      {SignInStatus::failed, "failed"}};
   return {{"id", status.id},
           {"name", status.account},
-          {"user", user.name},
+          {"user", actor.user().name},
           {"title", status.provider},
           {"url", status.url},
           {"user_code", status.user_code},
-          {"state", kStates.at(status.state)},
+          {"state", value_for(kStates, status.state)},
           {"problem", status.problem}};
 }
 
-// With an address it is for a new account.
-json::object sign_in(Gateway& gateway, const json::object& args) {
-  const auto user = chosen_user(*gateway.db.read(), args);
-  const auto account = args.contains("address") ? new_account(gateway, user, text_at(args, "name"))
-                                                : chosen_account(gateway, user, args);
-  return status_json(user, gateway.sign_ins->begin(user, account, args));
-}
-
-json::object follow_sign_in(Gateway& gateway, const json::object& args) {
-  const auto user = chosen_user(*gateway.db.read(), args);
-  const auto id = text_at(args, "id");
-  if (const auto url = optional_text(args, "redirect")) gateway.sign_ins->paste(user, id, *url);
-  return status_json(user, gateway.sign_ins->status(user, id));
-}
-
-template <class Describe>
-json::object each_account(Gateway& gateway, const json::object& args, const Describe& describe) {
-  json::array items;
-  for (const auto& user : chosen_users(*gateway.db.read(), args)) {
-    for (const auto& box : gateway.mailboxes.of(user.id))
-      items.emplace_back(describe(gateway, user, *box));
-  }
-  return {{"items", std::move(items)}};
-}
-
-json::object list(Gateway& gateway, const json::object& args) {
-  return each_account(gateway, args, account_json);
-}
-
-// Says of each account whether the pass named in `waits` has ended, and begins one if none is.
-json::object sync(Gateway& gateway, const json::object& args) {
-  return each_account(gateway, args, [&](Gateway&, const User& user, const Mailbox& box) {
-    // A changed account has a new mirror object, which counts its passes from the start.
-    const auto key = cat(box.serial);
-    auto wanted = integer_at(object_at(args, "waits"), key);
-    const auto calendars = gateway.calendars->mirror_of(box);
-    if (calendars && !wanted) calendars->request_pass();
-    if (!wanted) wanted = static_cast<std::int64_t>(box.mirror->request_pass());
-    const bool calendars_ended = !calendars || !calendars->status().awaited;
-    const auto status = box.mirror->status();
-    auto entry = account_json(gateway, user, box);
-    entry["key"] = key;
-    entry["wait"] = *wanted;
-    entry["ended"] = static_cast<std::int64_t>(status.passes) >= *wanted && calendars_ended;
-    entry["done"] = status.done;
-    entry["total"] = status.total;
-    return entry;
-  });
+json::object progress_json(const Actor& actor, const SyncProgress& progress) {
+  auto entry = account_json(actor, progress.info);
+  entry.insert({{"key", cat(progress.serial)},
+                {"wait", progress.pass},
+                {"ended", progress.ended},
+                {"done", progress.info.mail.done},
+                {"total", progress.info.mail.total}});
+  return entry;
 }
 
 }  // namespace
 
-std::vector<Handler> account_commands() {
-  return {{"account.find", find},
-          {"account.sign_in", sign_in},
-          {"account.follow_sign_in", follow_sign_in},
-          {"account.add", add},
-          {"account.set", set},
-          {"account.remove", remove},
-          {"account.list", list},
-          {"sync", sync}};
+Declarations Accounts::declare() {
+  const auto finding = [this](const Arguments& args) {
+    return servers_json(find_servers(args.sender(), changes_in(args)));
+  };
+  const auto adding = [this](const Arguments& args) {
+    return account_json(args.actor(), add(args.actor(), args.text("name"), changes_in(args)));
+  };
+  const auto changing = [this](const Arguments& args) {
+    return account_json(args.actor(), change(args.actor(), args.text("name"), changes_in(args)));
+  };
+  const auto removing = [this](const Arguments& args) {
+    return json::object{{"name", remove(args.actor(), args.text("name")).name}};
+  };
+  const auto listing = [this](const Arguments& args) {
+    return items_of(args.actors(), std::bind_front(&Accounts::list, this), account_json);
+  };
+  const auto signing_in = [this](const Arguments& args) {
+    const SignInRequest request{
+        {args.text("client_id"), args.text("client_secret"), args.text("tenant")},
+        args.flag("device_code"),
+        args.flag("calendar")};
+    return status_json(args.actor(),
+                       sign_in(args.actor(), args.text("name"), changes_in(args), request));
+  };
+  const auto following = [this](const Arguments& args) {
+    return status_json(args.actor(), follow_sign_in(args.actor(), args.text("id"),
+                                                    args.optional_text("redirect")));
+  };
+  const auto syncing = [this](const Arguments& args) {
+    std::map<std::int64_t, std::uint64_t> awaited;
+    for (const auto& wait : args.object("waits"))
+      awaited[parse_integer(wait.key()).value()] = wait.value().to_number<std::uint64_t>();
+    return items_of(
+        args.actors(), [&](const Actor& actor) { return sync(actor, awaited); }, progress_json);
+  };
+  return {{},
+          {&erased_},
+          {{"account.find", kKeys, finding},
+           {"account.add", kKeys, adding},
+           {"account.set", kKeys, changing},
+           {"account.remove", "name", removing},
+           {"account.list", "", listing},
+           {"account.sign_in", kKeys, signing_in},
+           {"account.follow_sign_in", "id redirect", following},
+           {"sync", "waits", syncing}}};
 }
 
-}  // namespace postern::control
+}  // namespace postern

@@ -2,6 +2,8 @@
 
 #include "connectors/endpoint.hpp"
 #include "connectors/net/url.hpp"
+#include "gateway/base/fields.hpp"
+#include "gateway/core/credentials/oauth_client.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -10,58 +12,54 @@ namespace {
 using connectors::Endpoint;
 using connectors::Protocol;
 
-std::string address_in(std::string_view option, std::string_view text) {
-  const auto address = Address::parse(text);
-  if (!address) throw invalid(cat(option, ": ", address.error().what()));
-  return address->str();
+bool is_printable(std::string_view text, std::string_view keep) {
+  return is_utf8(text) && std::ranges::none_of(text, [&](char c) {
+           return static_cast<unsigned char>(c) < ' ' && !contains(keep, c);
+         });
 }
 
-std::string printable(std::string_view option, std::string_view text, std::string_view keep) {
-  const bool control = std::any_of(text.begin(), text.end(), [&](char c) {
-    return static_cast<unsigned char>(c) < ' ' && !contains(keep, c);
-  });
-  if (control || !is_utf8(text)) {
-    throw invalid(cat(option, " must be UTF-8 text", keep.empty() ? " on one line" : "",
-                      ", without control characters."));
-  }
-  return std::string(trim(text));
+std::string single_line(std::string_view field, std::string_view text) {
+  if (is_printable(text, "")) return std::string(trim(text));
+  throw bad_field(field, "must be UTF-8 text on one line, without control characters.");
 }
 
-void apply_identity(Account& account, const json::object& args) {
-  if (const auto text = optional_text(args, "address")) {
-    account.address = address_in("--address", *text);
+void apply_identity(Account& account, const AccountChanges& changes) {
+  if (changes.address)
+    account.address = field_value("address", Address::parse(*changes.address)).str();
+  if (changes.aliases) account.aliases.clear();
+  for (const auto& alias : changes.aliases.value_or(Strings())) {
+    if (!alias.empty())
+      account.aliases.push_back(field_value("alias", Address::parse(alias)).str());
   }
-  if (args.contains("alias")) account.aliases.clear();
-  for (const auto& alias : strings_at(args, "alias")) {
-    if (!alias.empty()) account.aliases.push_back(address_in("--alias", alias));
-  }
-  if (const auto name = optional_text(args, "display_name")) {
-    account.display_name = printable("--display-name", *name, "");
-  }
-  if (auto signature = optional_text(args, "signature")) {
+  if (changes.display_name)
+    account.display_name = single_line("display_name", *changes.display_name);
+  if (auto signature = changes.signature) {
     std::erase(*signature, '\r');
     // Postern writes the dashes that start a signature.
     for (const std::string_view lead : {"\xEF\xBB\xBF", "-- \n", "--\n"}) {
       if (signature->starts_with(lead)) signature->erase(0, lead.size());
     }
-    account.signature = printable("The signature", *signature, "\n\t");
+    if (!is_printable(*signature, "\n\t")) {
+      throw invalid("The signature must be UTF-8 text, without control characters.")
+          .at("signature");
+    }
+    account.signature = trim(*signature);
   }
 }
 
 void apply_provider(const connectors::Providers& providers, Account& account,
-                    const json::object& args) {
-  const auto id = optional_text(args, "provider");
-  if (!id) return;
-  const auto& provider = require_provider(providers, *id);
-  const auto via = optional_text(args, "via").value_or(provider.graph.empty() ? "imap" : "graph");
-  if (via != "imap" && (via != "graph" || provider.graph.empty())) {
-    throw invalid(cat("--via can be ", provider.graph.empty() ? "only imap" : "graph or imap",
-                      " for ", provider.name, "."));
+                    const AccountChanges& changes) {
+  if (!changes.provider) return;
+  const auto& provider = require_provider(providers, *changes.provider);
+  const bool has_graph = !provider.graph.empty();
+  const auto via = changes.via.value_or(has_graph ? "graph" : "imap");
+  if (via != "imap" && (via != "graph" || !has_graph)) {
+    throw bad_field("via", cat("can be ", has_graph ? "graph or imap" : "only imap", " for ",
+                               provider.name, "."));
   }
   const bool by_graph = via == "graph";
   // Google's calendars take no app password.
-  const bool calendars =
-      !flag_at(args, "no_calendar") && (!provider.oauth || args.contains("client_id"));
+  const bool calendars = !changes.no_calendar && (!provider.oauth || changes.by_oauth);
   account.provider = provider.id;
   account.maildir.clear();
   account.graph = by_graph ? provider.graph : "";
@@ -75,50 +73,48 @@ void apply_provider(const connectors::Providers& providers, Account& account,
 }
 
 void apply_servers(const connectors::Providers& providers, Account& account,
-                   const json::object& args) {
-  if (args.contains("imap") || args.contains("maildir")) {
+                   const AccountChanges& changes) {
+  if (changes.imap || changes.maildir) {
     account.graph.clear();
     account.graph_calendars = false;
-    account.imap = text_at(args, "imap");
-    account.maildir = text_at(args, "maildir");
+    account.imap = changes.imap.value_or("");
+    account.maildir = changes.maildir.value_or("");
   }
-  if (account.graph.empty() && account.imap.empty() == account.maildir.empty()) {
+  const bool by_graph = account.api() == MailApi::graph;
+  if (!by_graph && account.imap.empty() == account.maildir.empty()) {
     throw invalid("Say where the mail lies, with either --imap URL or --maildir DIR.");
   }
-  if (!account.imap.empty()) Endpoint::parse(Protocol::imap, account.imap).value();
-  if (const auto smtp = optional_text(args, "smtp")) {
-    account.smtp = *smtp;
-    if (!account.graph.empty())
+  if (!account.imap.empty()) Endpoint::parse(Protocol::imap, account.imap).value_of("imap");
+  if (changes.smtp) {
+    account.smtp = *changes.smtp;
+    if (by_graph)
       throw invalid("This account sends through Microsoft Graph, so it takes no --smtp.");
-    if (!account.smtp.empty()) Endpoint::parse(Protocol::smtp, account.smtp).value();
+    if (!account.smtp.empty()) Endpoint::parse(Protocol::smtp, account.smtp).value_of("smtp");
     const auto* sender = connectors::provider_serving(providers, account.smtp);
     account.server_files_sent = sender != nullptr && sender->mail.files_sent;
-    if (!account.bearer && !args.contains("provider"))
+    if (!account.sign_in && !changes.provider)
       account.provider = sender != nullptr ? sender->id : "";
   }
   if (!account.imap.empty() && account.smtp.empty()) {
     throw invalid("An IMAP account needs --smtp URL too, such as smtps://smtp.example.org.");
   }
-  if (const auto login = optional_text(args, "login")) {
-    account.login = printable("--login", *login, "");
-  }
-  if (const auto pem = optional_text(args, "ca_pem")) account.ca_pem = *pem;
+  if (changes.login) account.login = single_line("login", *changes.login);
+  if (changes.ca_pem) account.ca_pem = *changes.ca_pem;
   const auto* provider = connectors::provider_named(providers, account.provider);
   if (provider != nullptr && account.ca_pem.empty()) account.ca_pem = provider->ca_pem;
 }
 
-void apply_mirror(Account& account, const json::object& args) {
-  if (const auto who = optional_text(args, "sent_copy")) {
-    if (*who != "postern" && *who != "server") {
-      throw invalid("--sent-copy says who files sent mail: `postern` or `server`.");
-    }
+void apply_mirror(Account& account, const AccountChanges& changes) {
+  if (const auto& who = changes.sent_copy) {
+    if (*who != "postern" && *who != "server")
+      throw bad_field("sent_copy", "says who files sent mail: `postern` or `server`.");
     account.server_files_sent = *who == "server";
   }
-  if (const auto history = optional_text(args, "history")) {
+  if (const auto& history = changes.history) {
     account.history.reset();
-    if (*history != "all") account.history = parse_duration(*history).value();
+    if (*history != "all") account.history = parse_duration(*history).value_of("history");
   }
-  for (const auto& pair : strings_at(args, "folder")) {
+  for (const auto& pair : changes.folders) {
     const auto equals = pair.find('=');
     const auto role = role_named(trim(std::string_view(pair).substr(0, equals)));
     if (equals == std::string::npos || role == Role::none || role == Role::inbox) {
@@ -130,48 +126,43 @@ void apply_mirror(Account& account, const json::object& args) {
   }
 }
 
-void apply_calendars(Account& account, const json::object& args) {
-  if (args.contains("caldav") || args.contains("ics")) {
-    account.caldav = trim(text_at(args, "caldav"));
-    account.ics = text_at(args, "ics");
+void apply_calendars(Account& account, const AccountChanges& changes) {
+  if (changes.caldav || changes.ics) {
+    account.caldav = trim(changes.caldav.value_or(""));
+    account.ics = changes.ics.value_or("");
     account.graph_calendars = false;
     account.default_calendar.clear();
   }
   if (!account.caldav.empty() && !account.ics.empty()) {
     throw invalid("Say where the calendars lie with either --caldav URL or --ics DIR.");
   }
-  if (const auto name = optional_text(args, "default_calendar")) account.default_calendar = *name;
-}
-
-// Whoever owns the home may name any server, and the providers' own are theirs too.
-void apply_vetting(Account& account, const json::object& args) {
-  for (const auto* key : {"imap", "smtp", "caldav"}) {
-    const auto url = net::Url::parse(text_at(args, key), "");
-    if (!url) continue;
-    std::erase(account.vetted_hosts, url->host);
-    if (flag_at(args, "remote")) account.vetted_hosts.push_back(url->host);
-  }
+  if (changes.default_calendar) account.default_calendar = *changes.default_calendar;
 }
 
 }  // namespace
 
-const connectors::Provider& require_provider(const connectors::Providers& providers,
-                                             std::string_view id) {
-  if (const auto* provider = connectors::provider_named(providers, id)) return *provider;
-  Strings ids;
-  ids.reserve(providers.size());
-  for (const auto& provider : providers) ids.push_back(provider.id);
-  throw invalid(cat("There is no provider ", in_quotes(id), ". ", suggestion(id, ids)));
+std::vector<std::pair<std::string_view, std::string>> AccountChanges::servers() const {
+  std::vector<std::pair<std::string_view, std::string>> all{
+      {"imap", imap.value_or("")}, {"smtp", smtp.value_or("")}, {"caldav", caldav.value_or("")}};
+  std::erase_if(all, [](const auto& server) { return server.second.empty(); });
+  return all;
 }
 
-void apply_options(const connectors::Providers& providers, Account& account,
-                   const json::object& args) {
-  apply_identity(account, args);
-  apply_provider(providers, account, args);
-  apply_servers(providers, account, args);
-  apply_mirror(account, args);
-  apply_calendars(account, args);
-  apply_vetting(account, args);
+void apply_changes(const connectors::Providers& providers, const Actor& actor, Account& account,
+                   const AccountChanges& changes) {
+  if (changes.maildir || changes.ics) actor.require_home();
+  apply_identity(account, changes);
+  apply_provider(providers, account, changes);
+  apply_servers(providers, account, changes);
+  apply_mirror(account, changes);
+  apply_calendars(account, changes);
+  // Whoever owns the home may name any server, and the providers' own are theirs too.
+  for (const auto& [field, text] : changes.servers()) {
+    const auto url = net::Url::parse(text, "");
+    if (!url) continue;
+    std::erase(account.vetted_hosts, url->host);
+    if (!actor.owns_home()) account.vetted_hosts.push_back(url->host);
+  }
 }
 
 }  // namespace postern

@@ -3,14 +3,30 @@
 
 #include "connectors/providers/provider.hpp"
 #include "gateway/core/credentials/accounts.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/core/identity/actor.hpp"
 
 namespace postern {
 
-// All but the password. It reaches no server. Both throw `invalid`.
-void apply_options(const connectors::Providers& providers, Account& account,
-                   const json::object& args);
-const connectors::Provider& require_provider(const connectors::Providers& providers,
-                                             std::string_view id);
+// As they were typed. What is unset stays as it is.
+struct AccountChanges {
+  using Text = std::optional<std::string>;
+
+  Text address, display_name, signature;
+  std::optional<Strings> aliases;
+  Text provider, via;  // These choose the servers, with the next two.
+  bool no_calendar = false;
+  bool by_oauth = false;
+  Text imap, maildir, smtp, login, ca_pem, password;
+  Text sent_copy, history;
+  Strings folders;  // Each as ROLE=NAME.
+  Text caldav, ics, default_calendar;
+
+  // The URLs that are set, each with the name of its field.
+  std::vector<std::pair<std::string_view, std::string>> servers() const;
+};
+
+// All but the password. It reaches no server. Throws Error.
+void apply_changes(const connectors::Providers& providers, const Actor& actor, Account& account,
+                   const AccountChanges& changes);
 
 }  // namespace postern

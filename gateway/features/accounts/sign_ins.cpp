@@ -3,12 +3,9 @@
 #include <thread>
 
 #include "connectors/oauth/loopback.hpp"
-#include "connectors/oauth/session.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
-#include "gateway/features/accounts/options.hpp"
-#include "gateway/features/accounts/setup.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/core/egress/egress.hpp"
 
 namespace postern {
 namespace {
@@ -17,29 +14,29 @@ namespace oauth = connectors::oauth;
 
 constexpr auto kPatience = std::chrono::minutes(15);
 
-std::string word_at(const json::object& options, std::string_view key, std::string_view what) {
-  std::string word(trim(text_at(options, key)));
+std::string one_word(std::string_view text, std::string_view field, std::string_view what) {
+  std::string word(trim(text));
   const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
   if (word.size() > 512 || !std::all_of(word.begin(), word.end(), is_visible)) {
-    throw invalid(cat("That is no ", what, ". Copy it again, without any other text."));
+    throw invalid(cat("That is no ", what, ". Copy it again, without any other text.")).at(field);
   }
   return word;
 }
 
 // Signing in again needs no more than the account's name.
-oauth::Registration registration_for(Gateway& gateway, const Account& account,
-                                     const json::object& options) {
-  oauth::Registration given{word_at(options, "client_id", "client id"),
-                            word_at(options, "client_secret", "client secret"),
-                            word_at(options, "tenant", "tenant")};
-  const auto stored = gateway.mailboxes.credentials().registration_of(account);
+oauth::Registration registration_for(const Credentials& credentials, const Account& account,
+                                     const oauth::Registration& typed) {
+  oauth::Registration given{one_word(typed.id, "client_id", "client id"),
+                            one_word(typed.secret, "client_secret", "client secret"),
+                            one_word(typed.tenant, "tenant", "tenant")};
+  const auto stored = credentials.registration_of(account);
   if (stored && (given.id.empty() || given.id == stored->id)) {
     given.id = stored->id;
     if (given.secret.empty()) given.secret = stored->secret;
     if (given.tenant.empty()) given.tenant = stored->tenant;
   }
   if (given.id.empty())
-    throw invalid("The client id is missing. Give that of your own OAuth client.");
+    throw invalid("The client id is missing. Give that of your own OAuth client.").at("client_id");
   return given;
 }
 
@@ -54,7 +51,7 @@ class SignIns::Attempt {
       : client_(std::move(client)),
         status_{crypto::random_id("s"), account.name, client_.provider} {
     if (redirect_host.empty()) {
-      device_ = oauth::ask_for_device_code(client_, nullptr);
+      device_ = Egress::ask_for_device_code(client_, nullptr);
       status_.url = device_.url;
       status_.user_code = device_.user_code;
     } else {
@@ -125,8 +122,8 @@ class SignIns::Attempt {
       loopback_->answer_one(answer, deadline_, wake_, cancel_);
     }
     loopback_.reset();
-    return oauth::redeem(client_, challenge_, challenge_.code_in(client_, redirect_).value(),
-                         &cancel_);
+    return Egress::redeem_code(client_, challenge_, challenge_.code_in(client_, redirect_).value(),
+                               &cancel_);
   }
 
   oauth::Tokens await_device() {
@@ -135,7 +132,8 @@ class SignIns::Attempt {
       net::poll_until({&woken, 1}, net::after(device_.interval), &cancel_);
       require_time();
       try {
-        if (auto tokens = oauth::poll(client_, device_, &cancel_)) return std::move(*tokens);
+        if (auto tokens = Egress::poll_device(client_, device_, &cancel_))
+          return std::move(*tokens);
       } catch (const Error& error) {
         if (error.code() != Code::upstream) throw;
         device_.interval = std::min(2 * device_.interval, Seconds(60));  // RFC 8628 section 3.5.
@@ -155,45 +153,42 @@ class SignIns::Attempt {
   std::thread thread_;
 };
 
-SignInStatus SignIns::begin(const User& user, const Account& account, json::object options) {
-  const auto& providers = gateway_.settings.providers;
-  const auto registration = registration_for(gateway_, account, options);
-  options["client_id"] = registration.id;
+SignInStatus SignIns::begin(const Actor& actor, const Account& account, AccountChanges changes,
+                            const SignInRequest& request, Save save) {
+  const auto& providers = settings_.providers;
+  const auto registration = registration_for(credentials_, account, request.client);
+  changes.by_oauth = true;
   if (account.id != 0) {
     if (account.provider.empty()) {
       throw invalid(
           "This account's provider has no OAuth sign-in. Give it a new password instead.");
     }
-    options["provider"] = account.provider;
-    options["sent_copy"] = account.server_files_sent ? "server" : "postern";
-    if (!options.contains("via")) options["via"] = account.graph.empty() ? "imap" : "graph";
+    changes.provider = account.provider;
+    changes.sent_copy = account.server_files_sent ? "server" : "postern";
+    if (!changes.via) changes.via = account.api() == MailApi::graph ? "graph" : "imap";
     const bool has_its_calendars = account.graph_calendars || !account.caldav.empty();
-    if (!has_its_calendars && !flag_at(options, "calendar")) options["no_calendar"] = true;
+    if (!has_its_calendars && !request.add_calendars) changes.no_calendar = true;
   }
   auto planned = account;
-  apply_options(providers, planned, options);
+  apply_changes(providers, actor, planned, changes);
   const auto client = oauth_client(providers, planned, registration);
   require_own_servers(providers, planned);
   const auto& service = require_provider(providers, planned.provider).oauth.value();
   if (service.needs_secret && registration.secret.empty()) {
-    throw invalid(cat("The client secret is missing. ", client.provider, " needs it too."));
+    throw invalid(cat("The client secret is missing. ", client.provider, " needs it too."))
+        .at("client_secret");
   }
-  const bool by_device = flag_at(options, "device_code");
+  const bool by_device = request.device_code;
   if (by_device && service.device_url.empty()) {
     throw invalid(cat(client.provider, " has no device code for mail. Sign in by link, and paste ",
                       "the address at which your browser ends up."));
   }
   auto attempt = std::make_shared<Attempt>(
       client, planned, by_device ? "" : service.redirect_host,
-      [this, user, account, options](oauth::Session& session) {
-        // It may have been changed or removed while the owner was away.
-        auto present =
-            account.id == 0 ? account : gateway_.mailboxes.by_id(user.id, account.id)->account;
-        save_account(gateway_, user, std::move(present), options, &session);
-      });
+      [changes, save = std::move(save)](oauth::Session& session) { save(changes, session); });
   auto begun = attempt->status();
   const std::lock_guard lock(mutex_);
-  std::swap(by_user_[user.id], attempt);
+  std::swap(by_user_[actor.user().id], attempt);
   return begun;
 }
 
@@ -212,7 +207,8 @@ void SignIns::paste(const User& user, std::string_view id, std::string_view url)
   if (find(user, id)->offer(url)) return;
   throw invalid(
       "That is not the address at which this sign-in ended. Copy all of it from the "
-      "browser's address bar, even if the page there did not load.");
+      "browser's address bar, even if the page there did not load.")
+      .at("redirect");
 }
 
 void SignIns::stop() {

@@ -5,10 +5,9 @@
 #include <memory>
 #include <mutex>
 
-#include "gateway/core/credentials/accounts.hpp"
-#include "gateway/core/identity/users.hpp"
-#include "gateway/features/registry/feature.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/core/credentials/credentials.hpp"
+#include "gateway/core/outbox/actions.hpp"
+#include "gateway/features/accounts/options.hpp"
 
 namespace postern {
 
@@ -23,27 +22,37 @@ struct SignInStatus {
   std::string problem;
 };
 
-class SignIns : public Part {
- public:
-  explicit SignIns(Gateway& gateway) : gateway_(gateway) {}
-  ~SignIns() override { SignIns::stop(); }
+struct SignInRequest {
+  connectors::oauth::Registration client;  // What is empty comes from the account's last sign-in.
+  bool device_code = false;
+  bool add_calendars = false;
+};
 
-  // For a new account or a stored one. The options are those of `account add`, with `client_id`,
-  // `client_secret`, `tenant` and `device_code`. Once the owner has agreed, the account is saved.
-  SignInStatus begin(const User& user, const Account& account, json::object options);
+class SignIns {
+ public:
+  using Save = std::function<void(const AccountChanges&, connectors::oauth::Session&)>;
+
+  SignIns(const Settings& settings, const Credentials& credentials)
+      : settings_(settings), credentials_(credentials) {}
+  ~SignIns() { stop(); }
+
+  // For a new account or a stored one. Calls `save` once the owner has agreed.
+  SignInStatus begin(const Actor& actor, const Account& account, AccountChanges changes,
+                     const SignInRequest& request, Save save);
   // These two throw `not_found` for a sign-in that is not the user's latest.
   SignInStatus status(const User& user, std::string_view id);
   // Takes the URL at which the browser ended up.
   void paste(const User& user, std::string_view id, std::string_view url);
 
-  void stop() override;
-  void forget(std::int64_t user_id) override;
+  void stop();
+  void forget(std::int64_t user_id);
 
  private:
   class Attempt;
   std::shared_ptr<Attempt> find(const User& user, std::string_view id);
 
-  Gateway& gateway_;
+  const Settings& settings_;
+  const Credentials& credentials_;
   std::mutex mutex_;
   std::map<std::int64_t, std::shared_ptr<Attempt>> by_user_;
 };

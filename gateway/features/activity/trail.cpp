@@ -1,5 +1,4 @@
 #include "gateway/features/activity/trail.hpp"
-
 #include "gateway/base/rows.hpp"
 
 #define SELECT_ENTRIES \
@@ -106,11 +105,10 @@ Readings store::readings(sql::Connection& db, std::int64_t family_id, std::size_
 }
 
 Strings store::requests(sql::Connection& db, std::int64_t token_id, std::size_t limit) {
-  return all<std::string>(
-      db.query(WITH_DESCENDANTS "SELECT id FROM actions WHERE token_id IN family "
-                                "AND NOT by_owner ORDER BY number DESC LIMIT ?",
-               token_id, limit),
-      [](const sql::Rows& row) { return row.text(0); });
+  return all(db.query(WITH_DESCENDANTS "SELECT id FROM actions WHERE token_id IN family "
+                                       "AND NOT by_owner ORDER BY number DESC LIMIT ?",
+                      token_id, limit),
+             first_text);
 }
 
 }  // namespace postern

@@ -1,174 +1,288 @@
 #include "gateway/features/automation/automations.hpp"
 
-#include <atomic>
-#include <set>
-
-#include "gateway/base/log.hpp"
+#include "gateway/base/fields.hpp"
 #include "gateway/features/automation/run.hpp"
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
-#include "gateway/features/runs/runs.hpp"
-#include "gateway/features/runs/sandbox/process.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "policy/wording.hpp"
 
 namespace postern {
 namespace {
 
-// Without a signal: for mail that was on the move between folders, and after a fault.
-constexpr Seconds kTick{30};
+using std::chrono::days;
 
-automation::Ending run_in_sandbox(Gateway& gateway, const automation::Begun& begun,
-                                  const std::stop_token& stop) {
-  auto options = SandboxOptions::from_json(begun.sandbox);
-  const auto caller = gateway.tokens.identify(begun.secret);
-  if (!caller) return {.failure = "Its user was removed."};
-  auto launch = gateway.runs->prepare(*caller, begun.secret, options);
-  launch.options.variables["POSTERN_MESSAGE_ID"] = begun.run.mail_id;
-  auto result = run_captured(launch, stop);
-  automation::Ending ending{result.exit_code, std::move(result.output)};
-  if (result.timed_out) {
-    ending.failure =
-        cat("It was ended after ", describe_duration(options.limits.time), ", its time limit.");
-  } else if (result.exit_code != 0) {
-    ending.interrupted = stop.stop_requested() || gateway.signals.closed();
-    ending.failure = ending.interrupted ? "Postern stopped while it ran."
-                                        : cat("It exited with ", result.exit_code, ".");
+constexpr std::int64_t kMostCount = 100'000;
+constexpr Seconds kLongestStanding = days(366);
+constexpr Seconds kLongestDelay = days(1);
+constexpr Seconds kPatienceForSync{3};
+
+// So that mail which came a moment ago is behind the cursor. Older mail is known by its time.
+void catch_up(const Mailboxes::List& boxes) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatienceForSync;
+  std::vector<std::uint64_t> wanted;
+  for (const auto& box : boxes) wanted.push_back(box->mirror->request_pass());
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    while (boxes[i]->mirror->status().passes < wanted[i] &&
+           std::chrono::steady_clock::now() < deadline) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(5));
+    }
   }
-  return ending;
 }
 
-void work(Gateway& gateway, const automation::Begun& begun, const std::stop_token& stop) {
-  automation::Ending ending;
-  try {
-    ending = run_in_sandbox(gateway, begun, stop);
-  } catch (const std::exception& failure) {
-    ending.failure = cat("It could not be started. ", failure.what());
+// Throws for an account or a folder that is missing or outside the grant.
+void require_visible(const mirror::View& view, const MailFilter& filter) {
+  for (const auto& folder : filter.folders) {
+    try {
+      view.search({.account = filter.account, .folder = folder, .limit = 1});
+    } catch (const Error& missing) {
+      throw invalid(missing.what())
+          .with_hint(" --account and --folder must lie within the grant.")
+          .at("folder");
+    }
   }
-  try {
-    gateway.runs->finish(begun.run.token_id.value());
-    automation::end_run(gateway, begun.run, std::move(ending));
-  } catch (const std::exception& fault) {
-    log_fault("automations", fault, begun.run.id);
+}
+
+std::int64_t count_in(std::string_view field, std::string_view text, std::int64_t usual) {
+  const auto count = text.empty() ? usual : parse_integer(trim(text)).value_or(0);
+  if (count >= 1 && count <= kMostCount) return count;
+  throw bad_field(field, cat("must be a whole number from 1 to ", kMostCount, "."));
+}
+
+Seconds span_in(std::string_view field, std::string_view text, Seconds usual, Seconds longest) {
+  const auto span = text.empty() ? usual : field_value(field, parse_duration(text));
+  if (span <= longest) return span;
+  throw bad_field(field, cat("can be ", describe_duration(longest), " at most."));
+}
+
+Standing checked_standing(const NewStanding& wanted, Time now) {
+  const auto recipients = policy::AddressSet::parse(wanted.recipients).value_of("recipients");
+  if (recipients.empty() || recipients.everyone()) {
+    throw invalid("A standing approval names its recipients: addresses, or *@a-domain.example.")
+        .at("recipients");
   }
+  Standing standing{
+      .id = crypto::random_id("s", 6),
+      .recipients = recipients.patterns(),
+      .released = wanted.released,
+      .per_day = count_in("per_day", wanted.per_day, 10),
+      .delay = span_in("delay", wanted.delay, std::chrono::minutes(5), kLongestDelay),
+      .created = now,
+      .expires = now + span_in("expires", wanted.expires, days(30), kLongestStanding)};
+  for (const auto& source : standing.released) {
+    if (source == Shown::kCalendar || source == Shown::kServices) continue;
+    throw bad_field("release", cat("takes calendar or services, not ", in_quotes(source), "."));
+  }
+  if (standing.expires <= now + standing.delay) {
+    throw invalid("It would expire before its delay is over.")
+        .with_hint(" Give a later --expires.")
+        .at("expires");
+  }
+  return standing;
+}
+
+const char* state_of(const Automation& automation, Time expires, Time now) {
+  return expires <= now ? "expired" : automation.paused ? "paused" : "active";
 }
 
 }  // namespace
 
-// What other threads touch. Signals may hold it for longer than its owner lives.
-struct Automations::Bell {
-  void ring(std::int64_t user_id = 0) {
-    const std::lock_guard lock(mutex);
-    watched.erase(user_id);
-    rung = true;
-    changed.notify_all();
+Strings what_it_opens(const policy::Grant& grant, const SandboxOptions& sandbox) {
+  const policy::Grant besides{.organize = grant.organize,
+                              .calendar = grant.calendar,
+                              .http = grant.http,
+                              .models = grant.models};
+  auto opens = policy::describe(besides);
+  if (!grant.organize && !grant.calendar) opens.erase(opens.begin());  // It speaks of mail.
+  if (policy::reveals_known(grant)) {
+    opens.emplace_back("Can learn whether you have written to the people on its mail.");
   }
+  if (!sandbox.read.empty()) {
+    opens.push_back(cat("May read ", policy::listed_names(sandbox.read), "."));
+  }
+  Strings variables;
+  for (const auto& [name, value] : sandbox.variables) {
+    if (name != "POSTERN_MODEL") variables.push_back(name);
+  }
+  if (!variables.empty()) opens.push_back(cat("Has the value of ", policy::listed(variables), "."));
+  return opens;
+}
 
-  std::mutex mutex;
-  std::condition_variable changed;
-  std::set<std::int64_t> watched;  // The users of whom nothing has changed since the last look.
-  bool rung = true;
-  std::atomic<bool> serving = false;
-};
+Automation Automations::named(const Actor& actor, std::string_view name) const {
+  Strings names;
+  for (auto& automation : store::automations(*core_.db.read(), actor.user().id)) {
+    if (iequals(automation.name, name)) return std::move(automation);
+    names.push_back(automation.name);
+  }
+  throw Error(Code::not_found,
+              cat(actor.user().name, " has no automation named ", in_quotes(name), ". ",
+                  names.empty() ? "`postern automation add` makes one." : suggestion(name, names)))
+      .at("automation");
+}
 
-struct Automations::Worker {
-  std::int64_t automation_id = 0;
-  std::atomic<bool> finished = false;
-  std::jthread thread;
-};
+AutomationInfo Automations::info_of(const Automation& automation) const {
+  const auto db = core_.db.read();
+  const auto token = store::token_by_id(*db, automation.id).value();
+  return {automation,
+          state_of(automation, token.expires.value_or(Time::max()), core_.now()),
+          token,
+          policy::parse_grant_json(token.grant).value(),
+          automation::sandbox_of(with_, automation),
+          store::runs_since(*db, automation.id, "", core_.now() - days(1))};
+}
 
-Automations::Automations(Gateway& gateway) : gateway_(gateway), bell_(std::make_shared<Bell>()) {}
+AutomationInfo Automations::add(const Actor& actor, NewAutomation wanted) {
+  const auto& user = actor.user();
+  auto& grant = wanted.grant;
+  Automation made{.user_id = user.id,
+                  .name = wanted.name,
+                  .filter = wanted.filter,
+                  .per_sender = count_in("per_sender", wanted.per_sender, 10),
+                  .per_day = count_in("per_day", wanted.per_day, 50),
+                  .since = core_.now()};
+  if (!grant.read)
+    throw invalid("The grant reads no mail, so none could start it. Add [mail.read].");
+  grant.may_ask = false;
+  made.filter.senders = policy::AddressSet::parse(made.filter.senders).value_of("from").patterns();
+  if (made.filter.folders.empty()) made.filter.folders = {"INBOX"};
+  const auto boxes = with_.mailboxes.of(user.id);
+  if (boxes.empty()) throw invalid("This user has no account yet. See: postern account add --help");
+  catch_up(boxes);
+  const policy::Link link{{std::make_shared<const policy::Grant>(grant)}};
+  const auto view = with_.mailboxes.view({.user = user, .authority = {{link}}});
+  require_visible(view, made.filter);
+  made.cursor = view.arrivals("", 1).next_cursor;
+  core_.db.write([&](Tx& tx) {
+    // Its secret is dropped: only its runs get tokens.
+    made.id = with_.tokens.create(tx, user, made.name, grant).id;
+    made.sealed_sandbox = automation::seal_sandbox(with_, made.id, wanted.sandbox);
+    store::insert_automation(tx.db, made);
+    core_.audit.append(tx, {user.name, made.name, "automation.added", "allow"});
+    core_.notify_after(tx, user.id);
+  });
+  scheduler_.wake();
+  return info_of(made);
+}
 
-Automations::~Automations() { shut_down(); }
+std::vector<AutomationInfo> Automations::list(const Actor& actor) const {
+  std::vector<AutomationInfo> all;
+  for (const auto& automation : store::automations(*core_.db.read(), actor.user().id))
+    all.push_back(info_of(automation));
+  return all;
+}
 
-bool Automations::is_serving() const { return bell_->serving; }
+AutomationInfo Automations::set_paused(const Actor& actor, std::string_view name, bool paused) {
+  auto automation = named(actor, name);
+  if (automation.paused == paused) return info_of(automation);
+  // What came during a pause starts nothing, even if the mirror finds it only now.
+  if (!paused) automation.since = core_.now();
+  automation.paused = paused;
+  core_.db.write([&](Tx& tx) {
+    store::pause_automation(tx.db, automation.id, paused, automation.since);
+    core_.audit.append(tx, {actor.user().name, automation.name,
+                            paused ? "automation.paused" : "automation.resumed", "allow"});
+    core_.notify_after(tx, automation.user_id);
+  });
+  automation::recall_lapsed(with_, automation.user_id);
+  return info_of(automation);
+}
 
-void Automations::wake() { bell_->ring(); }
-
-void Automations::start() {
-  automation::recover_runs(gateway_);
-  bell_->serving = true;
-  scheduler_ = std::thread([this] {
-    for (;;) {
-      std::unique_lock lock(bell_->mutex);
-      bell_->changed.wait_for(lock, kTick, [this] { return bell_->rung; });
-      bell_->rung = false;
-      lock.unlock();
-      if (!bell_->serving || gateway_.signals.closed()) return;
-      try {
-        schedule();
-      } catch (const std::exception& fault) {
-        log_fault("automations", fault);
-      }
-    }
+// Revoking its token is what removes it.
+int Automations::remove(const Actor& actor, std::string_view name) {
+  const auto automation = named(actor, name);
+  return core_.db.write([&](Tx& tx) {
+    return with_.outbox.stop_revoked(tx, automation.user_id,
+                                     with_.tokens.revoke(tx, actor.user(), automation.name));
   });
 }
 
-void Automations::stop() { shut_down(); }
-
-void Automations::shut_down() {
-  bell_->serving = false;
-  bell_->ring();
-  if (scheduler_.joinable()) scheduler_.join();
-  for (auto& worker : workers_) worker.thread.request_stop();
-  workers_.clear();
+RunInfo Automations::info_of(const Actor& actor, const AutomationRun& run) const {
+  const auto mail = with_.mailboxes.owner_view(actor.user().id).read(run.mail_id);
+  const auto db = core_.db.read();
+  const auto token_id = run.token_id.value_or(0);
+  RunInfo info{run,
+               store::token_by_id(*db, run.automation_id).value().name,
+               mail ? mail->summary.subject : "",
+               {},
+               store::drafts_of_run(*db, token_id)};
+  for (const auto& action : store::actions_of_run(*db, token_id))
+    info.action_ids.push_back(action.id);
+  return info;
 }
 
-void Automations::schedule() {
-  const auto users = store::users_with_automations(*gateway_.db.read());
-  for (const auto user_id : users) watch(user_id);
-  reap();
-  while (std::ssize(workers_) < gateway_.settings.runs_at_once && launch_next()) continue;
+std::vector<RunInfo> Automations::runs(const Actor& actor, std::string_view name,
+                                       std::string_view limit) const {
+  const auto id = name.empty() ? 0 : named(actor, name).id;
+  std::vector<RunInfo> all;
+  for (const auto& run :
+       store::automation_runs(*core_.db.read(), actor.user().id, id, count_in("limit", limit, 50)))
+    all.push_back(info_of(actor, run));
+  return all;
 }
 
-void Automations::watch(std::int64_t user_id) {
-  if (const std::lock_guard lock(bell_->mutex); !bell_->watched.insert(user_id).second) return;
-  // Before the look, so that no change is missed.
-  gateway_.signals.park(user_id, gateway_.signals.version(user_id),
-                        std::chrono::steady_clock::now() + kTick,
-                        [bell = bell_, user_id] { bell->ring(user_id); });
-  const auto automations = store::automations(*gateway_.db.read(), user_id);
-  for (const auto& automation : automations) {
-    try {
-      automation::collect_triggers(gateway_, automation);
-    } catch (const std::exception& fault) {
-      log_fault("automations", fault, automation.name);
-    }
+std::optional<RunInfo> Automations::find_run(const Actor& actor, std::string_view id) const {
+  const auto run = store::automation_run(*core_.db.read(), id);
+  const auto automation =
+      run ? store::automation_by_id(*core_.db.read(), run->automation_id) : std::nullopt;
+  if (!automation || automation->user_id != actor.user().id) return std::nullopt;
+  return info_of(actor, *run);
+}
+
+RunInfo Automations::start_trial(const Actor& actor, std::string_view name,
+                                 std::string_view mail_id, const std::string& words) {
+  const auto automation = named(actor, name);
+  if (!scheduler_.is_serving()) {
+    throw Error(Code::conflict, "A run needs the gateway. Start `postern serve`, and try again.");
   }
-  automation::recall_lapsed(gateway_, user_id);
+  return info_of(actor, automation::request_trial(with_, automation, mail_id, words));
 }
 
-void Automations::reap() {
-  workers_.remove_if([](const Worker& worker) { return worker.finished.load(); });
-  for (auto& worker : workers_) {
-    if (!store::automation_by_id(*gateway_.db.read(), worker.automation_id)) {
-      worker.thread.request_stop();
-    }
-  }
+StandingInfo Automations::info_of(const Automation& automation, const Standing& standing) const {
+  return {standing, automation.name, state_of(automation, standing.expires, core_.now())};
 }
 
-// The automation with the fewest runs under way goes first, so that a flood holds up no other.
-bool Automations::launch_next() {
-  auto waiting = store::next_runs(*gateway_.db.read());
-  if (waiting.empty()) return false;
-  const auto next = std::ranges::min_element(waiting, {}, [this](const AutomationRun& run) {
-    return std::ranges::count(workers_, run.automation_id, &Worker::automation_id);
+StandingInfo Automations::add_standing(const Actor& actor, const NewStanding& wanted) {
+  const auto user = blaming("password", [&] {
+    return logins_.check_password(actor.user().name, wanted.password, "standing");
   });
-  auto begun = automation::begin_run(gateway_, std::move(*next));
-  if (!begun) return true;
-  auto& worker = workers_.emplace_back();
-  worker.automation_id = begun->run.automation_id;
-  try {
-    worker.thread = std::jthread([this, &worker, run = *begun](const std::stop_token& stop) {
-      work(gateway_, run, stop);
-      worker.finished = true;
-      bell_->ring();
+  const auto automation = named(actor, wanted.automation);
+  const auto caller = load_caller(*core_.db.read(), automation.id, core_.now()).value();
+  if (!policy::has(caller.authority, policy::Ability::send)) {
+    throw invalid(cat("The grant of ", automation.name, " sends no mail, so there is nothing to ",
+                      "approve. It needs mode = \"approve\" in [mail.send]."))
+        .at("automation");
+  }
+  auto standing = checked_standing(wanted, core_.now());
+  standing.automation_id = automation.id;
+  core_.db.write([&](Tx& tx) {
+    store::insert_standing(tx.db, standing);
+    core_.audit.append(tx, {user.name, automation.name, "standing.added", "allow", "owner",
+                            Strings{standing.id}, standing.recipients});
+  });
+  return info_of(automation, standing);
+}
+
+std::vector<StandingInfo> Automations::standings(const Actor& actor) const {
+  const auto db = core_.db.read();
+  std::vector<StandingInfo> all;
+  for (const auto& automation : store::automations(*db, actor.user().id)) {
+    for (const auto& standing : store::standings(*db, automation.id))
+      all.push_back(info_of(automation, standing));
+  }
+  return all;
+}
+
+std::optional<StandingInfo> Automations::remove_standing(const Actor& actor, std::string_view id) {
+  for (const auto& info : standings(actor)) {
+    if (info.standing.id != id) continue;
+    core_.db.write([&](Tx& tx) {
+      store::delete_standing(tx.db, id);
+      core_.audit.append(tx, {actor.user().name, info.automation, "standing.removed", "allow",
+                              "owner", Strings{info.standing.id}});
     });
-  } catch (const std::system_error& error) {
-    workers_.pop_back();
-    automation::end_run(gateway_, begun->run, {.failure = error.what(), .interrupted = true});
-    throw;
+    automation::recall_lapsed(with_, actor.user().id);
+    return info;
   }
-  return true;
+  return std::nullopt;
 }
 
 }  // namespace postern

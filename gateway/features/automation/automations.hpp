@@ -1,40 +1,98 @@
-// Starts a confined run for each new mail that passes the filters.
+// The feature of automations: a confined run for each new mail that passes the filters.
 #pragma once
 
-#include <cstdint>
-#include <list>
-#include <memory>
-#include <thread>
-
-#include "gateway/features/registry/feature.hpp"
+#include "gateway/features/automation/scheduler.hpp"
+#include "gateway/features/automation/store.hpp"
 
 namespace postern {
 
-class Automations : public Part {
- public:
-  explicit Automations(Gateway& gateway);
-  ~Automations() override;
+// Counts and spans of time are as they were typed. An empty one takes its default.
+struct NewAutomation {
+  std::string name;
+  MailFilter filter;
+  policy::Grant grant;
+  SandboxOptions sandbox;
+  std::string per_sender, per_day;
+};
 
-  void start() override;
-  // Kills the runs. Those that have proposed nothing begin again after the next start.
-  void stop() override;
-  bool is_serving() const;
-  // After an automation was added.
-  void wake();
+struct NewStanding {
+  std::string automation;
+  std::string password;
+  Strings recipients, released;
+  std::string per_day, delay, expires;
+};
+
+struct AutomationInfo {
+  Automation automation;
+  std::string state;  // "active", "paused" or "expired".
+  Token token;
+  policy::Grant grant;
+  SandboxOptions sandbox;
+  std::int64_t runs_today = 0;
+};
+
+struct RunInfo {
+  AutomationRun run;
+  std::string automation, subject;
+  Strings action_ids, draft_ids;
+};
+
+struct StandingInfo {
+  Standing standing;
+  std::string automation;
+  std::string state;  // As an automation's.
+};
+
+// A sentence for each thing, beside its own conversation, that a run could give away or change.
+Strings what_it_opens(const policy::Grant& grant, const SandboxOptions& sandbox);
+
+class Automations : public Feature {
+ public:
+  Automations(automation::Handles with, Logins& logins, Runs& runs)
+      : with_(std::move(with)), logins_(logins), scheduler_(with_, runs) {}
+
+  Declarations declare() override;
+  void start() override { scheduler_.start(); }
+  void stop() override { scheduler_.stop(); }
+  void erase_account(Tx& tx, const Account& account) override {
+    store::erase_run_output(tx.db, account.user_id);
+  }
+
+  // For someone who does not own the home, the dashboard chooses the command.
+  AutomationInfo add(const Actor& actor, NewAutomation wanted);
+  AutomationInfo find(const Actor& actor, std::string_view name) const {
+    return info_of(named(actor, name));
+  }
+  std::vector<AutomationInfo> list(const Actor& actor) const;
+  AutomationInfo set_paused(const Actor& actor, std::string_view name, bool paused);
+  // Counts the waiting actions that it withdrew.
+  int remove(const Actor& actor, std::string_view name);
+
+  // The latest first: of that automation, or without a name of all.
+  std::vector<RunInfo> runs(const Actor& actor, std::string_view name,
+                            std::string_view limit) const;
+  std::optional<RunInfo> find_run(const Actor& actor, std::string_view id) const;
+  // On that mail, or without an id on the newest that has those words.
+  RunInfo start_trial(const Actor& actor, std::string_view name, std::string_view mail_id,
+                      const std::string& words);
+
+  StandingInfo add_standing(const Actor& actor, const NewStanding& wanted);
+  std::vector<StandingInfo> standings(const Actor& actor) const;
+  // Nothing if the actor has no such standing approval.
+  std::optional<StandingInfo> remove_standing(const Actor& actor, std::string_view id);
+
+  const automation::Handles& handles() const { return with_; }
 
  private:
-  struct Bell;
-  struct Worker;
-  void shut_down();
-  void schedule();
-  void watch(std::int64_t user_id);
-  void reap();
-  bool launch_next();
+  Automation named(const Actor& actor, std::string_view name) const;
+  AutomationInfo info_of(const Automation& automation) const;
+  RunInfo info_of(const Actor& actor, const AutomationRun& run) const;
+  StandingInfo info_of(const Automation& automation, const Standing& standing) const;
 
-  Gateway& gateway_;
-  const std::shared_ptr<Bell> bell_;
-  std::list<Worker> workers_;  // The scheduler's alone.
-  std::thread scheduler_;
+  const automation::Handles with_;
+  Core& core_ = with_.core;
+  Logins& logins_;
+  automation::Scheduler scheduler_;
 };
 
 }  // namespace postern

@@ -4,40 +4,38 @@
 #include <optional>
 #include <string>
 
-#include "gateway/core/identity/caller.hpp"
-#include "gateway/core/state/database.hpp"
+#include "gateway/features/automation/handles.hpp"
 #include "gateway/features/automation/store.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/mail/automatic.hpp"
+#include "gateway/features/runs/sandbox/launch.hpp"
 
 namespace postern {
 
-struct Gateway;
-
 namespace automation {
 
-// The command and its options, as SandboxOptions::to_json gives them.
-std::string seal_sandbox(const Gateway& gateway, std::int64_t id, const json::object& sandbox);
-json::object sandbox_of(const Gateway& gateway, const Automation& automation);
+// The command and its options.
+std::string seal_sandbox(const Handles& with, std::int64_t id, const SandboxOptions& sandbox);
+SandboxOptions sandbox_of(const Handles& with, const Automation& automation);
 
-struct Begun {
+struct StartedRun {
   AutomationRun run;
   std::string secret;  // Of its confined token.
-  json::object sandbox;
+  SandboxOptions sandbox;
 };
 // Fixes what a waiting run may reach, and makes its token. Empty if it cannot begin, and the run
 // then says why.
-std::optional<Begun> begin_run(Gateway& gateway, AutomationRun run);
+std::optional<StartedRun> begin_run(const Handles& with, AutomationRun run);
 
-struct Ending {
+struct RunOutcome {
   std::optional<int> exit_code;
   std::string output;
   std::string failure;       // Why it failed; empty if it ended well.
   bool interrupted = false;  // Through no fault of its own, so it may be tried again.
 };
 // Ends the run's token, and applies any standing approval.
-void end_run(Gateway& gateway, AutomationRun run, Ending ending);
+void end_run(const Handles& with, AutomationRun run, RunOutcome ending);
 // Ends the runs that an earlier process left running.
-void recover_runs(Gateway& gateway);
+void recover_runs(const Handles& with);
 
 // Inside the transaction that stores a caller's mail: throws if its run has proposed one already.
 void require_first_reply(sql::Connection& db, const Caller& caller);

@@ -1,7 +1,5 @@
 #include "gateway/features/automation/store.hpp"
-
 #include "gateway/base/rows.hpp"
-#include "gateway/core/state/schema.hpp"
 
 #define SELECT_AUTOMATIONS                                                                  \
   "SELECT a.id, a.user_id, name, account, folders, senders, subject, sandbox, per_sender, " \
@@ -12,70 +10,8 @@
 
 namespace postern {
 
-constinit const sql::Literal kAutomationTables = R"sql(
-ALTER TABLE tokens ADD COLUMN run_id INTEGER;
-ALTER TABLE tokens ADD COLUMN confinement TEXT NOT NULL DEFAULT '';
-CREATE INDEX tokens_by_run ON tokens (run_id) WHERE run_id IS NOT NULL;
-
-CREATE TABLE automations (
-  id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
-  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
-  account TEXT NOT NULL,
-  folders TEXT NOT NULL,  -- one a line
-  senders TEXT NOT NULL,  -- likewise
-  subject TEXT NOT NULL,
-  sandbox BLOB NOT NULL,  -- sealed
-  per_sender INTEGER NOT NULL,
-  per_day INTEGER NOT NULL,
-  paused INTEGER NOT NULL,
-  since INTEGER NOT NULL,
-  cursor TEXT NOT NULL,
-  cursor_saved INTEGER NOT NULL
-) STRICT;
-
-CREATE TABLE automation_runs (
-  number INTEGER PRIMARY KEY AUTOINCREMENT,
-  id TEXT NOT NULL UNIQUE,
-  automation_id INTEGER NOT NULL REFERENCES automations ON DELETE CASCADE,
-  trial INTEGER NOT NULL,
-  mail_id TEXT NOT NULL,
-  message_id TEXT NOT NULL,
-  sender TEXT NOT NULL,
-  sender_key TEXT NOT NULL,
-  created INTEGER NOT NULL,
-  state TEXT NOT NULL,
-  attempts INTEGER NOT NULL,
-  token_id INTEGER,
-  started INTEGER,
-  ended INTEGER,
-  exit_code INTEGER,
-  why TEXT NOT NULL,
-  output TEXT NOT NULL
-) STRICT;
-CREATE UNIQUE INDEX automation_runs_by_mail ON automation_runs (automation_id, mail_id)
-  WHERE trial = 0;
-CREATE INDEX automation_runs_by_sender ON automation_runs (automation_id, sender_key);
-CREATE INDEX automation_runs_by_state ON automation_runs (state, automation_id);
-CREATE INDEX automation_runs_by_time ON automation_runs (automation_id, created);
-
-CREATE TABLE standing_approvals (
-  id TEXT PRIMARY KEY,
-  automation_id INTEGER NOT NULL REFERENCES automations ON DELETE CASCADE,
-  recipients TEXT NOT NULL,  -- one a line
-  released TEXT NOT NULL,    -- likewise
-  per_day INTEGER NOT NULL,
-  delay INTEGER NOT NULL,
-  created INTEGER NOT NULL,
-  expires INTEGER NOT NULL
-) STRICT;
-)sql";
-
 namespace store {
 namespace {
-
-std::optional<std::int64_t> optional_integer(const sql::Rows& row, int column) {
-  return row.is_null(column) ? std::nullopt : std::optional(row.integer(column));
-}
 
 Automation read_automation(const sql::Rows& row) {
   return {row.integer(0), row.integer(1),
@@ -97,21 +33,13 @@ AutomationRun read_run(const sql::Rows& row) {
           .created = row.time(7),
           .state = row.text(8),
           .attempts = row.integer(9),
-          .token_id = optional_integer(row, 10),
+          .token_id = row.optional_integer(10),
           .started = row.optional_time(11),
           .ended = row.optional_time(12),
-          .exit_code = optional_integer(row, 13),
+          .exit_code = row.optional_integer(13),
           .output = row.text(14),
           .why = row.text(15)};
 }
-
-Standing read_standing(const sql::Rows& row) {
-  return {row.text(0),    row.integer(1),          unpack(row.view(2)), unpack(row.view(3)),
-          row.integer(4), Seconds(row.integer(5)), row.time(6),         row.time(7)};
-}
-
-std::string read_text(const sql::Rows& row) { return row.text(0); }
-std::int64_t read_integer(const sql::Rows& row) { return row.integer(0); }
 
 }  // namespace
 
@@ -125,7 +53,7 @@ std::vector<Automation> automations(sql::Connection& db, std::int64_t user_id) {
 }
 
 std::vector<std::int64_t> users_with_automations(sql::Connection& db) {
-  return all(db.query("SELECT DISTINCT user_id FROM automations"), read_integer);
+  return all(db.query("SELECT DISTINCT user_id FROM automations"), first_integer);
 }
 
 void insert_automation(sql::Connection& db, const Automation& automation) {
@@ -142,10 +70,6 @@ void pause_automation(sql::Connection& db, std::int64_t id, bool paused, Time si
 
 void save_cursor(sql::Connection& db, std::int64_t id, std::string_view cursor, Time now) {
   db.run("UPDATE automations SET cursor = ?, cursor_saved = ? WHERE id = ?", cursor, now, id);
-}
-
-void delete_automation(sql::Connection& db, std::int64_t id) {
-  db.run("DELETE FROM automations WHERE id = ?", id);
 }
 
 std::optional<AutomationRun> automation_run(sql::Connection& db, std::string_view id) {
@@ -229,44 +153,18 @@ void prune_automation_runs(sql::Connection& db, std::int64_t automation_id, Time
       automation_id, skips);
 }
 
-Strings actions_of_run(sql::Connection& db, std::int64_t token_id) {
-  return all(db.query("SELECT id FROM actions WHERE token_id IN "
-                      "(SELECT id FROM tokens WHERE run_id = ?) ORDER BY number",
-                      token_id),
-             read_text);
-}
-
 Strings drafts_of_run(sql::Connection& db, std::int64_t token_id) {
   return all(db.query("SELECT id FROM drafts WHERE token_id IN "
                       "(SELECT id FROM tokens WHERE run_id = ?) ORDER BY number",
                       token_id),
-             read_text);
+             first_text);
 }
 
-std::vector<Standing> standings(sql::Connection& db, std::int64_t automation_id) {
-  return all(db.query("SELECT id, automation_id, recipients, released, per_day, delay, created, "
-                      "expires FROM standing_approvals WHERE automation_id = ? ORDER BY rowid",
-                      automation_id),
-             read_standing);
-}
-
-bool standing_holds(sql::Connection& db, std::string_view id, Time at) {
-  return db
-      .integer(
-          "SELECT 1 FROM standing_approvals s JOIN automations a ON a.id = automation_id "
-          "WHERE s.id = ? AND expires > ? AND NOT paused",
-          id, at)
-      .has_value();
-}
-
-void insert_standing(sql::Connection& db, const Standing& standing) {
-  db.run("INSERT INTO standing_approvals VALUES (?, ?, ?, ?, ?, ?, ?, ?)", standing.id,
-         standing.automation_id, join(standing.recipients, "\n"), join(standing.released, "\n"),
-         standing.per_day, standing.delay.count(), standing.created, standing.expires);
-}
-
-void delete_standing(sql::Connection& db, std::string_view id) {
-  db.run("DELETE FROM standing_approvals WHERE id = ?", id);
+void erase_run_output(sql::Connection& db, std::int64_t user_id) {
+  db.run(
+      "UPDATE automation_runs SET output = '' "
+      "WHERE automation_id IN (SELECT id FROM automations WHERE user_id = ?)",
+      user_id);
 }
 
 }  // namespace store

@@ -1,4 +1,4 @@
-// Automations, their runs and their standing approvals.
+// Automations and their runs.
 #pragma once
 
 #include <optional>
@@ -54,17 +54,6 @@ struct AutomationRun {
   std::string why;  // Why it was skipped or failed, or what its standing approval did.
 };
 
-struct Standing {
-  std::string id;
-  std::int64_t automation_id = 0;
-  Strings recipients;  // Address patterns.
-  Strings released;    // Sources beside mail that a run may have read: see Shown.
-  std::int64_t per_day = 0;
-  Seconds delay{0};
-  Time created;
-  Time expires;
-};
-
 namespace store {
 
 std::optional<Automation> automation_by_id(sql::Connection& db, std::int64_t id);
@@ -73,8 +62,6 @@ std::vector<std::int64_t> users_with_automations(sql::Connection& db);
 void insert_automation(sql::Connection& db, const Automation& automation);
 void pause_automation(sql::Connection& db, std::int64_t id, bool paused, Time since);
 void save_cursor(sql::Connection& db, std::int64_t id, std::string_view cursor, Time now);
-// With its runs and standing approvals.
-void delete_automation(sql::Connection& db, std::int64_t id);
 
 std::optional<AutomationRun> automation_run(sql::Connection& db, std::string_view id);
 // The latest first, of one automation or with 0 of all the user's.
@@ -97,14 +84,9 @@ void prune_automation_runs(sql::Connection& db, std::int64_t automation_id, Time
                            std::int64_t skips);
 
 // What a run's token and those narrowed from it have made, the oldest first.
-Strings actions_of_run(sql::Connection& db, std::int64_t token_id);
-Strings drafts_of_run(sql::Connection& db, std::int64_t token_id);
 
-std::vector<Standing> standings(sql::Connection& db, std::int64_t automation_id);
-// Whether it exists, is not over at that time, and its automation is not paused.
-bool standing_holds(sql::Connection& db, std::string_view id, Time at);
-void insert_standing(sql::Connection& db, const Standing& standing);
-void delete_standing(sql::Connection& db, std::string_view id);
+Strings drafts_of_run(sql::Connection& db, std::int64_t token_id);
+void erase_run_output(sql::Connection& db, std::int64_t user_id);
 
 }  // namespace store
 }  // namespace postern

@@ -1,10 +1,8 @@
 #include "gateway/features/automation/triggers.hpp"
 
-#include "gateway/base/crypto.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/automation/audience.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "policy/links.hpp"
 
 namespace postern::automation {
@@ -98,7 +96,7 @@ std::string why_no_room(sql::Connection& db, const Automation& automation, const
   return {};
 }
 
-void admit(Gateway& gateway, Tx& tx, const Automation& automation, const Caller& caller,
+void admit(const Handles& with, Tx& tx, const Automation& automation, const Caller& caller,
            AutomationRun run) {
   if (store::has_met(tx.db, automation.id, run.mail_id)) return;
   if (run.why.empty()) run.why = why_no_room(tx.db, automation, caller, run);
@@ -110,19 +108,19 @@ void admit(Gateway& gateway, Tx& tx, const Automation& automation, const Caller&
   auto event = caller.event(cat("automation.", run.why.empty() ? "triggered" : "skipped"));
   event.verdict = run.why.empty() ? "allow" : "deny";
   event.ids = {run.id, run.mail_id};
-  gateway.audit.append(tx, event);
+  with.core.audit.append(tx, event);
 }
 
 }  // namespace
 
-void collect_triggers(Gateway& gateway, const Automation& automation) {
-  const auto caller = load_caller(*gateway.db.read(), automation.id, gateway.now());
+void collect_triggers(const Handles& with, const Automation& automation) {
+  const auto caller = load_caller(*with.core.db.read(), automation.id, with.core.now());
   if (!caller) return;
-  const auto view = gateway.mailboxes.view(*caller);
-  const auto own = own_addresses(gateway.mailboxes.of(automation.user_id));
+  const auto view = with.mailboxes.view(*caller);
+  const auto own = own_addresses(with.mailboxes.of(automation.user_id));
   for (auto cursor = automation.cursor;;) {
     const auto page = view.arrivals(cursor, kBatch);
-    const auto now = gateway.now();
+    const auto now = with.core.now();
     if (page.messages.empty() && now < automation.cursor_saved + kCursorAge) return;
     std::vector<AutomationRun> runs;
     for (const auto& arrived : page.messages) {
@@ -133,11 +131,11 @@ void collect_triggers(Gateway& gateway, const Automation& automation) {
       }
     }
     // The sync of the run's start covers this too.
-    gateway.db.write(
+    with.core.db.write(
         [&](Tx& tx) {
           const auto current = store::automation_by_id(tx.db, automation.id);
           if (!current) return;
-          for (const auto& run : runs) admit(gateway, tx, *current, *caller, run);
+          for (const auto& run : runs) admit(with, tx, *current, *caller, run);
           store::save_cursor(tx.db, automation.id, page.next_cursor, now);
           store::prune_automation_runs(tx.db, automation.id, now - kRunsKept, kSkipsKept);
         },
@@ -147,13 +145,13 @@ void collect_triggers(Gateway& gateway, const Automation& automation) {
   }
 }
 
-AutomationRun request_trial(Gateway& gateway, const Automation& automation,
+AutomationRun request_trial(const Handles& with, const Automation& automation,
                             std::string_view mail_id, const std::string& words) {
-  const auto now = gateway.now();
-  const auto caller = load_caller(*gateway.db.read(), automation.id, now).value();
+  const auto now = with.core.now();
+  const auto caller = load_caller(*with.core.db.read(), automation.id, now).value();
   if (const auto refusal = caller.refusal(now)) throw Error(*refusal);
-  const auto view = gateway.mailboxes.view(caller);
-  const auto own = own_addresses(gateway.mailboxes.of(automation.user_id));
+  const auto view = with.mailboxes.view(caller);
+  const auto own = own_addresses(with.mailboxes.of(automation.user_id));
   std::optional<AutomationRun> run;
   if (!mail_id.empty()) {
     const auto mail = view.read(mail_id);
@@ -181,9 +179,9 @@ AutomationRun request_trial(Gateway& gateway, const Automation& automation,
                 "--search WORDS or --mail ID.");
   }
   run->trial = true;
-  gateway.db.write([&](Tx& tx) {
+  with.core.db.write([&](Tx& tx) {
     store::insert_automation_run(tx.db, *run);
-    gateway.notify_after(tx, automation.user_id);
+    with.core.notify_after(tx, automation.user_id);
   });
   return std::move(*run);
 }

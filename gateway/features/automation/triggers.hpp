@@ -3,21 +3,20 @@
 
 #include <string_view>
 
+#include "gateway/features/automation/handles.hpp"
 #include "gateway/features/automation/store.hpp"
 
 namespace postern {
-
-struct Gateway;
 
 namespace automation {
 
 // Stores a waiting or a skipped run for each mail that has come since the automation's cursor, in
 // the same transaction as the new cursor.
-void collect_triggers(Gateway& gateway, const Automation& automation);
+void collect_triggers(const Handles& with, const Automation& automation);
 
 // Stores a waiting trial on that mail, or without an id on the newest that would start a run and
 // has those words. Throws Error if there is none.
-AutomationRun request_trial(Gateway& gateway, const Automation& automation,
+AutomationRun request_trial(const Handles& with, const Automation& automation,
                             std::string_view mail_id, const std::string& words);
 
 }  // namespace automation

@@ -6,28 +6,22 @@
 #include <mutex>
 #include <thread>
 
-#include "connectors/calendar/source.hpp"
-#include "gateway/features/registry/feature.hpp"
+#include "gateway/features/calendar/change_kind.hpp"
+#include "gateway/features/calendar/tools.hpp"
 
 namespace postern {
 
-struct Account;
-struct Mailbox;
-class Kind;
-
-namespace calendar {
-class Mirror;
-}
-
-class Calendars : public Part {
+class Calendars : public Feature {
  public:
-  explicit Calendars(Gateway& gateway);
-  ~Calendars() override;
+  // `id_key` makes the ids of events.
+  Calendars(Core& core, Mail& mail, const Egress& egress, std::string id_key);
+  ~Calendars() override { Calendars::stop(); }
+
+  Declarations declare() override { return {tools::calendar(for_agents_), {&kind_}, {}}; }
 
   // Null if the account has no calendars.
   std::shared_ptr<calendar::Mirror> mirror_of(const Mailbox& box);
-  // A connection of the caller's own.
-  std::unique_ptr<connectors::CalendarSource> connect(const Account& account) const;
+
   // Logs in and lists the calendars. Throws Error.
   void try_out(const Account& account) const;
   // Before an account is changed or removed.
@@ -35,7 +29,7 @@ class Calendars : public Part {
 
   void start() override;
   void stop() override;
-  void forget(std::int64_t user_id) override;
+  void forget_user(std::int64_t user_id) override;
 
  private:
   struct Open {
@@ -44,11 +38,15 @@ class Calendars : public Part {
     std::shared_ptr<calendar::Mirror> mirror;
   };
 
-  std::function<std::unique_ptr<connectors::CalendarSource>()> opener(const Account& account) const;
   void close_if(const std::function<bool(std::int64_t account_id, const Open&)>& match);
 
-  Gateway& gateway_;
-  std::unique_ptr<Kind> kind_;
+  Core& core_;
+  Mailboxes& mailboxes_;
+  const Egress& egress_;
+  const std::string id_key_;
+  const calendar::Sources sources_;
+  calendar::ChangeKind kind_{sources_, egress_};
+  const calendar::AgentCalendars for_agents_{sources_};
   std::mutex mutex_;
   std::map<std::int64_t, Open> by_account_;
   bool running_ = false;

@@ -1,20 +1,20 @@
 // The card of a calendar change, read back from its final bytes by a worker of its own. Clashes
 // are looked for when it is drawn, so they know what has come since the hold.
+#include <tuple>
+
+#include "gateway/base/log.hpp"
 #include "gateway/features/calendar/change_kind.hpp"
-#include "gateway/features/calendar/view.hpp"
 #include "gateway/features/calendar/wording.hpp"
-#include "gateway/features/mail/warnings.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "policy/values/unicode.hpp"
 #include "policy/wording.hpp"
+#include "web/views/calendar.hpp"
 
 namespace postern::calendar {
 namespace {
 
 using ical::Scope;
 using ical::Verb;
-using Level = web::Warning::Level;
-using Teller = Plan::Teller;
+using Notifier = Plan::Notifier;
 
 constexpr Moment kClashesAhead = 180 * ical::kDay;
 constexpr std::int64_t kMostCompared = 1000;
@@ -30,16 +30,17 @@ struct Version {
   const ical::Event& event() const { return reading.events[at.event]; }
 };
 
-class Drawing {
+class CardBuilder {
  public:
-  Drawing(Gateway& gateway, const Action& action, const Content& content, web::CardView& card)
-      : gateway_(gateway),
+  CardBuilder(const Sources& sources, const Action& action, const Content& content,
+              web::CardView& card)
+      : sources_(sources),
         action_(action),
         plan_(Plan::read(content.payload)),
-        owner_(store::user_by_id(*gateway.db.read(), action.user_id).value()),
-        view_(gateway, owner_),
+        owner_(store::user_by_id(*sources.core.db.read(), action.user_id).value()),
+        view_(sources, owner_),
         clock_(view_.clock()),
-        parser_(gateway.settings.parse_time),
+        parser_(sources.core.settings.parse_time),
         card_(card) {}
 
   void draw() {
@@ -53,7 +54,7 @@ class Drawing {
     if (!(cancels ? before_ : after_)) {
       // What cannot be shown cannot be approved: without its digest, no approval is accepted.
       card_.digest.clear();
-      warn(Level::danger, "This change cannot be shown, so it cannot be approved.");
+      warn(Severity::danger, "This change cannot be shown, so it cannot be approved.");
     } else {
       if (before_) out_.before = event_view(*before_);
       if (after_) out_.after = event_view(*after_);
@@ -67,7 +68,9 @@ class Drawing {
 
  private:
   const Version& shown() const { return after_ ? *after_ : *before_; }
-  void warn(Level level, std::string text) { card_.warnings.push_back({level, std::move(text)}); }
+  void warn(Severity level, std::string text) {
+    card_.warnings.push_back({level, std::move(text)});
+  }
 
   std::optional<Version> version(std::string_view bytes, std::string_view uid, ical::Key key) {
     if (bytes.empty()) return std::nullopt;
@@ -95,13 +98,13 @@ class Drawing {
   }
 
   void name_the_change() {
-    // In the order of Verb.
-    constexpr std::array kHeadings{"New event", "Changed event", "Cancelled event",
-                                   "Answer to an invitation"};
-    constexpr std::array kButtons{"Add the event", "Change the event", "Cancel the event",
-                                  "Answer"};
-    out_.heading = kHeadings.at(static_cast<std::size_t>(plan_.verb));
-    card_.consequence = kButtons.at(static_cast<std::size_t>(plan_.verb));
+    // The heading, and the words on the button.
+    static constexpr std::pair<Verb, std::pair<const char*, const char*>> kWords[] = {
+        {Verb::create, {"New event", "Add the event"}},
+        {Verb::update, {"Changed event", "Change the event"}},
+        {Verb::cancel, {"Cancelled event", "Cancel the event"}},
+        {Verb::respond, {"Answer to an invitation", "Answer"}}};
+    std::tie(out_.heading, card_.consequence) = value_for(kWords, plan_.verb);
     if (plan_.verb == Verb::respond) {
       const auto& answer = out_.after->answer;
       card_.consequence = answer == "accepted"   ? "Accept"
@@ -127,7 +130,7 @@ class Drawing {
         if (event.organizer) known[lower(event.organizer->person.address)] = &*event.organizer;
       }
     }
-    Strings addresses = plan_.teller == Teller::server ? plan_.request.people : Strings();
+    Strings addresses = plan_.notifier == Notifier::server ? plan_.request.people : Strings();
     for (const auto& mail : plan_.mails)
       addresses.insert(addresses.end(), mail.to.begin(), mail.to.end());
     Strings listed;
@@ -137,22 +140,23 @@ class Drawing {
       listed.push_back(lower(address));
       out_.told.push_back(
           person_view({found != known.end() ? found->second->person.name : "", address}));
-      if (plan_.teller == Teller::server && found != known.end() && found->second->unserved) {
+      if (plan_.notifier == Notifier::server && found != known.end() && found->second->unserved) {
         unserved_.push_back(address);
       }
     }
     for (const auto& address : plan_.request.people) {
-      if (!Address::parse(address) && plan_.teller != Teller::server) unserved_.push_back(address);
+      if (!Address::parse(address) && plan_.notifier != Notifier::server)
+        unserved_.push_back(address);
     }
     const auto count = std::ssize(out_.told);
     if (count == 0) {
       out_.told_how = "Nobody is sent anything. Whoever shares this calendar can see the change.";
-    } else if (plan_.teller == Teller::only_filed) {
+    } else if (plan_.notifier == Notifier::only_filed) {
       out_.told_how =
           "The account has no server to deliver mail, so their notice is only filed in Sent.";
     } else {
       out_.told_how =
-          plan_.teller == Teller::server
+          plan_.notifier == Notifier::server
               ? "Your calendar server tells them, in its own words. Postern sends no mail."
               : cat("Postern mails them from ", plan_.owner,
                     ", since this calendar does not offer to.");
@@ -169,7 +173,7 @@ class Drawing {
       }
       if (!write.before.empty()) out_.exact.push_back({"The earlier copy", write.before});
     }
-    auto& parser = gateway_.mailboxes.parser();
+    auto& parser = sources_.mailboxes.parser();
     for (const auto& mail : plan_.mails) {
       const auto message = parser.parse({mail.bytes, mime::Reading::verbatim});
       auto text = cat("Subject: ", message.subject, "\n\n", message.text);
@@ -185,11 +189,11 @@ class Drawing {
   }
 
   // Whether it is what this change replaces or makes.
-  bool is_concerned(const Sight& sight) const {
-    const auto& uid = sight.event().uid;
+  bool is_concerned(const Instance& instance) const {
+    const auto& uid = instance.event().uid;
     if (uid.empty() || (uid != plan_.uid && uid != plan_.new_uid)) return false;
-    return uid != plan_.uid || plan_.scope == Scope::all || sight.at.key == plan_.key ||
-           (plan_.scope == Scope::following && sight.at.key > plan_.key);
+    return uid != plan_.uid || plan_.scope == Scope::all || instance.at.key == plan_.key ||
+           (plan_.scope == Scope::following && instance.at.key > plan_.key);
   }
 
   bool takes_time() const {
@@ -214,11 +218,11 @@ class Drawing {
     if (before_ && (!after_ || before_->at.start != after_->at.start)) {
       add("before", before_->event(), before_->at);
     }
-    for (const auto& sight : view_.events(day)) {
-      if (is_concerned(sight) || view.entries.size() == kMostInADay) continue;
-      const bool clashes = takes_time() && view_.is_busy(sight) &&
-                           sight.at.overlaps(after_->at.start, after_->at.end);
-      add(clashes ? "clash" : "other", sight.event(), sight.at);
+    for (const auto& instance : view_.events(day)) {
+      if (is_concerned(instance) || view.entries.size() == kMostInADay) continue;
+      const bool clashes = takes_time() && view_.is_busy(instance) &&
+                           instance.at.overlaps(after_->at.start, after_->at.end);
+      add(clashes ? "clash" : "other", instance.event(), instance.at);
     }
     std::stable_sort(view.entries.begin(), view.entries.end(),
                      [](const auto& a, const auto& b) { return a.start < b.start; });
@@ -227,7 +231,7 @@ class Drawing {
   void warn_of_clashes() {
     std::vector<ical::Occurrence> ours{after_->at};
     if (plan_.scope != Scope::one && after_->event().recurring) {
-      const auto from = std::max(after_->at.end, to_unix(gateway_.now()));
+      const auto from = std::max(after_->at.end, to_unix(sources_.core.now()));
       const auto later = parser_.read(
           plan_.writes.back().after, {owner_.time_zone, from, from + kClashesAhead, kMostCompared});
       for (const auto& at : later.occurrences) {
@@ -241,18 +245,18 @@ class Drawing {
     Strings named;
     std::size_t count = 0;
     const auto end = std::max(after_->at.end, ours.back().end);
-    for (const auto& sight : view_.events({from_unix(after_->at.start), from_unix(end)})) {
-      const auto meets = [&](const auto& at) { return sight.at.overlaps(at.start, at.end); };
-      if (is_concerned(sight) || !view_.is_busy(sight) ||
+    for (const auto& instance : view_.events({from_unix(after_->at.start), from_unix(end)})) {
+      const auto meets = [&](const auto& at) { return instance.at.overlaps(at.start, at.end); };
+      if (is_concerned(instance) || !view_.is_busy(instance) ||
           std::none_of(ours.begin(), ours.end(), meets)) {
         continue;
       }
       if (++count > kMostClashesNamed) continue;
-      named.push_back(cat(in_quotes(sight.event().title), " (",
-                          when_words(clock_, sight.at, sight.event().all_day), ')'));
+      named.push_back(cat(in_quotes(instance.event().title), " (",
+                          when_words(clock_, instance.at, instance.event().all_day), ')'));
     }
     if (count == 0) return;
-    warn(Level::caution,
+    warn(Severity::caution,
          cat("It clashes with ", policy::listed(named, "and", count - named.size()), '.'));
   }
 
@@ -260,9 +264,9 @@ class Drawing {
     const auto& at = shown().at;
     const bool moves =
         after_ && (!before_ || before_->at.start != at.start || before_->at.end != at.end);
-    if (from_unix(at.start) < gateway_.now() &&
-        (!shown().event().all_day || from_unix(at.end) <= gateway_.now())) {
-      warn(Level::caution,
+    if (from_unix(at.start) < sources_.core.now() &&
+        (!shown().event().all_day || from_unix(at.end) <= sources_.core.now())) {
+      warn(Severity::caution,
            cat("Its start is in the past: ", when_words(clock_, at, shown().event().all_day), '.'));
     }
     if (takes_time()) warn_of_clashes();
@@ -270,7 +274,7 @@ class Drawing {
     const Interval whole{from_unix(at.start), from_unix(at.end)};
     const auto work = working_intervals(owner_.working_hours, clock_, whole);
     if (work.empty() || work.front().start != whole.start || work.front().end != whole.end) {
-      warn(Level::note, cat("It lies outside your working hours, ", owner_.working_hours, '.'));
+      warn(Severity::note, cat("It lies outside your working hours, ", owner_.working_hours, '.'));
     }
   }
 
@@ -288,26 +292,27 @@ class Drawing {
   void warn_of_people() {
     const auto& event = shown().event();
     if (!out_.told.empty()) {
-      web::MailCard mail{
-          .to = out_.told,
+      OutgoingText mail{
           .subject = event.title,
-          .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description)};
-      add_warnings(gateway_, gateway_.mailboxes,
-                   {action_.user_id, action_.root_id, action_.id, action_.created},
-                   {.original_id = plan_.mail_id, .words = plan_.words}, mail, card_,
-                   people_before());
-      out_.told = std::move(mail.to);
+          .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description),
+          .on_event = people_before()};
+      for (const auto& person : out_.told) mail.recipients.push_back({person.name, person.address});
+      show_assessment(assess_mail(sources_.core, sources_.mailboxes,
+                                  {action_.user_id, action_.root_id, action_.id, action_.created},
+                                  {.original_id = plan_.mail_id, .words = plan_.words}, mail),
+                      {&out_.told}, card_);
     }
     if (const auto mail = plan_.mail_id.empty()
                               ? std::nullopt
-                              : gateway_.mailboxes.owner_view(owner_.id).read(plan_.mail_id);
+                              : sources_.mailboxes.owner_view(owner_.id).read(plan_.mail_id);
         mail && event.organizer &&
         !iequals(mail->summary.from.address, event.organizer->person.address)) {
-      warn(Level::caution, cat("The invitation came from ", mail->summary.from.address,
-                               ", but the answer goes to ", event.organizer->person.address, '.'));
+      warn(Severity::caution,
+           cat("The invitation came from ", mail->summary.from.address, ", but the answer goes to ",
+               event.organizer->person.address, '.'));
     }
     if (!unserved_.empty()) {
-      warn(Level::caution,
+      warn(Severity::caution,
            cat("These may not be told, as the event is written: ", policy::listed(unserved_), '.'));
     }
     if (!after_) return;
@@ -321,13 +326,14 @@ class Drawing {
       }
     }
     if (mails || !alarmed.empty()) {
-      warn(Level::caution, cat("It has an alarm that sends mail", alarmed.empty() ? "" : " to ",
-                               policy::listed(alarmed), '.'));
+      warn(Severity::caution, cat("It has an alarm that sends mail", alarmed.empty() ? "" : " to ",
+                                  policy::listed(alarmed), '.'));
     }
     Entry masked({.bytes = plan_.writes.back().after}, after_->reading, {});
     masked.mask();
     if (masked.has_secrets() && plan_.verb != Verb::respond && !out_.told.empty()) {
-      warn(Level::caution, "Its text holds a code or a sign-in link, which its guests will get.");
+      warn(Severity::caution,
+           "Its text holds a code or a sign-in link, which its guests will get.");
     }
   }
 
@@ -336,17 +342,17 @@ class Drawing {
     if (!write.etag.empty()) {
       const auto stored = view_.find_uid(plan_.uid);
       if (!stored || (stored->entry->object.name == write.name &&
-                      stored->shelf->calendar->about.url == plan_.calendar_url &&
+                      stored->origin->calendar->about.url == plan_.calendar_url &&
                       stored->entry->object.etag != write.etag)) {
-        warn(Level::danger,
+        warn(Severity::danger,
              "The event has changed in your calendar since this was proposed. "
              "Approving it will fail, and write nothing.");
       }
     }
     if (plan_.verb == Verb::cancel && plan_.scope != Scope::one && before_->event().recurring) {
-      warn(Level::caution, plan_.scope == Scope::all
-                               ? "This deletes the whole series, not one occurrence."
-                               : "This deletes all later occurrences too.");
+      warn(Severity::caution, plan_.scope == Scope::all
+                                  ? "This deletes the whole series, not one occurrence."
+                                  : "This deletes all later occurrences too.");
     }
     warn_of_times();
     warn_of_people();
@@ -354,7 +360,7 @@ class Drawing {
                      [](const auto& a, const auto& b) { return a.level > b.level; });
   }
 
-  Gateway& gateway_;
+  const Sources& sources_;
   const Action& action_;
   const Plan plan_;
   const User owner_;
@@ -370,7 +376,7 @@ class Drawing {
 }  // namespace
 
 void ChangeKind::draw(const Action& action, const Content& content, web::CardView& card) {
-  Drawing(gateway_, action, content, card).draw();
+  CardBuilder(sources_, action, content, card).draw();
 }
 
 }  // namespace postern::calendar

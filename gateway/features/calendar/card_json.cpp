@@ -1,6 +1,7 @@
-#include "gateway/features/mail/card_json.hpp"
+#include "gateway/features/calendar/change_kind.hpp"
+#include "web/views/calendar.hpp"
 
-namespace postern::control {
+namespace postern::calendar {
 namespace {
 
 std::string literal(const std::string& text) { return to_text(json::value(text)); }
@@ -32,7 +33,8 @@ void add_lines(Strings& lines, std::string_view label, const web::EventView& eve
 
 }  // namespace
 
-void add_content(json::object& result, const web::CalendarCard& card) {
+void ChangeKind::describe(const web::CardContent& content, json::object& result) const {
+  const auto& card = content.get<web::CalendarCard>();
   result["account"] = card.account;
   result["calendar"] = card.calendar;
   result["time_zone"] = card.zone;
@@ -60,4 +62,4 @@ void add_content(json::object& result, const web::CalendarCard& card) {
   result["lines"] = to_array(lines);
 }
 
-}  // namespace postern::control
+}  // namespace postern::calendar

@@ -1,10 +1,6 @@
 #include "gateway/features/calendar/change_kind.hpp"
 
-#include "connectors/submit.hpp"
 #include "gateway/base/log.hpp"
-#include "gateway/features/calendar/calendars.hpp"
-#include "gateway/features/calendar/mirror.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 
 namespace postern::calendar {
 namespace {
@@ -17,10 +13,12 @@ Outcome outcome_of(Written written) {
             "The event has changed in the calendar since this was proposed, so it was not written. "
             "Look at it again, and propose the change anew."};
   }
-  // In the order of Written::Status.
-  constexpr std::array kStatus{Outcome::done, Outcome::failed, Outcome::retry, Outcome::failed,
-                               Outcome::unknown};
-  return {kStatus.at(written.status), std::move(written.detail)};
+  constexpr std::pair<Written::Status, Outcome::Status> kOutcomes[] = {
+      {Written::done, Outcome::done},
+      {Written::retry, Outcome::retry},
+      {Written::refused, Outcome::failed},
+      {Written::unknown, Outcome::unknown}};
+  return {value_for(kOutcomes, written.status), std::move(written.detail)};
 }
 
 }  // namespace
@@ -34,15 +32,15 @@ void ChangeKind::report(const Action& action, const json::object& /*args*/, json
 }
 
 Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan::Write& write) {
-  const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.account_id);
-  const auto source = gateway_.calendars->connect(box->account);
+  const auto box = sources_.mailboxes.by_id(step.action().user_id, plan.account_id);
+  const auto source = egress_.open_calendars(step, box->account);
   const auto all = source->list().all;
   const auto calendar = std::find_if(all.begin(), all.end(),
                                      [&](const auto& one) { return one.url == plan.calendar_url; });
   Outcome outcome;
   if (calendar == all.end()) {
     outcome = {Outcome::failed, "Its calendar no longer exists, so nothing was written."};
-  } else if (calendar->schedules != plan.schedules && plan.teller != Plan::Teller::nobody) {
+  } else if (calendar->schedules != plan.schedules && plan.notifier != Plan::Notifier::nobody) {
     outcome = {
         Outcome::failed,
         "Whether the server sends invitations has changed since this was proposed, so guests "
@@ -54,7 +52,7 @@ Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan
   }
   // Whoever learns the outcome should find it in the calendar.
   try {
-    if (const auto mirror = gateway_.calendars->mirror_of(*box)) mirror->catch_up();
+    if (const auto mirror = sources_.mirror_of(*box)) mirror->catch_up();
   } catch (const std::exception& fault) {
     log_fault("calendar", fault);  // The outcome is known all the same.
   }
@@ -62,10 +60,10 @@ Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan
 }
 
 Outcome ChangeKind::send(const ApprovedStep& step, const Plan& plan, const Plan::Mail& mail) {
-  const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.sender_id);
+  const auto box = sources_.mailboxes.by_id(step.action().user_id, plan.sender_id);
   connectors::Envelope envelope{box->account.own_addresses().front()};
   for (const auto& address : mail.to) envelope.to.push_back(Address::parse(address).value());
-  return gateway_.send.submit(step, box->account, envelope, mail.bytes);
+  return egress_.send_mail(step, box->account, envelope, mail.bytes);
 }
 
 Outcome ChangeKind::run(const ApprovedStep& step) {
@@ -75,7 +73,7 @@ Outcome ChangeKind::run(const ApprovedStep& step) {
   if (step.content().steps[position].essential) {
     return send(step, plan, plan.mails.at(position - plan.writes.size()));
   }
-  const auto box = gateway_.mailboxes.by_id(step.action().user_id, plan.sender_id);
+  const auto box = sources_.mailboxes.by_id(step.action().user_id, plan.sender_id);
   auto& mailbox = *box->mirror;
   for (const auto& mail : plan.mails) {
     if (!mailbox.find_copies(Role::sent, mail.message_id).empty()) continue;

@@ -5,7 +5,7 @@
 #include <mutex>
 
 #include "connectors/calendar/source.hpp"
-#include "connectors/ical/parser.hpp"
+#include "connectors/ical/wire/event.hpp"
 
 namespace postern::calendar {
 

@@ -156,7 +156,7 @@ void Mirror::add(Calendar& calendar, std::vector<CalendarObject> objects,
   calendar.index();
 }
 
-void Mirror::copy(connectors::CalendarSource& source, ical::Parser& parser,
+void Mirror::copy(connectors::CalendarReader& source, ical::Parser& parser,
                   const Collection& about) {
   const auto known = [&](const Snapshot& snapshot) {
     const auto place = place_of(snapshot, about.url);
@@ -213,7 +213,7 @@ void Mirror::copy(connectors::CalendarSource& source, ical::Parser& parser,
 }
 
 // Gives the failure of any one calendar, which does not keep the others from being copied.
-std::string Mirror::pass(connectors::CalendarSource& source) {
+std::string Mirror::pass(connectors::CalendarReader& source) {
   const auto listed = source.list();
   ical::Parser parser(options_.parse_time);
   std::string error;
@@ -245,7 +245,7 @@ std::string Mirror::pass(connectors::CalendarSource& source) {
 }
 
 void Mirror::follow() {
-  std::unique_ptr<connectors::CalendarSource> source;
+  std::unique_ptr<connectors::CalendarReader> source;
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const auto serving = requested_;

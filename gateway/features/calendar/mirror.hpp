@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <thread>
 
+#include "connectors/ical/parser.hpp"
 #include "gateway/base/clock.hpp"
 #include "gateway/features/calendar/entry.hpp"
 
@@ -15,7 +16,7 @@ class Store;
 struct MirrorOptions {
   std::string path;
   std::string id_key;
-  std::function<std::unique_ptr<connectors::CalendarSource>()> open;
+  std::function<std::unique_ptr<connectors::CalendarReader>()> open;
   std::string zone;
   Seconds poll{60};
   Seconds parse_time{5};
@@ -58,8 +59,8 @@ class Mirror : public std::enable_shared_from_this<Mirror> {
 
  private:
   void follow();
-  std::string pass(connectors::CalendarSource& source);
-  void copy(connectors::CalendarSource& source, ical::Parser& parser,
+  std::string pass(connectors::CalendarReader& source);
+  void copy(connectors::CalendarReader& source, ical::Parser& parser,
             const connectors::Collection& about);
   std::shared_ptr<const Snapshot> current();
   // These three need `writing_`.

@@ -1,7 +1,5 @@
 #include "gateway/features/calendar/plan.hpp"
 
-#include "policy/values/json.hpp"
-
 namespace postern::calendar {
 namespace {
 
@@ -38,7 +36,7 @@ Plan Plan::read(std::string_view payload) {
   read_number(stored, "scope", plan.scope);
   read_number(stored, "key", plan.key);
   read_number(stored, "new_key", plan.new_key);
-  read_number(stored, "teller", plan.teller);
+  read_number(stored, "teller", plan.notifier);
   read_number(stored, "sender_id", plan.sender_id);
   for (const auto& item : array_at(stored, "writes")) {
     const auto& write = item.as_object();
@@ -67,7 +65,7 @@ Content Plan::content(std::string title, Strings told, bool file_copies) const {
                                             {"request", write.request}});
   }
   for (const auto& mail : mails) {
-    if (teller == Teller::postern) made.steps.push_back({cat("Mail ", join(mail.to, ", "))});
+    if (notifier == Notifier::postern) made.steps.push_back({cat("Mail ", join(mail.to, ", "))});
     stored_mails.emplace_back(json::object{
         {"to", to_array(mail.to)}, {"message_id", mail.message_id}, {"bytes", mail.bytes}});
   }
@@ -88,7 +86,7 @@ Content Plan::content(std::string title, Strings told, bool file_copies) const {
                                       {"owner", owner},
                                       {"mail_id", mail_id},
                                       {"words", words},
-                                      {"teller", static_cast<int>(teller)},
+                                      {"teller", static_cast<int>(notifier)},
                                       {"sender_id", sender_id},
                                       {"writes", std::move(stored_writes)},
                                       {"mails", std::move(stored_mails)}});

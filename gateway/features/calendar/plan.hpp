@@ -2,7 +2,7 @@
 #pragma once
 
 #include "connectors/ical/wire/event.hpp"
-#include "gateway/core/outbox/actions.hpp"
+#include "gateway/features/mail/mail.hpp"
 #include "policy/calendar.hpp"
 
 namespace postern::calendar {
@@ -22,7 +22,8 @@ struct Plan {
     std::string message_id;
     std::string bytes;
   };
-  enum class Teller { nobody, server, postern, only_filed };
+  // Who tells the guests. It is stored by number.
+  enum class Notifier { nobody = 0, server = 1, postern = 2, only_filed = 3 };
 
   std::int64_t account_id = 0;
   policy::CalendarRequest request;
@@ -37,7 +38,7 @@ struct Plan {
   std::string mail_id;             // Of the invitation that it answers, if that came by mail.
   std::string words;               // What the agent wrote.
 
-  Teller teller = Teller::nobody;
+  Notifier notifier = Notifier::nobody;
   std::int64_t sender_id = 0;  // The account that sends the mails.
   // The steps, in order: each write, each mail unless only filed, and filing the mails.
   std::vector<Write> writes;

@@ -4,8 +4,8 @@
 
 #include "connectors/graph/calendar/request.hpp"
 #include "gateway/base/crypto.hpp"
+#include "gateway/core/egress/sender.hpp"
 #include "gateway/features/calendar/wording.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -75,22 +75,22 @@ std::string subject_word(const ical::Notice& notice, const ical::Edit& edit) {
 
 }  // namespace
 
-ChangeProposal::ChangeProposal(Gateway& gateway, const Caller& caller, Verb verb,
+ChangeProposal::ChangeProposal(const Sources& sources, const Caller& caller, Verb verb,
                                const json::object& fields)
-    : gateway_(gateway),
+    : sources_(sources),
       caller_(caller),
       fields_(fields),
-      view_(gateway, caller),
-      edit_{verb, caller.user.time_zone, to_unix(gateway.now())} {
+      view_(sources, caller),
+      edit_{verb, caller.user.time_zone, to_unix(sources.core.now())} {
   read_fields();
   const auto id = text_at(fields, "id");
   if (verb == Verb::create) {
     aim_at_new();
-  } else if (const auto sight = view_.find(id)) {
-    if (sight->event().recurring && verb != Verb::respond && !fields.contains("scope")) {
+  } else if (const auto instance = view_.find(id)) {
+    if (instance->event().recurring && verb != Verb::respond && !fields.contains("scope")) {
       throw invalid("This event repeats. Say in `scope` whether you mean this, following or all.");
     }
-    aim_at_stored(*sight);
+    aim_at_stored(*instance);
   } else if (const auto invitation = verb == Verb::respond ? view_.invitation(id) : std::nullopt) {
     aim_at_invitation(*invitation);
   } else {
@@ -101,18 +101,19 @@ ChangeProposal::ChangeProposal(Gateway& gateway, const Caller& caller, Verb verb
   find_people();
   decision_ = policy::decide(caller.authority, plan_.request);
   if (decision_.verdict == policy::Verdict::deny) return;
-  if (std::ssize(plan_.request.people) > gateway.settings.recipients) {
-    throw Error(Code::too_large, cat("A change can reach ", gateway.settings.recipients, " people ",
-                                     "(limits.recipients), and this would reach more."));
+  if (std::ssize(plan_.request.people) > sources.core.settings.recipients) {
+    throw Error(Code::too_large,
+                cat("A change can reach ", sources.core.settings.recipients, " people ",
+                    "(limits.recipients), and this would reach more."));
   }
   compose_mails();
   if (is_at_graph()) word_for_graph();
 }
 
-bool ChangeProposal::is_at_graph() const { return shelf_->box->account.graph_calendars; }
+bool ChangeProposal::is_at_graph() const { return origin_->box->account.graph_calendars; }
 
 void ChangeProposal::word_for_graph() {
-  ical::Parser parser(gateway_.settings.parse_time);
+  ical::Parser parser(sources_.core.settings.parse_time);
   auto made = edit_;
   made.scope = edited_.scope;
   for (auto& write : plan_.writes) {
@@ -160,40 +161,40 @@ void ChangeProposal::aim_at_new() {
   if (trim(edit_.title.value_or("")).empty()) throw invalid("Give the event a `title`.");
   if (edit_.rule == "") edit_.rule.reset();
   if (const auto name = text_at(fields_, "calendar"); !name.empty()) view_.narrow_to(name);
-  shelf_ = &view_.default_shelf();
+  origin_ = &view_.default_calendar();
   plan_.writes = {{edit_.new_uid + ".ics"}};
 }
 
-void ChangeProposal::aim_at_stored(const Sight& sight) {
-  shelf_ = sight.shelf;
-  const auto& object = sight.entry->object;
-  if (!shelf_->calendar->about.writable) throw Error(Code::denied, "That calendar is read-only.");
+void ChangeProposal::aim_at_stored(const Instance& instance) {
+  origin_ = instance.origin;
+  const auto& object = instance.entry->object;
+  if (!origin_->calendar->about.writable) throw Error(Code::denied, "That calendar is read-only.");
   if (object.etag.empty()) {
     throw invalid("The server gives no ETag for this event, so it cannot be changed safely.");
   }
   plan_.writes = {{object.name, object.etag, object.bytes}};
   source_ = object.bytes;
-  edit_.key = sight.at.key;
-  take_part(*sight.entry, sight.entry->events[sight.at.event]);
+  edit_.key = instance.at.key;
+  take_part(*instance.entry, instance.entry->events[instance.at.event]);
 }
 
 void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
-  if (invitation.method != "REQUEST" || invitation.sights.empty() ||
-      invitation.sights.front().event().cancelled) {
+  if (invitation.method != "REQUEST" || invitation.instances.empty() ||
+      invitation.instances.front().event().cancelled) {
     throw invalid("That mail holds no invitation that can be answered.");
   }
-  const auto& sight = invitation.sights.front();
-  const auto& entry = *sight.entry;
-  const auto& event = entry.events[sight.at.event];
+  const auto& instance = invitation.instances.front();
+  const auto& entry = *instance.entry;
+  const auto& event = entry.events[instance.at.event];
   if (!Address::parse(organizer_of(event))) throw invalid("It names no organizer to answer.");
   const bool part_of_series =
       event.recurring && event.rule.empty() && entry.known(0, 0)->occurrences.size() == 1;
   if (event.recurring && !part_of_series && edit_.scope != Scope::all) {
     throw invalid("An invitation in a mail is answered as a whole. Use the scope \"all\".");
   }
-  plan_.mail_id = sight.id();
+  plan_.mail_id = instance.id();
   edit_.scope = Scope::all;
-  shelf_ = &view_.default_shelf(invitation.box->account.id);
+  origin_ = &view_.default_calendar(invitation.box->account.id);
   // Some servers name an object after its UID whatever they are told.
   const bool plain = event.uid.size() <= 200 && !event.uid.starts_with('.') &&
                      std::all_of(event.uid.begin(), event.uid.end(), [](unsigned char c) {
@@ -206,7 +207,7 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
                   "The calendar has this event from another organizer, so the "
                   "invitation may be forged. Tell the owner.");
     }
-    stored->at.key = sight.at.key;
+    stored->at.key = instance.at.key;
     if (part_of_series) edit_.scope = Scope::one;
     aim_at_stored(*stored);
     // Outlook applies each update itself, and keeps no SEQUENCE.
@@ -226,7 +227,7 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
                 "again after the next sync, or ask the owner to answer it.");
   }
   source_ = entry.object.bytes;
-  edit_.key = sight.at.key;
+  edit_.key = instance.at.key;
   edit_.from_mail = true;
   take_part(entry, event);
 }
@@ -242,7 +243,7 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
     }
     organizer = &*other.organizer;
   }
-  const bool own = organizer == nullptr || view_.is_owner(*shelf_, organizer->person.address);
+  const bool own = organizer == nullptr || view_.is_owner(*origin_, organizer->person.address);
   if (edit_.verb != Verb::respond) {
     if (!own) {
       throw invalid(
@@ -257,7 +258,7 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
     }
     return;
   }
-  const auto* guest = view_.owner_among(*shelf_, event);
+  const auto* guest = view_.owner_among(*origin_, event);
   if (own) throw invalid("The owner organizes this event, so there is no invitation to answer.");
   if (guest == nullptr) throw invalid("The owner is not among this event's guests.");
   if (edit_.scope == Scope::following) throw invalid("An answer is for the scope this or all.");
@@ -265,17 +266,17 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
 }
 
 void ChangeProposal::edit() {
-  const auto& account = shelf_->box->account;
-  const auto& at_server = shelf_->snapshot->addresses;
-  const auto& about = shelf_->calendar->about;
+  const auto& account = origin_->box->account;
+  const auto& at_server = origin_->snapshot->addresses;
+  const auto& about = origin_->calendar->about;
   if (edit_.owner.address.empty()) {
     // A server schedules only for an organizer whom it knows as the owner.
     const bool known =
         !about.schedules || at_server.empty() || has_address(at_server, account.address);
     edit_.owner = {account.display_name, known ? account.address : at_server.front()};
   }
-  sender_ = shelf_->box;
-  for (const auto& box : gateway_.mailboxes.of(caller_)) {
+  sender_ = origin_->box;
+  for (const auto& box : sources_.mailboxes.of(caller_)) {
     const auto is_it = [&](const Account& one) {
       return iequals(one.address, edit_.owner.address) ||
              has_address(one.aliases, edit_.owner.address);
@@ -283,7 +284,7 @@ void ChangeProposal::edit() {
     if (!is_it(sender_->account) && is_it(box->account)) sender_ = box;
   }
 
-  edited_ = ical::Parser(gateway_.settings.parse_time).edit(source_, edit_);
+  edited_ = ical::Parser(sources_.core.settings.parse_time).edit(source_, edit_);
   plan_.writes.front().after = edited_.bytes;
   if (!edited_.second.empty())
     plan_.writes.push_back({edit_.new_uid + ".ics", "", "", edited_.second});
@@ -302,7 +303,7 @@ void ChangeProposal::edit() {
 }
 
 void ChangeProposal::find_people() {
-  ical::Parser parser(gateway_.settings.parse_time);
+  ical::Parser parser(sources_.core.settings.parse_time);
   const auto read = [&](std::string_view bytes, ical::Key key) {
     return bytes.empty() ? ical::Reading() : parser.read(bytes, window_around(edit_.zone, key));
   };
@@ -317,7 +318,7 @@ void ChangeProposal::find_people() {
   }
 
   const auto add = [&](Strings& list, const std::string& address) {
-    if (!view_.is_owner(*shelf_, address) && !has_address(list, address)) list.push_back(address);
+    if (!view_.is_owner(*origin_, address) && !has_address(list, address)) list.push_back(address);
   };
   bool organized = false;
   Strings alarmed;
@@ -336,19 +337,20 @@ void ChangeProposal::find_people() {
   plan_.request.people = told_;
   for (const auto& address : alarmed) add(plan_.request.people, address);
 
-  const auto& at_server = shelf_->snapshot->addresses;
+  const auto& at_server = origin_->snapshot->addresses;
   if (told_.empty()) return;
   const bool served = at_server.empty() || has_address(at_server, plan_.owner);
   // Graph tells them whoever the event names, and cannot be kept from it.
   if (is_at_graph() || (plan_.schedules && organized && served)) {
-    plan_.teller = Plan::Teller::server;
+    plan_.notifier = Plan::Notifier::server;
   } else {
-    plan_.teller = !sender_->account.can_send() ? Plan::Teller::only_filed : Plan::Teller::postern;
+    plan_.notifier = !Sender::of(sender_->account).delivers() ? Plan::Notifier::only_filed
+                                                              : Plan::Notifier::postern;
   }
 }
 
 void ChangeProposal::compose_mails() {
-  if (plan_.teller == Plan::Teller::nobody || plan_.teller == Plan::Teller::server) return;
+  if (plan_.notifier == Plan::Notifier::nobody || plan_.notifier == Plan::Notifier::server) return;
   const auto& clock = view_.clock();
   const auto from = Address::parse(plan_.owner);
   for (const auto& notice : edited_.notices) {
@@ -366,7 +368,7 @@ void ChangeProposal::compose_mails() {
     if (to.empty()) continue;
     // The words come from the notice itself, so they tell nobody more than it does.
     const auto key = notice.method == "CANCEL" ? plan_.key : plan_.new_key;
-    const auto reading = ical::Parser(gateway_.settings.parse_time)
+    const auto reading = ical::Parser(sources_.core.settings.parse_time)
                              .read(notice.bytes, window_around(edit_.zone, key));
     const auto* at = occurrence_in(
         reading, notice.of_second || plan_.uid.empty() ? plan_.new_uid : plan_.uid, key);
@@ -398,7 +400,7 @@ Content ChangeProposal::content() const {
   const auto* at = occurrence_in(reading, cancels ? plan_.uid : plan_.new_uid, plan_.new_key);
   const auto& account = sender_->account;
   return plan_.content(at != nullptr ? reading.events[at->event].title : "", told_,
-                       !account.can_send() || !account.server_files_sent);
+                       !Sender::of(account).delivers() || !account.server_files_sent);
 }
 
 }  // namespace postern::calendar

@@ -3,14 +3,13 @@
 
 #include "gateway/features/calendar/plan.hpp"
 #include "gateway/features/calendar/view.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::calendar {
 
 class ChangeProposal {
  public:
   // `fields` are the arguments of the verb's tool, already checked for their types.
-  ChangeProposal(Gateway& gateway, const Caller& caller, ical::Verb verb,
+  ChangeProposal(const Sources& sources, const Caller& caller, ical::Verb verb,
                  const json::object& fields);
 
   const policy::Decision& decision() const { return decision_; }
@@ -22,7 +21,7 @@ class ChangeProposal {
   void read_fields();
   std::optional<ical::When> when_at(std::string_view name) const;
   void aim_at_new();
-  void aim_at_stored(const Sight& sight);
+  void aim_at_stored(const Instance& instance);
   void aim_at_invitation(const Invitation& invitation);
   void take_part(const Entry& entry, const ical::Event& event);
   void edit();
@@ -31,11 +30,11 @@ class ChangeProposal {
   void word_for_graph();
   bool is_at_graph() const;
 
-  Gateway& gateway_;
+  const Sources& sources_;
   const Caller& caller_;
   const json::object& fields_;
   View view_;
-  const Shelf* shelf_ = nullptr;
+  const OpenCalendar* origin_ = nullptr;
   std::shared_ptr<const Mailbox> sender_;
   std::string source_;  // The bytes that are edited.
   ical::Edit edit_;

@@ -1,8 +1,5 @@
-// The tools that read calendars and propose changes to them. Each works through the view that the
-// caller's grant makes.
-#include "gateway/features/calendar/proposal.hpp"
-#include "gateway/features/registry/declarations.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/features/calendar/tools.hpp"
+
 #include "policy/values/unicode.hpp"
 
 namespace postern::tools {
@@ -10,10 +7,9 @@ namespace {
 
 using ical::Verb;
 using policy::Ability;
-using postern::calendar::ChangeProposal;
+using postern::calendar::AgentCalendars;
+using postern::calendar::Instance;
 using postern::calendar::Invitation;
-using postern::calendar::Plan;
-using postern::calendar::Sight;
 using postern::calendar::View;
 
 constexpr int kUsualDays = 7;
@@ -26,7 +22,7 @@ constexpr std::size_t kMostInAnInvitation = 20;
 Interval window_of(const Call& call, const WallClock& clock) {
   const auto start = text_at(call.args, "start");
   const auto end = text_at(call.args, "end");
-  Interval window{start.empty() ? call.gateway.now() : clock.parse(start).value()};
+  Interval window{start.empty() ? call.now() : clock.parse(start).value()};
   window.end = end.empty() ? clock.midnight(window.start, kUsualDays) : clock.parse(end).value();
   if (window.end <= window.start) {
     throw invalid("`end` must be after `start`. It is exclusive: for one day, give the next date.");
@@ -42,19 +38,20 @@ json::object guest_json(const ical::Guest& guest) {
 }
 
 // `description_bytes` and `most_guests` keep a list short.
-json::object event_json(const View& view, const Sight& sight, std::size_t description_bytes,
+json::object event_json(const View& view, const Instance& instance, std::size_t description_bytes,
                         std::size_t most_guests) {
-  const auto& event = sight.event();
+  const auto& event = instance.event();
   const auto time = [&](ical::Moment moment) {
     return event.all_day ? view.clock().date(from_unix(moment))
                          : view.clock().rfc3339(from_unix(moment));
   };
   json::object result(16);
-  result["id"] = sight.id();
-  result["calendar"] = sight.shelf->calendar ? json::value(sight.shelf->name()) : json::value();
+  result["id"] = instance.id();
+  result["calendar"] =
+      instance.origin->calendar ? json::value(instance.origin->name()) : json::value();
   result["title"] = event.title;
-  result["start"] = time(sight.at.start);
-  result["end"] = time(sight.at.end);
+  result["start"] = time(instance.at.start);
+  result["end"] = time(instance.at.end);
   result["all_day"] = event.all_day;
   result["location"] = event.location;
   auto& guests = result["attendees"].emplace_array();
@@ -65,19 +62,20 @@ json::object event_json(const View& view, const Sight& sight, std::size_t descri
   if (event.guests.size() > most_guests)
     result["more_attendees"] = event.guests.size() - most_guests;
   if (event.organizer) result["organizer"] = guest_json(*event.organizer);
-  if (const auto* owner = view.owner_among(*sight.shelf, event)) result["response"] = owner->answer;
+  if (const auto* owner = view.owner_among(*instance.origin, event))
+    result["response"] = owner->answer;
   if (!event.description.empty())
     result["description"] = utf8_prefix(event.description, description_bytes);
   if (event.description.size() > description_bytes) result["description_cut"] = true;
   if (event.recurring) result["recurrence"] = event.rule;
   if (event.cancelled) result["cancelled"] = true;
-  if (!view.is_busy(sight)) result["busy"] = false;
+  if (!view.is_busy(instance)) result["busy"] = false;
   return result;
 }
 
-json::object whole_event_json(const Call& call, const View& view, const Sight& sight) {
-  const auto& settings = call.gateway.settings;
-  return event_json(view, sight, static_cast<std::size_t>(settings.text_bytes),
+json::object whole_event_json(const Call& call, const View& view, const Instance& instance) {
+  const auto& settings = call.settings;
+  return event_json(view, instance, static_cast<std::size_t>(settings.text_bytes),
                     static_cast<std::size_t>(settings.recipients));
 }
 
@@ -105,9 +103,9 @@ json::object events_result(const Call& call, const View& view, json::array event
 
 json::array invitation_json(const Call& call, const View& view, const Invitation& invitation) {
   json::array events;
-  for (const auto& sight : invitation.sights) {
+  for (const auto& instance : invitation.instances) {
     if (events.size() == kMostInAnInvitation) break;
-    auto& event = events.emplace_back(whole_event_json(call, view, sight)).as_object();
+    auto& event = events.emplace_back(whole_event_json(call, view, instance)).as_object();
     event["method"] = invitation.method;
     if (invitation.method == "CANCEL") event["cancelled"] = true;
   }
@@ -116,8 +114,8 @@ json::array invitation_json(const Call& call, const View& view, const Invitation
 
 json::object one_event(Call& call, View& view, const std::string& id) {
   json::array events;
-  if (const auto sight = view.find(id)) {
-    events.emplace_back(whole_event_json(call, view, *sight));
+  if (const auto instance = view.find(id)) {
+    events.emplace_back(whole_event_json(call, view, *instance));
   } else if (const auto invitation = view.invitation(id)) {
     events = invitation_json(call, view, *invitation);
     call.shown.push_back({id, std::string(Shown::kText)});
@@ -132,12 +130,12 @@ json::object one_event(Call& call, View& view, const std::string& id) {
 // An event, or a busy time, at its place in a list.
 struct Row {
   ical::Moment start = 0;
-  const Sight* sight = nullptr;
+  const Instance* instance = nullptr;
   const Interval* busy = nullptr;
 };
 
-json::object events(Call& call) {
-  View view(call.gateway, call.caller);
+json::object events(Call& call, const AgentCalendars& calendars) {
+  auto view = calendars.view(call);
   const auto query = text_at(call.args, "query");
   if (const auto id = text_at(call.args, "id"); !id.empty()) return one_event(call, view, id);
   if (const auto name = text_at(call.args, "calendar"); !name.empty()) view.narrow_to(name);
@@ -146,14 +144,14 @@ json::object events(Call& call) {
                               "This token sees only busy times. Leave out `query`."));
   }
   const auto window = window_of(call, view.clock());
-  const auto sights = view.events(window, query);
+  const auto instances = view.events(window, query);
   const auto busy = query.empty() ? view.busy(window, true) : std::vector<Interval>();
   std::vector<Row> rows;
-  rows.reserve(sights.size() + busy.size());
-  for (const auto& sight : sights) rows.push_back({sight.at.start, &sight});
+  rows.reserve(instances.size() + busy.size());
+  for (const auto& instance : instances) rows.push_back({instance.at.start, &instance});
   for (const auto& interval : busy) rows.push_back({to_unix(interval.start), nullptr, &interval});
   const auto earlier = [](const Row& a, const Row& b) { return a.start < b.start; };
-  std::inplace_merge(rows.begin(), rows.begin() + std::ssize(sights), rows.end(), earlier);
+  std::inplace_merge(rows.begin(), rows.begin() + std::ssize(instances), rows.end(), earlier);
 
   // A cursor is a start, and how many rows with that start have been given.
   const auto first_at = [&](ical::Moment start) {
@@ -171,27 +169,26 @@ json::object events(Call& call) {
   }
   json::array list;
   // `used` is an estimate of the bytes of JSON so far.
-  for (std::int64_t used = 0; next != rows.end() && used < call.gateway.settings.text_bytes;
-       ++next) {
-    if (next->sight == nullptr) {
+  for (std::int64_t used = 0; next != rows.end() && used < call.settings.text_bytes; ++next) {
+    if (next->instance == nullptr) {
       list.emplace_back(interval_json(view.clock(), *next->busy));
       used += 80;
       continue;
     }
-    const auto& event = next->sight->event();
-    list.emplace_back(event_json(view, *next->sight, kDescriptionInAList, kGuestsInAList));
+    const auto& event = next->instance->event();
+    list.emplace_back(event_json(view, *next->instance, kDescriptionInAList, kGuestsInAList));
     used += static_cast<std::int64_t>(220 + event.title.size() + event.location.size() +
                                       std::min(event.description.size(), kDescriptionInAList) +
                                       90 * std::min(event.guests.size(), kGuestsInAList));
   }
-  auto result = events_result(call, view, std::move(list), !sights.empty());
+  auto result = events_result(call, view, std::move(list), !instances.empty());
   if (next != rows.end())
     result["next_cursor"] = cat(next->start, '.', next - first_at(next->start));
   return result;
 }
 
-json::object free_slots(Call& call) {
-  View view(call.gateway, call.caller);
+json::object free_slots(Call& call, const AgentCalendars& calendars) {
+  auto view = calendars.view(call);
   const auto window = window_of(call, view.clock());
   if (window.end - window.start > kLongestSearchForSlots) {
     throw invalid("Free time is looked for in at most a year. Give an earlier `end`.");
@@ -223,71 +220,36 @@ json::object free_slots(Call& call) {
   return calendar_result(call, view, std::move(result));
 }
 
-Quota quota_of(const Call& call, const Plan& plan) {
-  return {"calendar.per_day", "calendar changes",
-          policy::daily_limits(call.caller.authority, plan.request)};
-}
-
-json::object propose(Call& call, Verb verb) {
-  auto& outbox = call.gateway.outbox;
-  const auto request = call.request_key();
-  if (const auto earlier = outbox.repeat(call.caller, request)) return action_json(call, *earlier);
-  const ChangeProposal proposal(call.gateway, call.caller, verb, call.args);
-  const auto& plan = proposal.plan();
-  for (const auto& person : plan.request.people) {
-    if (Address::parse(person)) call.record.addresses.push_back(person);
-  }
-  if (verb != Verb::create) call.record.ids.push_back(text_at(call.args, "id"));
-  call.enforce(proposal.decision());
-  const auto also = [&](Tx& tx, const Action& made) {
-    quota_of(call, plan).spend(tx, call.caller, made.created);
-    for (const auto& mail : plan.mails) store::add_agent_mail(tx.db, made.user_id, mail.message_id);
-  };
-  return action_json(call, outbox.propose(call.caller, request, proposal.decision(),
-                                          {Plan::kKind, plan.account_id, proposal.content(),
-                                           text_at(call.args, "reason"), also}));
-}
-
-policy::Decision judge(Call& call, Verb verb) {
-  const ChangeProposal proposal(call.gateway, call.caller, verb, call.args);
-  if (proposal.decision().verdict == policy::Verdict::deny) return proposal.decision();
-  try {
-    quota_of(call, proposal.plan())
-        .require(*call.gateway.db.read(), call.caller, call.gateway.now());
-  } catch (const Error& spent) {
-    return {policy::Verdict::deny, "calendar.per_day", spent.what()};
-  }
-  return proposal.decision();
-}
-
-template <Verb kVerb>
-Tool proposing(std::string_view name, std::string_view description, std::vector<Arg> args) {
+// A tool that proposes a change with that verb.
+Tool proposing(const AgentCalendars& calendars, Verb verb, std::string_view name,
+               std::string_view description, std::vector<Arg> args) {
   return {name,
           description,
           Ability::calendar_write,
           Effect::proposes,
           with_request_args(std::move(args)),
-          [](Call& call) { return propose(call, kVerb); },
-          [](Call& call) { return judge(call, kVerb); }};
+          [&calendars, verb](Call& call) { return call.describe(calendars.propose(call, verb)); },
+          [&calendars, verb](Call& call) { return calendars.judge(call, verb); }};
 }
 
 }  // namespace
 
-void add_invitation(Call& call, const mirror::Mail& mail, json::object& result) {
+void add_invitation(Call& call, const AgentCalendars& calendars, const mirror::Mail& mail,
+                    json::object& result) {
   const auto& files = mail.message.attachments;
   const auto is_calendar = [](const auto& file) { return file.content_type == "text/calendar"; };
   if (std::none_of(files.begin(), files.end(), is_calendar)) return;
   try {
-    View view(call.gateway, call.caller);
+    auto view = calendars.view(call);
     const auto invitation = view.invitation(mail.summary.id);
-    if (!invitation || invitation->sights.empty()) return;
+    if (!invitation || invitation->instances.empty()) return;
     result["invitation"] = invitation_json(call, view, *invitation).front();
   } catch (const Error& error) {
     result["invitation"] = error_object(error);
   }
 }
 
-std::vector<Tool> calendar() {
+std::vector<Tool> calendar(const AgentCalendars& calendars) {
   const Arg id{.name = "id", .required = true, .most = 200};
   const Arg scope{.name = "scope", .one_of = {"this", "following", "all"}};
   const Arg start{"start", Arg::time};
@@ -311,40 +273,39 @@ std::vector<Tool> calendar() {
                 calendar,
                 {.name = "id", .most = 200},
                 {.name = "cursor", .most = 200}},
-       .run = events},
+       .run = with_handle(calendars, events)},
       {.name = "calendar_free_slots",
        .description = "Find free spans of at least so many minutes in the owner's working hours.",
        .needs = Ability::calendar_read,
        .args = {start, end, {.name = "minutes", .type = Arg::integer, .least = 1, .most = 100'000}},
-       .run = free_slots},
-      proposing<Verb::create>(
-          "calendar_create",
-          "Propose an event and its invitations: held, not done, until approved. "
-          "Times without an offset are the owner's; dates mean all day, end exclusive.",
-          {{.name = "title", .required = true, .most = 1000},
-           {"start", Arg::time, "", true},
-           end,
-           people("attendees", ""),
-           location,
-           description,
-           calendar,
-           recurrence}),
-      proposing<Verb::update>("calendar_update",
-                              "Propose a change: held, not done. A series needs a scope.",
-                              {id,
-                               scope,
-                               {.name = "title", .most = 1000},
-                               start,
-                               end,
-                               people("attendees", "To add."),
-                               people("remove_attendees", ""),
-                               location,
-                               description,
-                               recurrence}),
-      proposing<Verb::cancel>("calendar_cancel",
-                              "Propose to cancel the owner's event: held, not done.", {id, scope}),
-      proposing<Verb::respond>(
-          "calendar_respond",
+       .run = with_handle(calendars, free_slots)},
+      proposing(calendars, Verb::create, "calendar_create",
+                "Propose an event and its invitations: held, not done, until approved. "
+                "Times without an offset are the owner's; dates mean all day, end exclusive.",
+                {{.name = "title", .required = true, .most = 1000},
+                 {"start", Arg::time, "", true},
+                 end,
+                 people("attendees", ""),
+                 location,
+                 description,
+                 calendar,
+                 recurrence}),
+      proposing(calendars, Verb::update, "calendar_update",
+                "Propose a change: held, not done. A series needs a scope.",
+                {id,
+                 scope,
+                 {.name = "title", .most = 1000},
+                 start,
+                 end,
+                 people("attendees", "To add."),
+                 people("remove_attendees", ""),
+                 location,
+                 description,
+                 recurrence}),
+      proposing(calendars, Verb::cancel, "calendar_cancel",
+                "Propose to cancel the owner's event: held, not done.", {id, scope}),
+      proposing(
+          calendars, Verb::respond, "calendar_respond",
           "Propose an answer to an invitation, by event or mail id: held, not sent.",
           {id,
            {.name = "response", .required = true, .one_of = {"accept", "tentative", "decline"}},

@@ -5,8 +5,6 @@
 
 #include <unordered_map>
 
-#include "gateway/features/calendar/calendars.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::calendar {
@@ -56,26 +54,26 @@ bool matches(const ical::Event& event, const Strings& words) {
 
 }  // namespace
 
-std::string Sight::id() const {
-  return event().recurring && shelf->calendar ? cat(series_id(), '_', at.key) : series_id();
+std::string Instance::id() const {
+  return event().recurring && origin->calendar ? cat(series_id(), '_', at.key) : series_id();
 }
 
-View::View(Gateway& gateway, const Caller& caller) : View(gateway, caller.user, &caller) {}
+View::View(const Sources& sources, const Caller& caller) : View(sources, caller.user, &caller) {}
 
-View::View(Gateway& gateway, const User& owner) : View(gateway, owner, nullptr) {}
+View::View(const Sources& sources, const User& owner) : View(sources, owner, nullptr) {}
 
-View::View(Gateway& gateway, const User& user, const Caller* caller)
-    : gateway_(gateway),
+View::View(const Sources& sources, const User& user, const Caller* caller)
+    : sources_(sources),
       caller_(caller),
       user_id_(user.id),
       zone_(user.time_zone),
       clock_(zone_),
-      parser_(gateway.settings.parse_time) {
-  for (const auto& box : gateway.mailboxes.of(user.id)) {
+      parser_(sources.core.settings.parse_time) {
+  for (const auto& box : sources.mailboxes.of(user.id)) {
     const auto& name = box->account.name;
     for (const auto& address : box->account.own_addresses()) own_.push_back(address.key());
     if (caller != nullptr && !policy::covers_account(caller->authority, name)) continue;
-    const auto mirror = gateway.calendars->mirror_of(*box);
+    const auto mirror = sources.mirror_of(*box);
     if (!mirror) continue;
     const auto snapshot = mirror->snapshot(zone_);
     if (!snapshot->complete) {
@@ -87,7 +85,7 @@ View::View(Gateway& gateway, const User& user, const Caller* caller)
           caller != nullptr ? policy::calendar_access(caller->authority, name, calendar->about.name)
                             : policy::CalendarAccess{true, true, true, true, true};
       if (!access.busy) continue;
-      shelves_.push_back({box, snapshot, calendar, access});
+      calendars_.push_back({box, snapshot, calendar, access});
       if (snapshot->down || contains(snapshot->stale, calendar->about.url)) {
         note(cat("The last calendar sync of ", name, " failed, so results may be out of date."));
       }
@@ -102,7 +100,7 @@ void View::note(std::string sentence) {
 
 Strings View::notes() const {
   auto all = notes_;
-  if (shelves_.empty() && all.empty() && mail_shelves_.empty()) {
+  if (calendars_.empty() && all.empty() && mail_calendars_.empty()) {
     all.emplace_back("No calendar is open to this token, so nothing is known of the owner's time.");
   }
   return all;
@@ -110,28 +108,28 @@ Strings View::notes() const {
 
 void View::narrow_to(std::string_view name) {
   Strings known;
-  std::erase_if(shelves_, [&](const Shelf& shelf) {
-    if (!shelf.access.named) return true;
-    known.push_back(shelf.name());
-    return !iequals(name, shelf.name()) &&
-           !iequals(name, cat(shelf.box->account.name, '/', shelf.name()));
+  std::erase_if(calendars_, [&](const OpenCalendar& origin) {
+    if (!origin.access.named) return true;
+    known.push_back(origin.name());
+    return !iequals(name, origin.name()) &&
+           !iequals(name, cat(origin.box->account.name, '/', origin.name()));
   });
-  if (!shelves_.empty()) return;
+  if (!calendars_.empty()) return;
   throw Error(Code::not_found,
               known.empty()
                   ? "This token cannot choose a calendar. Leave out `calendar`."
                   : cat("There is no calendar ", in_quotes(name), ". ", suggestion(name, known)));
 }
 
-const Shelf& View::default_shelf(std::int64_t account_id) const {
-  const Shelf* best = nullptr;
-  const auto rank = [&](const Shelf& shelf) {
-    const auto& account = shelf.box->account;
-    return std::pair(account.id == account_id, account.default_calendar == shelf.name());
+const OpenCalendar& View::default_calendar(std::int64_t account_id) const {
+  const OpenCalendar* best = nullptr;
+  const auto rank = [&](const OpenCalendar& origin) {
+    const auto& account = origin.box->account;
+    return std::pair(account.id == account_id, account.default_calendar == origin.name());
   };
-  for (const auto& shelf : shelves_) {
-    if (!shelf.access.write || !shelf.calendar->about.writable) continue;
-    if (best == nullptr || rank(shelf) > rank(*best)) best = &shelf;
+  for (const auto& origin : calendars_) {
+    if (!origin.access.write || !origin.calendar->about.writable) continue;
+    if (best == nullptr || rank(origin) > rank(*best)) best = &origin;
   }
   if (best != nullptr) return *best;
   throw Error(Code::denied,
@@ -139,7 +137,8 @@ const Shelf& View::default_shelf(std::int64_t account_id) const {
               "grant, or the owner has connected none.");
 }
 
-void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>& found) {
+void View::gather(const OpenCalendar& origin, Moment from, Moment to,
+                  std::vector<Instance>& found) {
   const auto take = [&](const Entry* entry, const Expansion& expansion) {
     const auto& all = expansion.occurrences;
     auto at = std::partition_point(all.begin(), all.end(), [&](const ical::Occurrence& one) {
@@ -147,25 +146,26 @@ void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>
     });
     for (; at != all.end() && at->start < to; ++at) {
       if (at->overlaps(from, to) && !entry->events[at->event].cancelled) {
-        found.push_back({&shelf, entry, *at});
+        found.push_back({&origin, entry, *at});
       }
     }
     if (expansion.cut.value_or(to) >= to) return;
-    note(!shelf.access.details ? std::string(kMissingTimes)
-                               : cat(in_quotes(entry->event(0, shelf.access.secrets).title),
-                                     " repeats too often, and is cut off at the limit of ",
-                                     gateway_.settings.occurrences,
-                                     " occurrences (limits.occurrences). Ask for a shorter span."));
+    note(!origin.access.details
+             ? std::string(kMissingTimes)
+             : cat(in_quotes(entry->event(0, origin.access.secrets).title),
+                   " repeats too often, and is cut off at the limit of ",
+                   sources_.core.settings.occurrences,
+                   " occurrences (limits.occurrences). Ask for a shorter span."));
   };
   std::vector<const Entry*> unknown;
-  for (const auto& [first, last, entry] : shelf.calendar->reaches) {
+  for (const auto& [first, last, entry] : origin.calendar->reaches) {
     if (first >= to || last < from) continue;
     const auto expansion = entry->known(from, to);
     expansion ? take(entry, *expansion) : unknown.push_back(entry);
   }
   // A wide window serves later queries too. What is too dense for it is asked for exactly.
   for (const bool wide : {true, false}) {
-    const auto limit = gateway_.settings.occurrences;
+    const auto limit = sources_.core.settings.occurrences;
     const ical::Window window{
         zone_, wide ? from - kLookBack : from, wide ? to + kLookAhead : to,
         std::min(limit, limit * kExpansionBudget / std::max<std::int64_t>(1, std::ssize(unknown)))};
@@ -179,19 +179,19 @@ void View::gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>
       wide && expansion->cut.value_or(to) < to ? unknown.push_back(entry) : take(entry, *expansion);
     }
   }
-  for (const auto* entry : shelf.calendar->unreadable) {
+  for (const auto* entry : origin.calendar->unreadable) {
     for (const auto& problem : entry->problems) {
-      note(!shelf.access.details
+      note(!origin.access.details
                ? std::string(kMissingTimes)
                : cat("An event in ", in_quotes(repair_utf8(entry->object.name)), " of ",
-                     in_quotes(shelf.name()), " cannot be read. ", problem));
+                     in_quotes(origin.name()), " cannot be read. ", problem));
     }
   }
 }
 
 // The series with the most occurrences lose their last ones, so that none crowds the others out.
-void View::keep_within_limit(std::vector<Sight>& found) {
-  const auto limit = static_cast<std::size_t>(gateway_.settings.occurrences);
+void View::keep_within_limit(std::vector<Instance>& found) {
+  const auto limit = static_cast<std::size_t>(sources_.core.settings.occurrences);
   if (found.size() <= limit) return;
   std::unordered_map<const std::string*, std::size_t> counts;
   std::vector<std::pair<std::size_t, std::size_t>> ranks;
@@ -206,92 +206,92 @@ void View::keep_within_limit(std::vector<Sight>& found) {
            " occurrences (limits.occurrences). Ask for a shorter span."));
 }
 
-std::vector<Sight> View::events(Interval window, std::string_view query) {
-  std::vector<Sight> found;
-  for (const auto& shelf : shelves_) {
-    if (shelf.access.details) gather(shelf, to_unix(window.start), to_unix(window.end), found);
+std::vector<Instance> View::events(Interval window, std::string_view query) {
+  std::vector<Instance> found;
+  for (const auto& origin : calendars_) {
+    if (origin.access.details) gather(origin, to_unix(window.start), to_unix(window.end), found);
   }
   if (const auto words = words_of(query); !words.empty()) {
     std::unordered_map<const ical::Event*, bool> judged;
-    std::erase_if(found, [&](const Sight& sight) {
-      const auto [verdict, fresh] = judged.try_emplace(&sight.event());
-      if (fresh) verdict->second = matches(sight.event(), words);
+    std::erase_if(found, [&](const Instance& instance) {
+      const auto [verdict, fresh] = judged.try_emplace(&instance.event());
+      if (fresh) verdict->second = matches(instance.event(), words);
       return !verdict->second;
     });
   }
   std::stable_sort(found.begin(), found.end(),
-                   [](const Sight& a, const Sight& b) { return a.at.start < b.at.start; });
+                   [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
   keep_within_limit(found);
   return found;
 }
 
 std::vector<Interval> View::busy(Interval window, bool only_without_details) {
-  std::vector<Sight> found;
-  for (const auto& shelf : shelves_) {
-    if (only_without_details && shelf.access.details) continue;
-    gather(shelf, to_unix(window.start), to_unix(window.end), found);
+  std::vector<Instance> found;
+  for (const auto& origin : calendars_) {
+    if (only_without_details && origin.access.details) continue;
+    gather(origin, to_unix(window.start), to_unix(window.end), found);
   }
   std::sort(found.begin(), found.end(),
-            [](const Sight& a, const Sight& b) { return a.at.start < b.at.start; });
+            [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
   std::vector<Interval> merged;
-  for (const auto& sight : found) {
-    if (!is_busy(sight)) continue;
-    const Interval one{std::max(from_unix(sight.at.start), window.start),
-                       std::min(from_unix(sight.at.end), window.end)};
+  for (const auto& instance : found) {
+    if (!is_busy(instance)) continue;
+    const Interval one{std::max(from_unix(instance.at.start), window.start),
+                       std::min(from_unix(instance.at.end), window.end)};
     if (merged.empty() || merged.back().end < one.start) merged.push_back(one);
     merged.back().end = std::max(merged.back().end, one.end);
   }
   return merged;
 }
 
-bool View::is_busy(const Sight& sight) const {
-  const auto& event = sight.event();
-  const auto* owner = owner_among(*sight.shelf, event);
-  return sight.at.start < sight.at.end && !event.transparent && !event.cancelled &&
+bool View::is_busy(const Instance& instance) const {
+  const auto& event = instance.event();
+  const auto* owner = owner_among(*instance.origin, event);
+  return instance.at.start < instance.at.end && !event.transparent && !event.cancelled &&
          (owner == nullptr || owner->answer != "declined");
 }
 
-bool View::is_owner(const Shelf& shelf, std::string_view address) const {
+bool View::is_owner(const OpenCalendar& origin, std::string_view address) const {
   const auto key = lower(address);
-  return contains(own_, key) || (shelf.snapshot && contains(shelf.snapshot->addresses, key));
+  return contains(own_, key) || (origin.snapshot && contains(origin.snapshot->addresses, key));
 }
 
-const ical::Guest* View::owner_among(const Shelf& shelf, const ical::Event& event) const {
+const ical::Guest* View::owner_among(const OpenCalendar& origin, const ical::Event& event) const {
   for (const auto& guest : event.guests) {
-    if (is_owner(shelf, guest.person.address)) return &guest;
+    if (is_owner(origin, guest.person.address)) return &guest;
   }
   return nullptr;
 }
 
-std::optional<Sight> View::find(std::string_view id) {
+std::optional<Instance> View::find(std::string_view id) {
   const auto parts = split(id, '_');
   const auto key = parse_integer(parts.size() == 2 ? parts.back() : "");
   if (parts.size() != (key ? 2 : 1) || key.value_or(0) < ical::kEarliest + 2 * kDay ||
       key.value_or(0) > ical::kLatest - 2 * kDay) {
     return std::nullopt;
   }
-  for (const auto& shelf : shelves_) {
-    if (!shelf.access.details) continue;
-    for (const auto& [name, entry] : shelf.calendar->entries) {
+  for (const auto& origin : calendars_) {
+    if (!origin.access.details) continue;
+    for (const auto& [name, entry] : origin.calendar->entries) {
       if (!contains(entry->ids, parts.front())) continue;
       const ical::Window window{zone_, key.value_or(0) - kDay, key.value_or(0) + kDay, 200'000};
       auto expansion = entry->known(window.from, window.to);
       if (!expansion) expansion = entry->learn(parser_.read(entry->object.bytes, window), window);
       for (const auto& at : expansion->occurrences) {
-        const Sight sight{&shelf, entry.get(), at};
-        if (sight.id() == id && !sight.event().cancelled) return sight;
+        const Instance instance{&origin, entry.get(), at};
+        if (instance.id() == id && !instance.event().cancelled) return instance;
       }
     }
   }
   return std::nullopt;
 }
 
-std::optional<Sight> View::find_uid(std::string_view uid) {
-  for (const auto& shelf : shelves_) {
-    if (!shelf.access.details) continue;
-    for (const auto& [name, entry] : shelf.calendar->entries) {
+std::optional<Instance> View::find_uid(std::string_view uid) {
+  for (const auto& origin : calendars_) {
+    if (!origin.access.details) continue;
+    for (const auto& [name, entry] : origin.calendar->entries) {
       for (std::size_t i = 0; i < entry->events.size(); ++i) {
-        if (entry->events[i].uid == uid) return Sight{&shelf, entry.get(), {i}};
+        if (entry->events[i].uid == uid) return Instance{&origin, entry.get(), {i}};
       }
     }
   }
@@ -299,7 +299,7 @@ std::optional<Sight> View::find_uid(std::string_view uid) {
 }
 
 std::optional<Invitation> View::invitation(std::string_view mail_id) {
-  auto& mailboxes = gateway_.mailboxes;
+  auto& mailboxes = sources_.mailboxes;
   if (!policy::has(caller_->authority, policy::Ability::calendar_details)) return std::nullopt;
   const auto mail = mailboxes.view(*caller_).read(mail_id);
   if (!mail || !mail->access.bodies) return std::nullopt;
@@ -319,11 +319,11 @@ std::optional<Invitation> View::invitation(std::string_view mail_id) {
     const auto original = whole.read(mail_id).value();
     entry.mask(original.message.subject, original.hidden);
     entry.ids.assign(entry.events.size(), std::string(mail_id));
-    const auto& shelf = mail_shelves_.emplace_back(
-        Shelf{found.box, nullptr, nullptr, {.details = true, .secrets = mail->access.secrets}});
+    const auto& origin = mail_calendars_.emplace_back(OpenCalendar{
+        found.box, nullptr, nullptr, {.details = true, .secrets = mail->access.secrets}});
     std::vector<bool> seen(entry.events.size());
     for (const auto& at : occurrences) {
-      if (!seen[at.event]) found.sights.push_back({&shelf, &entry, at});
+      if (!seen[at.event]) found.instances.push_back({&origin, &entry, at});
       seen[at.event] = true;
     }
     for (const auto& problem : entry.problems) note("The invitation cannot be read. " + problem);

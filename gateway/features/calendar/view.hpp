@@ -5,19 +5,21 @@
 #include <deque>
 
 #include "gateway/base/hours.hpp"
-#include "gateway/core/identity/caller.hpp"
 #include "gateway/features/calendar/mirror.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
 #include "policy/calendar.hpp"
-
-namespace postern {
-struct Gateway;
-struct Mailbox;
-}  // namespace postern
 
 namespace postern::calendar {
 
+// What views, proposals and cards read.
+struct Sources {
+  Core& core;
+  Mailboxes& mailboxes;
+  std::function<std::shared_ptr<Mirror>(const Mailbox&)> mirror_of;  // Null: it has no calendars.
+};
+
 // A calendar within reach.
-struct Shelf {
+struct OpenCalendar {
   std::shared_ptr<const Mailbox> box;
   std::shared_ptr<const Snapshot> snapshot;
   std::shared_ptr<const Calendar> calendar;
@@ -27,13 +29,13 @@ struct Shelf {
 };
 
 // One occurrence. It borrows from its view.
-struct Sight {
-  const Shelf* shelf = nullptr;
+struct Instance {
+  const OpenCalendar* origin = nullptr;
   const Entry* entry = nullptr;
   ical::Occurrence at;
 
   // Masked, unless the reader may see secrets.
-  const ical::Event& event() const { return entry->event(at.event, shelf->access.secrets); }
+  const ical::Event& event() const { return entry->event(at.event, origin->access.secrets); }
   const std::string& series_id() const { return entry->ids[at.event]; }
   std::string id() const;
 };
@@ -42,14 +44,14 @@ struct Sight {
 struct Invitation {
   std::string method;
   std::shared_ptr<const Mailbox> box;
-  std::vector<Sight> sights;  // The first occurrence of each VEVENT. They are in no calendar.
+  std::vector<Instance> instances;  // The first occurrence of each VEVENT. They are in no calendar.
 };
 
 class View {
  public:
-  View(Gateway& gateway, const Caller& caller);
+  View(const Sources& sources, const Caller& caller);
   // Everything, for the owner's own eyes.
-  View(Gateway& gateway, const User& owner);
+  View(const Sources& sources, const User& owner);
   View(const View&) = delete;
   View& operator=(const View&) = delete;
 
@@ -57,41 +59,41 @@ class View {
   // Leaves only the calendars of that name. Throws `not_found`.
   void narrow_to(std::string_view name);
   // Where a new event goes, preferring that account. Throws `denied` if there is no such place.
-  const Shelf& default_shelf(std::int64_t account_id = 0) const;
+  const OpenCalendar& default_calendar(std::int64_t account_id = 0) const;
 
   // Those whose details are open, by start, without cancelled ones. All words of the query match.
-  std::vector<Sight> events(Interval window, std::string_view query = "");
+  std::vector<Instance> events(Interval window, std::string_view query = "");
   // Merged, and clipped to the window.
   std::vector<Interval> busy(Interval window, bool only_without_details);
-  bool is_busy(const Sight& sight) const;
-  std::optional<Sight> find(std::string_view id);
+  bool is_busy(const Instance& instance) const;
+  std::optional<Instance> find(std::string_view id);
   // Any occurrence of the series with that UID.
-  std::optional<Sight> find_uid(std::string_view uid);
+  std::optional<Instance> find_uid(std::string_view uid);
   // Nothing if the mail holds none, or is not open to the caller.
   std::optional<Invitation> invitation(std::string_view mail_id);
 
   // The owner as a guest of that event, if they are one.
-  const ical::Guest* owner_among(const Shelf& shelf, const ical::Event& event) const;
-  bool is_owner(const Shelf& shelf, std::string_view address) const;
+  const ical::Guest* owner_among(const OpenCalendar& origin, const ical::Event& event) const;
+  bool is_owner(const OpenCalendar& origin, std::string_view address) const;
 
   // Sentences on what the results so far leave out.
   Strings notes() const;
   bool partial() const { return !notes_.empty(); }
 
  private:
-  View(Gateway& gateway, const User& user, const Caller* caller);
-  void gather(const Shelf& shelf, Moment from, Moment to, std::vector<Sight>& found);
-  void keep_within_limit(std::vector<Sight>& found);
+  View(const Sources& sources, const User& user, const Caller* caller);
+  void gather(const OpenCalendar& origin, Moment from, Moment to, std::vector<Instance>& found);
+  void keep_within_limit(std::vector<Instance>& found);
   void note(std::string sentence);
 
-  Gateway& gateway_;
+  const Sources& sources_;
   const Caller* caller_;
   std::int64_t user_id_;
   std::string zone_;
   WallClock clock_;
   Strings own_;
-  std::vector<Shelf> shelves_;
-  std::deque<Shelf> mail_shelves_;
+  std::vector<OpenCalendar> calendars_;
+  std::deque<OpenCalendar> mail_calendars_;
   std::deque<Entry> mail_entries_;
   ical::Parser parser_;
   Strings notes_;

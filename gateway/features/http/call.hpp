@@ -27,8 +27,4 @@ struct HttpCall {
   bool is_safe() const;
 };
 
-// What its actions have for an account. The dispatcher keeps a lane for each, so a service that
-// stalls delays no other; the sign keeps it apart from mail accounts.
-inline std::int64_t lane_of(const Upstream& service) { return -service.id; }
-
 }  // namespace postern

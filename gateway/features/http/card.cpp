@@ -5,11 +5,10 @@
 #include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 #include "policy/warnings/sensitive.hpp"
+#include "web/views/http.hpp"
 
 namespace postern {
 namespace {
-
-using Level = web::Warning::Level;
 
 constexpr std::size_t kLongestWord = 200;
 constexpr std::size_t kDeepest = 16;
@@ -53,18 +52,19 @@ std::vector<web::Warning> warnings_on(const HttpCall& call, const web::HttpCard&
   }
   std::vector<web::Warning> warnings;
   for (const auto& found : policy::find_sensitive(text)) {
-    warnings.push_back({Level::danger, cat("The request holds what looks like ", found.name, ": ",
-                                           found.hint, ".")});
+    warnings.push_back({Severity::danger, cat("The request holds what looks like ", found.name,
+                                              ": ", found.hint, ".")});
     if (warnings.size() == 3) break;
   }
   if (const auto run = longest_encoded_run(text); run > kLongestWord) {
-    warnings.push_back({Level::caution, cat("The request holds ", run, " characters in a row that ",
-                                            "are not words. They could encode anything that the "
-                                            "agent has read.")});
+    warnings.push_back(
+        {Severity::caution, cat("The request holds ", run, " characters in a row that ",
+                                "are not words. They could encode anything that the "
+                                "agent has read.")});
   }
   if (call.request.method == "DELETE") {
     warnings.push_back(
-        {Level::caution, "This asks the service to delete. Postern cannot undo it."});
+        {Severity::caution, "This asks the service to delete. Postern cannot undo it."});
   }
   return warnings;
 }

@@ -3,8 +3,8 @@
 #include "gateway/base/log.hpp"
 #include "gateway/features/http/card.hpp"
 #include "gateway/features/http/response.hpp"
-#include "policy/scrubber.hpp"
 #include "policy/values/unicode.hpp"
+#include "web/views/http.hpp"
 
 namespace postern {
 namespace {
@@ -21,12 +21,7 @@ bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) ==
 }  // namespace
 
 policy::Decision HttpKind::recheck(const Caller& caller, const Content& content) {
-  const auto call = HttpCall::read(content.payload);
-  auto decision = policy::decide(caller.authority, call.request).decision;
-  if (call.allowed && decision.verdict == policy::Verdict::hold) {
-    return {policy::Verdict::deny, decision.rule, "This route now needs approval. Ask again."};
-  }
-  return decision;
+  return policy::decide(caller.authority, HttpCall::read(content.payload).request).decision;
 }
 
 Upstream HttpKind::service_of(const Action& action, const HttpCall& call) {
@@ -42,7 +37,7 @@ Outcome HttpKind::run(const ApprovedStep& step) {
   const auto& action = step.action();
   const auto call = HttpCall::read(step.content().payload, step.content().body);
   const auto service = service_of(action, call);
-  const auto secret = upstreams_.secret_of(service);
+  const auto scrubber = egress_.scrubber_for(service);
   const auto limit = static_cast<std::size_t>(core_.settings.http_response_bytes);
   const auto deadline = net::after(core_.settings.http_time);
   enum { connecting, committing, sent } stage = connecting;
@@ -64,9 +59,9 @@ Outcome HttpKind::run(const ApprovedStep& step) {
     if (part.body.size() > limit) throw response_too_large(limit);
   };
   try {
-    auto response = upstreams_.send(service, std::move(request),
-                                    call.is_safe() ? kIdleForReads : kIdleForWrites);
-    keep(action, cleaned(std::move(response), secret, limit));
+    auto response = egress_.call_service(step, service, std::move(request),
+                                         call.is_safe() ? kIdleForReads : kIdleForWrites);
+    keep(action, cleaned(std::move(response), scrubber, limit));
     return {};
   } catch (const Error& error) {
     if (stage == committing) throw;
@@ -74,7 +69,7 @@ Outcome HttpKind::run(const ApprovedStep& step) {
         stage == sent && net::Clock::now() >= deadline
             ? cat(service.name, " did not answer in full within ",
                   describe_duration(core_.settings.http_time), " (limits.http_time).")
-            : policy::Scrubber(secret).scrub(error.what());
+            : scrubber.scrub(error.what());
     if (stage == connecting) {
       // The agent waits for an allowed request, and can ask again. An approval is worth keeping.
       const bool later = !call.allowed && error.code() == Code::upstream;
@@ -82,7 +77,7 @@ Outcome HttpKind::run(const ApprovedStep& step) {
     }
     if (call.is_safe()) return {Outcome::failed, problem};
     if (!head) return {Outcome::unknown, cat(problem, " The request may have been carried out.")};
-    keep(action, cleaned(std::move(*head), secret, limit));
+    keep(action, cleaned(std::move(*head), scrubber, limit));
     return {Outcome::done, cat("The service took the request, but the body of its response is ",
                                "lost; do not send it again. ", problem)};
   }
@@ -116,6 +111,31 @@ void HttpKind::forget_old_responses() {
 void HttpKind::draw(const Action& action, const Content& content, web::CardView& card) {
   const auto response = store::response_of(*core_.db.read(), action.id, 0, 0);
   draw_http(HttpCall::read(content.payload, content.body), response ? response->status : 0, card);
+}
+
+void HttpKind::describe(const web::CardContent& content, json::object& result) const {
+  const auto& card = content.get<web::HttpCard>();
+  const auto url = card.origin + card.target;
+  Strings lines{cat("To the service ", card.service, ":"), cat(card.method, ' ', url)};
+  for (const auto& [key, value] : card.query) lines.push_back(cat("  query ", key, " = ", value));
+  json::object headers;
+  auto shown = card.headers;
+  if (!card.secret_header.empty()) shown.emplace_back(card.secret_header, "•••••••• (your secret)");
+  for (const auto& [key, value] : shown) {
+    headers[key] = value;
+    lines.push_back(cat("  header ", key, ": ", value));
+  }
+  if (card.status != 0) {
+    result["status"] = card.status;
+    lines.insert(lines.begin(), cat("The service answered with the status ", card.status, "."));
+  }
+  result["service"] = card.service;
+  result["method"] = card.method;
+  result["url"] = url;
+  result["headers"] = std::move(headers);
+  result["body"] = card.body;
+  result["lines"] = to_array(lines);
+  result["quoted"] = card.laid_out.empty() ? card.body : card.laid_out;
 }
 
 void HttpKind::report(const Action& action, const json::object& args, json::object& result) {

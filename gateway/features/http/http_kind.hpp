@@ -3,19 +3,22 @@
 
 #include <atomic>
 
-#include "gateway/core/egress/http.hpp"
-#include "gateway/core/outbox/executor.hpp"
+#include "gateway/core/egress/egress.hpp"
 #include "gateway/features/http/call.hpp"
+#include "gateway/features/http/store.hpp"
+#include "gateway/features/registry/action_kind.hpp"
 
 namespace postern {
 
-class HttpKind : public Kind {
+class HttpKind : public ActionKind {
  public:
-  HttpKind(Core& core, Upstreams& upstreams) : core_(core), upstreams_(upstreams) {}
+  HttpKind(Core& core, Egress& egress)
+      : ActionKind(HttpCall::kKind, {"Web request"}), core_(core), egress_(egress) {}
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   Outcome run(const ApprovedStep& step) override;
   void draw(const Action& action, const Content& content, web::CardView& card) override;
+  void describe(const web::CardContent& content, json::object& result) const override;
   void report(const Action& action, const json::object& args, json::object& result) override;
 
   void forget_old_responses();
@@ -25,7 +28,7 @@ class HttpKind : public Kind {
   void keep(const Action& action, const StoredResponse& response);
 
   Core& core_;
-  Upstreams& upstreams_;
+  Egress& egress_;
   std::atomic<std::int64_t> kept_since_ = 0;    // Bytes, since responses were last forgotten,
   std::atomic<std::int64_t> forgotten_at_ = 0;  // which was then.
 };

@@ -8,7 +8,7 @@
 #include <span>
 
 #include "connectors/net/url.hpp"
-#include "policy/scrubber.hpp"
+#include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -69,8 +69,8 @@ Error response_too_large(std::size_t limit) {
                                " bytes (limits.http_response_bytes). Ask the service for less.")};
 }
 
-StoredResponse cleaned(http::Response response, std::string_view secret, std::size_t limit) {
-  const policy::Scrubber scrubber(secret);
+StoredResponse cleaned(http::Response response, const policy::Scrubber& scrubber,
+                       std::size_t limit) {
   json::object headers;
   for (const auto& [name, value] : response.headers) {
     const auto key = lower(scrubber.scrub(name));

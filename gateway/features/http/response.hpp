@@ -3,7 +3,8 @@
 
 #include "connectors/http/client.hpp"
 #include "gateway/features/http/call.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/http/store.hpp"
+#include "policy/scrubber.hpp"
 
 namespace postern {
 
@@ -11,7 +12,8 @@ Error response_too_large(std::size_t limit);
 
 // Unpacked, without the secret and without cookies. Throws Error if the body cannot be unpacked, or
 // is then over the limit.
-StoredResponse cleaned(http::Response response, std::string_view secret, std::size_t limit);
+StoredResponse cleaned(http::Response response, const policy::Scrubber& scrubber,
+                       std::size_t limit);
 
 // Where a Location header leads, as the `path` and `query` of a new request to the same service.
 // Nothing if it leads anywhere else.

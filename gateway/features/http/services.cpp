@@ -1,22 +1,144 @@
 #include "gateway/features/http/services.hpp"
 
-#include "gateway/features/http/http_kind.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "connectors/net/url.hpp"
+#include "connectors/net/zone.hpp"
+#include "gateway/base/fields.hpp"
 
 namespace postern {
+namespace {
 
-Services::Services(Gateway& gateway)
-    : upstreams_(std::make_unique<Upstreams>(gateway)),
-      kind_(std::make_unique<HttpKind>(gateway, *upstreams_)) {
-  gateway.outbox.add_kind(HttpCall::kKind, *kind_);
+constexpr Seconds kLookupTime{3};
+constexpr std::size_t kLongestSecret = 8192;
+
+std::string checked_secret(std::string_view given) {
+  const auto secret = trim(given);
+  const auto printable = [](char c) { return c >= ' ' && c <= '~'; };
+  if (secret.size() > kLongestSecret || !std::all_of(secret.begin(), secret.end(), printable)) {
+    throw invalid("The secret must be one line of printable ASCII, as a header's value is.")
+        .at("secret");
+  }
+  return std::string(secret);
 }
 
-Services::~Services() = default;
+// Each connection is judged anew. This only says early what would be refused then.
+void require_reachable(const Egress& egress, const net::Url& url, bool local, bool remote) {
+  if (remote && local) {
+    throw Error(Code::denied,
+                "An address on this machine or a private network can be added only on the command "
+                "line. Use a public address, or ask whoever runs this gateway.");
+  }
+  if (!remote && !net::is_ip_address(url.host) && url.host != "localhost") return;
+  try {
+    egress.locate(url.host, url.port_or_default(), local, net::after(kLookupTime), nullptr);
+  } catch (const Error& error) {
+    if (error.code() == Code::denied) throw;
+  }
+}
 
-void Services::set_own_listeners(const Strings& urls) { upstreams_->set_own_listeners(urls); }
+void apply_url(const Egress& egress, const Actor& actor, Upstream& upstream,
+               const NewUpstream& wanted, bool has_secret) {
+  const auto url = net::Url::parse(wanted.url, "https://api.example.org/v2").value();
+  if (url.scheme != "https" && url.scheme != "http") {
+    throw invalid(
+        cat("The URL has the scheme ", in_quotes(url.scheme), ". Start it with https://."));
+  }
+  upstream.local = net::is_local_host(url.host) || wanted.local;
+  require_reachable(egress, url, upstream.local, !actor.owns_home());
+  if (url.scheme == "http" && has_secret && !upstream.local) {
+    throw invalid("Over http:// the secret would cross the internet unencrypted. Use https://.");
+  }
+  auto authority = net::peer_name(url.host, url.port_or_default());
+  if (url.port_or_default() == net::Url{url.scheme}.port_or_default()) {
+    authority.erase(authority.rfind(':'));
+  }
+  const auto path = url.path.empty() ? "" : policy::canonical_path(url.path).value();
+  upstream.url = cat(url.scheme, "://", authority, path);
+  // Vendors give their URL with or without the version, and a few have a version of their own.
+  const auto segments = split(path, '/');
+  const bool versioned = std::any_of(segments.begin(), segments.end(), [](std::string_view part) {
+    return part.size() > 1 && part[0] == 'v' && part[1] >= '0' && part[1] <= '9';
+  });
+  if (upstream.kind == Upstream::kModel && !path.ends_with("/v1") &&
+      (!versioned || upstream.api == "anthropic")) {
+    upstream.url += "/v1";
+  }
+}
 
-void Services::start() { kind_->forget_old_responses(); }
+// With an account's own password, a route could reach its mail, calendar and forwarding rules past
+// every other grant.
+void refuse_account_password(const Credentials& credentials, const std::vector<Account>& accounts,
+                             std::string_view secret) {
+  if (!istarts_with(secret, "Basic ")) return;
+  const auto pair = from_base64(secret.substr(secret.find(' '))).value_or("");
+  for (const auto& account : accounts) {
+    if (account.imap.empty() ||
+        !credentials.is_password_of(account, pair.substr(pair.find(':') + 1)))
+      continue;
+    throw Error(Code::denied, cat("That secret holds the password of the account ", account.name,
+                                  ". Give the service a token or password of its own."))
+        .at("secret");
+  }
+}
 
-void Services::forget(std::int64_t user_id) { upstreams_->close_connections(user_id); }
+}  // namespace
+
+Upstream Services::add(const Actor& actor, std::string_view kind, const NewUpstream& wanted) {
+  const auto& user = actor.user();
+  Upstream upstream{
+      .user_id = user.id, .kind = std::string(kind), .name = wanted.name, .ca_pem = wanted.ca_pem};
+  require_plain_name(cat("a ", kind), wanted.name);
+  if (wanted.name.starts_with('.')) throw invalid("The name must not start with a dot.").at("name");
+  auto secret = checked_secret(wanted.secret);
+  if (kind == Upstream::kModel) {
+    upstream.api = lower(wanted.api);
+    if (upstream.api != "anthropic" && upstream.api != "openai") {
+      throw invalid(cat(in_quotes(upstream.api),
+                        " is not an API that Postern relays. Use anthropic, or ",
+                        "openai, which local servers such as llama.cpp speak too."))
+          .at("api");
+    }
+    const bool bearer = upstream.api == "openai";
+    upstream.header = bearer ? "Authorization" : "x-api-key";
+    if (bearer && !secret.empty() && !istarts_with(secret, "Bearer ")) secret.insert(0, "Bearer ");
+  } else {
+    upstream.header = wanted.header.empty() ? "Authorization" : wanted.header;
+    if (!policy::can_carry_secret(upstream.header)) {
+      throw invalid(cat(in_quotes(upstream.header),
+                        " cannot carry the secret. Give a header's name alone, ",
+                        "such as X-Api-Key; the secret is its value."))
+          .at("header");
+    }
+    refuse_account_password(credentials_, store::accounts(*core_.db.read(), user.id), secret);
+  }
+  blaming("url", [&] { apply_url(egress_, actor, upstream, wanted, !secret.empty()); });
+  credentials_.seal_secret(upstream, secret);
+  core_.db.write([&](Tx& tx) {
+    for (const auto& other : store::upstreams(tx.db, user.id, kind)) {
+      if (!iequals(other.name, upstream.name)) continue;
+      throw name_taken(cat("This user has a ", kind, " named ", other.name,
+                           " already. Choose another name, or remove that one first."));
+    }
+    upstream.id = store::insert_upstream(tx.db, upstream);
+    core_.audit.append(tx, {user.name, "", cat(kind, ".added"), "allow", "", {upstream.name}});
+  });
+  return upstream;
+}
+
+int Services::remove(const Actor& actor, std::string_view kind, const std::string& name) {
+  const auto& user = actor.user();
+  const int withdrawn = core_.db.write([&](Tx& tx) {
+    const auto upstream = store::upstream_by_name(tx.db, user.id, kind, name);
+    if (!upstream) {
+      throw Error(Code::not_found, cat("This user has no ", kind, " named ", in_quotes(name),
+                                       ". `postern ", kind, " list` shows the names."));
+    }
+    store::delete_upstream(tx.db, upstream->id);
+    core_.audit.append(tx, {user.name, "", cat(kind, ".removed"), "allow", "", {name}});
+    const auto calls_it = [&](const Action& action) { return action.upstream_id == upstream->id; };
+    return outbox_.stop_waiting(tx, user.id, calls_it, "Its service was removed.");
+  });
+  egress_.close_connections(user.id);
+  return withdrawn;
+}
 
 }  // namespace postern

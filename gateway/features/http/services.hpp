@@ -1,32 +1,49 @@
-// The HTTP services that agents may call.
+// The feature of HTTP services that agents may call. Model vendors are stored like them, so the
+// operations take the kind: Upstream::kService or Upstream::kModel.
 #pragma once
 
-#include <memory>
-#include <string>
-#include <vector>
-
+#include "gateway/features/http/agent_services.hpp"
+#include "gateway/features/http/http_kind.hpp"
 #include "gateway/features/registry/feature.hpp"
 
 namespace postern {
 
-class HttpKind;
-class Upstreams;
+struct NewUpstream {
+  std::string name, url;
+  std::string header;  // Of a service. Empty: Authorization.
+  std::string api;     // Of a model.
+  std::string secret, ca_pem;
+  bool local = false;
+};
 
-class Services : public Part {
+class Services : public Feature {
  public:
-  explicit Services(Gateway& gateway);
-  ~Services() override;
+  Services(Core& core, Outbox& outbox, const Credentials& credentials, Egress& egress)
+      : core_(core), outbox_(outbox), credentials_(credentials), egress_(egress) {}
 
-  // No service or model is ever reached at these. Call it before anything is started.
-  void set_own_listeners(const std::vector<std::string>& urls);
-  void start() override;
-  void forget(std::int64_t user_id) override;
+  Declarations declare() override {
+    return {tools::http(for_agents_), {&kind_}, commands_for(Upstream::kService)};
+  }
+  void start() override { kind_.forget_old_responses(); }
+  void forget_user(std::int64_t user_id) override { egress_.close_connections(user_id); }
 
-  Upstreams& upstreams() { return *upstreams_; }
+  // Only the home's owner may name an address on this machine or a private network.
+  Upstream add(const Actor& actor, std::string_view kind, const NewUpstream& wanted);
+  std::vector<Upstream> list(const Actor& actor, std::string_view kind) {
+    return store::upstreams(*core_.db.read(), actor.user().id, kind);
+  }
+  // Counts the waiting requests that it withdrew.
+  int remove(const Actor& actor, std::string_view kind, const std::string& name);
+
+  std::vector<ControlCommand> commands_for(std::string_view kind);
 
  private:
-  const std::unique_ptr<Upstreams> upstreams_;
-  const std::unique_ptr<HttpKind> kind_;
+  Core& core_;
+  Outbox& outbox_;
+  const Credentials& credentials_;
+  Egress& egress_;
+  HttpKind kind_{core_, egress_};
+  const AgentServices for_agents_{core_};
 };
 
 }  // namespace postern

@@ -2,10 +2,8 @@
 #include <array>
 #include <charconv>
 
-#include "gateway/core/identity/budgets.hpp"
-#include "gateway/features/http/call.hpp"
-#include "gateway/features/registry/declarations.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/features/http/agent_services.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::tools {
 namespace {
@@ -45,51 +43,17 @@ policy::HttpRequest request_of(Call& call) {
   return std::move(request).value();
 }
 
-Upstream service_named(sql::Connection& db, const Caller& caller, std::string_view name) {
-  auto service = store::upstream_by_name(db, caller.user.id, Upstream::kService, name);
-  if (service) return std::move(*service);
-  throw Error(Code::not_found, cat("The owner has no service named ", in_quotes(name),
-                                   ". They can add it with `postern service add`."));
-}
-
-Action propose(Call& call, const RequestKey& key) {
-  auto& gateway = call.gateway;
-  const auto& caller = call.caller;
-  auto request = request_of(call);
-  const auto charged = policy::decide(caller.authority, request);
-  call.enforce(charged.decision);
-  const auto service = service_named(*gateway.db.read(), caller, request.service);
-  call.record.ids.push_back(service.name);
-  const bool allowed = charged.decision.verdict == policy::Verdict::allow;
-  return gateway.outbox.propose(
-      caller, key, charged.decision,
-      {.kind = HttpCall::kKind,
-       .account_id = lane_of(service),
-       .content = HttpCall::to(service, std::move(request), allowed).content(),
-       .reason = text_at(call.args, "reason"),
-       .also =
-           [&](Tx& tx, const Action& made) {
-             if (service_named(tx.db, caller, service.name).id != service.id) {
-               throw Error(Code::conflict, "The service has just been replaced. Ask again.");
-             }
-             spend_budgets(tx, caller, charged.budgets, made.created);
-           },
-       .run_by_its_call = true});
-}
-
-json::object request(Call& call) {
-  auto& gateway = call.gateway;
-  const auto key = call.request_key();
-  auto action = gateway.outbox.repeat(call.caller, key);
-  if (!action) action = propose(call, key);
+json::object request(Call& call, const AgentServices& services) {
+  auto action = call.repeated();
+  if (!action) action = services.propose(call, request_of(call));
   // The dispatcher's own thread may get there first, and then the call waits for that.
-  if (action->state == State::approved) gateway.dispatcher.run_now(action->id);
-  return follow_action(call, action->id, gateway.settings.http_time + Seconds(1), false);
+  call.run_now(*action);
+  return call.follow(action->id, call.settings.http_time + Seconds(1), false);
 }
 
 }  // namespace
 
-std::vector<Tool> http() {
+std::vector<Tool> http(const AgentServices& services) {
   return {
       {.name = "http_request",
        .description =
@@ -113,7 +77,7 @@ std::vector<Tool> http() {
             {"headers", Arg::object, "Such as Accept or Content-Type. Never credentials."},
             {"body", Arg::text, "As a string, also if it is JSON."}},
            Explain::yes),
-       .run = request,
+       .run = with_handle(services, request),
        .judge = [](Call& call) {
          return policy::decide(call.caller.authority, request_of(call)).decision;
        }}};

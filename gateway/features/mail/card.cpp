@@ -1,7 +1,6 @@
 #include "gateway/features/mail/card.hpp"
 
-#include "connectors/graph/mail.hpp"
-#include "gateway/features/mail/warnings.hpp"
+#include "gateway/core/egress/sender.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -31,23 +30,6 @@ web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes
   return view;
 }
 
-// Whoever is on the envelope and not in the header, whatever the payload's own list says.
-std::vector<Contact> unseen_recipients(const Letter& letter, const mime::Message& message) {
-  std::vector<Contact> unseen;
-  for (const auto& address : letter.recipients) {
-    const auto same = [&](const Contact& contact) { return iequals(contact.address, address); };
-    if (std::any_of(message.to.begin(), message.to.end(), same) ||
-        std::any_of(message.cc.begin(), message.cc.end(), same)) {
-      continue;
-    }
-    auto& contact = unseen.emplace_back(Contact{"", address});
-    for (const auto& person : letter.bcc) {
-      if (person.address.str() == address) contact.name = person.name;
-    }
-  }
-  return unseen;
-}
-
 void add_thread(const mirror::View& view, const mirror::Mail& original, web::MailCard& card) {
   constexpr std::size_t kShown = 6;
   constexpr std::size_t kBytes = 2000;
@@ -64,46 +46,42 @@ void add_thread(const mirror::View& view, const mirror::Mail& original, web::Mai
   }
 }
 
-std::string look_in_sent(Mailboxes& mailboxes, std::int64_t user_id, const Letter& letter) {
+std::string look_in_sent(Mailboxes& mailboxes, std::int64_t user_id, const MailPayload& payload) {
   try {
-    const auto box = mailboxes.by_id(user_id, letter.account_id);
-    if (!box->mirror->find_copies(Role::sent, letter.message_id).empty()) {
+    const auto box = mailboxes.by_id(user_id, payload.account_id);
+    if (!box->mirror->find_copies(Role::sent, payload.message_id).empty()) {
       return "A copy of this mail is in Sent, so it was most likely sent.";
     }
-    if (!box->account.graph.empty()) {
-      return "No copy is in Sent yet. Microsoft files what it sends, but may take some minutes. If "
-             "none comes, it most likely did not leave.";
-    }
-    return letter.file ? "No copy is in Sent. That proves nothing, since this server is not known "
-                         "to file one."
-                       : "No copy is in Sent, though this server files what it sends. It most "
-                         "likely did not leave.";
+    return std::string(Sender::of(box->account).no_copy_words(payload.file));
   } catch (const Error& error) {
     return cat("Postern could not look in Sent. ", error.what());
   }
 }
 
-// Exchange does not pass a mail on untouched, and the card must not suggest that it does.
-void add_graph_notes(const Account& account, const Letter& letter, std::size_t bytes,
-                     web::CardView& card) {
-  using Level = web::Warning::Level;
-  const auto add = [&card](Level level, std::string text) {
+// Puts what the account's sender would refuse or change among the warnings, by its severity.
+void add_caveats(const Account& account, const MailPayload& payload, std::size_t bytes,
+                 web::CardView& card) {
+  const auto add = [&card](Severity level, std::string text) {
     const auto milder = [level](const web::Warning& other) { return other.level < level; };
     card.warnings.insert(std::ranges::find_if(card.warnings, milder), {level, std::move(text)});
   };
-  if (const auto error = connectors::graph_size_refusal(bytes)) {
-    add(Level::danger, cat("This mail cannot be sent. ", error->what()));
-  }
-  if (!iequals(letter.from, account.address)) {
-    add(Level::caution, cat("Microsoft may show ", account.address, " as the sender, in place of ",
-                            "the alias ", letter.from, '.'));
-  }
-  add(Level::note,
-      "Microsoft may encode this mail anew, and show the sender's name as your account there has "
-      "it.");
+  const auto& sender = Sender::of(account);
+  if (const auto error = sender.size_refusal(bytes))
+    add(Severity::danger, cat("This mail cannot be sent. ", error->what()));
+  for (const auto& caveat : sender.caveats(account, payload.from)) add(caveat.level, caveat.text);
+}
+
+json::object card_person_json(const web::PersonView& person) {
+  return {{"name", person.name}, {"address", person.address}, {"remark", person.remark}};
 }
 
 }  // namespace
+
+json::array people_json(const std::vector<web::PersonView>& people) {
+  json::array list;
+  for (const auto& person : people) list.emplace_back(card_person_json(person));
+  return list;
+}
 
 web::PersonView person_view(const Contact& contact) {
   web::PersonView view{contact.name, contact.address};
@@ -114,43 +92,58 @@ web::PersonView person_view(const Contact& contact) {
   return view;
 }
 
+void show_assessment(const policy::Assessment& found,
+                     std::initializer_list<std::vector<web::PersonView>*> recipients,
+                     web::CardView& card) {
+  for (const auto& warning : found.warnings) card.warnings.push_back({warning.level, warning.text});
+  std::size_t next = 0;
+  for (auto* list : recipients) {
+    for (auto& person : *list) person.remark = found.remarks.at(next++);
+  }
+}
+
+web::KindLabels mail_labels(bool only_filed) {
+  return {"Mail", "Sending", only_filed ? "Filed, not sent" : "Sent"};
+}
+
 void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Content& content,
                web::CardView& card) {
-  const auto letter = Letter::read(content.payload);
+  const auto payload = MailPayload::read(content.payload);
   const auto message = mailboxes.parser().parse({content.body, mime::Reading::verbatim});
   web::MailCard mail{
-      .account = letter.account,
-      .from = person_view(message.from.empty() ? Contact{"", letter.from} : message.from.front()),
+      .account = payload.account,
+      .from = person_view(message.from.empty() ? Contact{"", payload.from} : message.from.front()),
       .to = people_view(message.to),
       .cc = people_view(message.cc),
-      .bcc = people_view(unseen_recipients(letter, message)),
+      .bcc = people_view(unseen_recipients(payload, message)),
       .subject = message.subject,
       .text = message.text,
-      .forwards = letter.forwards,
-      .only_filed = !letter.submit};
+      .forwards = payload.forwards,
+      .only_filed = !payload.submit};
   for (const auto& file : message.attachments) {
     mail.files.push_back({file.id, file.filename, file.content_type, file.size});
   }
   const auto view = mailboxes.owner_view(by.user_id);
-  const auto original = letter.original_id.empty() ? std::nullopt : view.read(letter.original_id);
+  const auto original = payload.original_id.empty() ? std::nullopt : view.read(payload.original_id);
   if (original) {
     mail.original = received_view(*original, kLongestOriginal);
-    if (!letter.forwards) add_thread(view, *original, mail);
+    if (!payload.forwards) add_thread(view, *original, mail);
   }
-  if (card.item.state == "unknown") card.finding = look_in_sent(mailboxes, by.user_id, letter);
-  mail.original_missing = !original && !letter.original_id.empty();
+  if (card.item.state == "unknown") card.finding = look_in_sent(mailboxes, by.user_id, payload);
+  mail.original_missing = !original && !payload.original_id.empty();
   if (!message.unreadable.empty()) {
     // What cannot be shown cannot be approved: without its digest, no approval is accepted.
     card.digest.clear();
     card.warnings.push_back(
-        {web::Warning::Level::danger,
+        {Severity::danger,
          cat("This mail cannot be shown, so it cannot be approved. ", message.unreadable)});
   }
   if (card.item.state == "held" || card.item.state == "draft") {
-    add_warnings(core, mailboxes, by, letter, mail, card);
+    show_assessment(assess_mail(core, mailboxes, by, payload, outgoing_text(payload, message)),
+                    {&mail.to, &mail.cc, &mail.bcc}, card);
     for (const auto& box : mailboxes.of(by.user_id)) {
-      if (box->account.id != letter.account_id || box->account.graph.empty()) continue;
-      add_graph_notes(box->account, letter, content.body.size(), card);
+      if (box->account.id == payload.account_id)
+        add_caveats(box->account, payload, content.body.size(), card);
     }
   }
   card.content = std::move(mail);

@@ -1,5 +1,4 @@
 #include "gateway/features/mail/draft_store.hpp"
-
 #include "gateway/base/rows.hpp"
 
 #define SELECT_DRAFTS                                                                 \

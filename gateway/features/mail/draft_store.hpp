@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "gateway/core/outbox/actions.hpp"
+#include "gateway/base/sqlite.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -3,6 +3,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
+#include "gateway/features/mail/card.hpp"
 
 namespace postern {
 namespace {
@@ -63,30 +64,30 @@ std::string Drafts::save(const Caller& caller, const RequestKey& request,
   const auto now = core_.now();
   const auto quota = proposal.quota();
   quota.require(*core_.db.read(), caller, now);
-  auto& letter = mail.letter;
+  auto& payload = mail.payload;
   auto& mailbox = *proposal.mailbox().mirror;
-  letter.draft_mail_id =
-      mailbox.append(Role::drafts, mime::own_copy(mail.bytes, now, letter.bcc, caller.token().name),
-                     connectors::kDraft | connectors::kSeen);
+  payload.draft_mail_id = mailbox.append(
+      Role::drafts, mime::own_copy(mail.bytes, now, payload.bcc, caller.token().name),
+      connectors::kDraft | connectors::kSeen);
 
   const Draft draft{.id = replaces ? replaces->id : crypto::random_id("d"),
                     .user_id = caller.user.id,
                     .token_id = caller.token().id,
-                    .account_id = letter.account_id,
-                    .mail_id = letter.draft_mail_id,
+                    .account_id = payload.account_id,
+                    .mail_id = payload.draft_mail_id,
                     .reason = text_at(proposal.fields(), "reason"),
                     .created = replaces ? replaces->created : now,
                     .updated = now,
                     .title = mail.subject,
-                    .recipients = letter.recipients};
-  auto content = letter.content(mail.subject, std::move(mail.bytes));
+                    .recipients = payload.recipients};
+  auto content = payload.content(mail.subject, std::move(mail.bytes));
   const DraftText text{content.payload, to_text(proposal.fields()), std::move(content.body)};
   try {
     core_.db.write([&](Tx& tx) {
       require_still_valid(tx.db, caller, now);
       quota.spend(tx, caller, now);
       store::save_draft(tx.db, draft, text, request.hash);
-      store::add_agent_mail(tx.db, draft.user_id, letter.message_id);
+      store::add_agent_mail(tx.db, draft.user_id, payload.message_id);
       request.remember(tx, draft.token_id, draft.id);
       core_.audit.append(tx, {caller.user.name,
                               caller.token().name,
@@ -133,64 +134,89 @@ void Drafts::notice_if_gone(Draft& draft) {
   }
 }
 
-std::vector<Draft> Drafts::open(const User& user) {
-  auto drafts = store::open_drafts(*core_.db.read(), user.id);
+std::vector<Draft> Drafts::open(const Actor& actor) {
+  auto drafts = store::open_drafts(*core_.db.read(), actor.user().id);
   for (auto& draft : drafts) notice_if_gone(draft);
   std::erase_if(drafts, [](const Draft& draft) { return draft.state != "draft"; });
   return drafts;
 }
 
-Draft Drafts::find(const User& user, std::string_view id) {
+Draft Drafts::find(const Actor& actor, std::string_view id) {
   auto draft = store::draft_by_id(*core_.db.read(), id);
-  if (!draft || draft->user_id != user.id) throw no_such_draft();
+  if (!draft || draft->user_id != actor.user().id) throw no_such_draft();
   notice_if_gone(*draft);
   return std::move(*draft);
 }
 
 Content Drafts::content(const Draft& draft) {
   auto text = store::draft_text(*core_.db.read(), draft.id);
-  return Letter::read(text.payload).content(draft.title, std::move(text.body));
+  return MailPayload::read(text.payload).content(draft.title, std::move(text.body));
 }
 
-Action Drafts::send(const User& user, std::string_view id, std::string_view digest) {
-  const auto alone = lock(user.id);
-  auto draft = find(user, id);
+web::ItemView item_of(const Draft& draft) {
+  return {draft.id,
+          true,
+          MailPayload::kKind,
+          draft.state,
+          draft.agent,
+          draft.title,
+          draft.recipients,
+          to_unix(draft.created),
+          to_unix(draft.updated),
+          mail_labels(false)};
+}
+
+web::CardView Drafts::card(const Draft& draft) {
+  const auto whole = content(draft);
+  const auto author = load_caller(*core_.db.read(), draft.token_id, draft.updated).value();
+  web::CardView view{.item = item_of(draft),
+                     .digest = digest_of(MailPayload::kKind, whole),
+                     .reason = draft.reason};
+  draw_mail(core_, mailboxes_, {draft.user_id, author.family_id(), draft.action_id, draft.updated},
+            whole, view);
+  return view;
+}
+
+Action Drafts::send(const Proof& proof, std::string_view id) {
+  const auto actor = Actor::remote_user(proof.user);
+  const auto alone = lock(actor.user().id);
+  auto draft = find(actor, id);
   require_open(draft);
   const Proposal proposal{
-      Letter::kKind,
+      MailPayload::kKind,
       draft.account_id,
       content(draft),
       draft.reason,
       [&](Tx& tx, const Action& action) { store::link_draft(tx.db, draft.id, action.id); },
       core_.settings.undo};
-  if (digest != digest_of(proposal.kind, proposal.content)) {
+  if (proof.purpose != digest_of(proposal.kind, proposal.content)) {
     throw Error(Code::conflict,
                 "The agent has rewritten this draft since you opened it, so nothing was sent. Read "
                 "it again.");
   }
   // The mirror may not have seen yet that the owner sent it from their mail program.
-  const auto copies =
-      mailboxes_.by_id(user.id, draft.account_id)
-          ->mirror->find_copies(Role::drafts, Letter::read(proposal.content.payload).message_id);
+  const auto copies = mailboxes_.by_id(actor.user().id, draft.account_id)
+                          ->mirror->find_copies(
+                              Role::drafts, MailPayload::read(proposal.content.payload).message_id);
   if (!contains(copies, draft.mail_id)) close(draft, "gone");
   require_open(draft);
-  return outbox_.order(user, draft.token_id, proposal);
+  return outbox_.order(proof, draft.token_id, proposal);
 }
 
-void Drafts::discard(const User& user, std::string_view id) {
-  const auto alone = lock(user.id);
-  auto draft = find(user, id);
+void Drafts::discard(const Actor& actor, std::string_view id) {
+  const auto alone = lock(actor.user().id);
+  auto draft = find(actor, id);
   require_open(draft);
-  mailboxes_.by_id(user.id, draft.account_id)->mirror->remove_draft(draft.mail_id);
+  mailboxes_.by_id(actor.user().id, draft.account_id)->mirror->remove_draft(draft.mail_id);
   close(draft, "discarded");
 }
 
-void Drafts::discard_source(const User& user, const Action& action) {
-  const auto alone = lock(user.id);
-  const auto letter = Letter::read(store::content_of(*core_.db.read(), action).payload);
-  for (auto& draft : open(user)) {
-    if (draft.mail_id != letter.draft_mail_id) continue;
-    remove_quietly(*mailboxes_.by_id(user.id, draft.account_id)->mirror, draft.mail_id);
+void Drafts::discard_source(const Actor& actor, const Action& action) {
+  const auto alone = lock(actor.user().id);
+  const auto payload = MailPayload::read(store::content_of(*core_.db.read(), action).payload);
+  for (auto& draft : open(actor)) {
+    if (draft.mail_id != payload.draft_mail_id) continue;
+    remove_quietly(*mailboxes_.by_id(actor.user().id, draft.account_id)->mirror, draft.mail_id);
     close(draft, "discarded");
   }
 }

@@ -7,6 +7,7 @@
 #include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/mail/draft_store.hpp"
 #include "gateway/features/mail/proposal.hpp"
+#include "web/views/views.hpp"
 
 namespace postern {
 
@@ -29,14 +30,16 @@ class Drafts {
                    MailProposal::Rendered mail, const std::optional<Draft>& replaces);
 
   // For the owner. A draft that they have sent, edited or deleted in their mail program is "gone".
-  std::vector<Draft> open(const User& user);
-  Draft find(const User& user, std::string_view id);
+  std::vector<Draft> open(const Actor& actor);
+  Draft find(const Actor& actor, std::string_view id);
   Content content(const Draft& draft);
-  Action send(const User& user, std::string_view id, std::string_view digest);
-  void discard(const User& user, std::string_view id);
+  web::CardView card(const Draft& draft);
+  // The proof's purpose must be the digest on its card.
+  Action send(const Proof& proof, std::string_view id);
+  void discard(const Actor& actor, std::string_view id);
   // Discards the draft that this rejected action was made from, if any, since another copy has
   // taken its place.
-  void discard_source(const User& user, const Action& action);
+  void discard_source(const Actor& actor, const Action& action);
 
  private:
   void notice_if_gone(Draft& draft);
@@ -48,5 +51,7 @@ class Drafts {
   std::mutex mutex_;
   std::map<std::int64_t, std::mutex> user_mutexes_;
 };
+
+web::ItemView item_of(const Draft& draft);
 
 }  // namespace postern

@@ -1,15 +1,11 @@
 #include "gateway/features/mail/mailboxes.hpp"
 
-#include "connectors/graph/mail.hpp"
-#include "connectors/submit.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/mail/each_user.hpp"
 
 namespace postern {
 namespace {
-
-using connectors::Protocol;
 
 mirror::View view_of(const Mailboxes::List& boxes, policy::ReadScope scope) {
   std::vector<std::shared_ptr<mirror::Account>> mirrors;
@@ -19,8 +15,11 @@ mirror::View view_of(const Mailboxes::List& boxes, policy::ReadScope scope) {
 
 }  // namespace
 
-Mailboxes::Mailboxes(Core& core)
+Mailboxes::Mailboxes(Core& core, Credentials& credentials, const Egress& egress, std::string id_key)
     : core_(core),
+      credentials_(credentials),
+      egress_(egress),
+      id_key_(std::move(id_key)),
       parser_({.message_bytes = static_cast<std::size_t>(core.settings.message_bytes),
                .parts = static_cast<int>(core.settings.message_parts),
                .depth = static_cast<int>(core.settings.message_depth),
@@ -30,16 +29,9 @@ std::string Mailboxes::calendar_file(std::int64_t account_id) const {
   return core_.home.mirror_file(account_id) + ".calendars";
 }
 
-std::unique_ptr<connectors::Mailbox> Mailboxes::connect(const Account& account) const {
-  if (!account.graph.empty()) {
-    return connectors::open_graph_mailbox(Credentials::graph_login(account));
-  }
-  if (account.imap.empty()) return connectors::open_maildir(account.maildir);
-  return connectors::open_imap(credentials_.login(account, Protocol::imap));
-}
-
 void Mailboxes::try_out(const Account& account) const {
-  const auto folders = connect(account)->folders();
+  const auto folders =
+      trying_server("imap", [&] { return egress_.open_mailbox(account)->folders(); });
   Strings names;
   for (const auto& folder : folders) names.push_back(folder.name);
   for (const auto& [role, name] : account.folders) {
@@ -47,19 +39,19 @@ void Mailboxes::try_out(const Account& account) const {
     throw invalid(
         cat("The account has no folder ", in_quotes(name), ". ", suggestion(name, names)));
   }
-  if (!account.smtp.empty()) connectors::check_smtp(credentials_.login(account, Protocol::smtp));
+  trying_server("smtp", [&] { egress_.try_sender(account); });
 }
 
 std::shared_ptr<const Mailbox> Mailboxes::open(Account account) {
-  account.bearer = credentials_.bearer_of(account);
+  credentials_.open_sign_in(account);
   const auto& settings = core_.settings;
   auto mirror = std::make_shared<mirror::Account>(
       mirror::AccountOptions{
           .name = account.name,
           .user = store::user_by_id(*core_.db.read(), account.user_id).value_or(User()).name,
           .path = core_.home.mirror_file(account.id),
-          .id_key = crypto::hmac(core_.keys.mail_ids, {cat(account.id)}),
-          .open = [this, account] { return connect(account); },
+          .id_key = crypto::hmac(id_key_, {cat(account.id)}),
+          .open = [this, account] { return egress_.open_mailbox(account); },
           .roles = account.folders,
           .history = account.history,
           .limits = {.whole_up_to = static_cast<std::size_t>(settings.whole_message_bytes),

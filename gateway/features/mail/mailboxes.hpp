@@ -7,10 +7,7 @@
 #include <thread>
 #include <vector>
 
-#include "gateway/core/core.hpp"
-#include "gateway/core/credentials/accounts.hpp"
-#include "gateway/core/credentials/credentials.hpp"
-#include "gateway/core/identity/caller.hpp"
+#include "gateway/core/egress/egress.hpp"
 #include "gateway/features/mail/mirror/view.hpp"
 
 namespace postern {
@@ -21,9 +18,21 @@ struct Mailbox {
   std::int64_t serial = 0;  // Another each time the account is opened.
 };
 
+// Does the work, and blames any Error on the field that names the server, unless the password is at
+// fault.
+template <class Work>
+auto trying_server(std::string_view field, const Work& work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    throw error.at(error.field() == "password" ? "password" : field);
+  }
+}
+
 class Mailboxes {
  public:
-  explicit Mailboxes(Core& core);
+  // `id_key` makes the ids of mail.
+  Mailboxes(Core& core, Credentials& credentials, const Egress& egress, std::string id_key);
   ~Mailboxes() { stop(); }
 
   using List = std::vector<std::shared_ptr<const Mailbox>>;
@@ -39,7 +48,6 @@ class Mailboxes {
   // Whether the owner has written to the address from one of these. An agent's mail does not count.
   bool has_written_to(const List& boxes, const Address& address);
 
-  Credentials& credentials() { return credentials_; }
   // Logs in to each of the account's mail servers. Throws Error.
   void try_out(const Account& account) const;
   // After an account was added, changed or removed. A removed one's mirror is erased.
@@ -55,12 +63,13 @@ class Mailboxes {
   mime::Parser& parser() { return parser_; }
 
  private:
-  std::unique_ptr<connectors::Mailbox> connect(const Account& account) const;
   std::shared_ptr<const Mailbox> open(Account account);
   List& loaded(std::int64_t user_id);
 
   Core& core_;
-  Credentials credentials_{core_};
+  Credentials& credentials_;
+  const Egress& egress_;
+  const std::string id_key_;
   mime::Parser parser_;
   std::mutex mutex_;
   std::map<std::int64_t, List> by_user_;

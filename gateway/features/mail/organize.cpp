@@ -1,7 +1,6 @@
 #include "gateway/features/mail/organize.hpp"
 
-#include "gateway/core/identity/usage.hpp"
-#include "gateway/features/mail/proposal.hpp"
+#include "gateway/features/mail/agent_mail.hpp"
 
 namespace postern {
 namespace {
@@ -131,20 +130,6 @@ void add_changes(std::vector<Change>& changes, const mirror::Summary& mail,
   }
 }
 
-std::string undo_key(const Action& action) { return "undo:" + action.id; }
-
-bool can_undo(sql::Connection& db, const Action& action, const Content& content) {
-  if (action.by_owner || (action.state != State::done && action.state != State::failed) ||
-      content.steps.empty() || content.steps.front().state != StepState::done) {
-    return false;
-  }
-  const auto earlier = store::keyed_request(db, action.token_id, undo_key(action));
-  if (!earlier) return true;
-  const auto state = store::action_by_id(db, earlier->result_id).value().state;
-  return state == State::failed || state == State::rejected || state == State::withdrawn ||
-         state == State::expired;
-}
-
 }  // namespace
 
 OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& wish) {
@@ -219,24 +204,13 @@ OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& 
   return plan;
 }
 
-Action OrganizeKind::undo(const User& user, std::string_view action_id) {
-  const auto done = outbox_.find(user, action_id);
-  if (done.kind != kName) throw invalid("Only marks, flags and moves can be undone.");
-  const auto content = store::content_of(*core_.db.read(), done);
+std::optional<Content> OrganizeKind::reversal(const Content& content) const {
   const auto changes = changes_in(content);
   std::vector<Change> back;
   for (std::size_t i = 0; i < changes.size(); ++i) {
     if (content.steps.at(i).state == StepState::done) back.push_back(changes[i].reversed());
   }
-  return outbox_.order(
-      user, done.token_id,
-      {kName, done.account_id, content_of(back, "Undo: " + done.title), "",
-       [&](Tx& tx, const Action& action) {
-         if (!can_undo(tx.db, done, content)) {
-           throw Error(Code::conflict, "This has changed nothing yet, or has been undone already.");
-         }
-         store::add_keyed_request(tx.db, done.token_id, undo_key(done), {"", action.id});
-       }});
+  return content_of(back, "Undo: " + content.title);
 }
 
 policy::Decision OrganizeKind::recheck(const Caller& caller, const Content& content) {
@@ -283,11 +257,11 @@ Outcome OrganizeKind::run(const ApprovedStep& step) {
   return {};
 }
 
-void OrganizeKind::draw(const Action& action, const Content& content, web::CardView& card) {
+void OrganizeKind::draw(const Action& /*action*/, const Content& content, web::CardView& card) {
   web::PlainCard plain;
   for (const auto& change : changes_in(content)) plain.lines.push_back(change.in_words());
   card.content = std::move(plain);
-  card.can_undo = can_undo(*core_.db.read(), action, content);
+  card.consequence = "Change the mailbox";
 }
 
 }  // namespace postern

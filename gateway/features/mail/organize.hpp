@@ -5,6 +5,7 @@
 
 #include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
+#include "gateway/features/registry/action_kind.hpp"
 
 namespace postern {
 
@@ -14,12 +15,12 @@ struct OrganizeWish {
   std::string move_to;
 };
 
-class OrganizeKind : public Kind {
+class OrganizeKind : public ActionKind {
  public:
   static constexpr const char* kName = "organize";
 
-  OrganizeKind(Core& core, Mailboxes& mailboxes, Outbox& outbox)
-      : core_(core), mailboxes_(mailboxes), outbox_(outbox) {}
+  OrganizeKind(Core& core, Mailboxes& mailboxes)
+      : ActionKind(kName, {"Mailbox change"}), core_(core), mailboxes_(mailboxes) {}
 
   struct Plan {
     policy::Decision decision;
@@ -27,16 +28,15 @@ class OrganizeKind : public Kind {
   };
   // The caller must outlive the plan.
   Plan plan(const Caller& caller, const OrganizeWish& wish);
-  Action undo(const User& user, std::string_view action_id);
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   Outcome run(const ApprovedStep& step) override;
+  std::optional<Content> reversal(const Content& content) const override;
   void draw(const Action& action, const Content& content, web::CardView& card) override;
 
  private:
   Core& core_;
   Mailboxes& mailboxes_;
-  Outbox& outbox_;
 };
 
 }  // namespace postern

@@ -2,6 +2,8 @@
 #include "gateway/features/mail/proposal.hpp"
 
 #include "connectors/mime/reply.hpp"
+#include "gateway/core/egress/sender.hpp"
+#include "gateway/features/mail/agent_mail.hpp"
 
 namespace postern {
 namespace {
@@ -69,15 +71,6 @@ std::vector<policy::Recipient> recipient_facts(Mailboxes& mailboxes, const Calle
   return recipients;
 }
 
-mirror::Mail require_mail(const mirror::View& view, std::string_view id) {
-  auto mail = view.read(id);
-  if (!mail) {
-    throw Error(Code::not_found,
-                "There is no message with that id. Take an `id` from a result of mail_search.");
-  }
-  return std::move(*mail);
-}
-
 MailProposal::MailProposal(Core& core, Mailboxes& mailboxes, const Caller& caller,
                            json::object fields, bool draft)
     : caller_(caller),
@@ -92,17 +85,17 @@ MailProposal::MailProposal(Core& core, Mailboxes& mailboxes, const Caller& calle
   if (reply_to.empty() && flag_at(fields_, "reply_all")) {
     throw invalid("`reply_all` needs `reply_to_id`, the id of the message to answer.");
   }
-  letter_.forwards = !forward.empty();
-  letter_.original_id = letter_.forwards ? forward : reply_to;
-  if (!letter_.original_id.empty()) original_ = require_mail(view_, letter_.original_id);
-  if (!reply_to.empty()) letter_.thread = everyone_on(original_->message);
+  payload_.forwards = !forward.empty();
+  payload_.original_id = payload_.forwards ? forward : reply_to;
+  if (!payload_.original_id.empty()) original_ = require_mail(view_, payload_.original_id);
+  if (!reply_to.empty()) payload_.thread = everyone_on(original_->message);
 
   choose_account(mailboxes);
   choose_recipients(core.settings.recipients);
   request_ = {box_->account.name, draft,
-              recipient_facts(mailboxes, caller, letter_.recipients, letter_.thread),
+              recipient_facts(mailboxes, caller, payload_.recipients, payload_.thread),
               !array_at(fields_, "attachments").empty()};
-  if (letter_.forwards && !original_->message.attachments.empty() && may_attach()) {
+  if (payload_.forwards && !original_->message.attachments.empty() && may_attach()) {
     request_.has_attachments = true;
   }
   decision_ = policy::decide(caller.authority, request_);
@@ -137,10 +130,10 @@ void MailProposal::choose_account(Mailboxes& mailboxes) {
                 cat("There is no account ", in_quotes(wanted), ". ", suggestion(wanted, names)));
   }
   const auto& account = box_->account;
-  letter_.account_id = account.id;
-  letter_.account = account.name;
-  letter_.submit = account.can_send();
-  letter_.file = !letter_.submit || !account.server_files_sent;
+  payload_.account_id = account.id;
+  payload_.account = account.name;
+  payload_.submit = Sender::of(account).delivers();
+  payload_.file = !payload_.submit || !account.server_files_sent;
 }
 
 void MailProposal::choose_recipients(std::int64_t most) {
@@ -153,22 +146,22 @@ void MailProposal::choose_recipients(std::int64_t most) {
               array_at(fields_, "bcc").size());
   to_ = people_in(fields_, "to");
   cc_ = people_in(fields_, "cc");
-  letter_.bcc = people_in(fields_, "bcc");
+  payload_.bcc = people_in(fields_, "bcc");
   const bool all = flag_at(fields_, "reply_all");
-  if (original_ && !letter_.forwards && (to_.empty() || all)) {
+  if (original_ && !payload_.forwards && (to_.empty() || all)) {
     const auto usual =
         mime::reply_recipients(original_->message, box_->account.own_addresses(), all).value();
     to_.insert(to_.begin(), usual.to.begin(), usual.to.end());
     cc_.insert(cc_.end(), usual.cc.begin(), usual.cc.end());
   }
-  require_few(to_.size() + cc_.size() + letter_.bcc.size());
+  require_few(to_.size() + cc_.size() + payload_.bcc.size());
   Strings keys;
-  for (auto* list : {&to_, &cc_, &letter_.bcc}) {
+  for (auto* list : {&to_, &cc_, &payload_.bcc}) {
     std::vector<Person> once;
     for (auto& person : *list) {
       if (contains(keys, person.address.key())) continue;
       keys.push_back(person.address.key());
-      letter_.recipients.push_back(person.address.str());
+      payload_.recipients.push_back(person.address.str());
       once.push_back(std::move(person));
     }
     *list = std::move(once);
@@ -180,7 +173,7 @@ void MailProposal::choose_recipients(std::int64_t most) {
 Person MailProposal::sender() const {
   const auto own = box_->account.own_addresses();
   const auto& run = caller_.authority.confinement;
-  if (!run && original_ && !letter_.forwards) {
+  if (!run && original_ && !payload_.forwards) {
     return {box_->account.display_name, mime::reply_sender(original_->message, own)};
   }
   const auto used = std::find_if(own.begin(), own.end(), [&](const Address& address) {
@@ -198,15 +191,15 @@ void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
                                        "(limits.attachment_request_bytes). Attach less."));
     }
     files.push_back(std::move(file));
-    out.letter.file_sources.push_back(source);
+    out.payload.file_sources.push_back(source);
   };
-  if (letter_.forwards) {
+  if (payload_.forwards) {
     const bool allowed = may_attach();
     for (const auto& part : original_->message.attachments) {
       auto file =
-          allowed ? std::optional(view_.attachment(letter_.original_id, part.id)) : std::nullopt;
+          allowed ? std::optional(view_.attachment(payload_.original_id, part.id)) : std::nullopt;
       if (file && !file->masked) {
-        add(file_of(std::move(*file)), letter_.original_id);
+        add(file_of(std::move(*file)), payload_.original_id);
         continue;
       }
       out.notes.push_back(cat("The attachment ", in_quotes(part.filename), " was left out: ",
@@ -234,21 +227,21 @@ void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
 
 MailProposal::Rendered MailProposal::render() const {
   if (decision_.verdict == policy::Verdict::deny) throw Error(Code::denied, decision_.message);
-  Rendered out{letter_};
+  Rendered out{payload_};
   mime::Outgoing mail{.from = sender(),
                       .to = to_,
                       .cc = cc_,
                       .subject = text_at(fields_, "subject"),
                       .text = with_plain_line_ends(text_at(fields_, "text"))};
-  out.letter.words = mail.text;
+  out.payload.words = mail.text;
   attach(mail.files, out);
-  if (trim(mail.text).empty() && mail.files.empty() && !letter_.forwards) {
+  if (trim(mail.text).empty() && mail.files.empty() && !payload_.forwards) {
     throw invalid("The mail is empty. Give its words in `text`.");
   }
   if (const auto& signature = box_->account.signature; !signature.empty()) {
     add_paragraph(mail.text, cat("-- \n", signature));
   }
-  if (letter_.forwards) {
+  if (payload_.forwards) {
     if (!original_->access.bodies) {
       throw Error(Code::denied, "This token reads headers alone, so it cannot forward a message.");
     }
@@ -261,9 +254,9 @@ MailProposal::Rendered MailProposal::render() const {
     if (!message.text.empty()) add_paragraph(mail.text, mime::quoted_reply(message));
   }
   auto composed = mime::compose(mail).value();
-  out.letter.from = mail.from.address.str();
-  out.letter.message_id = composed.message_id;
-  out.letter.has_files = !mail.files.empty();
+  out.payload.from = mail.from.address.str();
+  out.payload.message_id = composed.message_id;
+  out.payload.has_files = !mail.files.empty();
   out.subject = std::move(mail.subject);
   out.bytes = std::move(composed.bytes);
   return out;

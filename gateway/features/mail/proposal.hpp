@@ -5,9 +5,8 @@
 
 #include "connectors/mime/compose.hpp"
 #include "gateway/core/identity/limits.hpp"
-#include "gateway/features/mail/letter.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/mail/payload.hpp"
 
 namespace postern {
 
@@ -16,9 +15,6 @@ namespace postern {
 std::vector<policy::Recipient> recipient_facts(Mailboxes& mailboxes, const Caller& caller,
                                                const Strings& addresses, const Strings& thread);
 
-// Throws `not_found`, alike for a mail that is missing and one that is out of scope.
-mirror::Mail require_mail(const mirror::View& view, std::string_view id);
-
 class MailProposal {
  public:
   // `fields` are the arguments of mail_draft or mail_send, already checked for their types.
@@ -26,13 +22,13 @@ class MailProposal {
                bool draft);
 
   const policy::Decision& decision() const { return decision_; }
-  const Strings& recipients() const { return letter_.recipients; }
+  const Strings& recipients() const { return payload_.recipients; }
   const Mailbox& mailbox() const { return *box_; }
   const json::object& fields() const { return fields_; }
   Quota quota() const;
 
   struct Rendered {
-    Letter letter;
+    MailPayload payload;
     std::string subject;
     std::string bytes;
     Strings notes;  // For the agent: what was left out.
@@ -54,7 +50,7 @@ class MailProposal {
   std::optional<mirror::Mail> original_;
   std::shared_ptr<const Mailbox> box_;
   std::vector<Person> to_, cc_;
-  Letter letter_;
+  MailPayload payload_;
   policy::SendRequest request_;
   policy::Decision decision_;
 };

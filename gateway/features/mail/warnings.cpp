@@ -16,9 +16,9 @@ constexpr std::size_t kMostRecentSends = 100;
 constexpr Seconds kRecent = std::chrono::days(7);
 
 // Policy's facts only borrow. This owns what they point to.
-class Gatherer {
+class FactCollector {
  public:
-  Gatherer(Core& core, Mailboxes& mailboxes, const Authorship& by)
+  FactCollector(Core& core, Mailboxes& mailboxes, const Authorship& by)
       : core_(core), by_(by), view_(mailboxes.owner_view(by.user_id)) {}
 
   std::string_view keep(std::string text) { return texts_.emplace_back(std::move(text)); }
@@ -93,15 +93,15 @@ class Gatherer {
   std::vector<policy::RecentSend> recent_sends() {
     std::vector<policy::RecentSend> sends;
     const auto db = core_.db.read();
-    for (const auto& action : store::recent_of_kind(*db, by_.user_id, Letter::kKind,
+    for (const auto& action : store::recent_of_kind(*db, by_.user_id, MailPayload::kKind,
                                                     core_.now() - kRecent, kMostRecentSends)) {
       const bool waiting = action.state == State::held || action.state == State::approved;
       const bool left = action.state == State::sending || action.state == State::done ||
                         action.state == State::unknown;
       if (action.id == by_.action_id || (!waiting && !left)) continue;
       sends.push_back({keys(action.recipients), keep(action.title),
-                       keep(Letter::read(store::payload_of(*db, action)).words), action.updated,
-                       waiting});
+                       keep(MailPayload::read(store::payload_of(*db, action)).words),
+                       action.updated, waiting});
     }
     return sends;
   }
@@ -135,10 +135,33 @@ class Gatherer {
 
 }  // namespace
 
-std::vector<policy::Warning> mail_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by,
-                                           const Letter& letter, web::MailCard& mail,
-                                           const Strings& on_event) {
-  Gatherer gather(core, mailboxes, by);
+std::vector<Contact> unseen_recipients(const MailPayload& payload, const mime::Message& message) {
+  std::vector<Contact> unseen;
+  for (const auto& address : payload.recipients) {
+    const auto same = [&](const Contact& contact) { return iequals(contact.address, address); };
+    if (std::any_of(message.to.begin(), message.to.end(), same) ||
+        std::any_of(message.cc.begin(), message.cc.end(), same)) {
+      continue;
+    }
+    auto& contact = unseen.emplace_back(Contact{"", address});
+    for (const auto& person : payload.bcc) {
+      if (person.address.str() == address) contact.name = person.name;
+    }
+  }
+  return unseen;
+}
+
+OutgoingText outgoing_text(const MailPayload& payload, const mime::Message& message) {
+  OutgoingText out{message.to, message.subject, message.text};
+  for (const auto& more : {message.cc, unseen_recipients(payload, message)})
+    out.recipients.insert(out.recipients.end(), more.begin(), more.end());
+  for (const auto& file : message.attachments) out.filenames.push_back(file.filename);
+  return out;
+}
+
+policy::Assessment assess_mail(Core& core, Mailboxes& mailboxes, const Authorship& by,
+                               const MailPayload& payload, const OutgoingText& mail) {
+  FactCollector gather(core, mailboxes, by);
   const auto boxes = mailboxes.of(by.user_id);
   Strings own;
   std::vector<std::shared_ptr<const Strings>> books;
@@ -149,22 +172,19 @@ std::vector<policy::Warning> mail_warnings(Core& core, Mailboxes& mailboxes, con
     known.insert(known.end(), book.begin(), book.end());
   }
 
-  std::vector<web::PersonView*> people;
   std::vector<policy::OutgoingRecipient> recipients;
-  for (auto* list : {&mail.to, &mail.cc, &mail.bcc}) {
-    for (auto& person : *list) {
-      const auto address = Address::parse(person.address);
-      people.push_back(&person);
-      recipients.push_back({gather.keep(lower(person.address)), person.name,
-                            address && mailboxes.has_written_to(boxes, *address),
-                            contains(on_event, lower(person.address))});
-    }
+  for (const auto& person : mail.recipients) {
+    const auto address = Address::parse(person.address);
+
+    recipients.push_back({gather.keep(lower(person.address)), person.name,
+                          address && mailboxes.has_written_to(boxes, *address),
+                          contains(mail.on_event, lower(person.address))});
   }
   std::vector<policy::OutgoingAttachment> files;
-  for (std::size_t i = 0; i < mail.files.size(); ++i) {
-    auto& file = files.emplace_back(policy::OutgoingAttachment{mail.files[i].filename});
+  for (std::size_t i = 0; i < mail.filenames.size(); ++i) {
+    auto& file = files.emplace_back(policy::OutgoingAttachment{mail.filenames[i]});
     const auto* source =
-        i < letter.file_sources.size() ? gather.mail(letter.file_sources[i]) : nullptr;
+        i < payload.file_sources.size() ? gather.mail(payload.file_sources[i]) : nullptr;
     if (source != nullptr) file.source = gather.seen(*source, "");
   }
 
@@ -173,14 +193,14 @@ std::vector<policy::Warning> mail_warnings(Core& core, Mailboxes& mailboxes, con
   const auto recent = gather.recent_sends();
   std::vector<policy::SeenMail> newer;
   policy::SendFacts facts{.now = core.now(),
-                          .mail = {recipients, mail.subject, letter.words, mail.text, files},
+                          .mail = {recipients, mail.subject, payload.words, mail.text, files},
                           .own_addresses = gather.keep(own),
                           .known_addresses = known,
                           .shown = shown,
                           .recent_sends = recent};
-  if (const auto* original = gather.mail(letter.original_id)) {
+  if (const auto* original = gather.mail(payload.original_id)) {
     const auto& message = original->message;
-    facts.original = {gather.seen(*original, message.text), letter.forwards,
+    facts.original = {gather.seen(*original, message.text), payload.forwards,
                       gather.keys({&message.reply_to}),
                       gather.keep(message.authentication_results)};
     newer = gather.newer_than(*original);
@@ -188,20 +208,13 @@ std::vector<policy::Warning> mail_warnings(Core& core, Mailboxes& mailboxes, con
   }
 
   auto found = policy::assess(facts);
-  for (std::size_t i = 0; i < people.size(); ++i) people[i]->remark = found.remarks.at(i);
+
   if (cut) {
-    found.warnings.push_back({policy::Level::note, "history_cut",
+    found.warnings.push_back({Severity::note, "history_cut",
                               "This mail was compared with the latest of what the agent has read, "
                               "not with all of it."});
   }
-  return std::move(found.warnings);
-}
-
-void add_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by, const Letter& letter,
-                  web::MailCard& mail, web::CardView& card, const Strings& on_event) {
-  for (const auto& warning : mail_warnings(core, mailboxes, by, letter, mail, on_event)) {
-    card.warnings.push_back({static_cast<web::Warning::Level>(warning.level), warning.text});
-  }
+  return found;
 }
 
 }  // namespace postern

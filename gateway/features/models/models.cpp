@@ -1,7 +1,5 @@
 #include "gateway/features/models/models.hpp"
 
-#include "gateway/core/credentials/upstreams.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "policy/model.hpp"
 
 namespace postern {
@@ -11,10 +9,9 @@ constexpr int kMostRelays = 96;
 
 }  // namespace
 
-std::vector<Usable> Models::usable_by(const Caller& caller) {
-  std::vector<Usable> usable;
-  for (const auto& vendor :
-       store::upstreams(*gateway_.db.read(), caller.user.id, Upstream::kModel)) {
+std::vector<ModelAccess> Models::usable_by(const Caller& caller) {
+  std::vector<ModelAccess> usable;
+  for (const auto& vendor : store::upstreams(*core_.db.read(), caller.user.id, Upstream::kModel)) {
     auto models = policy::usable_models(caller.authority, vendor.name);
     if (!models.empty()) usable.push_back({vendor.name, vendor.api, std::move(models)});
   }

@@ -6,32 +6,43 @@
 #include <string>
 #include <vector>
 
-#include "gateway/features/registry/feature.hpp"
-#include "policy/values/text.hpp"
+#include "gateway/features/http/services.hpp"
+#include "web/http.hpp"
 
 namespace postern {
 
-struct Caller;
-
 // On the agent's listener it is at /model/NAME, or for OpenAI's clients at /model/NAME/v1.
-struct Usable {
+struct ModelAccess {
   std::string name;
   std::string api;  // "anthropic" or "openai".
   Strings models;   // Names, which may end in *.
 };
 
-class Models : public Part {
+class Models : public Feature {
  public:
-  explicit Models(Gateway& gateway) : gateway_(gateway) {}
+  Models(Core& core, RateLimits& rate_limits, Egress& egress, Services& services)
+      : core_(core), rate_limits_(rate_limits), egress_(egress), services_(services) {}
+
+  Declarations declare() override { return {{}, {}, services_.commands_for(Upstream::kModel)}; }
 
   // Those of the user's vendors at which the token may use a model, oldest first.
-  std::vector<Usable> usable_by(const Caller& caller);
+  std::vector<ModelAccess> usable_by(const Caller& caller);
+
+  // The most bytes that the caller's request may have. Throws `too_large` if its head says more.
+  std::size_t admit(const Caller& caller, const web::Request& head) const;
+  // Returns once the whole answer has passed.
+  void relay(const Caller& caller, const web::Request& request, const web::Respond& respond);
+
+ private:
+  class Relay;
 
   // A relay holds one of the server's threads, so only so many may run. Throws `limited`.
   std::shared_ptr<void> take_place();
 
- private:
-  Gateway& gateway_;
+  Core& core_;
+  RateLimits& rate_limits_;
+  Egress& egress_;
+  Services& services_;
   std::atomic<int> relays_ = 0;
 };
 

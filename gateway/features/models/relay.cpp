@@ -1,16 +1,8 @@
 // The request is the agent's, and goes on only as policy rewrote it. The answer is the vendor's,
 // and goes back with the key taken out.
-#include "gateway/features/models/relay.hpp"
-
-#include "gateway/core/egress/http.hpp"
-#include "gateway/core/identity/budgets.hpp"
-#include "gateway/features/http/services.hpp"
 #include "gateway/features/models/models.hpp"
 #include "gateway/features/models/route.hpp"
 #include "gateway/features/models/usage.hpp"
-#include "gateway/frontends/agent/service.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
-#include "policy/scrubber.hpp"
 
 namespace postern {
 namespace {
@@ -19,25 +11,23 @@ constexpr Seconds kLongestAnswer = std::chrono::hours(1);
 constexpr std::size_t kLargestAnswer = std::size_t{1} << 30;
 constexpr Seconds kMaxIdle{50};
 
-// Anthropic's clients may send both headers, and one of them may be left over from elsewhere.
-std::shared_ptr<const Caller> authenticate(Gateway& gateway, Runner& runner,
-                                           const web::Request& request) {
-  const auto key = request.header("x-api-key").value_or("");
-  return runner.authenticate(gateway.tokens.identify(key) ? std::string(key)
-                                                          : bearer_token(request));
-}
-
 void require_size(const Settings& settings, std::int64_t bytes) {
   if (bytes <= settings.model_request_bytes) return;
   throw Error(Code::too_large, cat("A model request can have ", settings.model_request_bytes,
                                    " bytes (limits.model_request_bytes). Send less."));
 }
 
-class Relay {
+}  // namespace
+
+class Models::Relay {
  public:
-  Relay(Gateway& gateway, const Caller& caller, const web::Request& request,
+  Relay(Models& models, const Caller& caller, const web::Request& request,
         const web::Respond& respond)
-      : gateway_(gateway), caller_(caller), request_(request), respond_(respond) {}
+      : models_(models),
+        core_(models.core_),
+        caller_(caller),
+        request_(request),
+        respond_(respond) {}
 
   void run() {
     std::optional<Error> failure;
@@ -49,8 +39,8 @@ class Relay {
       if (gone_ && gone_->raised()) record_.verdict = "cancelled";
     }
     for (auto& count : usage_.counts()) record_.ids.push_back(std::move(count));
-    if (ticket_ || gateway_.rate_limits.worth_recording(caller_)) {
-      gateway_.db.write([&](Tx& tx) { gateway_.audit.append(tx, record_); }, Survives::crash);
+    if (ticket_ || models_.rate_limits_.worth_recording(caller_)) {
+      core_.db.write([&](Tx& tx) { core_.audit.append(tx, record_); }, Survives::crash);
     }
     ticket_.reset();
     if (!failure) return request_.outlet->finish();
@@ -63,18 +53,18 @@ class Relay {
  private:
   void pass_on() {
     record_.rule = "limits";
-    ticket_ = gateway_.rate_limits.admit(caller_);
-    const auto place = gateway_.models->take_place();
-    require_size(gateway_.settings, std::ssize(request_.body));
+    ticket_ = models_.rate_limits_.admit(caller_);
+    const auto place = models_.take_place();
+    require_size(core_.settings, std::ssize(request_.body));
     record_.rule = "pause";
-    if (const auto refusal = caller_.refusal(gateway_.now())) throw Error(*refusal);
+    if (const auto refusal = caller_.refusal(core_.now())) throw Error(*refusal);
     record_.rule = "model";
     const auto route = ModelRoute::of(request_);
     const auto vendor = vendor_of(route);
     record_.ids = {vendor.name};
 
     record_.rule = "model.features";
-    const auto depth = static_cast<std::size_t>(gateway_.settings.json_depth);
+    const auto depth = static_cast<std::size_t>(core_.settings.json_depth);
     auto checked = policy::check_model_request(route.api, request_.body, depth).value();
     const auto charged = policy::decide_model(caller_.authority, vendor.name, checked.model);
     record_.rule = charged.decision.rule;
@@ -84,20 +74,20 @@ class Relay {
     record_.ids.push_back(checked.model);
     charge(charged.budgets);
 
-    auto& upstreams = gateway_.services->upstreams();
-    policy::Scrubber scrubber(upstreams.secret_of(vendor));
+    auto scrubber = models_.egress_.scrubber_for(vendor);
     gone_ = std::make_shared<net::Signal>();
     request_.outlet->when_gone([gone = gone_] { gone->raise(); });
-    upstreams.send(vendor,
-                   {.method = "POST",
-                    .target = route.target,
-                    .headers = route.headers_for(request_),
-                    .body = std::move(checked.body),
-                    .timeout = kLongestAnswer,
-                    .max_response = kLargestAnswer,
-                    .cancel = gone_.get(),
-                    .on_progress = [&](http::Response& part) { pass_back(part, scrubber); }},
-                   kMaxIdle);
+    models_.egress_.call_model(
+        vendor,
+        {.method = "POST",
+         .target = route.target,
+         .headers = route.headers_for(request_),
+         .body = std::move(checked.body),
+         .timeout = kLongestAnswer,
+         .max_response = kLargestAnswer,
+         .cancel = gone_.get(),
+         .on_progress = [&](http::Response& part) { pass_back(part, scrubber); }},
+        kMaxIdle);
     request_.outlet->write(scrubber.flush());
   }
 
@@ -107,8 +97,8 @@ class Relay {
       throw Error(Code::denied,
                   policy::decide_model(caller_.authority, route.vendor, "").decision.message);
     }
-    auto vendor = store::upstream_by_name(*gateway_.db.read(), caller_.user.id, Upstream::kModel,
-                                          route.vendor);
+    auto vendor =
+        store::upstream_by_name(*core_.db.read(), caller_.user.id, Upstream::kModel, route.vendor);
     if (!vendor) {
       throw Error(Code::not_found, cat("The owner has no model named ", in_quotes(route.vendor),
                                        ". They can add it with `postern model add`."));
@@ -125,13 +115,13 @@ class Relay {
   void charge(const std::vector<policy::Budget>& budgets) {
     record_.verdict = "allow";
     const auto accepted = record_;
-    gateway_.db.write([&](Tx& tx) {
+    core_.db.write([&](Tx& tx) {
       record_.rule = "pause";
-      require_still_valid(tx.db, caller_, gateway_.now());
+      require_still_valid(tx.db, caller_, core_.now());
       record_.rule = "model.per_day";
-      spend_budgets(tx, caller_, budgets, gateway_.now());
-      gateway_.rate_limits.save(tx, caller_);
-      gateway_.audit.append(tx, accepted);
+      spend_budgets(tx, caller_, budgets, core_.now());
+      models_.rate_limits_.save(tx, caller_);
+      core_.audit.append(tx, accepted);
     });
     record_.event = "model.answer";
     record_.rule.clear();
@@ -176,7 +166,8 @@ class Relay {
     }
   }
 
-  Gateway& gateway_;
+  Models& models_;
+  Core& core_;
   const Caller& caller_;
   const web::Request& request_;
   const web::Respond& respond_;
@@ -187,30 +178,15 @@ class Relay {
   bool answering_ = false;
 };
 
-}  // namespace
-
-std::variant<std::size_t, web::Response> admit_to_model(Gateway& gateway, Runner& runner,
-                                                        const web::Request& head) {
-  try {
-    const auto caller = authenticate(gateway, runner, head);
-    const auto& settings = gateway.settings;
-    require_size(settings, parse_integer(head.header("Content-Length").value_or("")).value_or(0));
-    const bool granted = policy::has(caller->authority, policy::Ability::model);
-    return static_cast<std::size_t>(granted ? settings.model_request_bytes
-                                            : settings.request_bytes);
-  } catch (const Error& refusal) {
-    return model_error(head.path, refusal);
-  }
+std::size_t Models::admit(const Caller& caller, const web::Request& head) const {
+  const auto& settings = core_.settings;
+  require_size(settings, parse_integer(head.header("Content-Length").value_or("")).value_or(0));
+  const bool granted = policy::has(caller.authority, policy::Ability::model);
+  return static_cast<std::size_t>(granted ? settings.model_request_bytes : settings.request_bytes);
 }
 
-void relay_to_model(Gateway& gateway, Runner& runner, const web::Request& request,
-                    const web::Respond& respond) {
-  try {
-    const auto caller = authenticate(gateway, runner, request);
-    Relay(gateway, *caller, request, respond).run();
-  } catch (const Error& refusal) {
-    respond(model_error(request.path, refusal));
-  }
+void Models::relay(const Caller& caller, const web::Request& request, const web::Respond& respond) {
+  Relay(*this, caller, request, respond).run();
 }
 
 }  // namespace postern

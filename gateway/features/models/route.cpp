@@ -1,7 +1,8 @@
 // Paths and headers are the agent's.
 #include "gateway/features/models/route.hpp"
 
-#include "gateway/frontends/agent/service.hpp"
+#include "policy/values/json.hpp"
+#include "web/api.hpp"
 
 namespace postern {
 namespace {
@@ -87,7 +88,7 @@ web::Response model_error(std::string_view path, const Error& error) {
     detail["code"] = code_name(error.code());
   }
   body["error"] = std::move(detail);
-  return json_response(http_status(error.code()), body);
+  return web::json_response(http_status(error.code()), body);
 }
 
 }  // namespace postern

@@ -22,4 +22,6 @@ struct ModelRoute {
 // In the shape that the clients of the API at that path can read.
 web::Response model_error(std::string_view path, const Error& error);
 
+inline bool is_model_route(std::string_view path) { return path.starts_with("/model/"); }
+
 }  // namespace postern

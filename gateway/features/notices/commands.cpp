@@ -1,68 +1,48 @@
-// The commands about notices. They come from whoever owns the home, so any address will do.
+// The commands about notices.
 #include "gateway/features/notices/notices.hpp"
 
-#include "gateway/features/registry/command.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+namespace postern {
 
-namespace postern::control {
-namespace {
-
-User user_of(Gateway& gateway, const json::object& args) {
-  return chosen_user(*gateway.db.read(), args);
+Declarations Notices::declare() {
+  const auto adding = [this](const Arguments& args) -> json::object {
+    return {{"made", add(args.actor(), {args.text("name"), args.text("kind"), args.text("url"),
+                                        args.text("token"), args.text("ca_pem")})}};
+  };
+  const auto listing = [this](const Arguments& args) {
+    return items_of(args.actors(), std::bind_front(&Notices::list, this),
+                    [](const Actor& actor, const Channel& channel) -> json::object {
+                      return {{"name", channel.name},
+                              {"user", actor.user().name},
+                              {"kind", channel.kind},
+                              {"server", channel.origin},
+                              {"last_notice", to_value(channel.arrived)},
+                              {"problem", channel.problem}};
+                    });
+  };
+  const auto removing = [this](const Arguments& args) {
+    remove(args.actor(), args.text("name"));
+    return json::object();
+  };
+  const auto testing = [this](const Arguments& args) {
+    test(args.actor(), args.text("name"));
+    return json::object();
+  };
+  const auto timing = [this](const Arguments& args) -> json::object {
+    const auto actor = args.actor();
+    const auto set = set_times(actor, {args.optional_text("quiet"), args.optional_text("gather"),
+                                       args.optional_text("every")});
+    return {{"quiet", set.quiet},
+            {"time_zone", actor.user().time_zone},
+            {"gather", describe_duration(set.gather)},
+            {"every", describe_duration(set.every)}};
+  };
+  return {{},
+          {},
+          {{"notice.add", "name kind url token ca_pem", adding},
+           {"notice.list", "", listing},
+           {"notice.remove", "name", removing},
+           {"notice.test", "name", testing},
+           {"notice.times", "quiet gather every", timing}}};
 }
 
-json::object add(Gateway& gateway, const json::object& args) {
-  const ChannelRequest request{text_at(args, "name"),   text_at(args, "kind"),
-                               text_at(args, "url"),    text_at(args, "token"),
-                               text_at(args, "ca_pem"), true};
-  return {{"made", gateway.notices->add(user_of(gateway, args), request)}};
-}
-
-json::object list(Gateway& gateway, const json::object& args) {
-  const auto db = gateway.db.read();
-  json::array items;
-  for (const auto& user : chosen_users(*db, args)) {
-    for (const auto& channel : store::channels(*db, user.id)) {
-      items.emplace_back(json::object{{"name", channel.name},
-                                      {"user", user.name},
-                                      {"kind", channel.kind},
-                                      {"server", channel.origin},
-                                      {"last_notice", to_value(channel.arrived)},
-                                      {"problem", channel.problem}});
-    }
-  }
-  return {{"items", std::move(items)}};
-}
-
-json::object remove(Gateway& gateway, const json::object& args) {
-  gateway.notices->remove(user_of(gateway, args), text_at(args, "name"));
-  return {};
-}
-
-json::object test(Gateway& gateway, const json::object& args) {
-  gateway.notices->test(user_of(gateway, args), text_at(args, "name"));
-  return {};
-}
-
-json::object times(Gateway& gateway, const json::object& args) {
-  const auto user = user_of(gateway, args);
-  const auto set = gateway.notices->set_times(
-      user,
-      {optional_text(args, "quiet"), optional_text(args, "gather"), optional_text(args, "every")});
-  return {{"quiet", set.quiet},
-          {"time_zone", user.time_zone},
-          {"gather", describe_duration(set.gather)},
-          {"every", describe_duration(set.every)}};
-}
-
-}  // namespace
-
-std::vector<Handler> notice_commands() {
-  return {{"notice.add", add},
-          {"notice.list", list},
-          {"notice.remove", remove},
-          {"notice.test", test},
-          {"notice.times", times}};
-}
-
-}  // namespace postern::control
+}  // namespace postern

@@ -5,8 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "gateway/core/identity/users.hpp"
-#include "gateway/features/notices/delivery.hpp"
+#include "gateway/features/notices/channels.hpp"
 #include "gateway/features/registry/feature.hpp"
 
 namespace postern {
@@ -17,28 +16,34 @@ struct TimesRequest {
 };
 
 // A refusal throws Error.
-class Notices : public Part {
+class Notices : public Feature {
  public:
-  explicit Notices(Gateway& gateway);
+  // `id_key` makes the ids of notices.
+  Notices(Core& core, crypto::Sealer sealer, std::string id_key);
   ~Notices() override;
 
+  Declarations declare() override;
   void start() override;
   void stop() override;
 
   // Gives what was made for it, as NewChannel does.
-  std::string add(const User& user, const ChannelRequest& request);
-  Channel find(const User& user, std::string_view name);
-  void remove(const User& user, std::string_view name);
-  NoticeTimes set_times(const User& user, const TimesRequest& request);
+  std::string add(const Actor& actor, const ChannelRequest& request);
+  std::vector<Channel> list(const Actor& actor) const {
+    return store::channels(*core_.db.read(), actor.user().id);
+  }
+  Channel find(const Actor& actor, std::string_view name);
+  void remove(const Actor& actor, std::string_view name);
+  NoticeTimes set_times(const Actor& actor, const TimesRequest& request);
   // Sends a test now, whatever the hour, and waits for the answer.
-  void test(const User& user, std::string_view name);
+  void test(const Actor& actor, std::string_view name);
   // A sentence for each channel whose notices keep failing.
-  Strings alerts(const User& user);
+  Strings alerts(const Actor& actor);
 
  private:
   class Watch;
 
-  Gateway& gateway_;
+  Core& core_;
+  const crypto::Sealer sealer_;
   const std::unique_ptr<Watch> watch_;
 };
 

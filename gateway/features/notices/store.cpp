@@ -1,35 +1,8 @@
 #include "gateway/features/notices/store.hpp"
 
 #include "gateway/base/rows.hpp"
-#include "gateway/core/state/schema.hpp"
 
 namespace postern {
-
-constinit const sql::Literal kNoticeTables = R"sql(
-CREATE TABLE channels (
-  id INTEGER PRIMARY KEY AUTOINCREMENT,
-  user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
-  name TEXT NOT NULL COLLATE NOCASE,
-  kind TEXT NOT NULL,
-  origin TEXT NOT NULL,
-  secret BLOB NOT NULL,  -- sealed
-  ca_pem TEXT NOT NULL,
-  may_be_private INTEGER NOT NULL,
-  told TEXT NOT NULL,    -- separated by spaces
-  arrived INTEGER,
-  tried INTEGER,
-  failures INTEGER NOT NULL,
-  problem TEXT NOT NULL,
-  UNIQUE (user_id, name)
-) STRICT;
-
-CREATE TABLE notice_times (
-  user_id INTEGER PRIMARY KEY REFERENCES users ON DELETE CASCADE,
-  quiet TEXT NOT NULL,
-  gather INTEGER NOT NULL,  -- seconds
-  every INTEGER NOT NULL    -- likewise
-) STRICT;
-)sql";
 
 namespace store {
 namespace {
@@ -42,7 +15,6 @@ Channel read_channel(const sql::Rows& row) {
           row.text(12)};
 }
 
-std::int64_t read_id(const sql::Rows& row) { return row.integer(0); }
 Waiting read_waiting(const sql::Rows& row) { return {row.text(0), row.time(1)}; }
 
 }  // namespace
@@ -53,7 +25,7 @@ std::vector<Channel> channels(sql::Connection& db, std::int64_t user_id) {
 }
 
 std::vector<std::int64_t> users_with_channels(sql::Connection& db) {
-  return all(db.query("SELECT DISTINCT user_id FROM channels"), read_id);
+  return all(db.query("SELECT DISTINCT user_id FROM channels"), first_integer);
 }
 
 void insert_channel(sql::Connection& db, const Channel& channel) {

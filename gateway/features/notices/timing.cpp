@@ -3,7 +3,6 @@
 #include <set>
 
 #include "gateway/base/hours.hpp"
-#include "gateway/base/zones.hpp"
 
 namespace postern {
 namespace {

@@ -1,7 +1,6 @@
 // The arguments come from an agent.
-#include <array>
-
 #include "gateway/features/registry/tool.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern {
 namespace {
@@ -10,14 +9,14 @@ struct TypeInfo {
   std::string_view schema;
   std::string_view in_words;
 };
-// In the order of Arg::Type.
-constexpr std::array<TypeInfo, 7> kTypes = {{{"string", "a string"},
-                                             {"string", "a time, as a string"},
-                                             {"integer", "a whole number"},
-                                             {"boolean", "true or false"},
-                                             {"array", "an array of strings"},
-                                             {"object", "an object"},
-                                             {"array", "an array of objects"}}};
+constexpr std::pair<Arg::Type, TypeInfo> kTypes[] = {
+    {Arg::text, {"string", "a string"}},
+    {Arg::time, {"string", "a time, as a string"}},
+    {Arg::integer, {"integer", "a whole number"}},
+    {Arg::flag, {"boolean", "true or false"}},
+    {Arg::texts, {"array", "an array of strings"}},
+    {Arg::object, {"object", "an object"}},
+    {Arg::objects, {"array", "an array of objects"}}};
 
 bool all_items(const json::value& value, json::kind kind) {
   const auto* array = value.if_array();
@@ -46,7 +45,7 @@ bool has_type(const json::object& args, const Arg& arg) {
 
 void check_value(json::object& args, const Arg& arg) {
   const auto bad = [&](auto... why) { return invalid(cat('`', arg.name, "` ", why...)); };
-  if (!has_type(args, arg)) throw bad("must be ", kTypes.at(arg.type).in_words, ".");
+  if (!has_type(args, arg)) throw bad("must be ", value_for(kTypes, arg.type).in_words, ".");
   auto& value = args.at(arg.name);
   if (arg.type == Arg::integer) {
     const auto number = integer_at(args, arg.name).value_or(0);
@@ -95,8 +94,8 @@ void check_arguments(const std::vector<Arg>& declared, json::object& args) {
     if (args.contains(arg.name)) {
       check_value(args, arg);
     } else if (arg.required) {
-      throw invalid(
-          cat('`', arg.name, "` is missing. Give it as ", kTypes.at(arg.type).in_words, "."));
+      throw invalid(cat('`', arg.name, "` is missing. Give it as ",
+                        value_for(kTypes, arg.type).in_words, "."));
     }
   }
 }
@@ -107,7 +106,7 @@ json::object input_schema(const std::vector<Arg>& declared) {
   json::object properties;
   json::array required;
   for (const auto& arg : declared) {
-    json::object property{{"type", kTypes.at(arg.type).schema}};
+    json::object property{{"type", value_for(kTypes, arg.type).schema}};
     if (!arg.description.empty()) property["description"] = arg.description;
     if (!arg.one_of.empty()) property["enum"] = to_array(arg.one_of);
     if (arg.type == Arg::texts) property["items"] = json::object{{"type", "string"}};

@@ -1,50 +1,87 @@
 #include "gateway/features/registry/command.hpp"
 
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/core/outbox/actions.hpp"
 
-namespace postern::control {
+namespace postern {
 
-json::object run(Gateway& gateway, std::string_view name, const json::object& args) {
-  for (const auto group :
-       {user_commands, account_commands, token_commands, action_commands, audit_commands,
-        service_commands, run_commands, automation_commands, notice_commands, upkeep_commands}) {
-    for (const auto& handler : group()) {
-      if (handler.name == name) return handler.run(gateway, args);
-    }
+Arguments::Arguments(Database& db, const Actor& sender, const ControlCommand& command,
+                     const json::object& given)
+    : db_(db), sender_(sender), command_(command), given_(given) {
+  for (const auto& member : given) {
+    if (declares(member.key())) continue;
+    throw invalid(cat("The command ", command.name, " takes no argument ", in_quotes(member.key()),
+                      ". If Postern was upgraded, restart `postern serve`."));
   }
-  throw Error(Code::not_found, cat("The running gateway does not know the command ",
-                                   in_quotes(name), ". Restart `postern serve` to upgrade it."));
+  if (!sender.owns_home() && has("user") && !iequals(text("user"), sender.user().name)) {
+    throw Error(Code::denied, cat("You can act only for ", sender.user().name, " here."));
+  }
 }
 
-User chosen_user(sql::Connection& db, const json::object& args) {
-  const auto name = optional_text(args, "user");
-  if (auto user = name ? store::user_by_name(db, *name) : std::nullopt) return std::move(*user);
-  auto users = store::users(db);
+bool Arguments::declares(std::string_view key) const {
+  return key == "user" || (!key.empty() && contains(split(command_.keys, ' '), key));
+}
+
+const json::value* Arguments::find(std::string_view key) const {
+  if (!declares(key)) throw std::logic_error(cat(command_.name, " does not declare ", key));
+  return given_.if_contains(key);
+}
+
+bool Arguments::typed(std::string_view key, json::kind kind) const {
+  const auto* value = find(key);
+  if (value == nullptr || value->kind() == kind) return value != nullptr;
+  throw invalid(cat("The argument ", in_quotes(key), " must be of the type ",
+                    json::to_string(kind).data(), "."))
+      .at(key);
+}
+
+std::optional<std::string> Arguments::optional_text(std::string_view key) const {
+  return typed(key, json::kind::string) ? std::optional(text_at(given_, key)) : std::nullopt;
+}
+
+Strings Arguments::strings(std::string_view key) const {
+  return typed(key, json::kind::array) ? strings_at(given_, key) : Strings();
+}
+
+const json::object& Arguments::object(std::string_view key) const {
+  typed(key, json::kind::object);
+  return object_at(given_, key);
+}
+
+Actor Arguments::actor() const {
+  if (!sender_.owns_home()) return sender_;
+  const auto db = db_.read();
+  const auto name = optional_text("user");
+  if (auto user = name ? store::user_by_name(*db, *name) : std::nullopt)
+    return Actor::home_owner(std::move(user));
+  const auto users = store::users(*db);
   if (users.empty()) {
     throw Error(Code::not_found, cat(name ? cat("There is no user ", in_quotes(*name), ". ") : "",
                                      "This home has no user yet. Add one: postern user add NAME"));
   }
-  if (!name && users.size() == 1) return std::move(users.front());
+  if (!name && users.size() == 1) return Actor::home_owner(users.front());
   Strings names;
+  names.reserve(users.size());
   for (const auto& user : users) names.push_back(user.name);
   if (!name) throw invalid(cat("Say with --user whom this is for: ", join(names, ", "), "."));
   throw Error(Code::not_found,
               cat("There is no user ", in_quotes(*name), ". ", suggestion(*name, names)));
 }
 
-std::vector<User> chosen_users(sql::Connection& db, const json::object& args) {
-  return args.contains("user") ? std::vector{chosen_user(db, args)} : store::users(db);
+std::vector<Actor> Arguments::actors() const {
+  if (!sender_.owns_home() || has("user")) return {actor()};
+  std::vector<Actor> all;
+  for (auto& user : store::users(*db_.read())) all.push_back(Actor::home_owner(std::move(user)));
+  return all;
 }
 
-User owner_of(Gateway& gateway, const json::object& args) {
-  const auto db = gateway.db.read();
-  const auto id = text_at(args, "id");
-  const auto action = store::action_by_id(*db, id);
-  if (!action || (args.contains("user") && chosen_user(*db, args).id != action->user_id)) {
-    throw Error(Code::not_found,
-                cat("There is no action ", in_quotes(id), ". `postern actions list` shows them."));
+Actor Arguments::owner_of_action() const {
+  const auto id = text("id");
+  const auto action = store::action_by_id(*db_.read(), id);
+  for (const auto& one : action ? actors() : std::vector<Actor>()) {
+    if (one.user().id == action->user_id) return one;
   }
-  return store::user_by_id(*db, action->user_id).value();
+  throw Error(Code::not_found,
+              cat("There is no action ", in_quotes(id), ". `postern actions list` shows them."));
 }
 
-}  // namespace postern::control
+}  // namespace postern

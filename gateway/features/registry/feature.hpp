@@ -1,25 +1,35 @@
-// A part of the gateway that has work of its own.
+// What a feature gives the rest of the gateway.
 #pragma once
 
-#include <cstdint>
+#include "gateway/core/credentials/accounts.hpp"
+#include "gateway/features/registry/action_kind.hpp"
+#include "gateway/features/registry/command.hpp"
+#include "gateway/features/registry/tool.hpp"
 
 namespace postern {
 
-struct Gateway;
+struct Declarations {
+  std::vector<Tool> tools;
+  std::vector<ActionKind*> kinds;
+  std::vector<ControlCommand> commands;
+};
 
 // Its constructor starts nothing, since every command that opens the home runs it.
-class Part {
+class Feature {
  public:
-  Part() = default;
-  Part(const Part&) = delete;
-  Part& operator=(const Part&) = delete;
-  virtual ~Part() = default;
+  Feature() = default;
+  Feature(const Feature&) = delete;
+  Feature& operator=(const Feature&) = delete;
+  virtual ~Feature() = default;
 
+  virtual Declarations declare() = 0;
   // `serve` calls these two, once each.
   virtual void start() {}
   virtual void stop() {}
+  // In the transaction that removes the account, before its actions are withdrawn.
+  virtual void erase_account(Tx& /*tx*/, const Account& /*account*/) {}
   // The user has been removed, with all their rows.
-  virtual void forget(std::int64_t /*user_id*/) {}
+  virtual void forget_user(std::int64_t /*user_id*/) {}
 };
 
 }  // namespace postern

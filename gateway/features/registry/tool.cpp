@@ -1,45 +1,22 @@
 #include "gateway/features/registry/tool.hpp"
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/core/outbox/request_key.hpp"
-#include "gateway/features/registry/declarations.hpp"
+#include "gateway/features/registry/registry.hpp"
 
 namespace postern {
 namespace {
 
-Strings names_of(const std::vector<const Tool*>& tools) {
-  Strings names;
-  for (const auto* tool : tools) names.emplace_back(tool->name);
-  return names;
-}
-
-std::string_view key_of(policy::Ability ability) {
-  switch (ability) {
-    case policy::Ability::read:
-      return "mail.read";
-    case policy::Ability::read_attachments:
-      return "mail.read.attachments";
-    case policy::Ability::draft:
-      return "mail.send";
-    case policy::Ability::send:
-      return "mail.send.mode";
-    case policy::Ability::organize:
-      return "mail.organize";
-    case policy::Ability::ask:
-      return "may_ask";
-    case policy::Ability::calendar_read:
-    case policy::Ability::calendar_details:
-      return "calendar.read";
-    case policy::Ability::calendar_write:
-      return "calendar.write";
-    case policy::Ability::http:
-      return "http";
-    case policy::Ability::model:
-      return "model";
-    default:
-      return "token";
-  }
-}
+constexpr std::pair<State, std::string_view> kMeanings[] = {
+    {State::held, "Waiting for the owner's decision. Nothing has been sent or done."},
+    {State::approved, "Approved, and not yet carried out."},
+    {State::sending, "Being carried out."},
+    {State::done, "Carried out."},
+    {State::rejected, "The owner rejected it. Read any note before you propose it again."},
+    {State::withdrawn, "Withdrawn. Nothing was sent or done."},
+    {State::expired, "It expired before it could be carried out. Nothing was sent or done."},
+    {State::failed, "It failed: see the problem."},
+    {State::unknown,
+     "It may or may not have left. The owner will find out; do not send it again."}};
 
 }  // namespace
 
@@ -49,10 +26,31 @@ std::string_view verdict_name(policy::Verdict verdict) {
                                             : "deny";
 }
 
+Call::Call(const Registry& registry, const Caller& by, const Tool& called,
+           const json::object& checked, Event so_far)
+    : caller(by),
+      tool(called),
+      args(checked),
+      settings(registry.core_.settings),
+      record(std::move(so_far)),
+      registry_(registry) {}
+
+Time Call::now() const { return registry_.core_.now(); }
+
 void Call::enforce(const policy::Decision& decision) {
   record.verdict = verdict_name(decision.verdict);
   record.rule = decision.rule;
   if (decision.verdict == policy::Verdict::deny) throw Error(Code::denied, decision.message);
+}
+
+policy::Decision Call::within(const Quota& quota, policy::Decision decision) const {
+  try {
+    if (decision.verdict != policy::Verdict::deny)
+      quota.require(*registry_.core_.db.read(), caller, now());
+    return decision;
+  } catch (const Error& spent) {
+    return {policy::Verdict::deny, std::string(quota.name), spent.what()};
+  }
 }
 
 RequestKey Call::request_key() const {
@@ -61,54 +59,74 @@ RequestKey Call::request_key() const {
   return {crypto::sha256({tool.name, canonical_text(rest)}), text_at(args, "idempotency_key")};
 }
 
-const std::vector<Tool>& all_tools() {
-  static const auto all = [] {
-    std::vector<Tool> joined;
-    for (const auto& group : {tools::reading(), tools::writing(), tools::calendar(), tools::http(),
-                              tools::actions(), tools::identity()}) {
-      joined.insert(joined.end(), group.begin(), group.end());
+std::optional<Action> Call::repeated() const {
+  return registry_.outbox_.repeat(caller, request_key());
+}
+
+Action Call::propose(const policy::Decision& decision, Proposal proposal) {
+  enforce(decision);
+  if (proposal.reason.empty()) proposal.reason = text_at(args, "reason");
+  return registry_.outbox_.propose(caller, request_key(), decision, proposal);
+}
+
+void Call::run_now(const Action& action) const {
+  if (action.state == State::approved) registry_.dispatcher_.run_now(action.id);
+}
+
+Action Call::find_action(std::string_view id) const { return registry_.outbox_.find(caller, id); }
+
+Action Call::withdraw(std::string_view id) const { return registry_.outbox_.withdraw(caller, id); }
+
+std::vector<Action> Call::actions(std::optional<State> state, std::int64_t before,
+                                  std::size_t limit) const {
+  registry_.outbox_.expire_overdue();
+  return store::token_actions(*registry_.core_.db.read(), caller.token().id, state, before, limit);
+}
+
+std::int64_t Call::latest_change() const {
+  return store::latest_change(*registry_.core_.db.read(), caller.token().id);
+}
+
+std::vector<Action> Call::decided_since(std::int64_t change, std::size_t limit) const {
+  return store::decided_since(*registry_.core_.db.read(), caller.token().id, change, limit);
+}
+
+json::object Call::describe(const Action& action) {
+  if (!contains(record.ids, action.id)) record.ids.push_back(action.id);
+  json::object result{{"action_id", action.id},
+                      {"kind", action.kind},
+                      {"state", state_name(action.state)},
+                      {"message", value_for(kMeanings, action.state)},
+                      {"created", rfc3339(action.created)}};
+  if (action.state == State::held) result["expires"] = rfc3339(action.expires);
+  if (!action.note.empty()) result["note"] = action.note;
+  if (!action.problem.empty()) result["problem"] = action.problem;
+  if (action.state == State::failed) {
+    json::array happened;
+    for (const auto& step : store::steps_of(*registry_.core_.db.read(), action)) {
+      if (step.state == StepState::done) happened.emplace_back(step.name);
     }
-    return joined;
-  }();
-  return all;
-}
-
-const Tool* find_tool(std::string_view name) {
-  for (const auto& tool : all_tools()) {
-    if (tool.name == name) return &tool;
+    result["steps_done"] = std::move(happened);
   }
-  return nullptr;
+  registry_.kind(action.kind).report(action, args, result);
+  return result;
 }
 
-Error no_such_tool(const Caller& caller, std::string_view name) {
-  return {Code::not_found, cat("There is no tool ", in_quotes(name), ". ",
-                               suggestion(name, names_of(tools_of(caller))))};
-}
-
-std::vector<const Tool*> tools_of(const Caller& caller) {
-  std::vector<const Tool*> usable;
-  for (const auto& tool : all_tools()) {
-    if (policy::has(caller.authority, tool.needs)) usable.push_back(&tool);
+json::object Call::follow(const std::string& id, Seconds patience, bool while_held) {
+  const auto action = find_action(id);
+  if (action.state == State::approved || action.state == State::sending ||
+      (while_held && action.state == State::held)) {
+    wait = patience;
+    again = [=](Call& later) { return later.follow(id, patience, while_held); };
   }
-  return usable;
+  return describe(action);
 }
 
-policy::Decision may_use(const Caller& caller, const Tool& tool) {
-  const std::string rule(key_of(tool.needs));
-  const auto has = [&](policy::Ability ability) { return policy::has(caller.authority, ability); };
-  if (has(tool.needs))
-    return {policy::Verdict::allow, rule, cat("The grant includes ", tool.name, ".")};
-  auto message = cat("This token's grant does not include ", tool.name, ". ");
-  if (tool.needs == policy::Ability::send && has(policy::Ability::draft)) {
-    message += "Call mail_draft with the same arguments: the owner can send the draft.";
-  } else {
-    message += cat("It may use: ", join(names_of(tools_of(caller)), ", "), ".");
-  }
-  if (has(policy::Ability::ask)) message += " permission_request asks the owner for more.";
-  return {policy::Verdict::deny, rule, std::move(message)};
+std::pair<std::string, std::shared_ptr<const Caller>> Call::narrow(
+    const policy::Grant& grant) const {
+  const auto secret = registry_.tokens_.narrow(caller, grant);
+  return {secret, registry_.tokens_.identify(secret)};
 }
-
-namespace tools {
 
 std::vector<Arg> with_request_args(std::vector<Arg> args, Explain explain) {
   const bool words = explain == Explain::yes;
@@ -122,5 +140,4 @@ std::vector<Arg> with_request_args(std::vector<Arg> args, Explain explain) {
 
 Arg cursor_arg() { return {.name = "cursor", .description = "From next_cursor.", .most = 16384}; }
 
-}  // namespace tools
 }  // namespace postern

@@ -6,14 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "gateway/core/identity/caller.hpp"
+#include "gateway/core/identity/limits.hpp"
 #include "gateway/core/identity/usage.hpp"
+#include "gateway/core/outbox/outbox.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern {
-
-struct Gateway;
-struct RequestKey;
 
 struct Arg {
   enum Type { text, time, integer, flag, texts, object, objects };
@@ -29,15 +27,53 @@ struct Arg {
 };
 
 struct Tool;
+class Registry;
 
-// One run of a tool's handler.
-struct Call {
-  Gateway& gateway;
+// One run of a tool's handler, and all that the handler can reach: its caller's own actions and
+// token. It has no key, no database and no way to approve. A feature adds the caller's view of its
+// own data, through with_handle().
+class Call {
+ public:
+  Call(const Registry& registry, const Caller& by, const Tool& called, const json::object& checked,
+       Event so_far);
+
+  Time now() const;
+  // Notes the decision for the record, and throws if it is a denial.
+  void enforce(const policy::Decision& decision);
+  // The decision, or a denial if the quota has no room.
+  policy::Decision within(const Quota& quota, policy::Decision decision) const;
+
+  RequestKey request_key() const;
+  // The action that an earlier, equal call made.
+  std::optional<Action> repeated() const;
+  // Enforces the decision, and stores the action. Unless the proposal has a reason, it gets the
+  // call's.
+  Action propose(const policy::Decision& decision, Proposal proposal);
+  // Carries out an action of the caller's that is due, on this thread.
+  void run_now(const Action& action) const;
+
+  // These see only the caller's own actions.
+  Action find_action(std::string_view id) const;
+  Action withdraw(std::string_view id) const;
+  // The newest first, from before the action with that number.
+  std::vector<Action> actions(std::optional<State> state, std::int64_t before,
+                              std::size_t limit) const;
+  std::int64_t latest_change() const;
+  std::vector<Action> decided_since(std::int64_t change, std::size_t limit) const;
+  // As the agent is told of it. It goes on record too.
+  json::object describe(const Action& action);
+  // The same, held back for up to `patience` while it may still change by itself or, if
+  // `while_held`, by the owner's decision.
+  json::object follow(const std::string& id, Seconds patience, bool while_held);
+
+  // Makes a child of the caller's token. Gives its secret, and whom that names.
+  std::pair<std::string, std::shared_ptr<const Caller>> narrow(const policy::Grant& grant) const;
+
   const Caller& caller;
   const Tool& tool;
   const json::object& args;  // Checked against the declaration, without nulls.
-
-  Event record = caller.event("");  // The handler adds the ids, addresses, verdict and rule.
+  const Settings& settings;
+  Event record;  // The handler adds the ids, addresses, verdict and rule.
   std::vector<Shown> shown;
 
   // Set these to hold the answer back: `again` then gives a newer one whenever something of the
@@ -45,9 +81,8 @@ struct Call {
   std::function<json::object(Call&)> again;
   Seconds wait{0};
 
-  // Notes the decision for the record, and throws if it is a denial.
-  void enforce(const policy::Decision& decision);
-  RequestKey request_key() const;
+ private:
+  const Registry& registry_;
 };
 
 enum class Effect {
@@ -62,18 +97,23 @@ struct Tool {
   policy::Ability needs = policy::Ability::none;
   Effect effect = Effect::reads;
   std::vector<Arg> args;
-  json::object (*run)(Call&) = nullptr;
+  std::function<json::object(Call&)> run;
   // What policy would say, with no effect. Unset where `needs` is all there is to it.
-  policy::Decision (*judge)(Call&) = nullptr;
+  std::function<policy::Decision(Call&)> judge;
 };
 
-// Every tool, in the order in which they are listed.
-const std::vector<Tool>& all_tools();
-const Tool* find_tool(std::string_view name);
-Error no_such_tool(const Caller& caller, std::string_view name);
-std::vector<const Tool*> tools_of(const Caller& caller);
-// Allows, or denies with what the token may do instead.
-policy::Decision may_use(const Caller& caller, const Tool& tool);
+// A handler that also gets its feature's handle for agents.
+template <class Handle, class Result>
+std::function<Result(Call&)> with_handle(const Handle& handle,
+                                         Result (*handler)(Call&, const Handle&)) {
+  return [&handle, handler](Call& call) { return handler(call, handle); };
+}
+
+// The arguments, followed by `reason` and `idempotency_key`. Few tools explain those two: every
+// word of a declaration is paid for in each of an agent's turns.
+enum class Explain { no, yes };
+std::vector<Arg> with_request_args(std::vector<Arg> args, Explain explain = Explain::no);
+Arg cursor_arg();
 
 // Drops nulls and checks the rest. Throws `invalid`, naming the argument.
 void check_arguments(const std::vector<Arg>& declared, json::object& args);

@@ -6,13 +6,13 @@ namespace postern::sandbox {
 namespace {
 
 std::string gateway_url() { return cat("http://127.0.0.1:", kPort); }
-bool is_anthropic(const Usable& route) { return route.api == "anthropic"; }
-std::string base_url(const Usable& route) {
+bool is_anthropic(const ModelAccess& route) { return route.api == "anthropic"; }
+std::string base_url(const ModelAccess& route) {
   return cat(gateway_url(), "/model/", route.name, is_anthropic(route) ? "" : "/v1");
 }
 
 // The first that the grant names without a wildcard, or nothing.
-std::string model_of(const Usable* route) {
+std::string model_of(const ModelAccess* route) {
   for (const auto& model : route != nullptr ? route->models : Strings()) {
     if (!model.ends_with('*')) return model;
   }
@@ -24,7 +24,7 @@ std::string toml_string(std::string_view text) { return to_text(json::value(text
 
 // Codex's own sandbox needs user namespaces and its daemon a Unix socket, both of which this one
 // denies. It has nothing to ask about, since Postern holds whatever would leave.
-std::string codex_config(const Usable* route, const std::string& folder) {
+std::string codex_config(const ModelAccess* route, const std::string& folder) {
   std::string text = R"(approval_policy = "never"
 sandbox_mode = "danger-full-access"
 web_search = "disabled"
@@ -69,7 +69,7 @@ std::string claude_state(const std::string& token, const std::string& folder) {
       {"projects", json::object{{folder, json::object{{"hasTrustDialogAccepted", true}}}}}});
 }
 
-std::string claude_settings(const Usable* route) {
+std::string claude_settings(const ModelAccess* route) {
   json::object variables{{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"},
                          {"CLAUDE_CODE_DISABLE_EXPERIMENTAL_BETAS", "1"},
                          {"ENABLE_CLAUDEAI_MCP_SERVERS", "false"}};
@@ -96,12 +96,13 @@ std::string search_path(const Strings& more) {
   return join(folders, ":");
 }
 
-void furnish(Launch& launch, const std::string& token, const std::vector<Usable>& routes) {
+void configure_agents(Launch& launch, const std::string& token,
+                      const std::vector<ModelAccess>& routes) {
   auto& variables = launch.options.variables;
   variables["POSTERN_URL"] = gateway_url();
   variables["POSTERN_TOKEN"] = token;
-  const Usable* anthropic = nullptr;
-  const Usable* openai = nullptr;
+  const ModelAccess* anthropic = nullptr;
+  const ModelAccess* openai = nullptr;
   for (const auto& route : routes) {
     auto& first = is_anthropic(route) ? anthropic : openai;
     if (first != nullptr) continue;
@@ -122,7 +123,7 @@ void furnish(Launch& launch, const std::string& token, const std::vector<Usable>
                     {"LANG", "C.UTF-8"},
                     {"CODEX_HOME", codex},
                     {"CLAUDE_CONFIG_DIR", claude}});
-#ifdef __SANITIZE_ADDRESS__
+#ifdef POSTERN_SANITIZE
   // The search for leaks needs ptrace.
   variables.emplace("ASAN_OPTIONS", "detect_leaks=0");
 #endif

@@ -10,7 +10,8 @@ namespace postern::sandbox {
 
 // Of several routes with one API, the first counts. The owner's own variables win, but for
 // POSTERN_URL and POSTERN_TOKEN.
-void furnish(Launch& launch, const std::string& token, const std::vector<Usable>& routes);
+void configure_agents(Launch& launch, const std::string& token,
+                      const std::vector<ModelAccess>& routes);
 
 // The PATH inside, with those folders after Postern's own.
 std::string search_path(const Strings& more);

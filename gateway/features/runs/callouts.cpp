@@ -4,15 +4,14 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 
+#include <set>
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::sandbox {
 namespace {
 
-using Level = web::Warning::Level;
 using Type = Entry::Type;
 
 // Patterns for the name of the file, or of any folder above it, in lower case.
@@ -73,32 +72,32 @@ bool hides_characters(const Change& change) {
 }
 
 constexpr std::array<Callout, 11> kCallouts = {{
-    {Level::danger, "changed outside",
+    {Severity::danger, "changed outside",
      "Changed outside during the run, so these changes can no longer be applied",
      [](const Change& change) { return change.stale; }},
-    {Level::danger, "runs by itself",
+    {Severity::danger, "runs by itself",
      "Hooks and settings that git, a shell or an editor will run or obey without asking",
      [](const Change& change) { return is_written_under(change, kRunByTools); }},
-    {Level::danger, "runs in CI", "Files that CI will run, with its secrets",
+    {Severity::danger, "runs in CI", "Files that CI will run, with its secrets",
      [](const Change& change) { return is_written_under(change, kRunByCi); }},
-    {Level::danger, "instructs agents", "Instructions that later agents will follow",
+    {Severity::danger, "instructs agents", "Instructions that later agents will follow",
      [](const Change& change) { return is_written_under(change, kReadByAgents); }},
-    {Level::caution, "script", "Scripts and build files, which will run with your rights",
+    {Severity::caution, "script", "Scripts and build files, which will run with your rights",
      is_script},
-    {Level::caution, "binary", "Binary files, which this card cannot show", is_binary},
-    {Level::caution, "mode change", "Files that become executable, or stop being so",
+    {Severity::caution, "binary", "Binary files, which this card cannot show", is_binary},
+    {Severity::caution, "mode change", "Files that become executable, or stop being so",
      [](const Change& change) {
        return change.writes_file() && change.before.executable != change.after.executable;
      }},
-    {Level::caution, "invisible characters", "Invisible characters in the name or the text",
+    {Severity::caution, "invisible characters", "Invisible characters in the name or the text",
      hides_characters},
-    {Level::caution, "link", "Symbolic links that the agent made, which will not be written",
+    {Severity::caution, "link", "Symbolic links that the agent made, which will not be written",
      [](const Change& change) { return change.after.type == Type::link; }},
-    {Level::caution, "was a link", "Symbolic links that will be removed or replaced",
+    {Severity::caution, "was a link", "Symbolic links that will be removed or replaced",
      [](const Change& change) {
        return change.left_out.empty() && change.before.type == Type::link;
      }},
-    {Level::note, "not written", "Left out, each for the reason given below",
+    {Severity::note, "not written", "Left out, each for the reason given below",
      [](const Change& change) {
        return !change.left_out.empty() && change.after.type != Type::link;
      }},

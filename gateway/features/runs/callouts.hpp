@@ -3,12 +3,12 @@
 #pragma once
 
 #include "gateway/features/runs/sandbox/changes.hpp"
-#include "web/views/views.hpp"
+#include "policy/values/severity.hpp"
 
 namespace postern::sandbox {
 
 struct Callout {
-  web::Warning::Level level;
+  Severity level;
   std::string_view label;    // Beside the file.
   std::string_view warning;  // At the top of the card, before the files' names.
   bool (*fits)(const Change&);

@@ -3,12 +3,15 @@
 #pragma once
 
 #include "gateway/core/outbox/outbox.hpp"
+#include "gateway/features/registry/action_kind.hpp"
 #include "gateway/features/runs/sandbox/changes.hpp"
 
 namespace postern {
 
-class FilesKind : public Kind {
+class FilesKind : public ActionKind {
  public:
+  FilesKind() : ActionKind(kName, {"File changes"}) {}
+
   static constexpr const char* kName = "files";
 
   static policy::Decision decide();
@@ -18,6 +21,7 @@ class FilesKind : public Kind {
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   Outcome run(const ApprovedStep& step) override;
   void draw(const Action& action, const Content& content, web::CardView& card) override;
+  void describe(const web::CardContent& content, json::object& result) const override;
   bool is_run_by_owner() const override { return true; }
 };
 

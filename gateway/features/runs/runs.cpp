@@ -1,52 +1,47 @@
 #include "gateway/features/runs/runs.hpp"
 
-#include "connectors/net/system.hpp"
+#include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
-#include "gateway/features/models/models.hpp"
 #include "gateway/features/runs/agent_config.hpp"
-#include "gateway/features/runs/files_kind.hpp"
 #include "gateway/features/runs/store.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 
 namespace postern {
 
-struct Runs::Parts {
-  // For each user. Each takes one of the gateway's descriptors.
-  static constexpr int kMostRuns = 100;
-  struct Watched {
-    std::int64_t user_id = 0;
-    Descriptor lifeline;
-    bool finished = false;
-  };
+namespace {
 
-  FilesKind files;
-  std::mutex mutex;
-  std::map<std::int64_t, Watched> watched;  // By token.
-  bool stopping = false;
-  net::Signal changed;
-  std::thread watcher;
-};
+// For each user. Each takes one of the gateway's descriptors.
+constexpr int kMostRuns = 100;
+// For setting up before the time limit counts, and for holding the changes after it.
+constexpr Seconds kMargin = std::chrono::minutes(10);
+constexpr Seconds kLongestRun = std::chrono::days(3650);
 
-Runs::Runs(Gateway& gateway) : gateway_(gateway), parts_(std::make_unique<Parts>()) {
-  gateway.outbox.add_kind(FilesKind::kName, parts_->files);
+// Such as "run-codex-3fa9c1d2".
+std::string token_name(const SandboxOptions& options) {
+  if (options.command.empty()) throw invalid("There is no command to run.");
+  auto program = lower(sandbox::name_of(options.command.front()));
+  program.resize(std::min(program.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-"),
+                          std::min<std::size_t>(program.size(), 20)));
+  return crypto::random_id(program.empty() ? "run-" : cat("run-", program, '-'), 4);
 }
 
+}  // namespace
+
 Runs::~Runs() {
-  if (parts_->watcher.joinable()) Runs::stop();
+  if (watcher_.joinable()) Runs::stop();
 }
 
 void Runs::start() {
   finish_all();
-  parts_->watcher = std::thread(&Runs::watch, this);
+  watcher_ = std::thread(&Runs::watch, this);
 }
 
 void Runs::stop() {
   {
-    const std::lock_guard lock(parts_->mutex);
-    parts_->stopping = true;
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
   }
-  parts_->changed.raise();
-  if (parts_->watcher.joinable()) parts_->watcher.join();
+  changed_.raise();
+  if (watcher_.joinable()) watcher_.join();
   try {
     finish_all();
   } catch (const std::exception& fault) {
@@ -56,46 +51,45 @@ void Runs::stop() {
 
 Launch Runs::prepare(const Caller& caller, const std::string& secret, SandboxOptions options) {
   // Unsynced: a power cut that loses this also ends the run, and the only copy of the secret.
-  gateway_.db.write(
+  core_.db.write(
       [&](Tx& tx) {
         store::insert_run(tx.db, caller.token().id);
         auto event = caller.event("run.started");
         event.verdict = "allow";
-        gateway_.audit.append(tx, event);
+        core_.audit.append(tx, event);
       },
       Survives::crash);
-  Launch launch{.options = std::move(options), .home = gateway_.home.path()};
-  sandbox::furnish(launch, secret, gateway_.models->usable_by(caller));
+  Launch launch{.options = std::move(options), .home = core_.home.path()};
+  sandbox::configure_agents(launch, secret, models_.usable_by(caller));
   return launch;
 }
 
 void Runs::finish(std::int64_t token_id) {
   // If a power cut loses this, the next start does it again.
-  gateway_.db.write(
+  core_.db.write(
       [&](Tx& tx) {
-        if (!store::end_run(tx.db, token_id, gateway_.now())) return;
-        gateway_.tokens.expire(tx, token_id);
+        if (!store::end_run(tx.db, token_id, core_.now())) return;
+        tokens_.expire(tx, token_id);
         const auto token = store::token_by_id(tx.db, token_id).value();
         const auto user = store::user_by_id(tx.db, token.user_id).value();
-        gateway_.audit.append(tx, {user.name, token.name, "run.ended", "allow"});
+        core_.audit.append(tx, {user.name, token.name, "run.ended", "allow"});
       },
       Survives::crash);
-  const std::lock_guard lock(parts_->mutex);
-  if (const auto found = parts_->watched.find(token_id); found != parts_->watched.end()) {
+  const std::lock_guard lock(mutex_);
+  if (const auto found = watched_.find(token_id); found != watched_.end()) {
     found->second.finished = true;
-    parts_->changed.raise();
+    changed_.raise();
   }
 }
 
 void Runs::finish_with(const Caller& run, Descriptor lifeline) {
-  std::unique_lock lock(parts_->mutex);
-  auto& watched = parts_->watched;
-  const auto open = std::count_if(watched.begin(), watched.end(), [&](const auto& entry) {
+  std::unique_lock lock(mutex_);
+  const auto open = std::count_if(watched_.begin(), watched_.end(), [&](const auto& entry) {
     return entry.second.user_id == run.user.id && !entry.second.finished;
   });
-  if (open < Parts::kMostRuns) {
-    watched[run.token().id] = {run.user.id, std::move(lifeline)};
-    return parts_->changed.raise();
+  if (open < kMostRuns) {
+    watched_[run.token().id] = {run.user.id, std::move(lifeline)};
+    return changed_.raise();
   }
   lock.unlock();
   finish(run.token().id);
@@ -103,29 +97,25 @@ void Runs::finish_with(const Caller& run, Descriptor lifeline) {
               cat(run.user.name, " has ", open, " runs under way, which is the limit. End one."));
 }
 
-bool Runs::is_sandboxed(std::int64_t token_id) {
-  return store::is_sandboxed(*gateway_.db.read(), token_id);
-}
-
 void Runs::finish_all() {
-  const auto open = store::open_runs(*gateway_.db.read());
+  const auto open = store::open_runs(*core_.db.read());
   for (const auto token_id : open) finish(token_id);
 }
 
 void Runs::watch() {
-  std::unique_lock lock(parts_->mutex);
-  while (!parts_->stopping) {
+  std::unique_lock lock(mutex_);
+  while (!stopping_) {
     std::vector<pollfd> events;
     std::vector<std::int64_t> tokens;
-    std::erase_if(parts_->watched, [](const auto& entry) { return entry.second.finished; });
-    for (const auto& [token_id, run] : parts_->watched) {
+    std::erase_if(watched_, [](const auto& entry) { return entry.second.finished; });
+    for (const auto& [token_id, run] : watched_) {
       events.push_back({run.lifeline.get(), POLLIN});
       tokens.push_back(token_id);
     }
-    events.push_back({parts_->changed.fd(), POLLIN});
+    events.push_back({changed_.fd(), POLLIN});
     lock.unlock();
     ::poll(events.data(), events.size(), -1);
-    parts_->changed.take();
+    changed_.take();
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       if (events[i].revents == 0) continue;
       try {
@@ -133,11 +123,84 @@ void Runs::watch() {
       } catch (const std::exception& fault) {
         log_fault("runs", fault);
       }
-      const std::lock_guard erasing(parts_->mutex);
-      parts_->watched.erase(tokens[i]);
+      const std::lock_guard erasing(mutex_);
+      watched_.erase(tokens[i]);
     }
     lock.lock();
   }
+}
+
+Runs::Started Runs::begin(const Actor& actor, policy::Grant grant, SandboxOptions options,
+                          Descriptor lifeline) {
+  const auto& user = actor.user();
+  // The dashboard would ask their passkey before it made a token.
+  if (!actor.owns_home() && actor.token() == nullptr && approves_by_passkey(core_, user)) {
+    throw Error(Code::denied,
+                cat(user.name, " makes tokens only with a passkey, so a password starts no ",
+                    "run. Make a token in the dashboard, and set POSTERN_TOKEN to it."));
+  }
+  if (user.paused) {
+    throw Error(Code::denied, cat("The agents of ", user.name, " are paused. To let them work: ",
+                                  "postern resume --user ", user.name));
+  }
+  grant.expires = std::min(grant.expires.value_or(Seconds::max()),
+                           std::clamp(options.limits.time, Seconds(0), kLongestRun) + kMargin);
+  const auto secret = actor.token() != nullptr ? tokens_.narrow(*actor.token(), grant)
+                                               : tokens_.create(user, token_name(options), grant);
+  const auto caller = tokens_.identify(secret);
+  Started started{caller->token().id, prepare(*caller, secret, std::move(options))};
+  finish_with(*caller, std::move(lifeline));
+  Strings usable;
+  for (const auto& model : models_.usable_by(*caller)) usable.push_back(lower(model.name));
+  for (const auto& wanted : grant.models) {
+    if (contains(usable, lower(wanted.name))) continue;
+    throw Error(Code::not_found,
+                cat(user.name, " has no model named ", in_quotes(wanted.name),
+                    ". `postern model list` shows them, and `postern model add` adds one."));
+  }
+  return started;
+}
+
+void Runs::require_own(const Actor& actor, std::int64_t token_id) const {
+  if (actor.owns_home()) return;
+  const auto db = core_.db.read();
+  const auto token = store::token_by_id(*db, token_id);
+  if (!token || token->user_id != actor.user().id || !store::is_sandboxed(*db, token_id) ||
+      (actor.token() != nullptr && token->parent_id != actor.token()->token().id)) {
+    throw Error(Code::not_found, "You have no such run.");
+  }
+}
+
+void Runs::end(const Actor& actor, std::int64_t token_id) {
+  require_own(actor, token_id);
+  finish(token_id);
+}
+
+// The run's token, or if a restart has expired it, one without rights that only carries the files.
+Caller Runs::author_of(std::int64_t token_id) {
+  const auto caller = load_caller(*core_.db.read(), token_id, core_.now());
+  if (!caller) throw Error(Code::not_found, "The run's user has been removed.");
+  if (caller->revoked()) throw Error(Code::denied, "The run's token was revoked.");
+  if (caller->user.paused) throw Error(Code::denied, "The run's user is paused.");
+  if (!caller->refusal(core_.now())) return *caller;
+  const policy::Grant nothing{.expires = std::chrono::minutes(1)};
+  // So that revoking the token that started the run stops these files too.
+  const auto parent_id = caller->token().parent_id;
+  const auto parent =
+      parent_id ? load_caller(*core_.db.read(), *parent_id, core_.now()) : std::nullopt;
+  if (parent) return *tokens_.identify(tokens_.narrow(*parent, nothing));
+  const auto name = crypto::random_id("run-files-", 4);
+  const auto carrier = tokens_.identify(tokens_.create(caller->user, name, nothing));
+  core_.db.write([&](Tx& tx) { store::insert_run(tx.db, carrier->token().id); }, Survives::crash);
+  return *carrier;
+}
+
+Action Runs::hold_files(const Actor& actor, std::int64_t token_id,
+                        const sandbox::ChangeSet& changes) {
+  require_own(actor, token_id);
+  const auto proposal = FilesKind::propose(changes);
+  return outbox_.propose(author_of(token_id), {digest_of(proposal.kind, proposal.content)},
+                         FilesKind::decide(), proposal);
 }
 
 }  // namespace postern

@@ -3,18 +3,26 @@
 
 #include <memory>
 
-#include "gateway/base/files.hpp"
-#include "gateway/core/identity/caller.hpp"
-#include "gateway/features/registry/feature.hpp"
+#include "gateway/core/identity/tokens.hpp"
+#include "gateway/core/outbox/dispatcher.hpp"
+#include "gateway/features/models/models.hpp"
+#include "gateway/features/runs/files_kind.hpp"
 #include "gateway/features/runs/sandbox/launch.hpp"
 
 namespace postern {
 
-class Runs : public Part {
+class Runs : public Feature {
  public:
-  explicit Runs(Gateway& gateway);
+  struct Started {
+    std::int64_t token_id = 0;
+    Launch launch;
+  };
+
+  Runs(Core& core, Tokens& tokens, Outbox& outbox, Dispatcher& dispatcher, Models& models)
+      : core_(core), tokens_(tokens), outbox_(outbox), dispatcher_(dispatcher), models_(models) {}
   ~Runs() override;
 
+  Declarations declare() override;
   // Both finish every open run: one that `serve` does not watch over has lost its socket.
   void start() override;
   void stop() override;
@@ -25,20 +33,41 @@ class Runs : public Part {
   Launch prepare(const Caller& caller, const std::string& secret, SandboxOptions options);
   // Expires the token of a run that has ended. What it proposed stays in the queue.
   void finish(std::int64_t token_id);
-  // Calls finish() once the lifeline stirs: a pipe's other end is closed, or a pidfd's process is
-  // gone. Throws `limited`, having called it, if the user has too many runs.
-  void finish_with(const Caller& run, Descriptor lifeline);
 
-  // Whether it is a run's token, or was narrowed from one.
-  bool is_sandboxed(std::int64_t token_id);
+  // For `postern run`, which starts the process itself. Makes the run's token, narrowed from the
+  // actor's if it has one, and looks at none of the paths. The run ends once the lifeline stirs: a
+  // pipe's other end is closed, or a pidfd's process is gone.
+  Started begin(const Actor& actor, policy::Grant grant, SandboxOptions options,
+                Descriptor lifeline);
+  // These two throw `not_found` for a run that is not the actor's.
+  void end(const Actor& actor, std::int64_t token_id);
+  Action hold_files(const Actor& actor, std::int64_t token_id, const sandbox::ChangeSet& changes);
 
  private:
-  struct Parts;
+  struct Watched {
+    std::int64_t user_id = 0;
+    Descriptor lifeline;
+    bool finished = false;
+  };
+
+  void require_own(const Actor& actor, std::int64_t token_id) const;
+  Caller author_of(std::int64_t token_id);
+  // Throws `limited`, having finished the run, if the user has too many.
+  void finish_with(const Caller& run, Descriptor lifeline);
   void watch();
   void finish_all();
 
-  Gateway& gateway_;
-  std::unique_ptr<Parts> parts_;
+  Core& core_;
+  Tokens& tokens_;
+  Outbox& outbox_;
+  Dispatcher& dispatcher_;
+  Models& models_;
+  FilesKind files_;
+  std::mutex mutex_;
+  std::map<std::int64_t, Watched> watched_;  // By token.
+  bool stopping_ = false;
+  net::Signal changed_;
+  std::thread watcher_;
 };
 
 }  // namespace postern

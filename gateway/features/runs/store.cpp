@@ -1,17 +1,8 @@
 #include "gateway/features/runs/store.hpp"
 
 #include "gateway/base/rows.hpp"
-#include "gateway/core/state/schema.hpp"
 
 namespace postern {
-
-constinit const sql::Literal kRunTables = R"sql(
-CREATE TABLE sandboxed_tokens (
-  token_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
-  ended INTEGER
-) STRICT;
-CREATE INDEX sandboxed_tokens_open ON sandboxed_tokens (token_id) WHERE ended IS NULL;
-)sql";
 
 namespace store {
 
@@ -25,8 +16,7 @@ bool end_run(sql::Connection& db, std::int64_t token_id, Time at) {
 }
 
 std::vector<std::int64_t> open_runs(sql::Connection& db) {
-  return all<std::int64_t>(db.query("SELECT token_id FROM sandboxed_tokens WHERE ended IS NULL"),
-                           [](const sql::Rows& row) { return row.integer(0); });
+  return all(db.query("SELECT token_id FROM sandboxed_tokens WHERE ended IS NULL"), first_integer);
 }
 
 bool is_sandboxed(sql::Connection& db, std::int64_t token_id) {

@@ -3,7 +3,6 @@
 namespace postern {
 namespace {
 
-using Level = web::Warning::Level;
 constexpr Seconds kRestAfterRefusal = std::chrono::days(1);
 
 policy::Grant grant_in(const Content& content) {
@@ -38,7 +37,7 @@ policy::Decision PermissionKind::decide(const Caller& caller) {
   return {policy::Verdict::hold, "may_ask", "Only you can widen what an agent may do."};
 }
 
-Proposal PermissionKind::propose(const Caller& caller, const json::object& wanted) const {
+Proposal PermissionKind::propose(const Caller& caller, const json::object& wanted) {
   auto grant = policy::parse_grant_json(to_text(wanted)).value();
   for (const auto& route : grant.http) {
     if (!route.allow) continue;
@@ -93,23 +92,24 @@ void PermissionKind::draw(const Action& action, const Content& content, web::Car
   auto lines = policy::describe(grant);
   if (grant.expires) lines.push_back(cat("For ", describe_duration(*grant.expires), " at most."));
   card.content = web::PlainCard{std::move(lines)};
+  card.choices = {{"hour", "Allow for 1 hour"}, {"token", "Allow until the token ends"}};
 
   const auto token = store::token_by_id(*core_.db.read(), action.token_id).value();
   const auto present = policy::parse_grant_json(token.grant).value();
   if (grant.read && grant.read->show_secrets) {
-    card.warnings.push_back({Level::danger,
+    card.warnings.push_back({Severity::danger,
                              "It asks to see one-time codes and sign-in links. With "
                              "them it could take over your other accounts."});
   }
   if (grant.read && present.read && !present.read->exclude_addresses.empty() &&
       grant.read->exclude_addresses != present.read->exclude_addresses) {
     card.warnings.push_back(
-        {Level::danger, "It asks to read without the exclusions that you set."});
+        {Severity::danger, "It asks to read without the exclusions that you set."});
   }
   for (const auto& account : grant.accounts.value_or(Strings{})) {
     if (!present.accounts || contains(*present.accounts, account)) continue;
     card.warnings.push_back(
-        {Level::caution, cat("It has no access to the account ", in_quotes(account), " now.")});
+        {Severity::caution, cat("It has no access to the account ", in_quotes(account), " now.")});
   }
 }
 

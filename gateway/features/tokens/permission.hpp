@@ -3,19 +3,22 @@
 
 #include "gateway/core/identity/tokens.hpp"
 #include "gateway/core/outbox/outbox.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/registry/action_kind.hpp"
 
 namespace postern {
 
-class PermissionKind : public Kind {
+class PermissionKind : public ActionKind {
  public:
   static constexpr const char* kName = "permission";
 
-  PermissionKind(Core& core, Tokens& tokens) : core_(core), tokens_(tokens) {}
+  PermissionKind(Core& core, Tokens& tokens)
+      : ActionKind(kName, {.name = "Permission request", .done = "Allowed"}),
+        core_(core),
+        tokens_(tokens) {}
 
   static policy::Decision decide(const Caller& caller);
   // Throws `invalid` for a grant that is none.
-  Proposal propose(const Caller& caller, const json::object& wanted) const;
+  static Proposal propose(const Caller& caller, const json::object& wanted);
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   Outcome run(const ApprovedStep& step) override;

@@ -1,23 +1,18 @@
-// The tools that concern the token itself.
-#include "gateway/features/registry/declarations.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/features/tokens/tools.hpp"
+
+#include "gateway/features/tokens/permission.hpp"
 
 namespace postern::tools {
 namespace {
 
-json::object whoami(Call& call) {
+json::object whoami(Call& call, const AgentMail& mail) {
   const auto& caller = call.caller;
   json::array addresses;
   json::array accounts;
-  for (const auto& box : call.gateway.mailboxes.of(caller)) {
-    const auto& account = box->account;
-    const auto& run = caller.authority.confinement;
-    if (run && account.name != run->account) continue;
-    for (const auto& address : account.own_addresses()) {
-      if (!run || address.key() == run->address) addresses.emplace_back(address.str());
-    }
+  for (const auto& account : mail.accounts(call)) {
+    for (const auto& address : account.addresses) addresses.emplace_back(address);
     accounts.emplace_back(json::object{{"name", account.name},
-                                       {"address", run ? run->address : account.address},
+                                       {"address", account.address},
                                        {"display_name", account.display_name}});
   }
   return {{"user", caller.user.name},
@@ -25,30 +20,25 @@ json::object whoami(Call& call) {
           {"accounts", std::move(accounts)},
           {"time_zone", caller.user.time_zone},
           {"working_hours", caller.user.working_hours},
-          {"now", rfc3339(call.gateway.now())},
+          {"now", rfc3339(call.now())},
           {"token_name", caller.token().name},
           {"expires", to_value(caller.expires())},
           {"grant", join(policy::describe(caller.authority), " ")}};
 }
 
 json::object ask(Call& call) {
-  auto& gateway = call.gateway;
-  const auto request = call.request_key();
-  if (const auto earlier = gateway.outbox.repeat(call.caller, request))
-    return action_json(call, *earlier);
+  if (const auto earlier = call.repeated()) return call.describe(*earlier);
   const auto decision = PermissionKind::decide(call.caller);
   call.enforce(decision);
-  auto proposal = gateway.permission.propose(call.caller, object_at(call.args, "grant"));
-  proposal.reason = text_at(call.args, "reason");
-  return action_json(call, gateway.outbox.propose(call.caller, request, decision, proposal));
+  return call.describe(
+      call.propose(decision, PermissionKind::propose(call.caller, object_at(call.args, "grant"))));
 }
 
 json::object narrow(Call& call) {
-  auto& tokens = call.gateway.tokens;
   const auto grant = policy::parse_grant_json(to_text(object_at(call.args, "grant"))).value();
-  const auto secret = tokens.narrow(call.caller, grant);
+  const auto [secret, child] = call.narrow(grant);
   json::object result{{"token", secret}};
-  if (const auto child = tokens.identify(secret)) {
+  if (child) {
     result["expires"] = to_value(child->expires());
     result["grant"] = join(policy::describe(child->authority), " ");
   }
@@ -57,7 +47,7 @@ json::object narrow(Call& call) {
 
 }  // namespace
 
-std::vector<Tool> identity() {
+std::vector<Tool> identity(const AgentMail& mail) {
   const Arg grant{.name = "grant",
                   .type = Arg::object,
                   .description = R"(Like {"mail":{"read":{"folders":["INBOX"]},)"
@@ -66,7 +56,7 @@ std::vector<Tool> identity() {
   return {
       {.name = "whoami",
        .description = "Learn whose mail this is, the time now, and what you may do.",
-       .run = whoami},
+       .run = with_handle(mail, whoami)},
       {.name = "permission_request",
        .description = "Ask the owner for more rights: held, not granted, until approved.",
        .needs = policy::Ability::ask,

@@ -7,9 +7,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/upkeep/archive.hpp"
 #include "gateway/features/upkeep/store.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::upkeep {
 namespace {
@@ -57,19 +58,22 @@ json::object unpack(ArchiveReader& archive, const std::string& state_file) {
 }
 
 Restored make_safe(const Home& home, Time made) {
-  Gateway gateway(home, {}, system_time);
-  if (const auto damage = store::find_damage(*gateway.db.read()); !damage.empty()) {
+  Database db(home.state_file());
+  const auto keys = Keys::open(home, *db.read());
+  Core core(home, {}, system_time, db, keys);
+  Outbox outbox(core);
+  if (const auto damage = store::find_damage(*core.db.read()); !damage.empty()) {
     throw invalid(cat("The state in this backup is damaged: ", damage, ". Use an earlier one."));
   }
   const auto why = cat("Postern was restored from a backup of ", rfc3339(made),
                        ". This had not ended then, and may have been carried out since. It will ",
                        "not be tried again.");
-  return gateway.db.write([&](Tx& tx) {
+  return core.db.write([&](Tx& tx) {
     Restored restored{made};
-    store::start_over(tx.db, made, gateway.now());
+    store::start_over(tx.db, made, core.now());
     for (const auto& user : store::users(tx.db)) {
-      gateway.audit.append(tx, {user.name, "", "home.restored", "allow"});
-      restored.unknown += gateway.outbox.doubt_unfinished(tx, user.id, why);
+      core.audit.append(tx, {user.name, "", "home.restored", "allow"});
+      restored.unknown += outbox.doubt_unfinished(tx, user.id, why);
       restored.users.push_back(user.name);
     }
     return restored;
@@ -104,7 +108,7 @@ void write_backup(const Home& home, const std::string& file, std::string_view pa
   const Scratch scratch(home.path());
   ArchiveWriter archive(file, passphrase);
   const auto copy = scratch.path + "/home/state.db";
-  const auto key = home.key();
+  const auto key = read_key(home, home.key_file());
   const auto made = system_time();
   sql::Connection state(home.state_file(), sql::Connection::Mode::read);
   store::copy_state(state, copy);

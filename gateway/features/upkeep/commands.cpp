@@ -1,35 +1,28 @@
 // What the commands that look after a home ask of the process that holds it.
-#include "gateway/features/registry/command.hpp"
 #include "gateway/features/upkeep/doctor.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "gateway/features/upkeep/upkeep.hpp"
 
-namespace postern::control {
-namespace {
+namespace postern {
 
-json::object doctor(Gateway& gateway, const json::object& /*args*/) {
-  upkeep::Findings findings;
-  upkeep::check_state(gateway, findings);
-  return {{"items", std::move(findings.items)}};
+Declarations Upkeep::declare() {
+  const auto doctor = [this](const Arguments& args) -> json::object {
+    return {{"items", upkeep::check_state(args.sender(), core_, mailboxes_, calendars_).to_json()}};
+  };
+  // A backup holds every credential, so it goes on record.
+  const auto note_backup = [this](const Arguments& /*args*/) {
+    core_.db.write([&](Tx& tx) { core_.audit.append(tx, {"", "", "home.backed_up", "allow"}); });
+    return json::object();
+  };
+  const auto rotate = [this](const Arguments& /*args*/) {
+    if (!rotate_soon)
+      throw Error(Code::conflict,
+                  "A sync or the demo holds this home. Try again once it has ended.");
+    rotate_soon();
+    return json::object();
+  };
+  return {{},
+          {},
+          {{"doctor", "", doctor}, {"backup.note", "", note_backup}, {"key.rotate", "", rotate}}};
 }
 
-// A backup holds every credential, so it goes on record.
-json::object note_backup(Gateway& gateway, const json::object& /*args*/) {
-  gateway.db.write([&](Tx& tx) { gateway.audit.append(tx, {"", "", "home.backed_up", "allow"}); });
-  return {};
-}
-
-json::object rotate(Gateway& gateway, const json::object& /*args*/) {
-  if (!gateway.rotate_soon) {
-    throw Error(Code::conflict, "A sync or the demo holds this home. Try again once it has ended.");
-  }
-  gateway.rotate_soon();
-  return {};
-}
-
-}  // namespace
-
-std::vector<Handler> upkeep_commands() {
-  return {{"doctor", doctor}, {"backup.note", note_backup}, {"key.rotate", rotate}};
-}
-
-}  // namespace postern::control
+}  // namespace postern

@@ -6,12 +6,10 @@
 
 #include <future>
 
-#include "gateway/features/calendar/calendars.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/process.hpp"
+#include "gateway/features/runs/socket.hpp"
 #include "gateway/features/upkeep/store.hpp"
-#include "gateway/frontends/control/socket.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 
 namespace postern::upkeep {
 namespace {
@@ -21,14 +19,14 @@ constexpr std::size_t kLoginsAtOnce = 8;
 constexpr std::string_view kRestore =
     "Stop Postern, keep a copy of the home, and restore the latest backup.";
 
-void check_database(Gateway& gateway, Findings& findings) {
-  const auto db = gateway.db.read();
+void check_database(Core& core, Findings& findings) {
+  const auto db = core.db.read();
   const sql::Transaction snapshot(*db);
   if (const auto damage = store::find_damage(*db); !damage.empty()) {
     return findings.fail("database", cat("It is damaged: ", damage), kRestore);
   }
   findings.fine("database", cat("It is sound, and in format ", db->schema_version(), '.'));
-  const auto log = gateway.audit.verify(*db, "");
+  const auto log = core.audit.verify(*db, "");
   if (!log.first_bad)
     return findings.fine("audit log", cat("It verifies up to entry ", log.entries, '.'));
   findings.fail("audit log", log.problem,
@@ -36,12 +34,12 @@ void check_database(Gateway& gateway, Findings& findings) {
                 "log with a backup.");
 }
 
-void check_clock(Gateway& gateway, Findings& findings) {
+void check_clock(Core& core, Findings& findings) {
   constexpr std::string_view kRemedy =
       "Tokens, held actions and certificates expire by it. Keep it set: timedatectl set-ntp true";
-  const auto db = gateway.db.read();
+  const auto db = core.db.read();
   const auto last = store::audit_entries(*db, {}, store::audit_head(*db).first - 1, 1);
-  const auto now = gateway.now();
+  const auto now = core.now();
   if (!last.empty() && last.front().at > now + std::chrono::minutes(1)) {
     return findings.fail("clock",
                          cat("It says ", rfc3339(now), ", but the audit log has reached ",
@@ -56,25 +54,28 @@ void check_clock(Gateway& gateway, Findings& findings) {
 }
 
 // Why the account cannot be used, or nothing.
-std::string try_account(Gateway& gateway, const Account& account) {
+std::string try_account(const Mailboxes& mailboxes, const Calendars& calendars,
+                        const Account& account) {
   try {
-    gateway.mailboxes.try_out(account);
-    gateway.calendars->try_out(account);
+    mailboxes.try_out(account);
+    calendars.try_out(account);
     return "";
   } catch (const Error& error) {
     return error.what();
   }
 }
 
-void check_accounts(Gateway& gateway, const std::vector<User>& users, Findings& findings) {
+void check_accounts(Mailboxes& mailboxes, const Calendars& calendars,
+                    const std::vector<User>& users, Findings& findings) {
   std::vector<std::pair<const User*, std::shared_ptr<const Mailbox>>> boxes;
   for (const auto& user : users) {
-    for (const auto& box : gateway.mailboxes.of(user.id)) boxes.emplace_back(&user, box);
+    for (const auto& box : mailboxes.of(user.id)) boxes.emplace_back(&user, box);
   }
   std::vector<std::future<std::string>> tries;
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     while (tries.size() < std::min(i + kLoginsAtOnce, boxes.size())) {
-      tries.push_back(std::async(std::launch::async, try_account, std::ref(gateway),
+      tries.push_back(std::async(std::launch::async, try_account, std::cref(mailboxes),
+                                 std::cref(calendars),
                                  std::cref(boxes[tries.size()].second->account)));
     }
     const auto& user = boxes[i].first->name;
@@ -83,8 +84,8 @@ void check_accounts(Gateway& gateway, const std::vector<User>& users, Findings& 
     if (const auto problem = tries[i].get(); !problem.empty()) {
       findings.fail(
           "account", cat(name, ": ", problem),
-          cat("If its login has changed: postern account ", account.bearer ? "sign-in " : "set ",
-              account.name, " --user ", user, account.bearer ? "" : " --new-password"));
+          cat("If its login has changed: postern account ", account.sign_in ? "sign-in " : "set ",
+              account.name, " --user ", user, account.sign_in ? "" : " --new-password"));
     } else {
       findings.fine("account", cat(name, " can be reached."));
     }
@@ -93,7 +94,7 @@ void check_accounts(Gateway& gateway, const std::vector<User>& users, Findings& 
     findings.warn("account", "There is none.", "Add one: postern account add --help");
 }
 
-void check_users(Gateway& gateway, const std::vector<User>& users, Findings& findings) {
+void check_users(Core& core, const std::vector<User>& users, Findings& findings) {
   if (users.empty()) findings.warn("user", "There is none.", "Add one: postern user add NAME");
   for (const auto& user : users) {
     if (user.paused) {
@@ -101,8 +102,7 @@ void check_users(Gateway& gateway, const std::vector<User>& users, Findings& fin
           "user", cat(user.name, " is paused."),
           cat("Once they have looked over their tokens: postern resume --user ", user.name));
     }
-    if (const auto count = store::count_in(*gateway.db.read(), user.id, State::unknown);
-        count > 0) {
+    if (const auto count = store::count_in(*core.db.read(), user.id, State::unknown); count > 0) {
       findings.warn("user",
                     cat(user.name, " has ", counted(count, "action"), " whose outcome is unknown."),
                     "They settle each in the dashboard, or with `postern actions settle`.");
@@ -122,22 +122,28 @@ class Nobody : public web::Service {
 
 }  // namespace
 
-void Findings::add(std::string_view check, std::string_view state, std::string_view text,
-                   std::string_view remedy) {
-  items.emplace_back(
-      json::object{{"check", check}, {"state", state}, {"text", text}, {"remedy", remedy}});
+json::array Findings::to_json() const {
+  json::array all;
+  for (const auto& [check, state, text, remedy] : items)
+    all.emplace_back(
+        json::object{{"check", check}, {"state", state}, {"text", text}, {"remedy", remedy}});
+  return all;
 }
 
-void check_state(Gateway& gateway, Findings& findings) {
+Findings check_state(const Actor& actor, Core& core, Mailboxes& mailboxes,
+                     const Calendars& calendars) {
+  actor.require_home();
+  Findings findings;
   try {
-    check_database(gateway, findings);
-    check_clock(gateway, findings);
-    const auto users = store::users(*gateway.db.read());
-    check_users(gateway, users, findings);
-    check_accounts(gateway, users, findings);
+    check_database(core, findings);
+    check_clock(core, findings);
+    const auto users = store::users(*core.db.read());
+    check_users(core, users, findings);
+    check_accounts(mailboxes, calendars, users, findings);
   } catch (const sql::Failure& fault) {
     findings.fail("database", fault.what(), kRestore);
   }
+  return findings;
 }
 
 void check_folder(const Home& home, Findings& findings) {

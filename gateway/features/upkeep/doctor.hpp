@@ -3,34 +3,35 @@
 
 #include <string>
 
-#include "policy/values/json.hpp"
+#include "gateway/features/calendar/calendars.hpp"
 
 namespace postern {
 
-class Home;
-struct Gateway;
-
 namespace upkeep {
 
-class Findings {
- public:
-  void fine(std::string_view check, std::string_view text) { add(check, "ok", text, ""); }
-  void warn(std::string_view check, std::string_view text, std::string_view remedy) {
-    add(check, "warning", text, remedy);
-  }
-  void fail(std::string_view check, std::string_view text, std::string_view remedy = "") {
-    add(check, "failed", text, remedy);
-  }
+struct Findings {
+  struct Finding {
+    std::string_view check, state;
+    std::string text, remedy;
+  };
 
-  json::array items;
+  void fine(std::string_view check, std::string text) {
+    items.push_back({check, "ok", std::move(text)});
+  }
+  void warn(std::string_view check, std::string text, std::string_view remedy) {
+    items.push_back({check, "warning", std::move(text), std::string(remedy)});
+  }
+  void fail(std::string_view check, std::string text, std::string_view remedy = "") {
+    items.push_back({check, "failed", std::move(text), std::string(remedy)});
+  }
+  json::array to_json() const;
 
- private:
-  void add(std::string_view check, std::string_view state, std::string_view text,
-           std::string_view remedy);
+  std::vector<Finding> items;
 };
 
 // For whichever process holds the home: the database, the log, the clock and the accounts.
-void check_state(Gateway& gateway, Findings& findings);
+Findings check_state(const Actor& actor, Core& core, Mailboxes& mailboxes,
+                     const Calendars& calendars);
 // For any process: the folder, its disk, the parsers and the sandbox.
 void check_folder(const Home& home, Findings& findings);
 void check_parsers(Findings& findings);

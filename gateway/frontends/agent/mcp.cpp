@@ -2,9 +2,8 @@
 
 #include <mutex>
 
-#include "gateway/features/registry/tool.hpp"
 #include "gateway/frontends/agent/mcp_wire.hpp"
-#include "gateway/frontends/agent/service.hpp"
+#include "web/api.hpp"
 
 namespace postern {
 namespace {
@@ -80,9 +79,9 @@ bool check_era(const web::Request& request, const std::string& method, const jso
   return true;
 }
 
-json::object tool_list(const Caller& caller) {
+json::object mcp_tool_list(const McpPost& post) {
   json::array tools;
-  for (const auto* tool : tools_of(caller)) {
+  for (const auto* tool : post.runner.registry.tools_of(post.caller)) {
     json::object hints{{"readOnlyHint", tool->effect == Effect::reads},
                        {"openWorldHint", tool->effect == Effect::proposes}};
     if (tool->effect != Effect::reads) hints["destructiveHint"] = false;
@@ -104,11 +103,11 @@ json::object result_reply(const json::value& id, bool modern, json::object resul
   return reply;
 }
 
-json::object plain_result(const Caller& caller, bool modern, const std::string& method,
+json::object plain_result(const McpPost& post, bool modern, const std::string& method,
                           const json::object& params) {
   json::object result;
   if (method == "tools/list") {
-    result = tool_list(caller);
+    result = mcp_tool_list(post);
   } else if (modern && method == "server/discover") {
     result = {{"supportedVersions", supported_versions()},
               {"capabilities", capabilities()},
@@ -136,7 +135,7 @@ void call_tool(const McpPost& post, const json::value& id, bool modern, json::ob
   auto name = text_at(params, "name");
   auto& given = params["arguments"];
   if (given.is_null()) given.emplace_object();
-  const bool malformed = find_tool(name) == nullptr || !given.is_object();
+  const bool malformed = post.runner.registry.find_tool(name) == nullptr || !given.is_object();
   auto args = given.is_object() ? Result<json::object>(std::move(given.get_object()))
                                 : invalid("`arguments` must be an object.");
   post.runner.run({post.secret, std::move(name), std::move(args), post.request.body.size()},
@@ -178,8 +177,7 @@ void serve_message(const McpPost& post, json::value value, const Reply& reply) {
     const bool modern = check_era(post.request, *method, params.get_object());
     if (*method == "tools/call")
       return call_tool(post, id, modern, std::move(params.get_object()), reply);
-    reply(200, result_reply(id, modern,
-                            plain_result(post.caller, modern, *method, params.get_object())));
+    reply(200, result_reply(id, modern, plain_result(post, modern, *method, params.get_object())));
   } catch (const Refusal& refusal) {
     auto body = error_reply(id, refusal.code, refusal.message);
     if (!refusal.data.empty()) body["error"].get_object()["data"] = refusal.data;
@@ -191,8 +189,8 @@ void serve_message(const McpPost& post, json::value value, const Reply& reply) {
 void serve_batch(const McpPost& post, json::array messages, const web::Respond& respond) {
   if (messages.empty() || messages.size() > kLargestBatch ||
       post.request.header("MCP-Protocol-Version").value_or("2025-03-26") != "2025-03-26") {
-    return respond(
-        json_response(400, error_reply({}, kInvalidRequest, "Send one message in each request.")));
+    return respond(web::json_response(
+        400, error_reply({}, kInvalidRequest, "Send one message in each request.")));
   }
   struct Batch {
     std::size_t open = 0;
@@ -207,7 +205,7 @@ void serve_batch(const McpPost& post, json::array messages, const web::Respond& 
       if (!body.empty()) batch->replies.push_back(to_text(body));
       if (--batch->open > 0) return;
       if (batch->replies.empty()) return respond({202});
-      auto response = json_response(200, {});
+      auto response = web::json_response(200, {});
       response.body = cat('[', join(batch->replies, ","), ']');
       respond(std::move(response));
     });
@@ -219,11 +217,11 @@ void serve_batch(const McpPost& post, json::array messages, const web::Respond& 
 void serve_mcp(const McpPost& post, const web::Respond& respond) {
   auto parsed = parse_json(post.request.body, post.json_depth);
   if (!parsed)
-    return respond(json_response(400, error_reply({}, kParseError, parsed.error().what())));
+    return respond(web::json_response(400, error_reply({}, kParseError, parsed.error().what())));
   auto value = std::move(parsed).value();
   if (value.is_array()) return serve_batch(post, std::move(value.get_array()), respond);
   serve_message(post, std::move(value), [respond](int status, const json::object& body) {
-    respond(body.empty() ? web::Response{status} : json_response(status, body));
+    respond(body.empty() ? web::Response{status} : web::json_response(status, body));
   });
 }
 

@@ -4,8 +4,6 @@
 #include <array>
 #include <string_view>
 
-#include "policy/values/json.hpp"
-
 namespace postern::mcp {
 
 // From this revision on there is no handshake: each request names its revision.

@@ -1,6 +1,6 @@
 #include "gateway/frontends/agent/openapi.hpp"
 
-#include "gateway/features/registry/tool.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern {
 namespace {
@@ -45,14 +45,14 @@ json::object operation(std::string_view id, std::string_view description) {
 
 }  // namespace
 
-json::object openapi() {
+json::object openapi(const std::vector<Tool>& tools) {
   json::object paths;
   auto health = operation("health", "Learn whether the gateway is serving.");
   health["security"] = json::array();
   paths["/healthz"] = json::object{{"get", std::move(health)}};
   paths["/v1/tools"] =
       json::object{{"get", operation("tools", "List the tools that this token can use.")}};
-  for (const auto& tool : all_tools()) {
+  for (const auto& tool : tools) {
     auto post = operation(tool.name, tool.description);
     const json::object media{{"schema", input_schema(tool.args)}};
     post["requestBody"] = json::object{{"content", json::object{{"application/json", media}}}};

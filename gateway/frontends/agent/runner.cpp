@@ -1,9 +1,6 @@
 #include "gateway/frontends/agent/runner.hpp"
 
-#include "gateway/base/faults.hpp"
 #include "gateway/base/log.hpp"
-#include "gateway/features/registry/tool.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 
 namespace postern {
 namespace {
@@ -13,10 +10,10 @@ constexpr Seconds kLongestWait{50};
 
 Answer fault_answer(const std::exception& fault) {
   log_fault("tools", fault);
-  const auto message =
-      cat(is_full_disk(fault) ? kDiskIsFull
-                              : "The gateway met a fault of its own, and its log has the cause.",
-          " Try again later with the same arguments.");
+  const auto message = cat(sql::is_full_disk(fault)
+                               ? sql::kDiskIsFull
+                               : "The gateway met a fault of its own, and its log has the cause.",
+                           " Try again later with the same arguments.");
   return {500, {{"error", json::object{{"code", "internal"}, {"message", message}}}}};
 }
 
@@ -50,26 +47,26 @@ struct Runner::Running {
 };
 
 std::shared_ptr<const Caller> Runner::authenticate(std::string_view secret) {
-  auto caller = gateway_.tokens.identify(secret);
+  auto caller = tokens_.identify(secret);
   if (!caller) {
     throw Error(Code::unauthorized,
                 "The token is missing or unknown. Send `Authorization: Bearer TOKEN` with a token "
                 "from `postern token create`.");
   }
-  const auto refusal = caller->refusal(gateway_.now());
+  const auto refusal = caller->refusal(core_.now());
   if (!refusal || refusal->code() != Code::unauthorized) return caller;
-  if (gateway_.rate_limits.worth_recording(*caller)) {
+  if (rate_limits_.worth_recording(*caller)) {
     auto event = caller->event("token.refused");
     event.verdict = code_name(Code::unauthorized);
     event.rule = caller->revoked() ? "revoked" : "expires";
-    gateway_.db.write([&](Tx& tx) { gateway_.audit.append(tx, event); }, Survives::crash);
+    core_.db.write([&](Tx& tx) { core_.audit.append(tx, event); }, Survives::crash);
   }
   throw Error(*refusal);
 }
 
 void Runner::run(Invocation invocation, Done done) {
   const auto running = std::make_shared<Running>(Running{std::move(invocation), std::move(done)});
-  running->tool = find_tool(running->invocation.tool);
+  running->tool = registry.find_tool(running->invocation.tool);
   step(running);
 }
 
@@ -80,24 +77,24 @@ Answer Runner::attempt(Running& running, const std::shared_ptr<const Caller>& ca
     // The name that an agent made up does not go on record.
     record = caller->event(running.tool != nullptr ? running.tool->name : "unknown_tool");
     record.rule = "limits";
-    running.ticket = gateway_.rate_limits.admit(*caller);
+    running.ticket = rate_limits_.admit(*caller);
   }
-  if (const auto refusal = caller->refusal(gateway_.now())) {
+  if (const auto refusal = caller->refusal(core_.now())) {
     record.rule = "pause";
     throw Error(*refusal);
   }
   if (!again) record.rule.clear();
-  if (running.tool == nullptr) throw no_such_tool(*caller, running.invocation.tool);
+  if (running.tool == nullptr) throw registry.no_such_tool(*caller, running.invocation.tool);
 
-  Call call{gateway_, *caller, *running.tool, running.args, record};
+  Call call(registry, *caller, *running.tool, running.args, record);
   try {
-    if (const auto use = may_use(*caller, call.tool);
+    if (const auto use = registry.may_use(*caller, call.tool);
         !again || use.verdict == policy::Verdict::deny) {
       call.enforce(use);
     }
     if (!again) {
       running.args = std::move(running.invocation.args).value();
-      const auto limit = static_cast<std::size_t>(gateway_.settings.request_bytes);
+      const auto limit = static_cast<std::size_t>(core_.settings.request_bytes);
       if (running.invocation.bytes > limit && array_at(running.args, "attachments").empty()) {
         throw Error(Code::too_large, cat("A request without attachments can have ", limit,
                                          " bytes (limits.request_bytes). Send less."));
@@ -125,13 +122,13 @@ void Runner::step(const std::shared_ptr<Running>& running) {
   Answer answer;
   try {
     caller = authenticate(running->invocation.secret);
-    const auto seen = gateway_.signals.version(caller->user.id);
+    const auto seen = core_.signals.version(caller->user.id);
     running->shown.clear();
     answer = attempt(*running, caller);
     if (running->again && std::chrono::steady_clock::now() < *running->deadline &&
-        !gateway_.signals.closed()) {
-      gateway_.signals.park(caller->user.id, seen, *running->deadline,
-                            [this, running] { post_([this, running] { step(running); }); });
+        !core_.signals.closed()) {
+      core_.signals.park(caller->user.id, seen, *running->deadline,
+                         [this, running] { post_([this, running] { step(running); }); });
       return;
     }
   } catch (const Error& error) {
@@ -143,13 +140,13 @@ void Runner::step(const std::shared_ptr<Running>& running) {
   }
 
   try {
-    if (running->ticket || (caller && gateway_.rate_limits.worth_recording(*caller))) {
-      gateway_.db.write(
+    if (running->ticket || (caller && rate_limits_.worth_recording(*caller))) {
+      core_.db.write(
           [&](Tx& tx) {
-            gateway_.audit.append(tx, record);
+            core_.audit.append(tx, record);
             if (!caller) return;
-            gateway_.rate_limits.save(tx, *caller);
-            const auto now = gateway_.now();
+            rate_limits_.save(tx, *caller);
+            const auto now = core_.now();
             for (const auto& shown : running->shown)
               store::add_shown(tx.db, caller->family_id(), shown, now);
             if (const auto source = other_source(*caller, running->tool); !source.empty())
@@ -161,7 +158,7 @@ void Runner::step(const std::shared_ptr<Running>& running) {
     answer = fault_answer(fault);
     record.verdict = "fault";
   }
-  gateway_.counters.count_call(
+  core_.counters.count_call(
       running->tool != nullptr ? std::string(running->tool->name) : "unknown_tool", record.verdict,
       std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() -
                                                             began));

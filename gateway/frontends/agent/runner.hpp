@@ -6,12 +6,9 @@
 #include <memory>
 #include <string>
 
-#include "gateway/core/identity/caller.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/registry/registry.hpp"
 
 namespace postern {
-
-struct Gateway;
 
 struct Invocation {
   std::string secret;
@@ -33,19 +30,29 @@ class Runner {
   using Done = std::function<void(Answer)>;
 
   // `post` runs a job on another thread.
-  Runner(Gateway& gateway, Post post) : gateway_(gateway), post_(std::move(post)) {}
+  Runner(Core& core, Tokens& tokens, RateLimits& rate_limits, const Registry& declared, Post post)
+      : registry(declared),
+        core_(core),
+        tokens_(tokens),
+        rate_limits_(rate_limits),
+        post_(std::move(post)) {}
 
   // A caller whose token is live, though perhaps paused. Throws `unauthorized`.
   std::shared_ptr<const Caller> authenticate(std::string_view secret);
   // Calls `done` once, from this thread or a later one.
   void run(Invocation invocation, Done done);
+  bool knows(std::string_view secret) { return tokens_.identify(secret) != nullptr; }
+
+  const Registry& registry;
 
  private:
   struct Running;
   void step(const std::shared_ptr<Running>& running);
   Answer attempt(Running& running, const std::shared_ptr<const Caller>& caller);
 
-  Gateway& gateway_;
+  Core& core_;
+  Tokens& tokens_;
+  RateLimits& rate_limits_;
   Post post_;
 };
 

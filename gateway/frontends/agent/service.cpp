@@ -1,11 +1,9 @@
 #include "gateway/frontends/agent/service.hpp"
 
-#include "gateway/base/hosts.hpp"
-#include "gateway/features/models/relay.hpp"
-#include "gateway/features/registry/tool.hpp"
+#include "gateway/features/models/route.hpp"
 #include "gateway/frontends/agent/mcp.hpp"
 #include "gateway/frontends/agent/openapi.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
+#include "web/api.hpp"
 
 namespace postern {
 namespace {
@@ -21,9 +19,9 @@ Result<json::object> arguments_in(std::string_view body, std::size_t depth) {
   return std::move(std::move(parsed).value().get_object());
 }
 
-json::object tool_list(const Caller& caller) {
+json::object tool_list(const Registry& registry, const Caller& caller) {
   json::array tools;
-  for (const auto* tool : tools_of(caller)) {
+  for (const auto* tool : registry.tools_of(caller)) {
     tools.emplace_back(json::object{{"name", tool->name},
                                     {"description", tool->description},
                                     {"input_schema", input_schema(tool->args)}});
@@ -32,23 +30,6 @@ json::object tool_list(const Caller& caller) {
 }
 
 }  // namespace
-
-std::string bearer_token(const web::Request& request) {
-  constexpr std::string_view kScheme = "Bearer ";
-  const auto header = request.header("Authorization").value_or("");
-  return istarts_with(header, kScheme) ? std::string(trim(header.substr(kScheme.size()))) : "";
-}
-
-web::Response json_response(int status, const json::object& body) {
-  web::Response response{
-      status, {{"Content-Type", "application/json"}, {"Cache-Control", "no-store"}}, to_text(body)};
-  if (status == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer realm=\"postern\"");
-  return response;
-}
-
-web::Response json_response(const Answer& answer) {
-  return json_response(answer.status, answer.body);
-}
 
 web::Response AgentService::error(int status, std::string_view message) {
   const auto code = status == 413 || status == 431 ? Code::too_large
@@ -59,7 +40,7 @@ web::Response AgentService::error(int status, std::string_view message) {
                                           "limits.attachment_request_bytes with attachments."
                                         : "")});
   if (status == 500) body["error"].get_object()["code"] = "internal";
-  return json_response(status, body);
+  return web::json_response(status, body);
 }
 
 void AgentService::require_own_origin(const web::Request& request) const {
@@ -74,30 +55,40 @@ void AgentService::require_own_origin(const web::Request& request) const {
 }
 
 std::variant<std::size_t, web::Response> AgentService::admit(const web::Request& head) {
+  bool to_model = false;
   try {
     require_own_origin(head);
-    if (is_model_route(head.path)) return admit_to_model(gateway_, runner_, head);
-    const auto caller = runner_.authenticate(bearer_token(head));
+    to_model = is_model_route(head.path);
+    if (to_model) return models_.admit(*model_caller(head), head);
+    const auto caller = runner_.authenticate(web::bearer_token(head));
     const auto& path = head.path;
     const bool may_attach =
         policy::has(caller->authority, policy::Ability::draft) &&
         (path == "/mcp" || path == "/v1/tools/mail_send" || path == "/v1/tools/mail_draft");
-    const auto& settings = gateway_.settings;
+    const auto& settings = core_.settings;
     return static_cast<std::size_t>(may_attach ? settings.attachment_request_bytes
                                                : settings.request_bytes);
   } catch (const Error& refusal) {
-    return json_response(Answer::of(refusal));
+    return to_model ? model_error(head.path, refusal) : web::json_response(refusal);
   }
 }
 
 void AgentService::handle(web::Request request, web::Respond respond) {
+  bool to_model = false;
   try {
     require_own_origin(request);
-    if (is_model_route(request.path)) return relay_to_model(gateway_, runner_, request, respond);
+    to_model = is_model_route(request.path);
+    if (to_model) return models_.relay(*model_caller(request), request, respond);
     route(request, respond);
   } catch (const Error& refusal) {
-    respond(json_response(Answer::of(refusal)));
+    respond(to_model ? model_error(request.path, refusal) : web::json_response(refusal));
   }
+}
+
+// Anthropic's clients may send both headers, and one of them may be left over from elsewhere.
+std::shared_ptr<const Caller> AgentService::model_caller(const web::Request& request) {
+  const auto key = request.header("x-api-key").value_or("");
+  return runner_.authenticate(runner_.knows(key) ? std::string(key) : web::bearer_token(request));
 }
 
 void AgentService::route(const web::Request& request, const web::Respond& respond) {
@@ -114,20 +105,22 @@ void AgentService::route(const web::Request& request, const web::Respond& respon
     response.headers.emplace_back("Allow", allowed);
     return respond(std::move(response));
   }
-  if (path == "/healthz") return respond(json_response(200, {{"status", "ok"}}));
-  if (path == "/openapi.json") return respond(json_response(200, openapi()));
+  if (path == "/healthz") return respond(web::json_response(200, {{"status", "ok"}}));
+  if (path == "/openapi.json")
+    return respond(web::json_response(200, openapi(runner_.registry.tools())));
 
-  auto secret = bearer_token(request);
+  auto secret = web::bearer_token(request);
   const auto caller = runner_.authenticate(secret);
-  const auto depth = static_cast<std::size_t>(gateway_.settings.json_depth);
+  const auto depth = static_cast<std::size_t>(core_.settings.json_depth);
   if (path == "/mcp") return serve_mcp({runner_, *caller, secret, request, depth}, respond);
   if (!posted) {
-    if (const auto refusal = caller->refusal(gateway_.now())) throw Error(*refusal);
-    return respond(json_response(200, tool_list(*caller)));
+    if (const auto refusal = caller->refusal(core_.now())) throw Error(*refusal);
+    return respond(web::json_response(200, tool_list(runner_.registry, *caller)));
   }
-  runner_.run({std::move(secret), std::string(path.substr(kToolPath.size())),
-               arguments_in(request.body, depth), request.body.size()},
-              [respond](const Answer& answer) { respond(json_response(answer)); });
+  runner_.run(
+      {std::move(secret), std::string(path.substr(kToolPath.size())),
+       arguments_in(request.body, depth), request.body.size()},
+      [respond](const Answer& answer) { respond(web::json_response(answer.status, answer.body)); });
 }
 
 }  // namespace postern

@@ -2,20 +2,15 @@
 // its input. It has no route that approves, and no session.
 #pragma once
 
+#include "gateway/features/models/models.hpp"
 #include "gateway/frontends/agent/runner.hpp"
-#include "web/http.hpp"
 
 namespace postern {
 
-// Empty if the request has none.
-std::string bearer_token(const web::Request& request);
-web::Response json_response(int status, const json::object& body);
-web::Response json_response(const Answer& answer);
-
 class AgentService : public web::Service {
  public:
-  AgentService(Gateway& gateway, Runner::Post post, Strings hosts)
-      : gateway_(gateway), runner_(gateway, std::move(post)), hosts_(std::move(hosts)) {}
+  AgentService(const Core& core, Runner& runner, Models& models, Strings hosts)
+      : core_(core), runner_(runner), models_(models), hosts_(std::move(hosts)) {}
 
   std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
   void handle(web::Request request, web::Respond respond) override;
@@ -23,10 +18,12 @@ class AgentService : public web::Service {
 
  private:
   void require_own_origin(const web::Request& request) const;
+  std::shared_ptr<const Caller> model_caller(const web::Request& request);
   void route(const web::Request& request, const web::Respond& respond);
 
-  Gateway& gateway_;
-  Runner runner_;
+  const Core& core_;
+  Runner& runner_;
+  Models& models_;
   Strings hosts_;
 };
 

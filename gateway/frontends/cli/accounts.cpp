@@ -10,6 +10,8 @@
 namespace postern::cli {
 namespace {
 
+constexpr std::string_view kOwnKeys = "ca_file signature_file new_password yes";
+
 // The gateway may run in another folder, so files are read here.
 void gather_account(Context& context, bool needs_password) {
   auto& args = context.args;
@@ -36,7 +38,7 @@ void gather_account(Context& context, bool needs_password) {
 // Shows the servers before anything is sent to them, and makes them the command's arguments.
 void find_servers(Context& context) {
   auto& args = context.args;
-  const auto found = context.call("account.find");
+  const auto found = context.call("account.find", kOwnKeys);
   const auto source = cell(found, "source");
   const auto title = cell(found, "title");
   tell(cat(source.empty()
@@ -78,7 +80,7 @@ json::object sign_in(Context& context) {
     context.args["client_secret"] = read_secret("Client secret");
   auto home = context.connect();
   home.share();
-  return follow_sign_in(home, home.call("account.sign_in", context.args));
+  return follow_sign_in(home, home.call("account.sign_in", context.request(kOwnKeys)));
 }
 
 void account_add(Context& context) {
@@ -102,7 +104,7 @@ void account_add(Context& context) {
   if (!is_given) find_servers(context);
   gather_account(context, !by_oauth && (!args.contains("maildir") || args.contains("smtp") ||
                                         args.contains("caldav")));
-  const auto account = by_oauth ? sign_in(context) : context.call("account.add");
+  const auto account = by_oauth ? sign_in(context) : context.call("account.add", kOwnKeys);
   tell(cat("Added ", cell(account, "name"), ". Next: postern connect CLIENT --user ",
            cell(account, "user")));
 }
@@ -116,7 +118,7 @@ void account_set(Context& context) {
   context.require_more_than({"name", "user"});
   gather_account(context,
                  flag_at(context.args, "password_stdin") || flag_at(context.args, "new_password"));
-  tell(cat("Changed ", cell(context.call("account.set"), "name"), "."));
+  tell(cat("Changed ", cell(context.call("account.set", kOwnKeys), "name"), "."));
 }
 
 void account_list(Context& context) {
@@ -163,7 +165,7 @@ json::object follow_sync(ControlClient& home, json::object args) {
 void sync(Context& context) {
   auto home = context.connect();
   home.share();
-  const auto result = follow_sync(home, context.args);
+  const auto result = follow_sync(home, context.request());
   print_list(context.args, result, {"name", "user", "messages", "events"},
              "There is no account to sync. See: postern account add --help");
   Strings problems;

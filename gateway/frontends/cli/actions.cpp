@@ -1,14 +1,13 @@
 // The commands by which the owner sees and decides what agents propose.
 #include "gateway/frontends/cli/card.hpp"
-#include "gateway/frontends/cli/command.hpp"
-#include "gateway/frontends/cli/reach.hpp"
+#include "gateway/frontends/cli/gateway_client.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 
 namespace postern::cli {
 namespace {
 
-void show(Context& context) {
-  const auto action = Reach(context).call("actions.show", context.args);
+void show_action(Context& context) {
+  const auto action = GatewayClient(context).call("actions.show", context.request());
   if (flag_at(context.args, "json")) return print_json(action);
   print_action(action);
   if (text_at(action, "state") != "held") return;
@@ -16,8 +15,8 @@ void show(Context& context) {
            cell(action, "digest"), user_option(context)));
 }
 
-void list(Context& context) {
-  print_list(context.args, Reach(context).call("actions.list", context.args),
+void list_actions(Context& context) {
+  print_list(context.args, GatewayClient(context).call("actions.list", context.request()),
              {"action_id", "state", "created", "user", "token", "recipients", "subject"},
              "There is no such action.");
 }
@@ -35,13 +34,13 @@ void report(const Context& context, const json::object& action) {
 }
 
 void decide(const Context& context, std::string_view command) {
-  report(context, Reach(context).call(command, context.args));
+  report(context, GatewayClient(context).call(command, context.request("not_sent")));
 }
 
 void approve(Context& context) {
-  Reach gateway(context);
+  GatewayClient gateway(context);
   context.args["password"] = gateway.password();
-  report(context, gateway.call("actions.approve", context.args));
+  report(context, gateway.call("actions.approve", context.request()));
 }
 
 void settle(Context& context) {
@@ -63,11 +62,11 @@ std::vector<Command> action_commands() {
          "held, approved, sending, done, rejected, withdrawn, expired, failed or unknown"},
         kOnlyUser,
         kJson},
-       list},
+       list_actions},
       {"actions show",
        "Show all of an action, with its warnings and digest",
        {id, kServiceUser, kJson},
-       show},
+       show_action},
       {"actions approve",
        "Approve exactly what `show` showed; asks for its owner's password",
        {id,

@@ -1,8 +1,7 @@
 #include "gateway/frontends/cli/assistant_options.hpp"
 
-#include "gateway/base/files.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
-#include "gateway/programs/assistant/assistant.hpp"
+#include "policy/values/unicode.hpp"
 
 namespace postern::cli {
 namespace {
@@ -76,7 +75,7 @@ void complete_for_assistant(json::object& args, const Strings& vendors) {
   const auto chosen = file ? Chosen{*file} : options_in(given);
   if (chosen.instructions.empty()) throw Usage("`postern assistant` needs --instructions FILE.");
   const auto path = absolute_path(chosen.instructions);
-  assistant::read_instructions(path);
+  read_instructions(path);
   if (!args.contains("grant")) args.emplace("preset", "replies");
   grant_model(args, chosen.model, vendors);
 
@@ -86,6 +85,17 @@ void complete_for_assistant(json::object& args, const Strings& vendors) {
   auto readable = strings_at(args, "read");
   readable.push_back(path);
   args["read"] = to_array(readable);
+}
+
+constexpr std::size_t kLongestInstructions = 256 << 10;
+
+std::string read_instructions(const std::string& path) {
+  auto text = read_file(path, kLongestInstructions);
+  if (trim(text).empty() || !is_utf8(text)) {
+    throw invalid(cat(path, " is empty, or is not UTF-8 text. Write in it, in plain words, what ",
+                      "the assistant is to do."));
+  }
+  return text;
 }
 
 }  // namespace postern::cli

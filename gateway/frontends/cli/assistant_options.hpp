@@ -1,7 +1,7 @@
 // What `automation add` does for `postern assistant`, so that one command is enough.
 #pragma once
 
-#include "policy/values/json.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern::cli {
 
@@ -9,5 +9,8 @@ namespace postern::cli {
 // preset, the instructions among the readable paths, and the model among the granted ones.
 // `vendors` are the names of the user's models. Throws Usage or Error for what is missing.
 void complete_for_assistant(json::object& args, const Strings& vendors);
+
+// Throws Error for a file that is missing, empty or not text.
+std::string read_instructions(const std::string& path);
 
 }  // namespace postern::cli

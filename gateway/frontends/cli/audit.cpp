@@ -39,13 +39,13 @@ std::string format_of(const json::object& args) {
   return format;
 }
 
-void list(Context& context) {
+void list_entries(Context& context) {
   auto& args = context.args;
   const auto format = format_of(args);
   auto home = context.connect();
   json::array gathered;
   for (bool first = true;; first = false) {
-    const auto page = home.call("audit.list", args);
+    const auto page = home.call("audit.list", context.request("format jsonl csv"));
     if (first && format == "csv") print_raw(csv_line(columns()));
     if (array_at(page, "items").empty()) break;
     for (const auto& item : array_at(page, "items")) {
@@ -108,7 +108,7 @@ std::vector<Command> audit_commands() {
         kJson,
         {"--jsonl", "", "Print JSON Lines"},
         {"--csv", "", "Print CSV"}},
-       list},
+       list_entries},
   };
 }
 

@@ -1,4 +1,4 @@
-// The commands that answer mail unattended: automation, standing and assistant.
+// The commands that answer mail unattended: automation and standing.
 #include <thread>
 
 #include "gateway/frontends/cli/assistant_options.hpp"
@@ -6,7 +6,6 @@
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/frontends/cli/tokens.hpp"
-#include "gateway/programs/assistant/assistant.hpp"
 
 namespace postern::cli {
 namespace {
@@ -29,7 +28,9 @@ std::string what_it_opens(const json::object& automation) {
 
 Strings vendor_names(const Context& context) {
   Strings names;
-  const auto listed = context.call("model.list");
+  json::object whose;
+  if (const auto user = optional_text(context.args, "user")) whose["user"] = *user;
+  const auto listed = context.connect().call("model.list", whose);
   for (const auto& item : array_at(listed, "items")) {
     names.push_back(text_at(item.as_object(), "name"));
   }
@@ -51,7 +52,7 @@ policy::Grant grant_for_automation(const json::object& args, const Strings& vend
   return grant;
 }
 
-void add(Context& context) {
+void add_automation(Context& context) {
   auto& args = context.args;
   const auto vendors = vendor_names(context);
   complete_for_assistant(args, vendors);
@@ -59,7 +60,9 @@ void add(Context& context) {
   args["sandbox"] = read_sandbox_options(context, {.time = kUsualTime}).to_json();
   args["grant"] = policy::to_json(grant);
   auto home = context.connect();
-  const auto made = home.call("automation.add", args);
+  const auto made = home.call(
+      "automation.add",
+      context.request("instructions preset command model read env timeout memory disk processes"));
   const auto name = cell(made, "name");
   tell(cat("From now on, ", name, " starts a sandboxed run for each new mail in ",
            cell(made, "folders"), " that passes its filters:\nat most ", cell(made, "per_day"),
@@ -71,25 +74,25 @@ void add(Context& context) {
   tell(cat("To try it on a past mail: postern automation test ", name, same_user(context)));
 }
 
-void list(Context& context) {
+void list_automations(Context& context) {
   print_list(context.args, context.call("automation.list"),
              {"name", "user", "state", "folders", "from", "runs_today"},
              "There is no automation yet. See: postern automation add --help");
 }
 
-void remove(Context& context) {
+void remove_automation(Context& context) {
   const auto done = context.call("automation.remove");
   tell(cat("Removed ", cell(done, "name"), ", and withdrew ",
            counted(integer_at(done, "actions").value_or(0), "waiting action"), "."));
 }
 
-void pause(Context& context) {
+void pause_automation(Context& context) {
   const auto name = cell(context.call("automation.pause"), "name");
   tell(cat("Paused: new mail starts no run until: postern automation resume ", name,
            same_user(context)));
 }
 
-void resume(Context& context) {
+void resume_automation(Context& context) {
   tell(cat("New mail starts runs of ", cell(context.call("automation.resume"), "name"), " again."));
 }
 
@@ -120,9 +123,9 @@ void show_output(Context& context) {
   flag_at(context.args, "json") ? print_json(run) : print_run(run);
 }
 
-void test(Context& context) {
+void test_automation(Context& context) {
   auto home = context.connect();
-  auto run = home.call("automation.test", context.args);
+  auto run = home.call("automation.test", context.request());
   const json::object which{{"id", text_at(run, "run_id")}};
   while (text_at(run, "ended").empty()) {
     show_progress(cat(cell(run, "state"), ": ", cell(run, "subject")));
@@ -163,11 +166,6 @@ void remove_standing(Context& context) {
            ". Replies that were waiting out its delay are held again."));
 }
 
-void assist(Context& context) {
-  assistant::run(assistant::read_instructions(text_at(context.args, "instructions")),
-                 text_at(context.args, "model"));
-}
-
 Command add_command(const Option& name) {
   std::vector<Option> options{
       name,
@@ -185,7 +183,7 @@ Command add_command(const Option& name) {
   return {"automation add",
           "Start a sandboxed run for each new mail",
           std::move(options),
-          add,
+          add_automation,
           "A run reads its mail, whose id is in POSTERN_MESSAGE_ID, and the earlier ones that all\n"
           "on it have seen. It writes only to those people, and is ended after 10 minutes.\n"
           "Examples:\n"
@@ -202,7 +200,7 @@ std::vector<Command> automation_commands() {
   return {
       {"automation", "Answer new mail unattended, in the sandbox"},
       add_command(name),
-      {"automation list", "List the automations", {kOnlyUser, kJson}, list},
+      {"automation list", "List the automations", {kOnlyUser, kJson}, list_automations},
       {"automation test",
        "Try it on a past mail, and send nothing",
        {name,
@@ -210,7 +208,7 @@ std::vector<Command> automation_commands() {
         {"--mail", "ID", "The mail; default: the newest that passes its filters"},
         {"--search", "WORDS", "Or the newest of those that has these words"},
         kJson},
-       test,
+       test_automation,
        "It needs `postern serve`. What the run proposes is shown, and withdrawn."},
       {"automation runs",
        "List the runs and the skipped mail, the latest first",
@@ -223,12 +221,12 @@ std::vector<Command> automation_commands() {
        "Show one run, with what it printed",
        {{"id", "RUN", "From `automation runs`", Option::required}, kJson},
        show_output},
-      {"automation pause", "Skip new mail, until resumed", {name, kUser}, pause},
-      {"automation resume", "Start runs for new mail again", {name, kUser}, resume},
+      {"automation pause", "Skip new mail, until resumed", {name, kUser}, pause_automation},
+      {"automation resume", "Start runs for new mail again", {name, kUser}, resume_automation},
       {"automation remove",
        "Remove it, end its runs, and withdraw its waiting actions",
        {name, kUser},
-       remove},
+       remove_automation},
       {"standing", "Let some replies of an automation leave without your approval"},
       {"standing add",
        "Write a standing approval; asks for your password",
@@ -251,16 +249,6 @@ std::vector<Command> automation_commands() {
        "End a standing approval",
        {{"id", "ID", "From `standing list`", Option::required}, kOnlyUser},
        remove_standing},
-      {"assistant",
-       "A ready agent that follows your instructions; runs inside the sandbox",
-       {{"--instructions", "FILE", "What it is to do, in plain words", Option::required},
-        {"--model", "MODEL", "The vendor's name for the model; default $POSTERN_MODEL"}},
-       assist,
-       "`postern automation add NAME --instructions FILE --model NAME:MODEL` starts it for each\n"
-       "new mail. It never opens the home, and takes from the environment:\n"
-       "  POSTERN_URL, POSTERN_TOKEN   the gateway\n"
-       "  POSTERN_MESSAGE_ID           the mail to deal with, if any\n"
-       "  ANTHROPIC_BASE_URL and ANTHROPIC_API_KEY, or else OPENAI_BASE_URL and OPENAI_API_KEY"},
   };
 }
 

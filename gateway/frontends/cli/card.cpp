@@ -1,6 +1,7 @@
 #include "gateway/frontends/cli/card.hpp"
 
 #include "gateway/frontends/cli/terminal.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::cli {
 namespace {

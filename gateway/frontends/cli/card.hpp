@@ -1,8 +1,6 @@
 // An action's card, on the terminal.
 #pragma once
 
-#include "policy/values/json.hpp"
-
 namespace postern::cli {
 
 // Takes the result of the command actions.show.

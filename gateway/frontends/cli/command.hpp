@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "gateway/frontends/control/client.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::cli {
 
@@ -27,13 +26,30 @@ class Usage : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+struct Command;
+
 struct Context {
-  std::string home;  // As --home gave it.
+  OpenHome::Opener open;
+  std::vector<Command> commands;  // All of them, in the order of the help.
+  std::string home;               // As --home gave it.
   json::object args;
   int exit_code = 0;
 
-  ControlClient connect() const { return ControlClient(Home::locate(home)); }
-  json::object call(std::string_view command) const { return connect().call(command, args); }
+  ControlClient connect() const { return {Home::locate(home), open}; }
+  // The arguments for the gateway, which refuses any that it does not know. So this leaves out
+  // --json, the flags that say where a secret comes from, and `own`, with spaces between the keys.
+  json::object request(std::string_view own = "") const {
+    json::object sent;
+    for (const auto& given : args) {
+      const std::string_view key = given.key();
+      if (key != "json" && !key.ends_with("_stdin") && !contains(split(own, ' '), key))
+        sent[key] = given.value();
+    }
+    return sent;
+  }
+  json::object call(std::string_view command, std::string_view own = "") const {
+    return connect().call(command, request(own));
+  }
   // For a command that changes what those arguments name.
   void require_more_than(const Strings& keys) const {
     for (const auto& given : args) {
@@ -59,7 +75,6 @@ constexpr Option kJson{"--json", "", "Print JSON"};
 constexpr Option kPasswordStdin{"--password-stdin", "",
                                 "Read the password from the first line of standard input"};
 
-std::vector<Command> serving_commands();
 std::vector<Command> setup_commands();
 std::vector<Command> account_commands();
 std::vector<Command> token_commands();

@@ -1,10 +1,8 @@
 #include "gateway/frontends/cli/connect.hpp"
 
 #include "connectors/net/url.hpp"
-#include "gateway/base/hosts.hpp"
-#include "gateway/base/settings.hpp"
 #include "gateway/frontends/cli/command.hpp"
-#include "gateway/programs/postern/wiring/serving.hpp"
+#include "gateway/frontends/control/listeners.hpp"
 
 namespace postern::cli {
 namespace {

@@ -6,7 +6,7 @@
 namespace postern::cli {
 namespace {
 
-void add(Context& context) {
+void add_channel(Context& context) {
   auto& args = context.args;
   const bool ntfy = args.contains("ntfy");
   if (ntfy == args.contains("webhook")) throw Usage("Give either --ntfy or --webhook.");
@@ -17,7 +17,8 @@ void add(Context& context) {
   if (flag_at(args, "token_stdin")) args["token"] = read_secret("Access token");
   if (const auto path = optional_text(args, "ca_file")) args["ca_pem"] = read_certificates(*path);
 
-  if (const auto made = text_at(context.call("notice.add"), "made"); !made.empty()) {
+  if (const auto made = text_at(context.call("notice.add", "ntfy webhook ca_file"), "made");
+      !made.empty()) {
     tell(ntfy ? "Subscribe to this topic in the ntfy app. It is not shown again:"
               : "Check each notice's signature with this secret. It is not shown again:");
     print(made);
@@ -26,18 +27,18 @@ void add(Context& context) {
            args.contains("user") ? " --user " + cell(args, "user") : ""));
 }
 
-void list(Context& context) {
+void list_channels(Context& context) {
   print_list(context.args, context.call("notice.list"),
              {"name", "user", "kind", "server", "last_notice", "problem"},
              "Nobody is told yet. See: postern notice add --help");
 }
 
-void remove(Context& context) {
+void remove_channel(Context& context) {
   context.call("notice.remove");
   tell(cat("Removed ", cell(context.args, "name"), "."));
 }
 
-void test(Context& context) {
+void test_channel(Context& context) {
   context.call("notice.test");
   tell("The server took the test notice.");
 }
@@ -65,14 +66,14 @@ std::vector<Command> notice_commands() {
         {"--webhook", "URL", "Where to post signed JSON; prints the signing secret"},
         {"--token-stdin", "", "Read ntfy's access token from a line of standard input"},
         {"--ca-file", "FILE", "Trust these PEM certificates instead of the system's"}},
-       add,
+       add_channel,
        "A notice holds a count and a link to the dashboard, and nothing of any mail or agent.\n"
        "For a URL that is a secret, write - and give it as the first line of standard input.\n"
        "Example:\n"
        "  postern notice add phone --ntfy https://ntfy.sh"},
-      {"notice list", "List the channels, and any problem", {kOnlyUser, kJson}, list},
-      {"notice remove", "Remove a channel", {name, kUser}, remove},
-      {"notice test", "Send a test notice now", {name, kUser}, test},
+      {"notice list", "List the channels, and any problem", {kOnlyUser, kJson}, list_channels},
+      {"notice remove", "Remove a channel", {name, kUser}, remove_channel},
+      {"notice test", "Send a test notice now", {name, kUser}, test_channel},
       {"notice times",
        "Show or set quiet hours, batching and the rate of notices",
        {kUser,

@@ -109,7 +109,7 @@ std::string section_of(const Command& command) {
   return command.more.empty() ? out : out + paragraphs_of(command.more);
 }
 
-void print_manual(Context& /*context*/) {
+void print_manual(Context& context) {
   auto page = cat(".\\\" -*- coding: UTF-8 -*-\n.TH POSTERN 1 \"\" \"Postern " POSTERN_VERSION
                   "\" \"User Commands\"\n.nh\n.ad l\n"
                   ".SH NAME\npostern \\- a gateway between an AI agent and your mail\n"
@@ -118,7 +118,7 @@ void print_manual(Context& /*context*/) {
                   roff(trim(kDescription)), "\n.SH OPTIONS\n", entry_of(kHome),
                   entry_of({"--help", "", "Describe a command"}),
                   entry_of({"--version", "", "Print the version"}), ".SH COMMANDS\n");
-  for (const auto& command : all_commands()) page += section_of(command);
+  for (const auto& command : context.commands) page += section_of(command);
   print_raw(cat(page, kEnding));
 }
 
@@ -135,7 +135,7 @@ std::vector<Command> reference_commands() {
        "Print a shell's completions",
        {{"shell", "SHELL", "bash, zsh or fish", Option::required}},
        [](Context& context) {
-         print_raw(completions_for(text_at(context.args, "shell"), all_commands()));
+         print_raw(completions_for(text_at(context.args, "shell"), context.commands));
        },
        "To use them where they are not installed:\n  source <(postern completions bash)"},
   };

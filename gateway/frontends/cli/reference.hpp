@@ -14,8 +14,6 @@ constexpr std::string_view kDescription =
 constexpr Option kHome{"--home", "DIR",
                        "The home; else $POSTERN_HOME, else ~/.local/share/postern"};
 
-// In the order of the help.
-std::vector<Command> all_commands();
 std::vector<Command> reference_commands();
 
 // Throws Usage for a shell other than bash, zsh or fish.

@@ -10,6 +10,7 @@
 #include "gateway/base/files.hpp"
 #include "gateway/frontends/agent/mcp_wire.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::cli {
 namespace {
@@ -35,13 +36,10 @@ std::optional<std::string> read_line() {
 }
 
 std::string explain(const Error& error) {
-  constexpr std::string_view kOption = "--ca-file";  // Which this command does not have.
-  auto words = error.message();
-  if (const auto at = words.find(kOption); at != std::string::npos) {
-    return words.replace(at, kOption.size(), "POSTERN_CA_FILE");
-  }
-  return error.code() == Code::upstream ? words + " Is `postern serve` running at POSTERN_URL?"
-                                        : words;
+  if (error.field() == "ca_pem")
+    return error.plain() + " Name a PEM file with the certificate to trust in POSTERN_CA_FILE.";
+  return cat(error.what(),
+             error.code() == Code::upstream ? " Is `postern serve` running at POSTERN_URL?" : "");
 }
 
 // One thread waits for the next line while the others wait for answers, so a call that sleeps

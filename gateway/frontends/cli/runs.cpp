@@ -14,7 +14,7 @@
 #include "gateway/features/runs/sandbox/workdir.hpp"
 #include "gateway/frontends/cli/card.hpp"
 #include "gateway/frontends/cli/console.hpp"
-#include "gateway/frontends/cli/reach.hpp"
+#include "gateway/frontends/cli/gateway_client.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 
@@ -27,7 +27,7 @@ using sandbox::ChangeSet;
 // the home that only this process has open; a service watches the process itself.
 class RunToken {
  public:
-  RunToken(const Context& context, Reach& gateway, const policy::Grant& grant,
+  RunToken(const Context& context, GatewayClient& gateway, const policy::Grant& grant,
            const SandboxOptions& options, const sandbox::Layout& layout)
       : gateway_(gateway) {
     auto as_inside = options;
@@ -38,9 +38,9 @@ class RunToken {
         gateway.is_service() ? start_at_service(request) : start_at_home(context, request);
     id = integer_at(started, "token_id").value();
     // The gateway's word counts for what goes inside, but not for what of this user's is shown.
-    const auto furnished = Launch::from_json(object_at(started, "launch"));
-    launch = {options, furnished.files, gateway.folder()};
-    launch.options.variables = furnished.options.variables;
+    const auto configured = Launch::from_json(object_at(started, "launch"));
+    launch = {options, configured.files, gateway.folder()};
+    launch.options.variables = configured.options.variables;
   }
   RunToken(const RunToken&) = delete;
   RunToken& operator=(const RunToken&) = delete;
@@ -81,14 +81,14 @@ class RunToken {
     }
   }
 
-  Reach& gateway_;
+  GatewayClient& gateway_;
   Descriptor pipe_;
 };
 
-void write_files(const Context& context, Reach& gateway, const std::string& id) {
+void write_files(const Context& context, GatewayClient& gateway, const std::string& id) {
   // A home that nobody serves stays held from the lending to the report.
   std::optional<ControlClient> home;
-  if (!gateway.is_service()) home.emplace(gateway.folder());
+  if (!gateway.is_service()) home.emplace(gateway.folder(), context.open);
   const auto call = [&](std::string_view command, json::object args) {
     args["id"] = id;
     if (const auto user = optional_text(context.args, "user")) args["user"] = *user;
@@ -121,7 +121,7 @@ void write_files(const Context& context, Reach& gateway, const std::string& id) 
 }
 
 // Gives the action's id, or nothing if the run changed nothing.
-std::string hold(Reach& gateway, const RunToken& token, const sandbox::Workdir& workdir) {
+std::string hold(GatewayClient& gateway, const RunToken& token, const sandbox::Workdir& workdir) {
   auto set = workdir.changes();
   if (set.changes.empty()) return "";
   try {
@@ -137,12 +137,12 @@ std::string hold(Reach& gateway, const RunToken& token, const sandbox::Workdir& 
   }
 }
 
-std::string state_of(Reach& gateway, const std::string& id) {
+std::string state_of(GatewayClient& gateway, const std::string& id) {
   return text_at(gateway.call("files.state", {{"id", id}}), "state");
 }
 
 // The first letter of the line typed, or nothing once the action is decided elsewhere.
-std::string await_answer(Reach& gateway, const std::string& id) {
+std::string await_answer(GatewayClient& gateway, const std::string& id) {
   ::tcflush(STDIN_FILENO, TCIFLUSH);
   tell("\nWrite these changes? y approves, r rejects, Enter leaves them in the queue.");
   for (pollfd typed{STDIN_FILENO, POLLIN}; ::poll(&typed, 1, 500) == 0;) {
@@ -153,7 +153,7 @@ std::string await_answer(Reach& gateway, const std::string& id) {
   return lower(trim(line.data()).substr(0, 1));
 }
 
-void offer(Reach& gateway, const std::string& id) {
+void offer(GatewayClient& gateway, const std::string& id) {
   const auto action = gateway.call("actions.show", {{"id", id}});
   print("");
   print_action(action);
@@ -166,7 +166,7 @@ void offer(Reach& gateway, const std::string& id) {
   }
 }
 
-void settle_changes(const Context& context, Reach& gateway, const std::string& id) {
+void settle_changes(const Context& context, GatewayClient& gateway, const std::string& id) {
   auto state = std::string("held");
   if (is_interactive() && !gateway.by_token()) {
     try {
@@ -200,7 +200,7 @@ void point_out_unseen(const SandboxOptions& options, const sandbox::Layout& layo
 }
 
 // Gives the id of the action that holds its changes, if there are any.
-std::string run_to_its_end(Context& context, Reach& gateway) {
+std::string run_to_its_end(Context& context, GatewayClient& gateway) {
   const auto grant = read_run_grant(context.args);
   auto options = read_sandbox_options(context, {}, gateway.is_service() ? gateway.folder() : "");
   const bool with_terminal = is_interactive() && !flag_at(context.args, "no_terminal");
@@ -228,7 +228,7 @@ std::string run_to_its_end(Context& context, Reach& gateway) {
 }
 
 void run(Context& context) {
-  Reach gateway(context, Reach::or_token);
+  GatewayClient gateway(context, GatewayClient::or_token);
   if (!gateway.is_service() && flag_at(context.args, "password_stdin")) {
     throw Usage("A run in a home of your own needs no password. Leave --password-stdin out.");
   }
@@ -266,7 +266,7 @@ std::vector<Command> run_commands() {
        "Write the files of an approved action, with your own rights",
        {{"id", "ID", "The action's id", Option::required}, kServiceUser},
        [](Context& context) {
-         Reach gateway(context);
+         GatewayClient gateway(context);
          const auto id = text_at(context.args, "id");
          write_files(context, gateway, id);
          print(id + " done");

@@ -6,7 +6,7 @@
 namespace postern::cli {
 namespace {
 
-json::object add(Context& context, std::string_view command, const std::string& prompt) {
+json::object add_upstream(Context& context, std::string_view command, const std::string& prompt) {
   auto& args = context.args;
   const Home home(Home::locate(context.home));
   if (const auto path = optional_text(args, "ca_file")) args["ca_pem"] = read_certificates(*path);
@@ -16,7 +16,7 @@ json::object add(Context& context, std::string_view command, const std::string& 
   if (piped || (!flag_at(args, "no_secret") && is_typed())) {
     args["secret"] = read_secret(prompt);
   }
-  auto added = context.call(command);
+  auto added = context.call(command, "ca_file no_secret");
   tell(cat("Added ", cell(added, "name"), " at ", cell(added, "url"),
            flag_at(added, "has_secret") ? "." : ", without a secret (see --secret-stdin)."));
   return added;
@@ -24,13 +24,14 @@ json::object add(Context& context, std::string_view command, const std::string& 
 
 void service_add(Context& context) {
   const auto header = optional_text(context.args, "header").value_or("Authorization");
-  const auto service = add(context, "service.add", cat("The whole value of ", one_line(header)));
+  const auto service =
+      add_upstream(context, "service.add", cat("The whole value of ", one_line(header)));
   tell(cat("A token reaches it once its grant has a table such as:\n\n  [[http]]\n  service = \"",
            cell(service, "name"), "\"\n  methods = [\"GET\"]\n  paths = [\"/issues/*\"]"));
 }
 
 void model_add(Context& context) {
-  const auto model = add(context, "model.add", "The vendor's API key");
+  const auto model = add_upstream(context, "model.add", "The vendor's API key");
   tell(
       cat("This vendor will read whatever an agent that uses it reads, mail included, and may keep "
           "it\nunder its own terms. Keep private folders and senders out of the grant's "

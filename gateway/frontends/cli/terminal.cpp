@@ -8,6 +8,7 @@
 #include <cstdio>
 
 #include "gateway/base/files.hpp"
+#include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::cli {

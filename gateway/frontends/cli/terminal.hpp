@@ -5,9 +5,8 @@
 #include <exception>
 #include <string>
 #include <string_view>
-#include <vector>
 
-#include "policy/values/json.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern::cli {
 

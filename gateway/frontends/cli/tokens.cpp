@@ -4,16 +4,14 @@
 #include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
-#include "policy/grant.hpp"
 
 namespace postern::cli {
 namespace {
 
 // Puts the grant, checked and as JSON, in the place of its file's name.
 void gather_grant(json::object& args) {
-  const auto grant = read_run_grant(args);
-  args["names_expiry"] = names_expiry(args);
-  args["grant"] = policy::to_json(grant);
+  args["grant"] = policy::to_json(read_run_grant(args));
+  args.erase("preset");
 }
 
 std::string in_words(const json::object& token) {
@@ -33,7 +31,7 @@ void warn_if_no_account(const json::object& token) {
 void create(Context& context) {
   gather_grant(context.args);
   auto home = context.connect();
-  const auto token = home.call("token.create", context.args);
+  const auto token = home.call("token.create", context.request());
   print(text_at(token, "token"));
   tell(cat("\nThe token is shown this once. ", in_words(token), '\n'));
   try {
@@ -67,7 +65,9 @@ void connect_client(Context& context) {
   auto home = context.connect();
   const auto address = address_of(home, optional_text(args, "url"));
   const bool named = args.contains("name");
-  const auto token = named ? home.call("token.create", args) : create_numbered(home, args, client);
+  const auto request = context.request("client url");
+  const auto token =
+      named ? home.call("token.create", request) : create_numbered(home, request, client);
 
   const auto lines = lines_for(client, address, text_at(token, "token"));
   tell(cat(lines.where, ":\n"));
@@ -90,6 +90,7 @@ void connect_client(Context& context) {
 }
 
 void update(Context& context) {
+  context.args["names_expiry"] = names_expiry(context.args);
   gather_grant(context.args);
   tell(in_words(context.call("token.update")));
 }
@@ -100,35 +101,35 @@ void revoke(Context& context) {
            counted(integer_at(done, "actions").value_or(0), "waiting action"), "."));
 }
 
-void list(Context& context) {
+void list_tokens(Context& context) {
   print_list(context.args, context.call("token.list"), {"name", "user", "state", "expires"},
              "There is no token yet. See: postern token create --help");
 }
 
-void show(Context& context) {
+void show_token(Context& context) {
   const auto token = context.call("token.show");
   flag_at(context.args, "json") ? print_json(token) : print(in_words(token));
 }
 
-void explain(Context& context) {
+void explain_token(Context& context) {
   auto& args = context.args;
   auto request = parse_json(optional_text(args, "arguments").value_or("{}")).value();
   if (!request.is_object()) throw Usage("The tool's arguments must be one JSON object.");
   if (args.contains("to")) request.get_object()["to"] = args["to"];
   args["arguments"] = std::move(request);
-  const auto decision = context.call("policy.explain");
+  const auto decision = context.call("policy.explain", "to");
   if (flag_at(args, "json")) return print_json(decision);
   print(cat(cell(decision, "verdict"), ", by ", cell(decision, "rule"), '\n',
             cell(decision, "message")));
 }
 
-void pause(Context& context) {
+void pause_token(Context& context) {
   const auto name = cell(context.call("pause"), "name");
   tell(cat("Paused: no token of ", name,
            " works, and nothing of theirs is sent, until: ", "postern resume --user ", name));
 }
 
-void resume(Context& context) {
+void resume_token(Context& context) {
   const auto user = context.call("resume");
   tell(cat("The tokens of ", cell(user, "name"), " work again, and what was approved is sent."));
   if (!flag_at(user, "restored")) return;
@@ -189,8 +190,8 @@ std::vector<Command> token_commands() {
        "  [mail.send]\n"
        "  mode = \"approve\"\n"
        "  recipients = [\"thread\", \"*@example.org\"]"},
-      {"token list", "List the tokens", {kOnlyUser, kJson}, list},
-      {"token show", "Say in plain words what a token may do", {name, kUser, kJson}, show},
+      {"token list", "List the tokens", {kOnlyUser, kJson}, list_tokens},
+      {"token show", "Say in plain words what a token may do", {name, kUser, kJson}, show_token},
       {"token update",
        "Replace a token's grant, and keep its secret",
        {name, kUser, preset, grant},
@@ -209,12 +210,12 @@ std::vector<Command> token_commands() {
         kUser,
         {"--to", "ADDRESS", "Short for the argument `to`; repeat for more", Option::repeated},
         kJson},
-       explain,
+       explain_token,
        "Examples:\n"
        "  postern policy explain --token bot mail_send --to ana@example.net\n"
        "  postern policy explain --token bot mail_read '{\"id\": \"…\"}'"},
-      {"pause", "Stop every token and every send of a user", {kUser}, pause},
-      {"resume", "Let them go on", {kUser}, resume},
+      {"pause", "Stop every token and every send of a user", {kUser}, pause_token},
+      {"resume", "Let them go on", {kUser}, resume_token},
   };
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include "policy/values/json.hpp"
-
 namespace postern::cli {
 
 // Whether the file that --grant names sets `expires`. Without that an automation never expires.

@@ -3,11 +3,9 @@
 
 #include "gateway/features/upkeep/backup.hpp"
 #include "gateway/features/upkeep/doctor.hpp"
-#include "gateway/features/upkeep/rotation.hpp"
 #include "gateway/frontends/cli/command.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
-#include "gateway/programs/postern/wiring/serving.hpp"
+#include "gateway/frontends/control/listeners.hpp"
 
 namespace postern::cli {
 namespace {
@@ -67,7 +65,7 @@ void restore(Context& context) {
 std::optional<std::string> begin_rotation(const Context& context) {
   auto home = context.connect();
   if (auto* gateway = home.held()) {
-    upkeep::rotate_key(*gateway);
+    gateway->rotate_key();
     return std::nullopt;
   }
   home.call("key.rotate");
@@ -76,21 +74,24 @@ std::optional<std::string> begin_rotation(const Context& context) {
 
 void rotate(Context& context) {
   const Home home(Home::locate(context.home));
-  const auto before = home.key();
+  const auto key = [&] { return read_key(home, home.key_file()); };
+  const auto before = key();
   if (const auto instance = begin_rotation(context)) {
     while (context.connect().instance() == *instance) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));
     }
   }
-  if (home.key() == before) throw invalid("The key is as it was. The log of `serve` says why.");
-  print(Keys(home.key()).id);
+  if (key() == before) throw invalid("The key is as it was. The log of `serve` says why.");
+  print(Keys(key()).id);
   tell(
       "That is the new key's id, and every dashboard session has ended. Earlier backups still "
       "hold\n"
       "the old key and the passwords of their day, so make a new one.");
 }
 
-void examine(const Context& context, upkeep::Findings& findings) {
+json::array examine(const Context& context) {
+  json::array all;
+  upkeep::Findings findings;
   std::string_view check = "home";
   try {
     const Home home(Home::locate(context.home));
@@ -101,7 +102,8 @@ void examine(const Context& context, upkeep::Findings& findings) {
     check = "database";
     auto holder = context.connect();
     const auto state = holder.call("doctor");
-    for (const auto& item : array_at(state, "items")) findings.items.push_back(item);
+    all = std::exchange(findings, {}).to_json();
+    for (const auto& item : array_at(state, "items")) all.push_back(item);
     const bool served = !holder.agent_url().empty();
     if (served) {
       findings.fine("serving", cat("Agents reach it at ", holder.agent_url(), '.'));
@@ -115,15 +117,16 @@ void examine(const Context& context, upkeep::Findings& findings) {
   } catch (const Error& error) {
     findings.fail(check, error.what());
   }
+  for (const auto& item : findings.to_json()) all.push_back(item);
+  return all;
 }
 
 void doctor(Context& context) {
-  upkeep::Findings findings;
-  examine(context, findings);
+  const auto findings = examine(context);
   const auto padded = [](std::string text) { return text.append(12 - text.size(), ' '); };
   const bool as_json = flag_at(context.args, "json");
-  if (as_json) print_json(findings.items);
-  for (const auto& item : findings.items) {
+  if (as_json) print_json(findings);
+  for (const auto& item : findings) {
     const auto& finding = item.as_object();
     if (text_at(finding, "state") == "failed") context.exit_code = 1;
     if (as_json) continue;

@@ -3,9 +3,7 @@
 #include <thread>
 
 #include "gateway/base/log.hpp"
-#include "gateway/features/registry/command.hpp"
 #include "gateway/frontends/control/socket.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 
 namespace postern {
 namespace {
@@ -30,21 +28,21 @@ json::object send_command(http::Client& socket, std::string_view command, const 
 }
 
 struct ControlClient::Held {
-  Held(Descriptor taken, const Home& home)
-      : lock(std::move(taken)), gateway(home, load_settings(home.settings_file()), system_time) {}
+  Held(Descriptor taken, std::unique_ptr<OpenHome> home)
+      : lock(std::move(taken)), opened(std::move(home)) {}
   ~Held() {
     if (server) server->stop();
   }
 
   Descriptor lock;
-  Gateway gateway;
+  std::unique_ptr<OpenHome> opened;
   std::optional<web::Server> server;
   std::optional<ControlSocket> socket;
 };
 
-ControlClient::ControlClient(const std::string& path) : home_(path) {
+ControlClient::ControlClient(const std::string& path, OpenHome::Opener open) : home_(path) {
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (!reach()) {
+  while (!connect(open)) {
     if (std::chrono::steady_clock::now() > deadline) {
       throw Error(Code::conflict, cat("Another process holds ", path, " and does not answer. ",
                                       "Stop it, and try again."));
@@ -55,9 +53,9 @@ ControlClient::ControlClient(const std::string& path) : home_(path) {
 
 ControlClient::~ControlClient() = default;
 
-bool ControlClient::reach() {
+bool ControlClient::connect(OpenHome::Opener open) {
   if (auto lock = home_.try_lock()) {
-    held_ = std::make_unique<Held>(std::move(*lock), home_);
+    held_ = std::make_unique<Held>(std::move(*lock), open(home_));
     return true;
   }
   remote_ = http::Client::to_unix_socket(home_.control_socket());
@@ -72,16 +70,16 @@ bool ControlClient::reach() {
 }
 
 json::object ControlClient::call(std::string_view command, const json::object& args) {
-  if (held_) return control::run(held_->gateway, command, args);
+  if (held_) return held_->opened->commands().run(Actor::home_owner(), command, args);
   return send_command(*remote_, command, args);
 }
 
-Gateway* ControlClient::held() { return held_ ? &held_->gateway : nullptr; }
+OpenHome* ControlClient::held() { return held_ ? held_->opened.get() : nullptr; }
 
 void ControlClient::share() {
   if (!held_) return;
   auto& server = held_->server.emplace(log_server);
-  held_->socket.emplace(held_->gateway, server, json::object());
+  held_->socket.emplace(home_, held_->opened->commands(), server, json::object());
   server.start();
 }
 

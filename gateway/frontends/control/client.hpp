@@ -2,15 +2,22 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "connectors/http/client.hpp"
-#include "gateway/base/home.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/registry/registry.hpp"
 
 namespace postern {
 
-struct Gateway;
+// A home that this process holds the lock of, and has opened.
+class OpenHome {
+ public:
+  using Opener = std::unique_ptr<OpenHome> (*)(const Home&);
+
+  virtual ~OpenHome() = default;
+  virtual const Registry& commands() const = 0;
+  // Nothing else may be using the home, and it must be closed afterwards.
+  virtual void rotate_key() = 0;
+};
 
 // One command over a socket. Throws its Error.
 json::object send_command(http::Client& socket, std::string_view command, const json::object& args,
@@ -19,7 +26,7 @@ json::object send_command(http::Client& socket, std::string_view command, const 
 class ControlClient {
  public:
   // Waits while another command has the home to itself.
-  explicit ControlClient(const std::string& path);
+  ControlClient(const std::string& path, OpenHome::Opener open);
   ~ControlClient();
 
   // Throws the command's Error.
@@ -30,14 +37,14 @@ class ControlClient {
   std::string agent_url() const { return text_at(about_, "agent_url"); }
   const Home& home() const { return home_; }
 
-  // The gateway, if this process holds the home.
-  Gateway* held();
+  // Null unless this process holds the home.
+  OpenHome* held();
   // Lets other commands in, while a long one holds the home.
   void share();
 
  private:
   struct Held;
-  bool reach();
+  bool connect(OpenHome::Opener open);
 
   Home home_;
   std::unique_ptr<Held> held_;

@@ -4,11 +4,10 @@
 #include <memory>
 #include <string_view>
 
+#include "gateway/features/registry/registry.hpp"
 #include "web/server/server.hpp"
 
 namespace postern {
-
-struct Gateway;
 
 // Serves the few commands of `run` and `actions`, each for the one user whose password or token
 // came with it. Beside it lies a socket for the sandboxes, with what the agents' listener serves.
@@ -20,7 +19,8 @@ class SharedSocket : public web::Service {
   static constexpr std::string_view kLogin = "login";
 
   // Does nothing if the setting is empty. Throws Error.
-  SharedSocket(Gateway& gateway, web::Server& server, web::Service& agents);
+  SharedSocket(Core& core, Tokens& tokens, Logins& logins, RateLimits& rate_limits,
+               const Registry& commands, web::Server& server, web::Service& agents);
   SharedSocket(const SharedSocket&) = delete;
   SharedSocket& operator=(const SharedSocket&) = delete;
   ~SharedSocket() override;
@@ -32,7 +32,13 @@ class SharedSocket : public web::Service {
  private:
   struct Claim;
 
-  Gateway& gateway_;
+  Actor identify(const web::Request& request) const;
+
+  Core& core_;
+  Tokens& tokens_;
+  Logins& logins_;
+  RateLimits& rate_limits_;
+  const Registry& commands_;
   std::unique_ptr<Claim> claim_;
 };
 

@@ -5,13 +5,10 @@
 #include <string>
 #include <utility>
 
-#include "gateway/base/home.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/features/registry/registry.hpp"
 #include "web/server/server.hpp"
 
 namespace postern {
-
-struct Gateway;
 
 class ControlSocket : public web::Service {
  public:
@@ -25,7 +22,8 @@ class ControlSocket : public web::Service {
   static std::pair<std::string, json::object> command_in(const web::Request& request);
 
   // `about` holds the `agent_url`, `dashboard_url` and `instance` of a process that serves.
-  ControlSocket(Gateway& gateway, web::Server& server, json::object about);
+  ControlSocket(const Home& home, const Registry& commands, web::Server& server,
+                json::object about);
   ControlSocket(const ControlSocket&) = delete;
   ControlSocket& operator=(const ControlSocket&) = delete;
   ~ControlSocket() override;
@@ -35,20 +33,9 @@ class ControlSocket : public web::Service {
   web::Response error(int status, std::string_view message) override;
 
  private:
-  Gateway& gateway_;
+  const std::string path_;
+  const Registry& commands_;
   json::object about_;
-};
-
-// The other socket in the home. It serves what the agent's listener serves, and no command.
-class RunSocket {
- public:
-  RunSocket(const Home& home, web::Server& server, web::Service& agents);
-  RunSocket(const RunSocket&) = delete;
-  RunSocket& operator=(const RunSocket&) = delete;
-  ~RunSocket();
-
- private:
-  std::string path_;
 };
 
 }  // namespace postern

@@ -1,6 +1,4 @@
 // The page on which the owner edits a held mail.
-#include "gateway/features/actions/cards.hpp"
-#include "gateway/features/mail/edit.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
@@ -75,9 +73,9 @@ MailEdit read_form(const Visit& visit, web::EditForm& form) {
 }  // namespace
 
 web::Response edit(const Visit& visit) {
-  const auto action = visit.gateway.outbox.find(visit.user, visit.segment(1));
-  const auto card = card_of(visit.gateway, action);
-  const auto* mail = std::get_if<web::MailCard>(&card.content);
+  const auto action = visit.outbox.find(visit.actor, visit.segment(1));
+  const auto card = visit.actions.card_of(action);
+  const auto* mail = card.content.get_if<web::MailCard>();
   if (mail == nullptr || action.state != State::held) {
     throw Error(Code::conflict, "Only a mail that waits for your decision can be edited.");
   }
@@ -91,7 +89,7 @@ web::Response edit(const Visit& visit) {
     if (visit.form.contains("drop-" + file.id)) form.dropped.push_back(file.id);
   }
   try {
-    edit_mail(visit.gateway, visit.user, action.id, form.digest, read_form(visit, form));
+    visit.mail.editor.edit(visit.actor, action.id, form.digest, read_form(visit, form));
     return web::redirect(cat(visit.base, "/actions/", action.id));
   } catch (const Error& error) {
     form.error =

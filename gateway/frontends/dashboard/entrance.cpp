@@ -1,9 +1,7 @@
 #include "gateway/frontends/dashboard/entrance.hpp"
 
-#include "gateway/base/zones.hpp"
-#include "gateway/core/identity/passkeys.hpp"
+#include "gateway/core/identity/passkey_store.hpp"
 #include "gateway/frontends/dashboard/proof.hpp"
-#include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 #include "web/pages/login.hpp"
 #include "web/pages/pages.hpp"
@@ -50,17 +48,17 @@ bool is_secure(const Site& site, const web::Request& request) {
 }
 
 // The path keeps the cookie from any other port's pages that do not know the key.
-web::Response with_cookie(web::Response response, Gateway& gateway, const web::Request& request,
+web::Response with_cookie(web::Response response, const Handles& with, const web::Request& request,
                           const SessionSecrets& secrets, Seconds life) {
   response.headers.emplace_back(
       "Set-Cookie", cat(kSessionCookie, '=', secrets.cookie, "; Path=", kSessionPath, secrets.key,
                         "; Max-Age=", life.count(), "; HttpOnly; SameSite=Strict",
-                        is_secure(gateway.logins.passkeys().site(), request) ? "; Secure" : ""));
+                        is_secure(with.core.site, request) ? "; Secure" : ""));
   return response;
 }
 
-web::Response page(Gateway& gateway, web::LoginView view, int status = 200) {
-  const auto db = gateway.db.read();
+web::Response page(const Handles& with, web::LoginView view, int status = 200) {
+  const auto db = with.core.db.read();
   if (!store::has_users(*db)) {
     view.step = Way::first;
   } else if (view.step == Way::first) {
@@ -70,13 +68,13 @@ web::Response page(Gateway& gateway, web::LoginView view, int status = 200) {
   return web::login_page(view, status);
 }
 
-web::Response enter(Gateway& gateway, const web::Request& request, Way step) {
-  auto& logins = gateway.logins;
+web::Response enter(const Handles& with, const web::Request& request, Way step) {
+  auto& logins = with.logins;
   auto form = web::parse_form(request.body);
   const auto begin = [&](const User& user, std::string_view method, std::string_view onward) {
     const auto secrets = logins.open_session(user, method, browser_of(request));
-    return with_cookie(web::redirect(cat(kSessionPath, secrets.key, onward)), gateway, request,
-                       secrets, gateway.settings.session);
+    return with_cookie(web::redirect(cat(kSessionPath, secrets.key, onward)), with, request,
+                       secrets, with.core.settings.session);
   };
   try {
     if (step == Way::first) {
@@ -96,7 +94,7 @@ web::Response enter(Gateway& gateway, const web::Request& request, Way step) {
                  "/");
   } catch (const Error& refusal) {
     const bool secret_was_wrong = refusal.code() == Code::unauthorized;
-    return page(gateway,
+    return page(with,
                 {.user = form["user"],
                  .error = refusal.what(),
                  .step = step,
@@ -107,27 +105,27 @@ web::Response enter(Gateway& gateway, const web::Request& request, Way step) {
 
 }  // namespace
 
-std::optional<web::Response> entrance_route(Gateway& gateway, const web::Request& request) {
+std::optional<web::Response> entrance_route(const Handles& with, const web::Request& request) {
   const auto& path = request.path;
   if (request.method == "POST") {
-    if (path == "/login") return enter(gateway, request, Way::login);
-    if (path == "/login/first") return enter(gateway, request, Way::first);
-    if (path == "/login/recover") return enter(gateway, request, Way::recover);
-    if (path == "/login/challenge") return offer_challenge(gateway, request, nullptr);
+    if (path == "/login") return enter(with, request, Way::login);
+    if (path == "/login/first") return enter(with, request, Way::first);
+    if (path == "/login/recover") return enter(with, request, Way::recover);
+    if (path == "/login/challenge") return offer_challenge(with, request, nullptr);
     return std::nullopt;
   }
-  if (path == "/login/recover") return page(gateway, {.step = Way::recover});
+  if (path == "/login/recover") return page(with, {.step = Way::recover});
   if (path != "/" && path != "/login" && path != "/login/first") return std::nullopt;
-  return page(gateway, {.ended = web::parse_form(request.query).contains("ended")});
+  return page(with, {.ended = web::parse_form(request.query).contains("ended")});
 }
 
-web::Response session_ended(Gateway& gateway) {
-  return page(gateway, {.error = "Your session has ended. Log in again.", .ended = true}, 401);
+web::Response session_ended(const Handles& with) {
+  return page(with, {.error = "Your session has ended. Log in again.", .ended = true}, 401);
 }
 
 web::Response log_out(const Visit& visit) {
-  visit.gateway.logins.close_session(visit.user, visit.session);
-  return with_cookie(web::redirect("/login?ended=1"), visit.gateway, visit.request,
+  visit.logins.close_session(visit.user, visit.session);
+  return with_cookie(web::redirect("/login?ended=1"), visit, visit.request,
                      {.key = visit.session.key}, Seconds(0));
 }
 

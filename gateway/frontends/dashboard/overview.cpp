@@ -1,9 +1,5 @@
 #include "gateway/frontends/dashboard/overview.hpp"
 
-#include "gateway/base/zones.hpp"
-#include "gateway/core/identity/passkeys.hpp"
-#include "gateway/features/notices/notices.hpp"
-#include "gateway/features/upkeep/store.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {
@@ -11,7 +7,7 @@ namespace {
 
 bool is_approval(std::string_view did) { return did == "approve" || did == "send"; }
 
-constexpr DeedNotice kNotices[] = {
+constexpr DoneNotice kOverviewChanges[] = {
     {"approve", "Approved."},
     {"send", "Approved."},
     {"reject", "Rejected. Nothing was sent or done."},
@@ -22,7 +18,7 @@ constexpr DeedNotice kNotices[] = {
     {"discard", "The draft was discarded."}};
 
 std::vector<Action> queue_of(const Visit& visit) {
-  const auto db = visit.gateway.db.read();
+  const auto db = visit.core.db.read();
   auto queue = store::actions_in(*db, visit.user.id, State::unknown);
   for (auto& action : store::actions_in(*db, visit.user.id, State::held))
     queue.push_back(std::move(action));
@@ -43,12 +39,11 @@ std::string stamp_of(const std::vector<Action>& queue, const std::vector<Draft>&
 }  // namespace
 
 Overview::Overview(const Visit& visit) {
-  auto& gateway = visit.gateway;
   const auto& user = visit.user;
-  gateway.outbox.expire_overdue();
+  visit.outbox.expire_overdue();
   queue = queue_of(visit);
-  drafts = gateway.drafts.open(user);
-  const auto now = gateway.now();
+  drafts = visit.mail.drafts.open(visit.actor);
+  const auto now = visit.core.now();
   frame = {visit.base,
            visit.csrf,
            user.name,
@@ -57,12 +52,12 @@ Overview::Overview(const Visit& visit) {
            queue.size(),
            drafts.size(),
            stamp_of(queue, drafts),
-           notice_for(kNotices, visit.field("did"))};
+           notice_for(kOverviewChanges, visit.field("did"))};
   frame.stayed_on_card = is_approval(visit.field("did"));
   frame.admin = user.admin;
   frame.paused = user.paused;
-  frame.approves_by_passkey = approves_by_passkey(gateway, user);
-  if (const auto made = store::restored_from(*gateway.db.read(), user.id)) {
+  frame.approves_by_passkey = approves_by_passkey(visit.core, user);
+  if (const auto made = store::restored_from(*visit.core.db.read(), user.id)) {
     frame.alerts.push_back(
         cat("Postern was restored from a backup of ", rfc3339(*made).substr(0, 10),
             ", so you are paused. What you revoked since then is back: look over your tokens and "
@@ -72,8 +67,8 @@ Overview::Overview(const Visit& visit) {
         cat("Paused: no agent can call and nothing is sent. Resume under Agents, or run: ",
             "postern resume --user ", user.name));
   }
-  for (auto& alert : gateway.notices->alerts(user)) frame.alerts.push_back(std::move(alert));
-  for (const auto& box : gateway.mailboxes.of(user.id)) {
+  for (auto& alert : visit.notices.alerts(visit.actor)) frame.alerts.push_back(std::move(alert));
+  for (const auto& box : visit.mail.mailboxes.of(user.id)) {
     const auto status = box->mirror->status();
     if (status.error.empty()) continue;
     frame.alerts.push_back(cat("The account ", box->account.name,

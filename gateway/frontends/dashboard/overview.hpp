@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "gateway/frontends/dashboard/visit.hpp"
-#include "web/views/views.hpp"
 
 namespace postern {
 

@@ -1,28 +1,18 @@
 #include "gateway/frontends/dashboard/proof.hpp"
 
-#include "gateway/core/identity/passkeys.hpp"
-#include "policy/values/json.hpp"
+#include "gateway/core/identity/passkey_store.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {
 
-void require_proof(const Visit& visit, std::string_view purpose) {
-  if (approves_by_passkey(visit.gateway, visit.user)) require_passkey(visit, purpose);
+Proof require_proof(const Visit& visit, std::string_view purpose) {
+  return visit.approvals.by_session(visit.session, purpose, visit.field("passkey"));
 }
 
-void require_passkey(const Visit& visit, std::string_view purpose) {
-  const auto answer = visit.field("passkey");
-  if (answer.empty()) {
-    throw Error(Code::denied,
-                "This needs your passkey, so nothing was done. Open the page again, in a browser "
-                "that runs its script.");
-  }
-  visit.gateway.logins.passkeys().confirm(visit.user, {visit.csrf, purpose}, answer);
-}
-
-web::Response offer_challenge(Gateway& gateway, const web::Request& request, const Visit* visit) {
-  const auto& passkeys = gateway.logins.passkeys();
-  const auto& site = passkeys.site();
+web::Response offer_challenge(const Handles& with, const web::Request& request,
+                              const Visit* visit) {
+  const auto& passkeys = with.logins.passkeys();
+  const auto& site = with.core.site;
   const auto origin = request.header("Origin").value_or(site.url);
   if (!contains(site.origins, origin)) {
     auto refusal =
@@ -36,7 +26,7 @@ web::Response offer_challenge(Gateway& gateway, const web::Request& request, con
         to_text(json::object{{"challenge", base64(passkeys.challenge(Passkeys::kLogin))}}));
   }
   Strings known;
-  for (const auto& passkey : store::passkeys(*gateway.db.read(), visit->user.id)) {
+  for (const auto& passkey : store::passkeys(*with.core.db.read(), visit->user.id)) {
     if (passkey.host == host_of(origin)) known.push_back(base64(passkey.credential));
   }
   return web::plain_text(to_text(

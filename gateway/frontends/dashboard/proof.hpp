@@ -10,12 +10,10 @@
 namespace postern {
 
 // Throws `denied` unless the form carries the proof that is needed, made for this purpose.
-void require_proof(const Visit& visit, std::string_view purpose);
-// The same, whether or not the owner approves by passkey.
-void require_passkey(const Visit& visit, std::string_view purpose);
+Proof require_proof(const Visit& visit, std::string_view purpose);
 
 // What passkeys.js needs to ask a passkey, as JSON; or, with another status, why it cannot. No
 // visit: for the login.
-web::Response offer_challenge(Gateway& gateway, const web::Request& request, const Visit* visit);
+web::Response offer_challenge(const Handles& with, const web::Request& request, const Visit* visit);
 
 }  // namespace postern

@@ -1,25 +1,22 @@
 // The pages and forms under B/settings/security. A session alone changes nothing here but the list
 // of sessions: each step takes a passkey or, unless its owner approves by passkey, the password.
 #include "web/pages/admin/security.hpp"
-
-#include "gateway/core/identity/passkeys.hpp"
+#include "gateway/core/identity/passkey_store.hpp"
 #include "gateway/frontends/dashboard/entrance.hpp"
 #include "gateway/frontends/dashboard/proof.hpp"
-#include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
-#include "web/pages/pages.hpp"
 
 namespace postern {
 namespace {
 
-using Change = web::SecurityStep;
-using Kind = Change::Kind;
+using web::SecurityStep;
+using Change = SecurityStep::Change;
 
 constexpr std::size_t kLongestName = 64;
 
-constexpr std::string_view kPlace = "settings/security";
+constexpr std::string_view kSecurityPlace = "settings/security";
 
-constexpr DeedNotice kNotices[] = {
+constexpr DoneNotice kSecurityChanges[] = {
     {"added", "The passkey is added."},
     {"removed", "The passkey is removed."},
     {"off", "Approvals no longer need a passkey."},
@@ -30,15 +27,15 @@ constexpr DeedNotice kNotices[] = {
 std::string id_of(const Session& session) { return hex(session.hash.substr(0, 8)); }
 
 web::Response overview(const Visit& visit) {
-  const auto db = visit.gateway.db.read();
+  const auto db = visit.core.db.read();
   web::SecurityView view{.recovery_codes = store::count_recovery_codes(*db, visit.user.id),
-                         .notice = notice_for(kNotices, visit.field("done"))};
+                         .notice = notice_for(kSecurityChanges, visit.field("done"))};
   for (const auto& passkey : store::passkeys(*db, visit.user.id)) {
     view.passkeys.push_back({passkey.id, passkey.name, passkey.host, to_unix(passkey.created),
                              passkey.used ? std::optional(to_unix(*passkey.used)) : std::nullopt});
   }
   const auto own = Logins::session_hash(visit.session);
-  for (const auto& session : store::sessions(*db, visit.user.id, visit.gateway.now())) {
+  for (const auto& session : store::sessions(*db, visit.user.id, visit.core.now())) {
     view.sessions.push_back({id_of(session), session.browser, session.method,
                              to_unix(session.created), session.hash == own});
   }
@@ -46,9 +43,8 @@ web::Response overview(const Visit& visit) {
 }
 
 web::Response end_sessions(const Visit& visit, std::string_view id) {
-  auto& gateway = visit.gateway;
-  gateway.db.write([&](Tx& tx) {
-    const auto open = store::sessions(tx.db, visit.user.id, gateway.now());
+  visit.core.db.write([&](Tx& tx) {
+    const auto open = store::sessions(tx.db, visit.user.id, visit.core.now());
     const auto named = std::find_if(open.begin(), open.end(),
                                     [&](const Session& session) { return id_of(session) == id; });
     if (id == "others") {
@@ -58,39 +54,41 @@ web::Response end_sessions(const Visit& visit, std::string_view id) {
     } else {
       throw Error(Code::not_found, "There is no such session. It may have ended already.");
     }
-    gateway.audit.append(tx, {visit.user.name, "", "user.logout", "allow", "ended"});
+    visit.core.audit.append(tx, {visit.user.name, "", "user.logout", "allow", "ended"});
   });
-  return done(visit, kPlace, "ended");
+  return done(visit, kSecurityPlace, "ended");
 }
 
-Change step_at(const Visit& visit, const std::string& rest) {
-  const auto passkeys = store::passkeys(*visit.gateway.db.read(), visit.user.id);
-  const auto step = [&](Kind kind, std::string subject = "") {
+SecurityStep step_at(const Visit& visit, const std::string& rest) {
+  const auto passkeys = store::passkeys(*visit.core.db.read(), visit.user.id);
+  const auto step = [&](Change change, std::string subject = "") {
     // Turning it on shows that a passkey works before anything depends on one.
-    const bool strict = approves_by_passkey(visit.gateway, visit.user) || kind == Kind::approval_on;
-    return Change{kind, "settings/security/" + rest, std::move(subject), !strict,
-                  !passkeys.empty()};
+    const bool strict =
+        approves_by_passkey(visit.core, visit.user) || change == Change::approval_on;
+    return SecurityStep{change, "settings/security/" + rest, std::move(subject), !strict,
+                        !passkeys.empty()};
   };
-  if (rest == "passkeys") return step(Kind::add_passkey);
-  if (rest == "approval/on") return step(Kind::approval_on);
-  if (rest == "approval/off") return step(Kind::approval_off);
-  if (rest == "codes") return step(Kind::codes);
-  if (rest == "password") return step(Kind::password);
+  if (rest == "passkeys") return step(Change::add_passkey);
+  if (rest == "approval/on") return step(Change::approval_on);
+  if (rest == "approval/off") return step(Change::approval_off);
+  if (rest == "codes") return step(Change::codes);
+  if (rest == "password") return step(Change::password);
   for (const auto& passkey : passkeys) {
-    if (rest == "passkeys/" + passkey.id) return step(Kind::remove_passkey, passkey.name);
+    if (rest == "passkeys/" + passkey.id) return step(Change::remove_passkey, passkey.name);
   }
   throw Error(Code::not_found, "There is no such page.");
 }
 
 // `field` is where a mistake made from here on belongs.
-void confirm(const Visit& visit, const Change& step, std::string& field) {
+void confirm(const Visit& visit, const SecurityStep& step, std::string& field) {
   field.clear();
   if (!step.takes_password || !visit.field("passkey").empty()) {
-    return require_passkey(visit, step.path);
+    return visit.logins.passkeys().confirm(visit.user, {visit.csrf, step.path},
+                                           visit.field("passkey"));
   }
   field = "current";
   try {
-    visit.gateway.logins.check_password(visit.user.name, visit.field("current"), "settings");
+    visit.logins.check_password(visit.user.name, visit.field("current"), "settings");
   } catch (const Error& error) {
     if (error.code() != Code::unauthorized) throw;
     throw Error(Code::denied, "That is not your current password.");
@@ -101,7 +99,7 @@ void confirm(const Visit& visit, const Change& step, std::string& field) {
 void set_approval(Tx& tx, const Visit& visit, bool on) {
   if (on && store::passkeys(tx.db, visit.user.id).empty()) throw invalid("Add a passkey first.");
   store::set_approves_by_passkey(tx.db, visit.user.id, on);
-  visit.gateway.audit.append(
+  visit.core.audit.append(
       tx, {visit.user.name, "", on ? "passkey.required" : "passkey.optional", "allow"});
 }
 
@@ -111,36 +109,35 @@ std::string passkey_name(const Visit& visit) {
   return name.empty() ? "Passkey" : std::string(name);
 }
 
-web::Response take(const Visit& visit, const Change& step, std::string& field) {
-  auto& gateway = visit.gateway;
-  auto& logins = gateway.logins;
+web::Response take(const Visit& visit, const SecurityStep& step, std::string& field) {
+  auto& logins = visit.logins;
   field = "password";
-  const auto password = step.kind == Kind::password ? new_password(visit.form) : "";
+  const auto password = step.change == Change::password ? new_password(visit.form) : "";
   confirm(visit, step, field);
-  switch (step.kind) {
-    case Kind::add_passkey:
+  switch (step.change) {
+    case Change::add_passkey:
       if (visit.field("credential").empty()) {
         throw invalid("No passkey was made. This page needs its script to make one.");
       }
       logins.passkeys().add(visit.user, {visit.csrf, step.path}, visit.field("credential"),
                             passkey_name(visit));
-      return done(visit, kPlace, "added");
-    case Kind::remove_passkey:
+      return done(visit, kSecurityPlace, "added");
+    case Change::remove_passkey:
       logins.passkeys().remove(visit.user, visit.path.back());
-      return done(visit, kPlace, "removed");
-    case Kind::approval_off:
-      gateway.db.write([&](Tx& tx) { set_approval(tx, visit, false); });
-      return done(visit, kPlace, "off");
-    case Kind::password:
+      return done(visit, kSecurityPlace, "removed");
+    case Change::approval_off:
+      visit.core.db.write([&](Tx& tx) { set_approval(tx, visit, false); });
+      return done(visit, kSecurityPlace, "off");
+    case Change::password:
       logins.change_password(visit.user, password, visit.session);
-      return done(visit, kPlace, "password");
-    case Kind::approval_on:
-    case Kind::codes:
+      return done(visit, kSecurityPlace, "password");
+    case Change::approval_on:
+    case Change::codes:
       break;
   }
   // Codes from before it was turned on may have been made by whoever knew the password.
-  const bool turns_on = step.kind == Kind::approval_on;
-  const auto codes = gateway.db.write([&](Tx& tx) {
+  const bool turns_on = step.change == Change::approval_on;
+  const auto codes = visit.core.db.write([&](Tx& tx) {
     if (turns_on) set_approval(tx, visit, true);
     return logins.make_recovery_codes(tx, visit.user);
   });
@@ -157,7 +154,7 @@ std::optional<web::Response> security_route(const Visit& visit) {
     if (rest.empty()) return overview(visit);
     return web::security_step_page(frame_of(visit), step_at(visit, rest), {}, 200);
   }
-  if (rest == "challenge") return offer_challenge(visit.gateway, visit.request, &visit);
+  if (rest == "challenge") return offer_challenge(visit, visit.request, &visit);
   if (visit.segment(2) == "sessions" && visit.path.size() == 4) {
     return end_sessions(visit, visit.segment(3));
   }

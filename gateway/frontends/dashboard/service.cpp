@@ -1,8 +1,5 @@
 #include "gateway/frontends/dashboard/service.hpp"
 
-#include "gateway/base/crypto.hpp"
-#include "gateway/base/faults.hpp"
-#include "gateway/core/identity/passkeys.hpp"
 #include "gateway/frontends/dashboard/entrance.hpp"
 #include "web/pages/pages.hpp"
 
@@ -40,7 +37,7 @@ std::variant<std::size_t, web::Response> OwnerService::admit(const web::Request&
   if (!head.path.starts_with(kSessionPath) || !head.path.ends_with("/edit")) return kSmallBody;
   SessionSecrets secrets;
   if (!find_session(head, secrets)) return kSmallBody;
-  return static_cast<std::size_t>(gateway_.settings.attachment_request_bytes);
+  return static_cast<std::size_t>(with_.core.settings.attachment_request_bytes);
 }
 
 web::Response OwnerService::error(int status, std::string_view message) {
@@ -51,8 +48,8 @@ void OwnerService::handle(web::Request request, web::Respond respond) {
   try {
     respond(route(request));
   } catch (const sql::Failure& fault) {
-    if (!is_full_disk(fault)) throw;
-    respond(error(503, cat(kDiskIsFull, " Make room, then try this again.")));
+    if (!sql::is_full_disk(fault)) throw;
+    respond(error(503, cat(sql::kDiskIsFull, " Make room, then try this again.")));
   }
 }
 
@@ -66,12 +63,12 @@ web::Response OwnerService::route(const web::Request& request) {
   if (!posted && request.method != "GET") {
     return error(405, "The dashboard takes only links and forms.");
   }
-  if (posted && !is_from_own_page(request, gateway_.logins.passkeys().site())) {
+  if (posted && !is_from_own_page(request, with_.core.site)) {
     return error(403, "That form came from another site, so nothing was done.");
   }
   const auto& path = request.path;
   if (path.starts_with(kSessionPath)) return in_session(request);
-  if (auto answer = entrance_route(gateway_, request)) return std::move(*answer);
+  if (auto answer = entrance_route(with_, request)) return std::move(*answer);
   if (auto asset = web::asset(path); asset && !posted) return std::move(*asset);
   return error(404, "There is no such page. Agents connect to the other listener.");
 }
@@ -81,7 +78,7 @@ std::optional<User> OwnerService::find_session(const web::Request& request,
   secrets.key = split(std::string_view(request.path).substr(kSessionPath.size()), '/').front();
   for (const auto cookie : request.cookies(kSessionCookie)) {
     secrets.cookie = cookie;
-    if (auto user = gateway_.logins.session_user(secrets)) return user;
+    if (auto user = with_.logins.session_user(secrets)) return user;
   }
   return std::nullopt;
 }
@@ -90,13 +87,15 @@ web::Response OwnerService::in_session(const web::Request& request) {
   const auto segments = split(std::string_view(request.path).substr(kSessionPath.size()), '/');
   SessionSecrets secrets;
   const auto user = find_session(request, secrets);
-  if (!user) return session_ended(gateway_);
+  if (!user) return session_ended(with_);
 
   const bool posted = request.method == "POST";
-  Visit visit{gateway_,
+  const auto actor = Actor::remote_user(*user);
+  Visit visit{with_,
+              actor,
               *user,
               cat(kSessionPath, secrets.key),
-              gateway_.logins.csrf_token(secrets),
+              with_.logins.csrf_token(secrets),
               Strings(segments.begin() + 1, segments.end()),
               web::parse_form(posted ? request.body : request.query),
               request,

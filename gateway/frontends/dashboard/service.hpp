@@ -2,14 +2,9 @@
 // too. A token means nothing here.
 #pragma once
 
-#include "gateway/core/identity/logins.hpp"
-#include "policy/values/text.hpp"
-#include "web/http.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 
 namespace postern {
-
-struct Gateway;
-struct Visit;
 
 class OwnerService : public web::Service {
  public:
@@ -17,8 +12,8 @@ class OwnerService : public web::Service {
   using Route = std::optional<web::Response> (*)(const Visit&);
 
   // `more` serves the pages that are built on this folder.
-  OwnerService(Gateway& gateway, Strings hosts, Route more)
-      : gateway_(gateway), hosts_(std::move(hosts)), more_(more) {}
+  OwnerService(const Handles& with, Strings hosts, Route more)
+      : with_(with), hosts_(std::move(hosts)), more_(more) {}
 
   std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
   void handle(web::Request request, web::Respond respond) override;
@@ -29,7 +24,7 @@ class OwnerService : public web::Service {
   std::optional<User> find_session(const web::Request& request, SessionSecrets& secrets);
   web::Response in_session(const web::Request& request);
 
-  Gateway& gateway_;
+  const Handles with_;
   Strings hosts_;
   Route more_;
 };

@@ -1,6 +1,4 @@
 // The pages of the queue, the drafts, the history and the hidden codes.
-#include "gateway/features/actions/cards.hpp"
-#include "gateway/features/mail/card.hpp"
 #include "gateway/frontends/dashboard/overview.hpp"
 #include "web/pages/pages.hpp"
 
@@ -11,14 +9,25 @@ using web::Section;
 
 constexpr std::size_t kPage = 50;
 
+web::ItemView row_of(const Visit& visit, const Action& action) {
+  return visit.actions.item_of(action);
+}
+web::ItemView row_of(const Visit& /*visit*/, const Draft& draft) { return item_of(draft); }
+web::CardView card_of(const Visit& visit, const Action& action) {
+  return visit.actions.card_of(action);
+}
+web::CardView card_of(const Visit& visit, const Draft& draft) {
+  return visit.mail.drafts.card(draft);
+}
+
 template <class Item>
 web::ListView list_of(const Visit& visit, Section section, const std::vector<Item>& items,
                       const Item* chosen) {
   web::ListView view{.section = section};
-  for (const auto& item : items) view.items.push_back(item_of(*visit.gateway.db.read(), item));
+  for (const auto& item : items) view.items.push_back(row_of(visit, item));
   view.card_requested = chosen != nullptr;
   if (chosen == nullptr && !items.empty()) chosen = &items.front();
-  if (chosen != nullptr) view.card = card_of(visit.gateway, *chosen);
+  if (chosen != nullptr) view.card = card_of(visit, *chosen);
   return view;
 }
 
@@ -46,7 +55,7 @@ web::ListView history(const Visit& visit, const Action* chosen) {
   auto updated = from_unix(parse_integer(parts.front()).value_or(INT64_MAX));
   auto number = parse_integer(parts.back()).value_or(INT64_MAX);
   const auto page = [&] {
-    return store::history(*visit.gateway.db.read(), visit.user.id, updated, number, kPage + 1);
+    return store::history(*visit.core.db.read(), visit.user.id, updated, number, kPage + 1);
   };
   auto actions = page();
   if (chosen != nullptr && std::none_of(actions.begin(), actions.end(), [&](const Action& action) {
@@ -64,7 +73,7 @@ web::ListView history(const Visit& visit, const Action* chosen) {
 }
 
 web::HiddenView hidden(const Visit& visit) {
-  const auto mirror = visit.gateway.mailboxes.owner_view(visit.user.id);
+  const auto mirror = visit.mail.mailboxes.owner_view(visit.user.id);
   const auto page =
       mirror.search({.only_with_secrets = true, .limit = kPage, .cursor = visit.field("before")});
   web::HiddenView view{.older = page.next_cursor};
@@ -79,8 +88,8 @@ web::HiddenView hidden(const Visit& visit) {
 
 web::Response original_of(const Visit& visit, const Content& content) {
   try {
-    const auto id = Letter::read(content.payload).original_id;
-    return web::foreign_html(visit.gateway.mailboxes.owner_view(visit.user.id).html(id),
+    const auto id = MailPayload::read(content.payload).original_id;
+    return web::foreign_html(visit.mail.mailboxes.owner_view(visit.user.id).html(id),
                              "This mail has no HTML. Its text is all there is.");
   } catch (const Error& error) {
     return web::foreign_html("", error.what());
@@ -90,21 +99,20 @@ web::Response original_of(const Visit& visit, const Content& content) {
 web::Response file_of(const Visit& visit, const Content& content) {
   if (visit.segment(2) == "original") return original_of(visit, content);
   auto file =
-      visit.gateway.mailboxes.parser().attachment(content.body, visit.segment(3), false).value();
+      visit.mail.mailboxes.parser().attachment(content.body, visit.segment(3), false).value();
   return web::download(file.about.filename, std::move(file.bytes));
 }
 
 }  // namespace
 
 web::Response show(const Visit& visit) {
-  auto& gateway = visit.gateway;
   const auto first = visit.segment(0);
   const auto depth = visit.path.size();
   const bool wants_file =
       (depth == 4 && visit.segment(2) == "files") || (depth == 3 && visit.segment(2) == "original");
   if (first == "actions" && (depth == 2 || wants_file)) {
-    const auto action = gateway.outbox.find(visit.user, visit.segment(1));
-    if (wants_file) return file_of(visit, store::content_of(*gateway.db.read(), action));
+    const auto action = visit.outbox.find(visit.actor, visit.segment(1));
+    if (wants_file) return file_of(visit, store::content_of(*visit.core.db.read(), action));
     const Overview all(visit);
     const bool queued = action.state == State::held || action.state == State::unknown ||
                         action.is_delayed() || visit.field("did") == "approve";
@@ -112,8 +120,8 @@ web::Response show(const Visit& visit) {
                           queued ? queue_view(visit, all.queue, &action) : history(visit, &action));
   }
   if (first == "drafts" && (depth == 2 || wants_file)) {
-    const auto draft = gateway.drafts.find(visit.user, visit.segment(1));
-    if (wants_file) return file_of(visit, gateway.drafts.content(draft));
+    const auto draft = visit.mail.drafts.find(visit.actor, visit.segment(1));
+    if (wants_file) return file_of(visit, visit.mail.drafts.content(draft));
     const Overview all(visit);
     return web::list_page(all.frame, list_of(visit, Section::drafts, all.drafts, &draft));
   }

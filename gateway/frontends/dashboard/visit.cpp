@@ -4,15 +4,15 @@
 
 namespace postern {
 
-std::string notice_for(std::span<const DeedNotice> notices, std::string_view deed) {
+std::string notice_for(std::span<const DoneNotice> notices, std::string_view outcome) {
   for (const auto& notice : notices) {
-    if (notice.deed == deed) return std::string(notice.words);
+    if (notice.outcome == outcome) return std::string(notice.words);
   }
   return "";
 }
 
-web::Response done(const Visit& visit, std::string_view path, std::string_view deed) {
-  return web::redirect(cat(visit.base, '/', path, "?done=", deed));
+web::Response done(const Visit& visit, std::string_view path, std::string_view outcome) {
+  return web::redirect(cat(visit.base, '/', path, "?done=", outcome));
 }
 
 }  // namespace postern

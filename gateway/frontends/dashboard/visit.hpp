@@ -1,15 +1,34 @@
-// One request of an owner whose session has been checked.
+// One request of an owner whose session has been checked, and the operations that it can reach.
 #pragma once
 
 #include <span>
 
-#include "gateway/programs/postern/wiring/gateway.hpp"
-#include "web/http.hpp"
+#include "gateway/features/accounts/accounts.hpp"
+#include "gateway/features/actions/actions.hpp"
+#include "gateway/features/automation/automations.hpp"
+#include "gateway/features/notices/notices.hpp"
+#include "gateway/features/tokens/agent_tokens.hpp"
+#include "gateway/features/users/users.hpp"
 
 namespace postern {
 
-struct Visit {
-  Gateway& gateway;
+struct Handles {
+  Core& core;
+  Logins& logins;
+  Approvals& approvals;
+  Outbox& outbox;
+  Mail& mail;
+  Accounts& accounts;
+  Services& services;
+  Automations& automations;
+  Notices& notices;
+  Actions& actions;
+  AgentTokens& tokens;
+  Users& users;
+};
+
+struct Visit : Handles {
+  const Actor& actor;
   const User& user;
   std::string base;
   std::string csrf;
@@ -40,14 +59,14 @@ web::Response edit(const Visit& visit);
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
 
-// What a page says after a deed. A query chooses among such words, and cannot supply its own.
-struct DeedNotice {
-  std::string_view deed, words;
+// What a page says after a outcome. A query chooses among such words, and cannot supply its own.
+struct DoneNotice {
+  std::string_view outcome, words;
 };
-// Empty for a deed that is not listed.
-std::string notice_for(std::span<const DeedNotice> notices, std::string_view deed);
-// Goes on to a page below the base, with the deed as `done` in its query.
-web::Response done(const Visit& visit, std::string_view path, std::string_view deed);
+// Empty for a outcome that is not listed.
+std::string notice_for(std::span<const DoneNotice> notices, std::string_view outcome);
+// Goes on to a page below the base, with the outcome as `done` in its query.
+web::Response done(const Visit& visit, std::string_view path, std::string_view outcome);
 
 // The pages and forms that guard the login, and that set up notices. Each gives nothing for a path
 // that is not its own.

@@ -5,9 +5,6 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#include "gateway/base/hosts.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
-
 namespace postern {
 namespace {
 
@@ -59,18 +56,18 @@ void add_counters(Exposition& out, const Counters::Counts& counts) {
   }
 }
 
-void add_state(Exposition& out, Gateway& gateway) {
-  const auto users = store::users(*gateway.db.read());
+void add_state(Exposition& out, Core& core, Mailboxes& mailboxes) {
+  const auto users = store::users(*core.db.read());
   out.family("postern_actions", "gauge", "Actions that have not ended, by state.");
   for (const auto state : {State::held, State::approved, State::sending, State::unknown}) {
     std::int64_t count = 0;
-    for (const auto& user : users) count += store::count_in(*gateway.db.read(), user.id, state);
+    for (const auto& user : users) count += store::count_in(*core.db.read(), user.id, state);
     out.sample(cat("{state=\"", state_name(state), "\"}"), count);
   }
   std::int64_t accounts = 0;
   std::int64_t failing = 0;
   for (const auto& user : users) {
-    for (const auto& box : gateway.mailboxes.of(user.id)) {
+    for (const auto& box : mailboxes.of(user.id)) {
       const auto status = box->mirror->status();
       ++accounts;
       failing += status.error.empty() || status.paused ? 0 : 1;
@@ -80,7 +77,7 @@ void add_state(Exposition& out, Gateway& gateway) {
   out.gauge("postern_accounts", "Mail accounts.", accounts);
   out.gauge("postern_accounts_failing", "Accounts whose last sync of mail failed.", failing);
   out.gauge("postern_audit_head", "The number of the last audit entry.",
-            store::audit_head(*gateway.db.read()).first);
+            store::audit_head(*core.db.read()).first);
 }
 
 void add_machine(Exposition& out, const Home& home) {
@@ -103,8 +100,8 @@ void add_machine(Exposition& out, const Home& home) {
 
 }  // namespace
 
-MetricsService::MetricsService(Gateway& gateway, Strings hosts)
-    : gateway_(gateway), hosts_(std::move(hosts)), started_(to_unix(gateway.now())) {}
+MetricsService::MetricsService(Core& core, Mailboxes& mailboxes, Strings hosts)
+    : core_(core), mailboxes_(mailboxes), hosts_(std::move(hosts)), started_(to_unix(core.now())) {}
 
 std::variant<std::size_t, web::Response> MetricsService::admit(const web::Request& /*head*/) {
   return std::size_t{0};
@@ -125,9 +122,9 @@ void MetricsService::handle(web::Request request, web::Respond respond) {
   out.family("postern_build_info", "gauge", "The version.");
   out.sample("{version=\"" POSTERN_VERSION "\"}", 1);
   out.gauge("process_start_time_seconds", "When it began to serve.", started_);
-  add_counters(out, gateway_.counters.counts());
-  add_state(out, gateway_);
-  add_machine(out, gateway_.home);
+  add_counters(out, core_.counters.counts());
+  add_state(out, core_, mailboxes_);
+  add_machine(out, core_.home);
   respond(
       {200, {{"Content-Type", "text/plain; version=0.0.4; charset=utf-8"}}, std::move(out.text)});
 }

@@ -1,18 +1,15 @@
 // Nothing here is a guard. The model may obey the mail, and the gateway judges each call.
 #include "gateway/programs/assistant/assistant.hpp"
 
-#include "connectors/http/client.hpp"
-#include "gateway/base/files.hpp"
+#include "gateway/frontends/cli/assistant_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/programs/assistant/conversation.hpp"
-#include "policy/values/unicode.hpp"
 
 namespace postern::assistant {
 namespace {
 
 constexpr int kMostTurns = 16;
 constexpr std::size_t kMostCallsATurn = 16;
-constexpr std::size_t kLongestInstructions = 256 << 10;
 
 constexpr std::string_view kRole =
     "You are the assistant of the owner of a mailbox, and work through the Postern gateway's "
@@ -112,17 +109,8 @@ std::string task_for(Tools& tools) {
                                   "\" and text. If it needs no reply, write none."));
 }
 
-}  // namespace
-
-std::string read_instructions(const std::string& path) {
-  auto text = read_file(path, kLongestInstructions);
-  if (trim(text).empty() || !is_utf8(text)) {
-    throw invalid(cat(path, " is empty, or is not UTF-8 text. Write in it, in plain words, what ",
-                      "the assistant is to do."));
-  }
-  return text;
-}
-
+// Takes the gateway, the vendor and the mail from the environment, and the model too unless one is
+// given. Prints what it does.
 void run(const std::string& instructions, std::string model) {
   Tools tools;
   const bool anthropic = !environment("ANTHROPIC_BASE_URL").empty();
@@ -153,6 +141,28 @@ void run(const std::string& instructions, std::string model) {
     conversation->answer(results);
   }
   throw Error(Code::limited, cat("The model had not finished after ", kMostTurns, " turns."));
+}
+
+void assist(cli::Context& context) {
+  run(cli::read_instructions(text_at(context.args, "instructions")),
+      text_at(context.args, "model"));
+}
+
+}  // namespace
+
+std::vector<cli::Command> commands() {
+  return {
+      {"assistant",
+       "A ready agent that follows your instructions; runs inside the sandbox",
+       {{"--instructions", "FILE", "What it is to do, in plain words", cli::Option::required},
+        {"--model", "MODEL", "The vendor's name for the model; default $POSTERN_MODEL"}},
+       assist,
+       "`postern automation add NAME --instructions FILE --model NAME:MODEL` starts it for each\n"
+       "new mail. It never opens the home, and takes from the environment:\n"
+       "  POSTERN_URL, POSTERN_TOKEN   the gateway\n"
+       "  POSTERN_MESSAGE_ID           the mail to deal with, if any\n"
+       "  ANTHROPIC_BASE_URL and ANTHROPIC_API_KEY, or else OPENAI_BASE_URL and OPENAI_API_KEY"},
+  };
 }
 
 }  // namespace postern::assistant

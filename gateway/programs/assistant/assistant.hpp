@@ -4,13 +4,10 @@
 
 #include <string>
 
+#include "gateway/frontends/cli/command.hpp"
+
 namespace postern::assistant {
 
-// Throws Error for a file that is missing, empty or not text.
-std::string read_instructions(const std::string& path);
-
-// Takes the gateway, the vendor and the mail from the environment, and the model too unless one is
-// given. Prints what it does. Throws Error.
-void run(const std::string& instructions, std::string model);
+std::vector<cli::Command> commands();
 
 }  // namespace postern::assistant

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "policy/values/json.hpp"
-
 namespace postern::assistant {
 
 struct ToolCall {

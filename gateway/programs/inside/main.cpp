@@ -68,7 +68,7 @@ void write_file(const std::string& path, const std::string& text) {
   close(file);
 }
 
-void furnish(const Orders& orders) {
+void prepare_home(const Orders& orders) {
   for (const char* folder : {kHomeFolder, kConfigFolder}) mkdir(folder, 0700);
   for (const auto& file : orders.files) {
     const auto end = file.find('\n');
@@ -157,7 +157,7 @@ void pass_signal(pid_t command) {
 [[noreturn]] void run() {
   if (getpid() != 1) give_up("`postern run` starts this program. See: postern run --help");
   const auto orders = read_orders();
-  furnish(orders);
+  prepare_home(orders);
   require(chdir(orders.workdir.empty() ? kHomeFolder : orders.workdir.c_str()) == 0 &&
               prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0,
           "prepare the sandbox");

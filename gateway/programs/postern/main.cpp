@@ -8,9 +8,11 @@
 #include <csignal>
 #include <list>
 
-#include "gateway/frontends/cli/command.hpp"
 #include "gateway/frontends/cli/reference.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
+#include "gateway/programs/assistant/assistant.hpp"
+#include "gateway/programs/postern/serve.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::cli {
@@ -74,8 +76,24 @@ std::string unknown_argument(CLI::App& app, const std::string& given) {
   return cat("There is no command ", in_quotes(given), ". ", suggestion(given, known));
 }
 
+std::unique_ptr<OpenHome> open_gateway(const Home& home) {
+  return std::make_unique<Gateway>(home, load_settings(home.settings_file()), system_time);
+}
+
+// In the order of the help.
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  for (const auto group :
+       {serving_commands, setup_commands, account_commands, service_commands, token_commands,
+        action_commands, run_commands, automation_commands, assistant::commands, notice_commands,
+        audit_commands, upkeep_commands, reference_commands}) {
+    for (auto& command : group()) commands.push_back(std::move(command));
+  }
+  return commands;
+}
+
 int run(int argc, char** argv) {
-  Context context;
+  Context context{open_gateway, all_commands()};
   CLI::App root(std::string(kDescription), "postern");
   root.allow_extras();
   root.require_subcommand(0, 1);
@@ -89,7 +107,7 @@ int run(int argc, char** argv) {
   add_home(root)->description(std::string(kHome.help));
 
   std::list<std::pair<CLI::App*, Command>> commands;
-  for (const auto& command : all_commands()) {
+  for (const auto& command : context.commands) {
     const auto words = split(command.name, ' ');
     auto* parent = words.size() == 1 ? &root : root.get_subcommand(std::string(words.front()));
     auto* app = parent->add_subcommand(std::string(words.back()), std::string(command.summary));
@@ -136,16 +154,6 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
-
-std::vector<Command> all_commands() {
-  std::vector<Command> commands;
-  for (const auto group : {serving_commands, setup_commands, account_commands, service_commands,
-                           token_commands, action_commands, run_commands, automation_commands,
-                           notice_commands, audit_commands, upkeep_commands, reference_commands}) {
-    for (auto& command : group()) commands.push_back(std::move(command));
-  }
-  return commands;
-}
 
 }  // namespace postern::cli
 

@@ -1,4 +1,6 @@
-// The commands that run until they are stopped: demo, serve and mcp.
+#include "gateway/programs/postern/serve.hpp"
+
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -6,14 +8,10 @@
 
 #include "gateway/base/log.hpp"
 #include "gateway/base/systemd.hpp"
-#include "gateway/core/identity/passkeys.hpp"
-#include "gateway/features/upkeep/rotation.hpp"
-#include "gateway/frontends/cli/command.hpp"
 #include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/relay.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/programs/postern/demo/demo.hpp"
-#include "gateway/programs/postern/wiring/gateway.hpp"
 #include "gateway/programs/postern/wiring/serving.hpp"
 
 namespace postern::cli {
@@ -89,12 +87,12 @@ bool awaits_home(const std::string& path) {
 
 // Gives the signal that ended it. The options get the ports that it had.
 int serve_until_signal(Gateway& gateway, ListenOptions& options, const StopSignals& stop) {
-  gateway.rotate_soon = [] { ::kill(::getpid(), StopSignals::kRotate); };
+  gateway.upkeeping.rotate_soon = [] { ::kill(::getpid(), StopSignals::kRotate); };
   const auto secret = gateway.logins.offer_first_login();
   const Serving serving(gateway, options);
   const auto& bound = serving.bound();
   options = {bound.agent, bound.dashboard, bound.metrics, options.allow_plain_http};
-  print(addresses(serving, gateway.logins.passkeys().site(), secret));
+  print(addresses(serving, gateway.core.site, secret));
   log(Level::info, "serve.started",
       {{"version", POSTERN_VERSION},
        {"agents", serving.agent_url()},
@@ -106,6 +104,8 @@ int serve_until_signal(Gateway& gateway, ListenOptions& options, const StopSigna
 }
 
 void serve(Context& context) {
+  // It holds the keys and the passwords: no core dump, and no debugger of the same system user.
+  if (::prctl(PR_SET_DUMPABLE, 0) != 0) throw file_error("protect", "this process's memory");
   const StopSignals stop;
   log_from(flag_at(context.args, "quiet") ? Level::warning : Level::info);
   auto options = listen_options(context.args);
@@ -114,10 +114,10 @@ void serve(Context& context) {
   }
   for (bool told = false;; told = true) {
     auto home = context.connect();
-    if (auto* gateway = home.held()) {
+    if (auto* gateway = dynamic_cast<Gateway*>(home.held())) {
       if (serve_until_signal(*gateway, options, stop) != StopSignals::kRotate) return;
       try {
-        upkeep::rotate_key(*gateway);
+        gateway->rotate_key();
       } catch (const std::exception& fault) {
         log_fault("key", fault);
       }
@@ -133,14 +133,14 @@ void serve(Context& context) {
   }
 }
 
-void demo(Context& context) {
+void run_demo(Context& context) {
   const StopSignals stop;
   const demo::Folder folder;
-  ControlClient home(folder.home());
+  ControlClient home(folder.home(), context.open);
   const auto set_up = demo::set_up(home, folder);
   auto options = listen_options(context.args);
   options.any_free_port = true;
-  const Serving serving(*home.held(), options);
+  const Serving serving(dynamic_cast<Gateway&>(*home.held()), options);
   tell(cat("A scripted agent (fixed steps, no model) works through the sample mailbox:\n  ",
            join(demo::run_scripted_agent(serving.agent_url(), set_up.scripted_token), "\n  "),
            '\n'));
@@ -172,7 +172,7 @@ std::vector<Command> serving_commands() {
   for_serve.push_back({"--metrics", "HOST:PORT", "A listener for Prometheus; default none"});
   for_serve.push_back({"--quiet", "", "Log only warnings and errors"});
   return {
-      {"demo", "Try Postern on a sample mailbox, with no account and no model", listeners, demo,
+      {"demo", "Try Postern on a sample mailbox, with no account and no model", listeners, run_demo,
        "It serves a throw-away home, and never opens yours."},
       {"serve", "Serve agents and the dashboard, keep the mirror current, and send", for_serve,
        serve,

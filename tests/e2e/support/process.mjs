@@ -1,13 +1,16 @@
 // Programs, temporary folders and waiting.
 import { spawn } from "node:child_process";
-import { chmodSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
 export const POSTERN = process.env.POSTERN_PROGRAM ?? join(ROOT, "build-test/postern");
+
+/** A file of the same build, by its path from the program's folder. */
+export const besidePostern = (path) => join(dirname(realpathSync(POSTERN)), path);
 
 const folders = [];
 const children = new Set();

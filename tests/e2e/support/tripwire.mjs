@@ -1,7 +1,7 @@
 // Kills a gateway at a chosen step: see tests/crash/tripwire.cpp.
 import { rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { POSTERN, tempFolder } from "./process.mjs";
+import { join } from "node:path";
+import { besidePostern, tempFolder } from "./process.mjs";
 
 export class Tripwire {
   #file = join(tempFolder(), "step");
@@ -9,7 +9,7 @@ export class Tripwire {
   /** For `Home.serve`. */
   through = [
     "env",
-    `LD_PRELOAD=${join(dirname(POSTERN), "libtripwire.so")}`,
+    `LD_PRELOAD=${besidePostern("libtripwire.so")}`,
     "ASAN_OPTIONS=verify_asan_link_order=0",
     `TRIPWIRE=${this.#file}`,
   ];

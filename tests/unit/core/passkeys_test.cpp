@@ -29,7 +29,7 @@ TEST(Passkeys, AChallengeWorksOnceForMinutesAndNotAfterARestart) {
   char id = 'a';
   const auto outcome = [&](const std::string& given) -> std::string {
     auto& passkeys = rig.gateway().logins.passkeys();
-    passkeys.serve_at(Site::of("", {"localhost", 80}, false, {}));
+    rig.gateway().core.site = Site::of("", {"localhost", 80}, false, {});
     try {
       passkeys.add(rig.user(), kOccasion, credential(given, ++id), "key");
       return "taken";

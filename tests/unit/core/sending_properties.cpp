@@ -6,7 +6,6 @@
 #include <set>
 
 #include "gateway/core/identity/usage.hpp"
-#include "gateway/features/actions/cards.hpp"
 #include "gateway/features/registry/tool.hpp"
 #include "tests/unit/support/rig.hpp"
 
@@ -183,9 +182,9 @@ class Simulation {
     for (const auto index : token.chain) tokens_[index].uses.push_back(rig_.now());
     action.id = text_at(answer.body, "action_id");
     action.expires = rig_.now() + days(7);
-    const auto stored = outbox().find(rig_.user(), action.id);
-    const auto card = card_of(rig_.gateway(), stored);
-    const auto& mail = std::get<web::MailCard>(card.content);
+    const auto stored = outbox().find(rig_.actor(), action.id);
+    const auto card = rig_.gateway().actions.card_of(stored);
+    const auto& mail = card.content.get<web::MailCard>();
     for (const auto* list : {&mail.to, &mail.cc, &mail.bcc}) {
       for (const auto& person : *list) action.shown.push_back(person.address);
     }
@@ -206,7 +205,7 @@ class Simulation {
     const auto digest = dice_.one_in(5) ? dice_.pick(actions_).digest : action.digest;
     const bool due = digest == action.digest && !action.approved && stands(action);
     try {
-      outbox().approve(rig_.user(), action.id, digest, "");
+      outbox().approve(rig_.proof(digest), action.id, "");
       action.approved = true;
       EXPECT_TRUE(due);
     } catch (const Error& error) {
@@ -224,9 +223,9 @@ class Simulation {
       if (answer.status != 200) return;
       EXPECT_EQ(by, action.token);
     } else if (stands(action) && !action.sent) {
-      outbox().reject(rig_.user(), action.id, "");
+      outbox().reject(rig_.actor(), action.id, "");
     } else {
-      EXPECT_THROW(outbox().reject(rig_.user(), action.id, ""), Error);
+      EXPECT_THROW(outbox().reject(rig_.actor(), action.id, ""), Error);
       return;
     }
     EXPECT_FALSE(action.sent);
@@ -237,7 +236,7 @@ class Simulation {
   // Any tool that cannot honestly make or end a mail, with every id and digest at hand.
   void misbehave() {
     const auto& token = dice_.pick(tokens_);
-    const auto& tool = dice_.pick(all_tools());
+    const auto& tool = dice_.pick(rig_.gateway().registry.tools());
     const std::string name(tool.name);
     if (contains(Strings{"mail_send", "mail_draft", "action_withdraw", "token_narrow"}, name))
       return;

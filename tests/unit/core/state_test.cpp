@@ -7,6 +7,7 @@
 
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/hosts.hpp"
+#include "gateway/base/rows.hpp"
 #include "gateway/core/state/schema.hpp"
 #include "gateway/features/notices/timing.hpp"
 #include "tests/unit/support/rig.hpp"
@@ -15,44 +16,6 @@ namespace postern::test {
 namespace {
 
 using std::chrono::days;
-using std::chrono::hours;
-using std::chrono::minutes;
-
-json::object asking_to_send() {
-  return stored_object(R"({"grant":{"mail":{"send":{"mode":"draft","recipients":["*"]}}}})");
-}
-
-TEST(Permission, LastsAnHourOrTheTokensLife) {
-  for (const std::string span : {"hour", "token"}) {
-    Rig rig;
-    const auto token = rig.token("agent", "may_ask = true");
-    const auto may_draft = [&] {
-      return has(rig.gateway().tokens.identify(token)->authority, policy::Ability::draft);
-    };
-    const auto id =
-        text_at(rig.call(token, "permission_request", asking_to_send()).body, "action_id");
-    EXPECT_FALSE(may_draft());
-    auto& outbox = rig.gateway().outbox;
-    outbox.approve(rig.user(), id, outbox.find(rig.user(), id).digest, span);
-    rig.gateway().dispatcher.run_due();
-    rig.pass(minutes(59));
-    EXPECT_TRUE(may_draft());
-    rig.pass(minutes(1));
-    EXPECT_EQ(may_draft(), span == "token");
-  }
-}
-
-TEST(Permission, CannotBeAskedForADayAfterARefusal) {
-  Rig rig;
-  const auto token = rig.token("agent", "may_ask = true");
-  const auto ask = [&] { return rig.call(token, "permission_request", asking_to_send()); };
-  rig.command("actions.reject", {{"id", text_at(ask().body, "action_id")}});
-  rig.pass(hours(23));
-  rig.restart();
-  EXPECT_EQ(ask().status, 429);
-  rig.pass(hours(1));
-  EXPECT_EQ(ask().status, 200);
-}
 
 TEST(Limits, BoundWhatAFamilyHasWaiting) {
   Rig rig({.held_actions = 2});
@@ -113,15 +76,63 @@ TEST(Sealing, OpensOnlyUnchangedWithItsKeyAndInItsPlace) {
 TEST(Migrations, RunOnceInOrderAndWholeOrNotAtAll) {
   const TempFolder folder;
   sql::Connection db(folder.path() + "/state.db", sql::Connection::Mode::write);
-  constexpr std::array<sql::Literal, 4> kSteps = {"CREATE TABLE t (a); INSERT INTO t VALUES (1)",
-                                                  "UPDATE t SET a = a * 10", "UPDATE t SET a = 0",
-                                                  "UPDATE missing SET a = 0"};
+  constexpr std::array<Migration, 4> kSteps{{{10, "CREATE TABLE t (a); INSERT INTO t VALUES (1)"},
+                                             {11, "UPDATE t SET a = a * 10"},
+                                             {12, "UPDATE t SET a = 0"},
+                                             {13, "UPDATE missing SET a = 0"}}};
   const auto first = [&](std::size_t count) { return std::span(kSteps).first(count); };
   for (const std::size_t count : {1, 2, 2}) migrate(db, first(count));
   EXPECT_THROW(migrate(db, first(4)), sql::Failure);
   EXPECT_THROW(migrate(db, first(1)), Error);
   EXPECT_EQ(db.integer("SELECT a FROM t"), 10);
-  EXPECT_EQ(db.schema_version(), 2);
+  EXPECT_EQ(db.schema_version(), 11);
+  db.set_schema_version(9);
+  EXPECT_THROW(migrate(db, first(2)), Error) << "no release wrote that format";
+}
+
+TEST(Migrations, GiveServicesAndStandingApprovalsColumnsOfTheirOwn) {
+  const TempFolder folder;
+  sql::Connection db(folder.path() + "/state.db", sql::Connection::Mode::write);
+  migrate(db, state_migrations().first(1));
+  db.script(R"sql(
+    PRAGMA foreign_keys = OFF;
+    WITH old(id, account, digest, choice) AS (VALUES
+      ('call', -7, '', ''), ('released', 3, 'd', 'standing:s1'),
+      ('taken back', 3, '', 'standing:s1'), ('widened', 0, 'd', 'hour'))
+    INSERT INTO actions SELECT NULL, id, 1, 1, 1, '', account, 0, x'', '', '', 0, 0, 'done', 1,
+      digest, choice, '', '', 0, NULL, NULL, 0, 0 FROM old)sql");
+  migrate(db, state_migrations());
+  const auto rows =
+      store::all(db.query("SELECT id || ',' || account_id || ',' || upstream_id || ',' || "
+                          "standing_id || ',' || choice FROM actions ORDER BY number"),
+                 store::first_text);
+  EXPECT_EQ(rows,
+            (Strings{"call,0,7,,", "released,3,0,s1,", "taken back,3,0,,", "widened,0,0,,hour"}));
+}
+
+TEST(Failures, AreToldApartByTheirCode) {
+  const TempFolder folder;
+  sql::Connection db(folder.path() + "/state.db", sql::Connection::Mode::write);
+  db.script("CREATE TABLE t (a); PRAGMA max_page_count = 3");
+  const auto kind_of = [&](sql::Literal statement) -> std::string {
+    try {
+      db.run(statement);
+      return "none";
+    } catch (const sql::Failure& failure) {
+      return sql::is_full_disk(failure) ? "full" : failure.is_damage() ? "damage" : "other";
+    }
+  };
+  EXPECT_EQ(kind_of("INSERT INTO t VALUES (zeroblob(100000))"), "full");
+  EXPECT_EQ(kind_of("SELECT a FROM missing"), "damage");
+  EXPECT_EQ(kind_of("SELECT json('malformed')"), "other");
+  EXPECT_FALSE(sql::is_full_disk(invalid("database or disk is full")));
+}
+
+TEST(Sealing, AFeatureOpensOnlyItsOwnValues) {
+  const auto key = crypto::random_bytes(32);
+  const crypto::Sealer channels(key, "channel ");
+  EXPECT_EQ(channels.unseal("1", crypto::seal(key, "channel 1", "secret")), "secret");
+  EXPECT_FALSE(channels.unseal("account 1", crypto::seal(key, "account 1", "secret")));
 }
 
 TEST(Database, UndoesOnlyTheWriterThatFails) {
@@ -135,7 +146,7 @@ TEST(Database, UndoesOnlyTheWriterThatFails) {
       for (int n = 0; n < 20; ++n) {
         try {
           gateway.db.write([&](Tx& tx) {
-            gateway.audit.append(tx, {.event = i % 2 == 0 ? "kept" : "undone"});
+            gateway.core.audit.append(tx, {.event = i % 2 == 0 ? "kept" : "undone"});
             if (i % 2 == 1) throw invalid("no");
           });
         } catch (const Error&) {
@@ -168,7 +179,7 @@ TEST(AuditProperties, AnyAlterationIsFoundAtItsEntry) {
   auto& gateway = rig.gateway();
   const auto token = rig.token("agent", "");
   for (int i = 1; i < 30; ++i) rig.call(token, i % 2 == 0 ? "whoami" : "mail_read");
-  const auto head = gateway.audit.verify(*gateway.db.read(), "").head;
+  const auto head = gateway.core.audit.verify(*gateway.db.read(), "").head;
   ASSERT_TRUE(head.starts_with("30:"));
   Dice dice(1);
   for (int round = 0; round < 200; ++round) {
@@ -178,7 +189,7 @@ TEST(AuditProperties, AnyAlterationIsFoundAtItsEntry) {
         [&](Tx& tx) {
           tx.db.run("SAVEPOINT altered");
           tx.db.run(alteration, number);
-          EXPECT_EQ(gateway.audit.verify(tx.db, head).first_bad, number) << alteration.text;
+          EXPECT_EQ(gateway.core.audit.verify(tx.db, head).first_bad, number) << alteration.text;
           tx.db.run("ROLLBACK TO altered");
         },
         Survives::crash);
@@ -194,38 +205,6 @@ TEST(Site, HasOnlyTheOriginsOfTheListenerAndTheSettings) {
   for (const char* bad : {"postern.example", "ftp://a.example", "https://a.example/b"}) {
     EXPECT_THROW(Site::of(bad, {"localhost", 1}, false, {}), Error) << bad;
   }
-}
-
-TEST(Notices, QuietHoursFollowTheOwnersClock) {
-  const auto night = canonical_quiet_hours("22 - 7:30").value();
-  EXPECT_EQ(night, "22:00-07:30");
-  EXPECT_EQ(canonical_quiet_hours("20-24").value(), "20:00-00:00");
-  for (const char* bad : {"22", "7-7", "0-24", "22-25", "1-2-3", "a-b", "-7"}) {
-    EXPECT_FALSE(canonical_quiet_hours(bad)) << bad;
-  }
-  // Berlin's clocks go forward in this night.
-  const std::pair<const char*, bool> cases[] = {{"2026-03-28T20:59:59Z", false},
-                                                {"2026-03-28T21:00:00Z", true},
-                                                {"2026-03-29T05:29:59Z", true},
-                                                {"2026-03-29T05:30:00Z", false}};
-  for (const auto& [time, quiet] : cases) {
-    EXPECT_EQ(is_quiet(night, "Europe/Berlin", parse_time(time).value()), quiet) << time;
-    EXPECT_EQ(is_quiet("07:30-22:00", "Europe/Berlin", parse_time(time).value()), !quiet) << time;
-  }
-}
-
-TEST(Notices, AreGatheredSpacedAndRetried) {
-  const auto start = from_unix(1'000'000);
-  const std::vector<Waiting> waiting{{"h1", start}, {"h2", start + Seconds(4)}};
-  const auto due = [&](const Channel& channel) {
-    return notice_due(channel, waiting, {"", Seconds(15), minutes(5)}, Seconds(30));
-  };
-  EXPECT_EQ(due({}), start + Seconds(15));
-  EXPECT_EQ(due({.told = {"h1"}}), start + Seconds(19));
-  EXPECT_EQ(due({.told = {"h0", "h1", "h2"}}), std::nullopt);
-  EXPECT_EQ(due({.arrived = start}), start + minutes(5));
-  EXPECT_EQ(due({.tried = start, .failures = 3}), start + minutes(2));
-  EXPECT_EQ(due({.tried = start, .failures = 1000}), start + hours(1));
 }
 
 TEST(Hosts, OnlyOwnNamesAndLocalOriginsPass) {

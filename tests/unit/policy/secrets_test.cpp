@@ -14,7 +14,6 @@
 namespace postern::policy {
 namespace {
 
-constexpr auto npos = std::string::npos;
 constexpr std::string_view kOpen = "⟦";
 constexpr std::string_view kClose = "⟧";
 

@@ -53,7 +53,7 @@ class Scene {
   std::string summary() {
     Strings parts;
     for (const auto& one : run().warnings)
-      parts.push_back(cat(level_name(one.level), ' ', one.code));
+      parts.push_back(cat(severity_name(one.level), ' ', one.code));
     return join(parts, ", ");
   }
   std::string sentence(std::string_view code) {
@@ -394,7 +394,7 @@ TEST(Warnings, AnyFactsGiveSortedSingleLinesThatPromiseNothing) {
     scene.words = some(40);
     const auto result = scene.run();
     EXPECT_EQ(result.remarks.size(), 2);
-    auto worst = Level::danger;
+    auto worst = Severity::danger;
     for (const auto& one : result.warnings) {
       EXPECT_LE(one.level, worst);
       worst = one.level;

@@ -41,9 +41,15 @@ void Rig::restart() {
 
 User Rig::user() { return store::user_by_name(*gateway_->db.read(), kUser).value(); }
 
+Proof Rig::proof(std::string_view digest) {
+  if (!session_ || !gateway_->logins.session_user(*session_))
+    session_ = gateway_->logins.open_session(user());
+  return gateway_->approvals.by_session(*session_, digest, "");
+}
+
 json::object Rig::command(std::string_view name, json::object args) {
   args.emplace("user", kUser);
-  return control::run(*gateway_, name, args);
+  return gateway_->registry.run(Actor::home_owner(), name, args);
 }
 
 void Rig::add_lab_account(const std::string& address) {
@@ -63,7 +69,7 @@ void Rig::add_maildir_account(const std::string& name, const std::string& path) 
 }
 
 void Rig::sync() {
-  for (const auto& box : gateway_->mailboxes.of(user().id)) {
+  for (const auto& box : gateway_->mail.mailboxes.of(user().id)) {
     const auto wanted = box->mirror->request_pass();
     while (box->mirror->status().passes < wanted) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
@@ -77,7 +83,8 @@ std::string Rig::token(const std::string& name, std::string_view grant_toml) {
 
 Answer Rig::call(const std::string& secret, const std::string& tool, const json::object& args) {
   std::optional<Answer> answer;
-  Runner runner(*gateway_, [](const std::function<void()>& job) { job(); });
+  Runner runner(gateway_->core, gateway_->tokens, gateway_->rate_limits, gateway_->registry,
+                [](const std::function<void()>& job) { job(); });
   runner.run({secret, tool, args}, [&](Answer given) { answer = std::move(given); });
   return answer.value();
 }

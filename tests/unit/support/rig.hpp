@@ -43,6 +43,9 @@ class Rig {
 
   Gateway& gateway() { return *gateway_; }
   User user();
+  Actor actor() { return Actor::remote_user(user()); }
+  // From a session in the dashboard.
+  Proof proof(std::string_view digest);
   const std::string& path() const { return folder_.path(); }
 
   json::object command(std::string_view name, json::object args = {});
@@ -59,6 +62,7 @@ class Rig {
   std::atomic<std::int64_t> now_;
   std::optional<Home> home_;
   std::optional<Gateway> gateway_;
+  std::optional<SessionSecrets> session_;
 };
 
 }  // namespace postern::test

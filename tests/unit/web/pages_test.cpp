@@ -9,8 +9,8 @@
 
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
+#include "web/markup/html.hpp"
 #include "web/pages/embedded.hpp"
-#include "web/pages/html.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {
@@ -37,12 +37,16 @@ std::string right_to_left() { return {'\xE2', '\x80', '\xAE'}; }
 Frame frame() { return {.base = "/s/key", .csrf = "proof", .user = "ana", .now = kNow}; }
 
 CardView held_mail() {
-  return {.item = {.id = "act_1", .kind = "mail", .state = "held", .agent = "helper"},
+  return {.item = {.id = "act_1",
+                   .kind = "mail",
+                   .state = "held",
+                   .agent = "helper",
+                   .labels = {"Mail", "Sending", "Sent"}},
           .digest = "d1g",
           .content = MailCard{.to = {{"Bo", "bo@team.example"}}, .subject = "Hi", .text = "Hello"}};
 }
 
-MailCard& mail_of(CardView& card) { return std::get<MailCard>(card.content); }
+MailCard& mail_of(CardView& card) { return const_cast<MailCard&>(card.content.get<MailCard>()); }
 
 std::string page_of(const CardView& card) { return list_page(frame(), {.card = card}).body; }
 
@@ -291,6 +295,7 @@ TEST(Card, OffersWhatItsStateAllowsAndNamesTheConsequence) {
       {[](CardView& c) {
          c = {
              .item = {"act_1", false, "permission", "held"}, .digest = "d", .content = PlainCard{}};
+         c.choices = {{"hour", "Allow for 1 hour"}, {"token", "Allow until the token ends"}};
        },
        {"actions/act_1/approve hour: Allow for 1 hour",
         "actions/act_1/approve token: Allow until the token ends", reject}},
@@ -323,7 +328,7 @@ TEST(Card, SaysHonestlyWhatBecameOfIt) {
     EXPECT_EQ(offers(card), Strings()) << state;
   }
   card.item.state = "done";
-  mail_of(card).only_filed = true;
+  card.item.labels.done = "Filed, not sent";
   EXPECT_NE(page_of(card).find("Filed, not sent"), kAbsent);
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::array<std::string_view, 4> kSeries{"Held", "Approved", "Edited", "Denied"};
 constexpr std::int64_t kChartHeight = 48;  // As in the chart's viewBox.
-constexpr std::size_t kMostNamed = 3;
+constexpr std::size_t kMostListed = 3;
 constexpr std::size_t kLongestValue = 80;
 
 Html series(const std::vector<DayView>& days, std::size_t index, std::int64_t highest) {
@@ -63,12 +63,12 @@ Html verdict_badge(const EntryView& entry) {
 
 Html first_few(const Strings& values) {
   Html all;
-  for (std::size_t i = 0; i < std::min(values.size(), kMostNamed); ++i) {
+  for (std::size_t i = 0; i < std::min(values.size(), kMostListed); ++i) {
     const auto shown = utf8_prefix(values[i], kLongestValue);
     all.add("{}<bdi>{}{}</bdi>", i == 0 ? "" : ", ", shown,
             shown.size() < values[i].size() ? "…" : "");
   }
-  if (values.size() > kMostNamed) all.add(" and {} more", cat(values.size() - kMostNamed));
+  if (values.size() > kMostListed) all.add(" and {} more", cat(values.size() - kMostListed));
   return all;
 }
 

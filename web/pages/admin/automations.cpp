@@ -101,8 +101,8 @@ Response automations_page(const Frame& frame, const std::vector<AutomationView>&
 }
 
 Response automation_page(const Frame& frame, const AutomationView& view) {
-  const auto target = [&](std::string_view deed) {
-    return named(frame, cat("agents/automation/", deed), view.name);
+  const auto target = [&](std::string_view verb) {
+    return named(frame, cat("agents/automation/", verb), view.name);
   };
   Html content =
       facts({{"State", state_of(view.state)},

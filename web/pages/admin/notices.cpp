@@ -6,10 +6,10 @@
 namespace postern::web {
 namespace {
 
-constexpr std::string_view kPlace = "settings/notices";
+constexpr std::string_view kNoticesPlace = "settings/notices";
 
-LocalUrl at(const Frame& frame, std::string_view name, std::string_view deed) {
-  return below(frame, kPlace) / "channels" / name / deed;
+LocalUrl channel_url(const Frame& frame, std::string_view name, std::string_view verb) {
+  return below(frame, kNoticesPlace) / "channels" / name / verb;
 }
 
 Html state_of(const Frame& frame, const NoticesView::Channel& channel) {
@@ -30,8 +30,8 @@ Html channels(const Frame& frame, const NoticesView& view, const Html& add) {
                html("{}<small>{}</small>", isolated(channel.server),
                     channel.kind == "ntfy" ? "ntfy" : "Signed webhook"),
                state_of(frame, channel),
-               html("{}{}", post_button(frame, at(frame, channel.name, "test"), "Test"),
-                    link_button(at(frame, channel.name, "remove"), "Remove"))});
+               html("{}{}", post_button(frame, channel_url(frame, channel.name, "test"), "Test"),
+                    link_button(channel_url(frame, channel.name, "remove"), "Remove"))});
   }
   return table.draw();
 }
@@ -45,13 +45,13 @@ Html times(const Frame& frame, const NoticesView& view) {
       fields.input({"gather", "Gather for", "Actions within this time share one notice."}),
       fields.input({"every", "At most one in", "However busy your agents are."}));
   controls += submit("Save");
-  return fields.form(frame, below(frame, kPlace) / "times", controls);
+  return fields.form(frame, below(frame, kNoticesPlace) / "times", controls);
 }
 
 }  // namespace
 
 Response notices_page(const Frame& frame, const NoticesView& view, int status) {
-  const Html add = link_button(below(frame, kPlace) / "new", "Add a channel", true);
+  const Html add = link_button(below(frame, kNoticesPlace) / "new", "Add a channel", true);
   Html content;
   if (!view.failure.empty()) {
     content += callout("danger", "The test did not arrive", html("{}", view.failure));
@@ -65,7 +65,7 @@ Response notices_page(const Frame& frame, const NoticesView& view, int status) {
   }
   content += part("When", "", times(frame, view));
   return admin_page(frame,
-                    {.place = kPlace,
+                    {.place = kNoticesPlace,
                      .title = "Notices",
                      .lead = "A notice holds a count and a link to the login. It never holds a "
                              "word of your mail or of an agent.",
@@ -88,31 +88,31 @@ Response new_channel_page(const Frame& frame, const FormState& state, int status
                             .placeholder = "https://ntfy.sh"});
   controls +=
       fields.input({"token", "Access token", "Only for an ntfy topic that needs one.", "password"});
-  controls += submit("Add the channel", link_button(below(frame, kPlace), "Cancel"));
-  return admin_page(frame, {.place = kPlace, .title = "Add a channel", .status = status},
-                    fields.form(frame, below(frame, kPlace) / "new", controls));
+  controls += submit("Add the channel", link_button(below(frame, kNoticesPlace), "Cancel"));
+  return admin_page(frame, {.place = kNoticesPlace, .title = "Add a channel", .status = status},
+                    fields.form(frame, below(frame, kNoticesPlace) / "new", controls));
 }
 
 Response channel_made_page(const Frame& frame, std::string_view name, bool webhook,
                            std::string_view made) {
   return admin_page(
       frame,
-      {.place = kPlace,
+      {.place = kNoticesPlace,
        .title = cat(name, " is added"),
        .lead = cat(webhook ? "Have your server check each notice's signature with this secret."
                            : "Subscribe to this topic in the ntfy app.",
                    " This is the only time that it is shown.")},
       html(R"(<div class="entry">{}<div class="buttons">{}{}</div></div>)",
            snippet(webhook ? "Signing secret" : "Topic", made),
-           link_button(below(frame, kPlace), "Done", true),
-           post_button(frame, at(frame, name, "test"), "Send a test")));
+           link_button(below(frame, kNoticesPlace), "Done", true),
+           post_button(frame, channel_url(frame, name, "test"), "Send a test")));
 }
 
 Response remove_channel_page(const Frame& frame, std::string_view name) {
   return confirm_page(
-      frame,
-      {kPlace, cat("Remove ", name, "?"), "No more notices go there, and its secret is forgotten.",
-       "Remove the channel", at(frame, name, "remove"), below(frame, kPlace)});
+      frame, {kNoticesPlace, cat("Remove ", name, "?"),
+              "No more notices go there, and its secret is forgotten.", "Remove the channel",
+              channel_url(frame, name, "remove"), below(frame, kNoticesPlace)});
 }
 
 }  // namespace postern::web

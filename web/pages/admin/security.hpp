@@ -30,8 +30,8 @@ Response security_page(const Frame& frame, const SecurityView& view);
 
 // A change that needs fresh proof. Its page's form posts to the page's own address.
 struct SecurityStep {
-  enum class Kind { add_passkey, remove_passkey, approval_on, approval_off, codes, password };
-  Kind kind = Kind::password;
+  enum class Change { add_passkey, remove_passkey, approval_on, approval_off, codes, password };
+  Change change = Change::password;
   std::string path;     // Below the base. It is also the purpose that a passkey signs.
   std::string subject;  // The name of the passkey to remove.
   bool takes_password = false;

@@ -40,8 +40,8 @@ Response list(const Frame& frame, const Wording& words, const std::vector<Endpoi
                     table.empty() ? nothing_yet(words.nothing, words.advice, add) : table.draw());
 }
 
-Response entry(const Frame& frame, const Wording& words, const FormState& state,
-               const Html& controls) {
+Response entry_form(const Frame& frame, const Wording& words, const FormState& state,
+                    const Html& controls) {
   const Fields fields(state);
   const auto back = below(frame, words.place);
   return admin_page(
@@ -68,7 +68,7 @@ Response models_page(const Frame& frame, const std::vector<EndpointView>& models
 
 Response new_service_page(const Frame& frame, const FormState& state) {
   const Fields fields(state);
-  return entry(
+  return entry_form(
       frame, kServices, state,
       together({fields.input(
                     {.name = "url", .label = "Base URL", .placeholder = "https://api.example.org"}),
@@ -80,7 +80,7 @@ Response new_service_page(const Frame& frame, const FormState& state) {
 
 Response new_model_page(const Frame& frame, const FormState& state) {
   const Fields fields(state);
-  return entry(
+  return entry_form(
       frame, kModels, state,
       together({fields.select({"api", "API"},
                               {{"anthropic", "Anthropic"}, {"openai", "OpenAI, or one like it"}}),

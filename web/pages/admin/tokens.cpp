@@ -58,7 +58,7 @@ Html what_it_asked(const Frame& frame, const TokenView& view) {
     Html to = isolated(item.recipients.empty() ? "" : item.recipients.front());
     if (item.recipients.size() > 1) to.add(" and {} more", cat(item.recipients.size() - 1));
     table.row({with_note(html(R"(<a href="{}">{}</a>)", url_of(frame, item), title_of(item.title)),
-                         kind_name(item)),
+                         item.labels.name),
                to, state_badge(item), short_time(frame, item.created)});
   }
   return part("What it asked", "", table.empty() ? quiet_box("Nothing so far.") : table.draw());

@@ -7,7 +7,6 @@
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::int64_t kScreenWidth = 1024;
 using Compound = StyleSheet::Compound;
 using Condition = StyleSheet::Condition;

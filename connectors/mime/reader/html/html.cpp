@@ -4,14 +4,13 @@
 #include <memory_resource>
 #include <span>
 
-#include "connectors/mime/reader/html/look.hpp"
 #include "connectors/mime/reader/html/page.hpp"
+#include "connectors/mime/reader/html/visibility.hpp"
 #include "connectors/mime/reader/syntax/part.hpp"
 
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr int kDeepest = 1000;
 constexpr std::size_t kLongestAlternative = 100;
 constexpr std::string_view kHidden = "Text that a person would not see was left out.";

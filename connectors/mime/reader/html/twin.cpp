@@ -4,12 +4,11 @@
 #include <array>
 #include <utility>
 
-#include "connectors/mime/reader/html/look.hpp"
+#include "connectors/mime/reader/html/visibility.hpp"
 
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 constexpr auto kElements =
     std::to_array<std::string_view>({"p", "div", "br", "span", "b", "i", "u", "strong", "em",
                                      "blockquote", "html", "head", "body", "meta"});

@@ -11,7 +11,6 @@
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
 using Number = std::optional<double>;
 
 // CSS Color 4, section 6.

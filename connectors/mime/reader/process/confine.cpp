@@ -21,7 +21,7 @@
 namespace postern::mime {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
+#ifdef POSTERN_SANITIZE
 constexpr bool kSanitized = true;
 #else
 constexpr bool kSanitized = false;

@@ -7,8 +7,6 @@
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 struct Token {
   enum Kind { word, quoted, comment, angle, separator, colon } kind;
   std::string_view text;  // With its quotes or brackets.

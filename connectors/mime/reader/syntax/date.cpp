@@ -7,7 +7,7 @@
 namespace postern::mime {
 namespace {
 
-using Number = std::optional<std::int64_t>;
+using Integer = std::optional<std::int64_t>;
 
 struct Zone {
   std::string_view name;
@@ -69,7 +69,7 @@ class DateReader {
     return parse_integer(take_while(is_digit).substr(0, 9)).value_or(0);
   }
   // The number after one of these marks, if that comes next.
-  Number take_after(std::string_view marks) {
+  Integer take_after(std::string_view marks) {
     if (rest_.size() < 2 || !contains(marks, rest_[0]) || !is_digit(rest_[1])) return std::nullopt;
     rest_.remove_prefix(1);
     return take_number();
@@ -125,7 +125,7 @@ class DateReader {
   }
 
   std::string_view rest_;
-  Number year_, month_, day_, hour_, offset_;
+  Integer year_, month_, day_, hour_, offset_;
   std::int64_t minute_ = 0, second_ = 0, named_offset_ = 0;
 };
 

@@ -11,8 +11,6 @@
 namespace postern::mime {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_field_name(std::string_view name) {
   return !name.empty() &&
          std::all_of(name.begin(), name.end(), [](char c) { return c > ' ' && c <= '~'; });

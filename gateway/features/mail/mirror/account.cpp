@@ -22,9 +22,9 @@ Account::Parts::Parts(AccountOptions given, mime::Parser& parser)
                               .stamp = stamp_of(options),
                               .clock = options.clock,
                               .changed = options.changed,
-                              .damaged = [this] { follower.hasten(); }})},
-      errands(replica),
-      follower(replica, [this] { errands.hang_up_if_idle(); }) {}
+                              .damaged = [this] { sync_loop.hasten(); }})},
+      server_calls(replica),
+      sync_loop(replica, [this] { server_calls.hang_up_if_idle(); }) {}
 
 Account::Account(AccountOptions options, mime::Parser& parser)
     : parts_(std::make_unique<Parts>(std::move(options), parser)) {
@@ -50,17 +50,17 @@ void Account::erase_files(const std::string& path) { Store::erase_files(path); }
 
 const std::string& Account::name() const { return parts_->options.name; }
 
-void Account::start() { parts_->follower.start(); }
+void Account::start() { parts_->sync_loop.start(); }
 
 void Account::stop() {
-  parts_->errands.cancel();
-  parts_->follower.stop();
+  parts_->server_calls.cancel();
+  parts_->sync_loop.stop();
 }
 
-std::uint64_t Account::request_pass() { return parts_->follower.request_pass(); }
+std::uint64_t Account::request_pass() { return parts_->sync_loop.request_pass(); }
 
 SyncStatus Account::status() const {
-  auto status = parts_->follower.progress().status;
+  auto status = parts_->sync_loop.progress().status;
   try {
     parts_->replica.store.in_snapshot([&](Reader& reader) {
       status.complete = reader.meta().complete;
@@ -73,18 +73,18 @@ SyncStatus Account::status() const {
 }
 
 std::optional<Folder> Account::find_folder(std::string_view name) {
-  return parts_->errands.find_folder(name);
+  return parts_->server_calls.find_folder(name);
 }
 
 std::string Account::append(Role role, std::string_view bytes, connectors::Flags flags) {
-  return parts_->errands.append(role, bytes, flags);
+  return parts_->server_calls.append(role, bytes, flags);
 }
 
 Strings Account::find_copies(Role role, std::string_view message_id) {
-  return parts_->errands.find_copies(role, message_id);
+  return parts_->server_calls.find_copies(role, message_id);
 }
 
-void Account::remove_draft(std::string_view id) { parts_->errands.remove_draft(id); }
+void Account::remove_draft(std::string_view id) { parts_->server_calls.remove_draft(id); }
 
 std::vector<Place> Account::places(std::string_view id) const {
   return parts_->replica.store.read([&](Reader& reader) {
@@ -99,11 +99,11 @@ std::vector<Place> Account::places(std::string_view id) const {
 
 void Account::set_flags(std::string_view id, const std::string& folder, connectors::Flags add,
                         connectors::Flags remove) {
-  parts_->errands.set_flags(id, folder, add, remove);
+  parts_->server_calls.set_flags(id, folder, add, remove);
 }
 
 void Account::move(std::string_view id, const std::string& folder, const std::string& to) {
-  parts_->errands.move(id, folder, to);
+  parts_->server_calls.move(id, folder, to);
 }
 
 std::optional<std::string> Account::unlabelled_folder() const {
@@ -111,7 +111,7 @@ std::optional<std::string> Account::unlabelled_folder() const {
 }
 
 void Account::label(std::string_view id, const std::string& folder, const std::string& with) {
-  parts_->errands.label(id, folder, with);
+  parts_->server_calls.label(id, folder, with);
 }
 
 bool Account::has_written_to(const Address& address,

@@ -2,50 +2,10 @@
 // that keep it current. Read it through a View.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <map>
-#include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
-#include "connectors/mailbox.hpp"
-#include "connectors/mime/parser.hpp"
-#include "gateway/base/clock.hpp"
+#include "gateway/core/credentials/accounts.hpp"
+#include "gateway/features/mail/mirror/sync/options.hpp"
 
 namespace postern::mirror {
-
-struct AccountOptions {
-  std::string name;
-  std::string user;    // For the log.
-  std::string path;    // Of the file. One that is damaged or of another version is rebuilt.
-  std::string id_key;  // Keys this account's message and thread ids.
-  std::function<std::unique_ptr<connectors::Mailbox>()> open;
-  std::map<Role, std::string> roles;  // The owner's choice of folders, over the server's.
-  std::optional<Seconds> history;     // How far back the mirror goes. Unset: all the way.
-  connectors::FetchLimits limits;
-  Seconds poll{60};  // How often folders other than INBOX are looked at.
-  Clock clock = system_time;
-  std::function<void()> changed;  // Called after each commit that a reader could notice.
-};
-
-struct SyncStatus {
-  bool complete = false;     // A whole pass has succeeded, now or in an earlier run.
-  std::uint64_t passes = 0;  // Whole passes ended in this run, well or badly.
-  std::size_t done = 0;      // Messages fetched in this pass or the last,
-  std::size_t total = 0;     // out of so many.
-  std::size_t messages = 0;  // In the mirror.
-  std::string error;         // Why the last pass failed,
-  bool paused = false;       // or only left older mail for another day.
-};
-
-// One copy of a message.
-struct Place {
-  Folder folder;
-  connectors::Flags flags = 0;
-};
 
 // Safe for many threads. What needs the server blocks, and throws Error if it fails; each change
 // is in the mirror when the call returns.

@@ -2,8 +2,8 @@
 // time and of visible ids alone. The agent supplies it.
 #include <algorithm>
 
-#include "gateway/features/mail/mirror/lens.hpp"
 #include "gateway/features/mail/mirror/parts.hpp"
+#include "gateway/features/mail/mirror/scoped_reader.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -14,7 +14,7 @@ constexpr Seconds kMoving{30};
 
 // All that was stored before `floor` has been given out, and in each account all up to its anchor.
 // An anchor is an id with a tag, so that no one can ask when some other message came.
-struct Cursor {
+struct ArrivalCursor {
   Time floor;
   Strings anchors;
 
@@ -24,7 +24,7 @@ struct Cursor {
     return text;
   }
 
-  static Cursor parse(std::string_view text) {
+  static ArrivalCursor parse(std::string_view text) {
     const auto parts = split(text.substr(1), '-');
     const auto seconds = parts.empty() ? std::nullopt : parse_integer(parts[0]);
     const auto is_anchor = [](std::string_view part) {
@@ -52,7 +52,7 @@ struct Mark {
   Serial serial = 0;
 };
 
-Mark mark_in(const Cursor& cursor, const Names& names, Reader& reader) {
+Mark mark_in(const ArrivalCursor& cursor, const Names& names, Reader& reader) {
   for (const std::string_view anchor : cursor.anchors) {
     const auto id = anchor.substr(0, anchor.find('_'));
     if (anchor == anchor_of(names, id))
@@ -68,17 +68,17 @@ struct News {
 };
 
 // Adds up to `most` visible arrivals. False if it stopped at one that may be on the move.
-bool collect(Lens& lens, Serial after, std::size_t most, std::optional<Time> moving_since,
+bool collect(ScopedReader& scoped, Serial after, std::size_t most, std::optional<Time> moving_since,
              std::size_t mark, std::vector<News>& news) {
   while (most > 0) {
-    const auto arrival = lens.reader().arrival_after(after);
+    const auto arrival = scoped.reader().arrival_after(after);
     if (!arrival) break;
     after = arrival->serial;
-    if (const auto sight = lens.see(arrival->position)) {
-      news.push_back({after, mark, lens.summary(*sight)});
+    if (const auto sight = scoped.see(arrival->position)) {
+      news.push_back({after, mark, scoped.summary(*sight)});
       news.back().summary.received = arrival->received;
       --most;
-    } else if (moving_since && lens.reader().orphaned_at(arrival->position) >= moving_since) {
+    } else if (moving_since && scoped.reader().orphaned_at(arrival->position) >= moving_since) {
       return false;
     }
   }
@@ -93,19 +93,19 @@ Page View::arrivals(std::string_view text, std::size_t limit) const {
     settled = std::min(settled, account->parts_->replica.store.settled());
   // "Now" is the last few seconds, given out to no one.
   const bool from_now = text.empty();
-  const Cursor old = from_now ? Cursor{settled} : Cursor::parse(text);
+  const ArrivalCursor old = from_now ? ArrivalCursor{settled} : ArrivalCursor::parse(text);
   limit = from_now ? SIZE_MAX - 1 : std::clamp<std::size_t>(limit, 1, SIZE_MAX - 1);
   const bool awaits_moves = !from_now && scope_.confinement() == nullptr;
   const auto moving_since = awaits_moves ? std::optional(settled - kMoving) : std::nullopt;
 
-  Cursor next{settled};
+  ArrivalCursor next{settled};
   std::vector<Mark> marks;
   std::vector<News> news;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) {
-      marks.push_back(mark_in(old, account->parts_->replica.names, lens.reader()));
+    look(*account, [&](ScopedReader& scoped) {
+      marks.push_back(mark_in(old, account->parts_->replica.names, scoped.reader()));
       const Serial after = std::max(marks.back().serial, first_position(old.floor) - 1);
-      if (!collect(lens, after, limit + 1, moving_since, marks.size() - 1, news))
+      if (!collect(scoped, after, limit + 1, moving_since, marks.size() - 1, news))
         next.floor = old.floor;
     });
   }

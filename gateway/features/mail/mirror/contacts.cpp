@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "gateway/features/mail/mirror/finder.hpp"
-#include "gateway/features/mail/mirror/seeks.hpp"
+#include "gateway/features/mail/mirror/position_sets.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -67,10 +67,11 @@ class Tally {
 };
 
 // Tells whether older mail is left.
-bool count_newest(Lens& lens, const std::string& part, Tally& tally) {
+bool count_newest(ScopedReader& scoped, const std::string& part, Tally& tally) {
   const Search all;
-  Finder finder(lens, all, kEndless,
-                part.empty() ? Seek() : naming_anyone(lens.reader(), part, {kSender, kRecipient}));
+  Finder finder(
+      scoped, all, kEndless,
+      part.empty() ? Seek() : naming_anyone(scoped.reader(), part, {kSender, kRecipient}));
   for (int counted = 0; counted < kCountedMails;) {
     const auto sight = finder.next();
     if (!sight) return false;
@@ -80,8 +81,8 @@ bool count_newest(Lens& lens, const std::string& part, Tally& tally) {
 }
 
 // Adds those whom only older mail names, each as the newest such mail does.
-void add_older(Lens& lens, const std::string& part, Tally& tally) {
-  Reader& reader = lens.reader();
+void add_older(ScopedReader& scoped, const std::string& part, Tally& tally) {
+  Reader& reader = scoped.reader();
   std::map<std::string, std::vector<Seek>> mentions;
   for (const auto& person : reader.people(part, SIZE_MAX)) {
     if (person.address.empty() || tally.knows(person.address)) continue;
@@ -90,7 +91,7 @@ void add_older(Lens& lens, const std::string& part, Tally& tally) {
   }
   const Search all;
   for (auto& [address, sets] : mentions) {
-    Finder finder(lens, all, kEndless, any_of(std::move(sets)));
+    Finder finder(scoped, all, kEndless, any_of(std::move(sets)));
     if (const auto sight = finder.next()) tally.add(*sight, address);
   }
 }
@@ -102,12 +103,13 @@ std::vector<Contact> View::contacts(std::string_view query, std::size_t limit) c
   Tally tally(part);
   std::vector<Account*> unfinished;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) {
-      if (count_newest(lens, part, tally)) unfinished.push_back(account.get());
+    look(*account, [&](ScopedReader& scoped) {
+      if (count_newest(scoped, part, tally)) unfinished.push_back(account.get());
     });
   }
   for (auto* account : unfinished) {
-    if (tally.size() < limit) look(*account, [&](Lens& lens) { add_older(lens, part, tally); });
+    if (tally.size() < limit)
+      look(*account, [&](ScopedReader& scoped) { add_older(scoped, part, tally); });
   }
   return tally.best(limit);
 }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "gateway/features/mail/mirror/seeks.hpp"
+#include "gateway/features/mail/mirror/position_sets.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -38,21 +38,21 @@ bool matches(const Contact& person, std::string_view part) {
   return part.empty() || fold(person).find(part) != std::string::npos;
 }
 
-Finder::Finder(Lens& lens, const Search& search, Position at_most, Seek also)
-    : lens_(lens),
+Finder::Finder(ScopedReader& scoped, const Search& search, Position at_most, Seek also)
+    : scoped_(scoped),
       search_(search),
       from_(fold(trim(search.from))),
       to_(fold(trim(search.to))),
       at_most_(std::min(at_most, kEndless - 1)) {
   if (search.before) at_most_ = std::min(at_most_, first_position(*search.before) - 1);
-  for (const auto& bound : {search.since, lens.scope().oldest(lens.account())}) {
+  for (const auto& bound : {search.since, scoped.scope().oldest(scoped.account())}) {
     if (bound) at_least_ = std::max(at_least_, first_position(*bound));
   }
-  Reader& reader = lens.reader();
+  Reader& reader = scoped.reader();
   std::vector<Seek> sets;
   add_words(sets);
-  if (lens.scope().confinement() != nullptr) {
-    sets.push_back(among(lens.run_positions()));
+  if (scoped.scope().confinement() != nullptr) {
+    sets.push_back(among(scoped.run_positions()));
   } else {
     add_folders(sets);
   }
@@ -68,7 +68,7 @@ Finder::Finder(Lens& lens, const Search& search, Position at_most, Seek also)
 }
 
 void Finder::add_words(std::vector<Seek>& sets) {
-  Reader& reader = lens_.reader();
+  Reader& reader = scoped_.reader();
   const auto phrases = parse_query(search_.query);
   if (phrases.empty()) {
     // Punctuation alone is in no mail's index.
@@ -76,18 +76,18 @@ void Finder::add_words(std::vector<Seek>& sets) {
                                                                              : any_of({}));
     return;
   }
-  const bool some_bodies = lens_.scope().some_bodies(lens_.account());
+  const bool some_bodies = scoped_.scope().some_bodies(scoped_.account());
   sets.push_back(reader.matching(phrases, some_bodies));
   if (some_bodies) in_headers_ = reader.matching(phrases, false);
 }
 
 void Finder::add_folders(std::vector<Seek>& sets) {
-  Reader& reader = lens_.reader();
-  const auto in_scope = [&reader, &lens = lens_, unread = search_.unread] {
-    return in_folders(reader, lens.folders(), unread);
+  Reader& reader = scoped_.reader();
+  const auto in_scope = [&reader, &scoped = scoped_, unread = search_.unread] {
+    return in_folders(reader, scoped.folders(), unread);
   };
   if (!search_.folder.empty()) {
-    auto named = lens_.folders();
+    auto named = scoped_.folders();
     std::erase_if(named,
                   [&](const FolderRow* row) { return !row->folder.is_called(search_.folder); });
     sets.push_back(in_folders(reader, named, std::nullopt));
@@ -117,7 +117,7 @@ std::optional<Sight> Finder::next() {
     const Position position = candidates_(at_most_);
     at_most_ = position - 1;
     if (position == kNowhere) break;
-    if (auto sight = lens_.see(position); sight && accepts(*sight)) return sight;
+    if (auto sight = scoped_.see(position); sight && accepts(*sight)) return sight;
   }
   return std::nullopt;
 }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "gateway/features/mail/mirror/lens.hpp"
+#include "gateway/features/mail/mirror/scoped_reader.hpp"
 
 namespace postern::mirror {
 
@@ -13,7 +13,7 @@ namespace postern::mirror {
 class Finder {
  public:
   // Begins at `at_most`. `also` is one more set that holds every hit that the caller wants.
-  Finder(Lens& lens, const Search& search, Position at_most = kEndless, Seek also = {});
+  Finder(ScopedReader& scoped, const Search& search, Position at_most = kEndless, Seek also = {});
 
   std::optional<Sight> next();
 
@@ -22,7 +22,7 @@ class Finder {
   void add_folders(std::vector<Seek>& sets);
   bool accepts(const Sight& sight);
 
-  Lens& lens_;
+  ScopedReader& scoped_;
   const Search& search_;
   const std::string from_, to_;  // Folded.
   Position at_most_;

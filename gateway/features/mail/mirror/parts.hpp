@@ -4,9 +4,10 @@
 #include <memory>
 #include <mutex>
 
-#include "gateway/features/mail/mirror/sync/errands.hpp"
-#include "gateway/features/mail/mirror/sync/follower.hpp"
+#include "gateway/features/mail/mirror/account.hpp"
 #include "gateway/features/mail/mirror/sync/replica.hpp"
+#include "gateway/features/mail/mirror/sync/server_calls.hpp"
+#include "gateway/features/mail/mirror/sync/sync_loop.hpp"
 
 namespace postern::mirror {
 
@@ -15,8 +16,8 @@ struct Account::Parts {
 
   const AccountOptions options;
   Replica replica;
-  Errands errands;
-  Follower follower;
+  ServerCalls server_calls;
+  SyncLoop sync_loop;
 
   std::mutex correspondents_mutex;
   std::shared_ptr<const Strings> correspondents;

@@ -36,14 +36,14 @@ std::vector<Account*> View::searched(const Search& search) const {
   Strings accounts;
   Strings folders;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) {
-      if (!lens.covers_account()) return;
+    look(*account, [&](ScopedReader& scoped) {
+      if (!scoped.covers_account()) return;
       accounts.push_back(account->name());
       if (!search.account.empty() && !iequals(search.account, account->name())) return;
       // Until its folders are known, an account may have any.
-      bool has_folder = search.folder.empty() || !lens.reader().meta().listed;
+      bool has_folder = search.folder.empty() || !scoped.reader().meta().listed;
       if (!has_folder) {
-        for (const auto* row : lens.folders()) {
+        for (const auto* row : scoped.folders()) {
           has_folder = has_folder || row->folder.is_called(search.folder);
           if (!contains(folders, row->folder.name)) folders.push_back(row->folder.name);
         }
@@ -72,8 +72,8 @@ Page View::search(const Search& search) const {
     // If its message has left the scope, the whole second comes again, so that none is missed.
     std::ranges::fill(starts, first_position(cursor.second + Seconds(1)) - 1);
     for (std::size_t i = 0; i < accounts.size(); ++i) {
-      look(*accounts[i], [&](Lens& lens) {
-        const auto sight = lens.see(cursor.id);
+      look(*accounts[i], [&](ScopedReader& scoped) {
+        const auto sight = scoped.see(cursor.id);
         if (!sight || time_at(sight->row.position) != cursor.second) return;
         std::fill_n(starts.begin(), i, first_position(cursor.second) - 1);
         starts[i] = sight->row.position - 1;
@@ -85,14 +85,14 @@ Page View::search(const Search& search) const {
   std::vector<Hit> hits;
   bool more = false;
   for (std::size_t i = 0; i < accounts.size(); ++i) {
-    look(*accounts[i], [&](Lens& lens) {
-      Finder finder(lens, search, starts[i]);
+    look(*accounts[i], [&](ScopedReader& scoped) {
+      Finder finder(scoped, search, starts[i]);
       for (std::size_t taken = 0; const auto sight = finder.next(); ++taken) {
         if (taken == limit) {
           more = true;
           break;
         }
-        hits.push_back({time_at(sight->row.position), lens.summary(*sight)});
+        hits.push_back({time_at(sight->row.position), scoped.summary(*sight)});
       }
     });
   }

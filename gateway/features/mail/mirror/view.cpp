@@ -4,24 +4,24 @@
 #include <algorithm>
 
 #include "connectors/mime/html_body.hpp"
-#include "gateway/features/mail/mirror/lens.hpp"
 #include "gateway/features/mail/mirror/parts.hpp"
+#include "gateway/features/mail/mirror/scoped_reader.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
 
 namespace postern::mirror {
 namespace {
 
-bool is_filling(Lens& lens) {
-  const auto meta = lens.reader().meta();
-  if (!meta.listed) return lens.covers_account();
-  return lens.reader().any_unfilled() &&
-         std::ranges::any_of(lens.folders(), [](const FolderRow* row) { return !row->filled; });
+bool is_filling(ScopedReader& scoped) {
+  const auto meta = scoped.reader().meta();
+  if (!meta.listed) return scoped.covers_account();
+  return scoped.reader().any_unfilled() &&
+         std::ranges::any_of(scoped.folders(), [](const FolderRow* row) { return !row->filled; });
 }
 
-bool is_stale(Lens& lens, const Progress& progress) {
-  if (progress.down) return lens.covers_account();
+bool is_stale(ScopedReader& scoped, const Progress& progress) {
+  if (progress.down) return scoped.covers_account();
   return !progress.stale_folders.empty() &&
-         std::ranges::any_of(lens.folders(), [&](const FolderRow* row) {
+         std::ranges::any_of(scoped.folders(), [&](const FolderRow* row) {
            return contains(progress.stale_folders, row->folder.name);
          });
 }
@@ -34,18 +34,18 @@ struct Source {
   std::string folder;  // One in scope.
 };
 
-Source source_of(Lens& lens, const Sight& sight, std::string_view attachment_id) {
+Source source_of(ScopedReader& scoped, const Sight& sight, std::string_view attachment_id) {
   if (!sight.access.attachments) {
     throw Error(Code::denied,
                 "The token may not read this message's attachments (mail.read.attachments).");
   }
-  auto original = lens.reader().original(sight.row);
+  auto original = scoped.reader().original(sight.row);
   const auto& files = original.message.attachments;
   if (std::ranges::find(files, attachment_id, &mime::Attachment::id) == files.end()) {
     throw Error(Code::not_found,
                 "The message has no attachment with that id. Read it to see its attachments.");
   }
-  return {sight.access, std::move(original), lens.reader().raw(sight.row),
+  return {sight.access, std::move(original), scoped.reader().raw(sight.row),
           sight.folders.front()->folder.name};
 }
 
@@ -54,18 +54,18 @@ Source source_of(Lens& lens, const Sight& sight, std::string_view attachment_id)
 View::View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope)
     : accounts_(std::move(accounts)), scope_(std::move(scope)) {}
 
-void View::look(const Account& account, const std::function<void(Lens&)>& work) const {
+void View::look(const Account& account, const std::function<void(ScopedReader&)>& work) const {
   account.parts_->replica.store.in_snapshot([&](Reader& reader) {
-    Lens lens(reader, account.name(), scope_);
-    work(lens);
+    ScopedReader scoped(reader, account.name(), scope_);
+    work(scoped);
   });
 }
 
 std::vector<AccountFolder> View::folders() const {
   std::vector<AccountFolder> folders;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) {
-      for (const auto* row : lens.folders()) folders.push_back({account->name(), row->folder});
+    look(*account, [&](ScopedReader& scoped) {
+      for (const auto* row : scoped.folders()) folders.push_back({account->name(), row->folder});
     });
   }
   return folders;
@@ -74,8 +74,8 @@ std::vector<AccountFolder> View::folders() const {
 std::optional<Mail> View::read(std::string_view id) const {
   std::optional<Mail> mail;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) {
-      if (const auto sight = lens.see(id)) mail = lens.mail(*sight);
+    look(*account, [&](ScopedReader& scoped) {
+      if (const auto sight = scoped.see(id)) mail = scoped.mail(*sight);
     });
     if (mail) break;
   }
@@ -87,8 +87,8 @@ std::vector<Summary> View::thread(std::string_view thread_id) const {
   const auto root = thread_root(thread_id);
   if (!root) return members;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) {
-      for (const auto& sight : lens.thread(*root)) members.push_back(lens.summary(sight));
+    look(*account, [&](ScopedReader& scoped) {
+      for (const auto& sight : scoped.thread(*root)) members.push_back(scoped.summary(sight));
     });
     if (!members.empty()) break;
   }
@@ -98,13 +98,13 @@ std::vector<Summary> View::thread(std::string_view thread_id) const {
 View::File View::attachment(std::string_view id, std::string_view attachment_id) const {
   for (const auto& account : accounts_) {
     std::optional<Source> source;
-    look(*account, [&](Lens& lens) {
-      if (const auto sight = lens.see(id)) source = source_of(lens, *sight, attachment_id);
+    look(*account, [&](ScopedReader& scoped) {
+      if (const auto sight = scoped.see(id)) source = source_of(scoped, *sight, attachment_id);
     });
     if (!source) continue;
     auto& parts = *account->parts_;
     const auto bytes =
-        source->bytes ? std::move(*source->bytes) : parts.errands.download(id, source->folder);
+        source->bytes ? std::move(*source->bytes) : parts.server_calls.download(id, source->folder);
     File file{parts.replica.parser.attachment(bytes, attachment_id, true).value()};
     if (!source->access.secrets) {
       file.masked =
@@ -118,15 +118,15 @@ View::File View::attachment(std::string_view id, std::string_view attachment_id)
 std::string View::html(std::string_view id) const {
   for (const auto& account : accounts_) {
     std::optional<std::string> folder, bytes;
-    look(*account, [&](Lens& lens) {
-      const auto sight = lens.see(id);
+    look(*account, [&](ScopedReader& scoped) {
+      const auto sight = scoped.see(id);
       if (!sight || !sight->access.bodies || !sight->access.secrets) return;
       folder = sight->folders.front()->folder.name;
-      bytes = lens.reader().raw(sight->row);
+      bytes = scoped.reader().raw(sight->row);
     });
     if (!folder) continue;
     auto& parts = *account->parts_;
-    if (!bytes) bytes = parts.errands.download(id, *folder);
+    if (!bytes) bytes = parts.server_calls.download(id, *folder);
     auto found = parts.replica.parser.attachment(*bytes, mime::kHtmlBody, false);
     if (found || found.error().code() != Code::not_found) return std::move(found).value().bytes;
   }
@@ -137,14 +137,14 @@ std::string View::html(std::string_view id) const {
 Strings View::caveats() const {
   Strings caveats;
   for (const auto& account : accounts_) {
-    const auto progress = account->parts_->follower.progress();
-    look(*account, [&](Lens& lens) {
-      if (is_filling(lens)) {
+    const auto progress = account->parts_->sync_loop.progress();
+    look(*account, [&](ScopedReader& scoped) {
+      if (is_filling(scoped)) {
         caveats.push_back(
             cat("The first sync of the account ", account->name(),
                 " is unfinished, so results are partial: older mail may be missing."));
       }
-      if (is_stale(lens, progress)) {
+      if (is_stale(scoped, progress)) {
         caveats.push_back(cat("The last sync of the account ", account->name(),
                               " failed, so results may be out of date. The owner can see why."));
       }
@@ -156,7 +156,7 @@ Strings View::caveats() const {
 bool View::partial() const {
   bool partial = false;
   for (const auto& account : accounts_) {
-    look(*account, [&](Lens& lens) { partial = partial || is_filling(lens); });
+    look(*account, [&](ScopedReader& scoped) { partial = partial || is_filling(scoped); });
   }
   return partial;
 }

@@ -62,7 +62,7 @@ struct Page {
   std::string next_cursor;
 };
 
-class Lens;
+class ScopedReader;
 
 class View {
  public:
@@ -102,7 +102,7 @@ class View {
 
  private:
   // Works on one snapshot of the account.
-  void look(const Account& account, const std::function<void(Lens&)>& work) const;
+  void look(const Account& account, const std::function<void(ScopedReader&)>& work) const;
   std::vector<Account*> searched(const Search& search) const;
 
   std::vector<std::shared_ptr<Account>> accounts_;

@@ -2,20 +2,26 @@
 
 #include <array>
 
+#include "policy/values/enums.hpp"
 #include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::sandbox {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTypes = {"none", "file", "link", "folder", "special"};
+using Type = Entry::Type;
+constexpr std::pair<Type, std::string_view> kTypes[] = {{Type::none, "none"},
+                                                        {Type::file, "file"},
+                                                        {Type::link, "link"},
+                                                        {Type::folder, "folder"},
+                                                        {Type::special, "special"}};
 
 void require(bool holds) {
   if (!holds) throw invalid("These file changes are malformed, so nothing was done with them.");
 }
 
 json::object entry_json(const Entry& entry, std::string_view bytes) {
-  return {{"type", kTypes.at(static_cast<std::size_t>(entry.type))},
+  return {{"type", value_for(kTypes, entry.type)},
           {"executable", entry.executable},
           {"size", entry.size},
           {"hash", entry.hash},
@@ -24,13 +30,13 @@ json::object entry_json(const Entry& entry, std::string_view bytes) {
 
 // Takes its bytes off the front of the body.
 Entry read_entry(const json::object& object, std::string_view& body, std::string& bytes) {
-  const auto* type = std::find(kTypes.begin(), kTypes.end(), text_at(object, "type"));
+  const auto type = enum_for(kTypes, text_at(object, "type"));
   const auto stored = integer_at(object, "stored").value_or(-1);
-  require(type != kTypes.end() && stored >= 0 && stored <= std::ssize(body));
+  require(type && stored >= 0 && stored <= std::ssize(body));
   bytes = body.substr(0, static_cast<std::size_t>(stored));
   body.remove_prefix(bytes.size());
-  Entry entry{static_cast<Entry::Type>(type - kTypes.begin()), flag_at(object, "executable"),
-              integer_at(object, "size").value_or(0), text_at(object, "hash")};
+  Entry entry{*type, flag_at(object, "executable"), integer_at(object, "size").value_or(0),
+              text_at(object, "hash")};
   require(bytes.empty() || (stored == entry.size && hash_of(bytes) == entry.hash));
   return entry;
 }

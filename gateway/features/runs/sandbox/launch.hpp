@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 
+#include "gateway/core/identity/caller.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern {

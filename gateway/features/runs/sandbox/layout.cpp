@@ -74,7 +74,7 @@ std::string program_path(std::string_view name) {
   if (path.ends_with(kGone) && !exists(path)) path.resize(path.size() - kGone.size());
   if (exists(path)) return path;
   throw invalid(cat(path, " is missing, and there is no sandbox without it. Install it beside ",
-                    "`postern`, or in libexec/postern as `cmake --install` does."));
+                    "the other helpers in libexec/postern, as `cmake --install` does."));
 }
 
 Strings secret_paths(const std::string& home) {

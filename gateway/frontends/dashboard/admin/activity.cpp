@@ -3,7 +3,6 @@
 
 #include <set>
 
-#include "gateway/base/zones.hpp"
 #include "gateway/features/activity/trail.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 
@@ -40,10 +39,10 @@ TrailSearch search_in(const Visit& visit) {
     if (!word.empty()) search.words.emplace_back(word);
   }
   if (search.words.size() > TrailSearch::kMostWords || words.size() > 1000) {
-    throw Mistake("q", cat("Search for at most ", TrailSearch::kMostWords, " words."));
+    throw invalid(cat("Search for at most ", TrailSearch::kMostWords, " words.")).at("q");
   }
   if (const auto until = typed(visit, "until"); !until.empty()) {
-    const auto date = checking("until", [&] { return parse_time(until).value(); });
+    const auto date = parse_time(until).value_of("until");
     search.until = start_of(date + days(1), visit.user.time_zone);
   }
   return search;
@@ -61,7 +60,7 @@ Strings token_names(sql::Connection& db, const Visit& visit) {
 
 web::Response show_trail(const Visit& visit) {
   const auto frame = frame_for(visit);
-  const auto db = visit.gateway.db.read();
+  const auto db = visit.core.db.read();
   web::ActivityView view{.tokens = token_names(*db, visit)};
   for (const auto* name : {"q", "token", "verdict", "until"}) {
     if (const auto value = typed(visit, name); !value.empty()) view.search.values[name] = value;
@@ -77,7 +76,7 @@ web::Response show_trail(const Visit& visit) {
         }
         view.entries = entry_views(entries);
         if (view.search.values.empty() && visit.field("before").empty()) {
-          view.days = chart(trail, visit.user.time_zone, visit.gateway.now());
+          view.days = chart(trail, visit.user.time_zone, visit.core.now());
         }
         return web::activity_page(frame, view);
       },

@@ -1,10 +1,6 @@
 // The visitor's automations and standing approvals. The one command that can be set here is fixed
 // below; what the visitor types reaches it only as the value of a variable.
 #include "web/pages/admin/automations.hpp"
-
-#include "gateway/features/automation/run.hpp"
-#include "gateway/features/automation/store.hpp"
-#include "gateway/features/runs/sandbox/launch.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 #include "gateway/frontends/dashboard/proof.hpp"
 #include "policy/values/unicode.hpp"
@@ -14,7 +10,7 @@ namespace {
 
 constexpr std::string_view kAutomations = "agents/automations";
 constexpr std::string_view kStanding = "agents/standing";
-constexpr std::int64_t kLatestRuns = 25;
+constexpr std::string_view kLatestRuns = "25";
 constexpr std::size_t kLongestInstructions = 16'000;
 constexpr Seconds kRunTime = std::chrono::minutes(10);
 
@@ -22,155 +18,149 @@ constexpr const char* kInstructions = "POSTERN_INSTRUCTIONS";
 constexpr const char* kAssistant = R"(printf %s "$POSTERN_INSTRUCTIONS" > /tmp/instructions && )"
                                    "exec postern assistant --instructions /tmp/instructions";
 
-web::Moment moment_at(const json::object& item, std::string_view key) {
-  return to_unix(parse_time(text_at(item, key)).value());
-}
-
-web::RunView run_view(const json::object& item) {
-  return {text_at(item, "run_id"),        text_at(item, "automation"),  text_at(item, "state"),
-          flag_at(item, "trial"),         text_at(item, "sender"),      text_at(item, "subject"),
-          moment_at(item, "created"),     text_at(item, "why"),         text_at(item, "output"),
-          strings_at(item, "action_ids"), strings_at(item, "draft_ids")};
+web::RunView run_view(const RunInfo& info) {
+  const auto& run = info.run;
+  return {run.id,        info.automation,      run.state, run.trial,  run.sender,
+          info.subject,  to_unix(run.created), run.why,   run.output, info.action_ids,
+          info.draft_ids};
 }
 
 // With no name, those of all the visitor's automations.
 std::vector<web::RunView> runs_of(const Visit& visit, std::string_view name) {
   std::vector<web::RunView> views;
-  for (const auto& item :
-       items(visit, "automation.runs", {{"name", name}, {"limit", kLatestRuns}})) {
-    views.push_back(run_view(item));
-  }
+  for (const auto& info : visit.automations.runs(visit.actor, name, kLatestRuns))
+    views.push_back(run_view(info));
   return views;
 }
 
-web::AutomationView automation_view(const json::object& item) {
-  auto opens = strings_at(item, "opens");
-  std::erase(opens, cat("Has the value of ", kInstructions, "."));
-  return {.name = text_at(item, "name"),
-          .state = text_at(item, "state"),
-          .account = text_at(item, "account"),
-          .subject = text_at(item, "subject"),
-          .folders = strings_at(item, "folders"),
-          .senders = strings_at(item, "from"),
-          .runs_today = integer_at(item, "runs_today").value_or(0),
-          .per_day = integer_at(item, "per_day").value_or(0),
-          .per_sender = integer_at(item, "per_sender").value_or(0),
-          .opens = std::move(opens),
-          .command = join(strings_at(item, "command"), " ")};
+web::AutomationView automation_view(AutomationInfo info) {
+  const auto& automation = info.automation;
+  const auto instructions = info.sandbox.variables[kInstructions];
+  if (info.sandbox.variables.size() == 1 || instructions.empty())
+    info.sandbox.variables.erase(kInstructions);
+  return {.name = automation.name,
+          .state = info.state,
+          .account = automation.filter.account,
+          .subject = automation.filter.subject,
+          .folders = automation.filter.folders,
+          .senders = automation.filter.senders,
+          .runs_today = info.runs_today,
+          .per_day = automation.per_day,
+          .per_sender = automation.per_sender,
+          .opens = what_it_opens(info.grant, info.sandbox),
+          .token_id = cat(automation.id),
+          .command = join(info.sandbox.command, " "),
+          .instructions = instructions};
 }
 
 std::vector<web::AutomationView> automations_of(const Visit& visit) {
   std::vector<web::AutomationView> views;
-  for (const auto& item : items(visit, "automation.list")) views.push_back(automation_view(item));
+  for (auto& info : visit.automations.list(visit.actor))
+    views.push_back(automation_view(std::move(info)));
   return views;
 }
 
-web::Response show_all(const Visit& visit) {
+web::Response show_automations(const Visit& visit) {
   return web::automations_page(frame_for(visit), automations_of(visit), runs_of(visit, ""));
 }
 
-web::Response show_one(const Visit& visit) {
-  auto view = automation_view(item_asked(visit, "automation.list", "name"));
-  for (const auto& stored : store::automations(*visit.gateway.db.read(), visit.user.id)) {
-    if (stored.name != view.name) continue;
-    view.token_id = cat(stored.id);
-    const auto sandbox = automation::sandbox_of(visit.gateway, stored);
-    view.instructions = text_at(object_at(sandbox, "variables"), kInstructions);
-  }
+web::Response show_automation(const Visit& visit) {
+  auto view = one_named(automations_of(visit), asked(visit, "name"), &web::AutomationView::name);
   view.runs = runs_of(visit, view.name);
   return web::automation_page(frame_for(visit), view);
 }
 
 web::Response show_run(const Visit& visit) {
-  return web::run_page(frame_for(visit),
-                       run_view(call(visit, "automation.run", {{"id", asked(visit, "id")}})));
+  const auto run = visit.automations.find_run(visit.actor, asked(visit, "id"));
+  if (!run) throw Error(Code::not_found, "You have no such run.");
+  return web::run_page(frame_for(visit), run_view(*run));
 }
 
 web::Response draw_new(const Visit& visit, const web::FormState& state) {
-  return web::new_automation_page(frame_for(visit), state, names_in(visit, "model.list"));
+  return web::new_automation_page(frame_for(visit), state, upstream_names(visit, Upstream::kModel));
 }
 
-web::Response show_new(const Visit& visit) {
+web::Response show_new_automation(const Visit& visit) {
   return draw_new(visit, {.values = {{"preset", "replies"}, {"folder", "INBOX"}}});
 }
 
-json::object assistant_sandbox(const Visit& visit) {
+SandboxOptions assistant_sandbox(const Visit& visit) {
   auto text = required(visit, "instructions", "what the assistant is to do");
   std::erase(text, '\r');
   if (text.size() > kLongestInstructions || !is_utf8(text) || contains(text, '\0')) {
-    throw Mistake("instructions",
-                  cat("Write plain text, of at most ", kLongestInstructions, " bytes."));
+    throw invalid(cat("Write plain text, of at most ", kLongestInstructions, " bytes."))
+        .at("instructions");
   }
-  const SandboxOptions options{.command = {"sh", "-c", kAssistant},
-                               .variables = {{kInstructions, text}},
-                               .limits = {.time = kRunTime}};
-  return options.to_json();
+  return {.command = {"sh", "-c", kAssistant},
+          .variables = {{kInstructions, text}},
+          .limits = {.time = kRunTime}};
 }
 
-std::string assistant_grant(const Visit& visit) {
+policy::Grant assistant_grant(const Visit& visit) {
   const auto vendor = visit.field("vendor");
-  if (!contains(names_in(visit, "model.list"), vendor)) throw Mistake("vendor", "Choose a vendor.");
+  if (!contains(upstream_names(visit, Upstream::kModel), vendor))
+    throw invalid("Choose a vendor.").at("vendor");
   const auto model = required(visit, "model", "the model's name");
   auto grant =
       policy::preset(visit.field("preset") == "replies" ? "replies" : "draft-only").value();
   grant.expires.reset();
   grant.send->to_known = false;
   grant.models.push_back({vendor, {model}});
-  auto text = policy::to_json(grant);
-  if (model.ends_with('*') || !policy::parse_grant_json(text)) {
-    throw Mistake("model", "Enter the whole name of one model, with no space or * in it.");
+  auto checked = policy::parse_grant_json(policy::to_json(grant));
+  if (model.ends_with('*') || !checked) {
+    throw invalid("Enter the whole name of one model, with no space or * in it.").at("model");
   }
-  return text;
+  return std::move(checked).value();
 }
 
-json::array addresses_in(const Visit& visit, std::string_view field) {
-  const auto patterns = typed_list(visit, field);
-  checking(field, [&] { policy::AddressSet::parse(patterns).value(); });
-  return to_array(patterns);
-}
-
-web::Response add(const Visit& visit) {
+web::Response add_automation(const Visit& visit) {
   require_proof(visit, "token");
   return attempt(
       visit,
       [&] {
-        call_blaming(visit, "automation.add",
-                     {{"name", new_name(visit, "an automation")},
-                      {"sandbox", assistant_sandbox(visit)},
-                      {"grant", assistant_grant(visit)},
-                      {"folder", to_array(typed_list(visit, "folder"))},
-                      {"from", addresses_in(visit, "from")},
-                      {"subject", typed(visit, "subject")}},
-                     {{"--folder", "folder"}});
+        NewAutomation wanted{.name = required(visit, "name", "a name"),
+                             .sandbox = assistant_sandbox(visit)};
+        wanted.grant = assistant_grant(visit);
+        wanted.filter = {"", typed_list(visit, "folder"), typed_list(visit, "from"),
+                         typed(visit, "subject")};
+        visit.automations.add(visit.actor, std::move(wanted));
         return done(visit, kAutomations, "added");
       },
       [&](const web::FormState& state) { return draw_new(visit, state); });
 }
 
-// "agents/automation/pause" runs "automation.pause", and so on.
-web::Response change(const Visit& visit) {
-  const auto deed = visit.segment(2);
-  call(visit, cat("automation.", deed), {{"name", asked(visit, "name")}});
-  return done(visit, kAutomations, cat(deed, 'd'));
+template <bool kPaused>
+web::Response set_paused(const Visit& visit) {
+  visit.automations.set_paused(visit.actor, asked(visit, "name"), kPaused);
+  return done(visit, kAutomations, kPaused ? "paused" : "resumed");
 }
 
-web::Response ask_to_remove(const Visit& visit) {
-  const auto name = text_at(item_asked(visit, "automation.list", "name"), "name");
+web::Response remove_automation(const Visit& visit) {
+  visit.automations.remove(visit.actor, asked(visit, "name"));
+  return done(visit, kAutomations, "removed");
+}
+
+web::Response ask_to_remove_automation(const Visit& visit) {
+  const auto name =
+      one_named(automations_of(visit), asked(visit, "name"), &web::AutomationView::name).name;
   return confirm(visit, kAutomations, cat("Remove the automation ", name, "?"),
                  "It starts no more runs, its standing approvals end, and what it has waiting is "
                  "withdrawn.",
                  "Remove");
 }
 
-web::Response show_standings(const Visit& visit) {
+std::vector<web::StandingView> standings_of(const Visit& visit) {
   std::vector<web::StandingView> views;
-  for (const auto& item : items(visit, "standing.list")) {
-    views.push_back({text_at(item, "id"), text_at(item, "automation"), text_at(item, "state"),
-                     strings_at(item, "recipients"), strings_at(item, "release"),
-                     integer_at(item, "per_day").value_or(0), text_at(item, "delay"),
-                     moment_at(item, "expires")});
+  for (const auto& [standing, automation, state] : visit.automations.standings(visit.actor)) {
+    views.push_back({standing.id, automation, state, standing.recipients, standing.released,
+                     standing.per_day, describe_duration(standing.delay),
+                     to_unix(standing.expires)});
   }
-  return web::standings_page(frame_for(visit), views);
+  return views;
+}
+
+web::Response show_standings(const Visit& visit) {
+  return web::standings_page(frame_for(visit), standings_of(visit));
 }
 
 web::Response show_new_standing(const Visit& visit) {
@@ -186,23 +176,15 @@ web::Response add_standing(const Visit& visit) {
       visit,
       [&] {
         if (typed(visit, "automation").empty())
-          throw Mistake("automation", "Choose an automation.");
-        json::object args{{"recipients", addresses_in(visit, "recipients")},
-                          {"password", visit.field("password")}};
-        for (const auto* key : {"automation", "per_day", "expires", "delay"}) {
-          args[key] = typed(visit, key);
-        }
+          throw invalid("Choose an automation.").at("automation");
+        const auto recipients = typed_list(visit, "recipients");
+        policy::AddressSet::parse(recipients).value_of("recipients");
         Strings released{"calendar", "services"};
         std::erase_if(released, [&](const auto& source) { return visit.field(source).empty(); });
-        args["release"] = to_array(released);
         required(visit, "password", "your password");
-        call_blaming(visit, "standing.add", std::move(args),
-                     {{"password", "password"},
-                      {"its recipients", "recipients"},
-                      {"--per-day", "per_day"},
-                      {"--expires", "expires"},
-                      {"--delay", "delay"},
-                      {"", "automation"}});
+        visit.automations.add_standing(
+            visit.actor, {typed(visit, "automation"), visit.field("password"), recipients, released,
+                          typed(visit, "per_day"), typed(visit, "delay"), typed(visit, "expires")});
         return done(visit, kStanding, "added");
       },
       [&](const web::FormState& state) {
@@ -211,25 +193,28 @@ web::Response add_standing(const Visit& visit) {
 }
 
 web::Response ask_to_end_standing(const Visit& visit) {
-  const auto name = text_at(item_asked(visit, "standing.list", "id"), "automation");
+  const auto name =
+      one_named(standings_of(visit), asked(visit, "id"), &web::StandingView::id).automation;
   return confirm(visit, kStanding, cat("Remove this standing approval of ", name, "?"),
                  "The replies that it covered will wait for you again.", "Remove");
 }
 
 web::Response end_standing(const Visit& visit) {
-  call(visit, "standing.remove", {{"id", asked(visit, "id")}});
+  if (!visit.automations.remove_standing(visit.actor, asked(visit, "id"))) {
+    throw Error(Code::not_found, "You have no such standing approval.");
+  }
   return done(visit, kStanding, "removed");
 }
 
 }  // namespace
 
 std::vector<Route> automation_routes() {
-  return {{kAutomations, show_all},
-          {"agents/automations/new", show_new, add},
-          {"agents/automation", show_one},
-          {"agents/automation/pause", nullptr, change},
-          {"agents/automation/resume", nullptr, change},
-          {"agents/automation/remove", ask_to_remove, change},
+  return {{kAutomations, show_automations},
+          {"agents/automations/new", show_new_automation, add_automation},
+          {"agents/automation", show_automation},
+          {"agents/automation/pause", nullptr, set_paused<true>},
+          {"agents/automation/resume", nullptr, set_paused<false>},
+          {"agents/automation/remove", ask_to_remove_automation, remove_automation},
           {"agents/run", show_run},
           {kStanding, show_standings},
           {"agents/standing/new", show_new_standing, add_standing},

@@ -1,5 +1,7 @@
 #include "gateway/frontends/dashboard/admin/grant_form.hpp"
 
+#include "gateway/frontends/dashboard/admin/forms.hpp"
+
 namespace postern::admin {
 namespace {
 
@@ -12,18 +14,10 @@ void copy_list(const Visit& visit, json::object& table, std::string_view key,
 }
 
 // The parser names the key at fault, which with `suffix` is the name of its field.
-policy::Grant parse(const Visit& visit, const json::object& document, std::string_view suffix) {
+policy::Grant parse(const json::object& document, std::string_view suffix) {
   auto grant = policy::parse_grant_json(to_text(document));
   if (grant) return std::move(grant).value();
-  const auto message = grant.error().message();
-  for (const auto& [field, value] : visit.form) {
-    if (!field.ends_with(suffix)) continue;
-    const auto place = cat("at '", field.substr(0, field.size() - suffix.size()), "': ");
-    if (const auto at = message.find(place); at != std::string::npos) {
-      throw Mistake(field, message.substr(at + place.size()));
-    }
-  }
-  throw Error(grant.error());
+  throw grant.error().at(cat(grant.error().field(), suffix));
 }
 
 json::object reading(const Visit& visit) {
@@ -39,7 +33,7 @@ json::object reading(const Visit& visit) {
 json::object writing(const Visit& visit) {
   required(visit, "mail.send.recipients", "whom it may write to");
   const auto per_day = parse_integer(typed(visit, "mail.send.per_day"));
-  if (!per_day) throw Mistake("mail.send.per_day", "Enter a whole number.");
+  if (!per_day) throw invalid("Enter a whole number.").at("mail.send.per_day");
   return {{"mode", visit.field("send")},
           {"recipients", to_array(typed_list(visit, "mail.send.recipients"))},
           {"per_day", *per_day},
@@ -56,11 +50,10 @@ json::object calendar(const Visit& visit) {
 }
 
 // A grant of that one table, so that an error can be traced to its service or model.
-policy::Grant parse_one(const Visit& visit, std::string_view kind, json::object table,
-                        const std::string& name) {
+policy::Grant parse_one(std::string_view kind, json::object table, const std::string& name) {
   json::object document;
   document[kind] = std::move(table);
-  return parse(visit, document, "." + name);
+  return parse(document, "." + name);
 }
 
 void add_service(const Visit& visit, const std::string& name, policy::Grant& grant) {
@@ -71,14 +64,14 @@ void add_service(const Visit& visit, const std::string& name, policy::Grant& gra
   for (const auto* key : {"paths", "methods", "query"}) {
     copy_list(visit, table, key, cat("http.", key, '.', name));
   }
-  grant.http.push_back(parse_one(visit, "http", std::move(table), name).http.at(0));
+  grant.http.push_back(parse_one("http", std::move(table), name).http.at(0));
 }
 
 void add_model(const Visit& visit, const std::string& name, policy::Grant& grant) {
   const auto models = typed_list(visit, "model.models." + name);
   if (models.empty()) return;
   grant.models.push_back(
-      parse_one(visit, "model", {{"name", name}, {"models", to_array(models)}}, name).models.at(0));
+      parse_one("model", {{"name", name}, {"models", to_array(models)}}, name).models.at(0));
 }
 
 policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantable) {
@@ -93,7 +86,7 @@ policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantabl
   }
   json::object document{{"may_ask", ticked(visit, "may_ask")}, {"mail", std::move(mail)}};
   if (wanted("calendar")) document["calendar"] = calendar(visit);
-  auto grant = parse(visit, document, "");
+  auto grant = parse(document, "");
   for (const auto& name : grantable.services) add_service(visit, name, grant);
   for (const auto& name : grantable.models) add_model(visit, name, grant);
   return grant;
@@ -101,13 +94,12 @@ policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantabl
 
 policy::Grant from_toml(const Visit& visit, const web::Grantable& grantable) {
   required(visit, "toml", "a grant");
-  auto grant =
-      checking("toml", [&] { return policy::parse_grant_toml(visit.field("toml")).value(); });
+  auto grant = policy::parse_grant_toml(visit.field("toml")).value_of("toml");
   if (!grant.accounts) grant.accounts = grantable.accounts;
   for (const auto& name : *grant.accounts) {
     const auto is_it = [&](const std::string& own) { return iequals(own, name); };
     if (std::any_of(grantable.accounts.begin(), grantable.accounts.end(), is_it)) continue;
-    throw Mistake("toml", cat("You have no account named ", in_quotes(name), "."));
+    throw invalid(cat("You have no account named ", in_quotes(name), ".")).at("toml");
   }
   return grant;
 }
@@ -115,8 +107,11 @@ policy::Grant from_toml(const Visit& visit, const web::Grantable& grantable) {
 }  // namespace
 
 web::Grantable grantable(const Visit& visit) {
-  return {names_in(visit, "account.list"), names_in(visit, "service.list"),
-          names_in(visit, "model.list")};
+  Strings accounts;
+  for (const auto& box : visit.mail.mailboxes.of(visit.user.id))
+    accounts.push_back(box->account.name);
+  return {accounts, upstream_names(visit, Upstream::kService),
+          upstream_names(visit, Upstream::kModel)};
 }
 
 web::Form grant_defaults(const web::Grantable& grantable) {
@@ -133,10 +128,9 @@ web::Form grant_defaults(const web::Grantable& grantable) {
 policy::Grant grant_in(const Visit& visit, const web::Grantable& grantable) {
   const auto way = visit.field("way");
   if (way == "toml") return from_toml(visit, grantable);
-  auto grant = way == "form" ? from_each_right(visit, grantable) : checking("preset", [&] {
-    return policy::preset(visit.field("preset")).value();
-  });
-  grant.expires = parse(visit, {{"expires", visit.field("expires")}}, "").expires;
+  auto grant = way == "form" ? from_each_right(visit, grantable)
+                             : policy::preset(visit.field("preset")).value_of("preset");
+  grant.expires = parse({{"expires", visit.field("expires")}}, "").expires;
   grant.accounts.emplace();
   for (const auto& name : grantable.accounts) {
     if (ticked(visit, "accounts." + name)) grant.accounts->push_back(name);

@@ -1,6 +1,7 @@
 // Makes a token, after showing what it could do and see.
-#include "gateway/features/mail/card.hpp"
+#include "gateway/base/fields.hpp"
 #include "gateway/frontends/agent/clients.hpp"
+#include "gateway/frontends/dashboard/admin/forms.hpp"
 #include "gateway/frontends/dashboard/admin/grant_form.hpp"
 #include "gateway/frontends/dashboard/proof.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 constexpr std::size_t kNewest = 5;
 constexpr std::size_t kMostFolders = 100;
 
-web::Response draw(const Visit& visit, web::FormState state) {
+web::Response draw_token_form(const Visit& visit, web::FormState state) {
   auto& way = state.values["way"];
   if (way != "form" && way != "toml") way = "preset";
   return web::new_token_page(frame_for(visit), state, grantable(visit));
@@ -19,17 +20,17 @@ web::Response draw(const Visit& visit, web::FormState state) {
 web::Response start(const Visit& visit) {
   auto values = grant_defaults(grantable(visit));
   values["way"] = asked(visit, "way");
-  return draw(visit, {std::move(values)});
+  return draw_token_form(visit, {std::move(values)});
 }
 
-web::Response change(const Visit& visit) { return draw(visit, {visit.form}); }
+web::Response change_token_form(const Visit& visit) { return draw_token_form(visit, {visit.form}); }
 
 // Through the same view of the mirror as the token would get.
-void add_sight(const Visit& visit, const policy::Grant& grant, web::PreviewView& view) {
+void add_visible_mail(const Visit& visit, const policy::Grant& grant, web::PreviewView& view) {
   if (!grant.read) return;
   Caller caller{.user = visit.user};
   caller.authority.links.emplace_back().grants.push_back(std::make_shared<policy::Grant>(grant));
-  auto& mailboxes = visit.gateway.mailboxes;
+  auto& mailboxes = visit.mail.mailboxes;
   const auto mirror = mailboxes.view(caller);
   const bool several = mailboxes.of(caller).size() > 1;
   for (const auto& [account, folder] : mirror.folders()) {
@@ -46,16 +47,17 @@ void add_sight(const Visit& visit, const policy::Grant& grant, web::PreviewView&
 }
 
 web::Response preview(const Visit& visit) {
-  const auto name = new_name(visit, "a token");
-  if (store::token_by_name(*visit.gateway.db.read(), visit.user.id, name)) {
-    throw Mistake("name", "You have a token of that name. Choose another, or revoke that one.");
+  const auto name = required(visit, "name", "a name");
+  require_plain_name("a token", name);
+  if (store::token_by_name(*visit.core.db.read(), visit.user.id, name)) {
+    throw invalid("You have a token of that name. Choose another, or revoke that one.").at("name");
   }
   const auto grant = grant_in(visit, grantable(visit));
   web::PreviewView view{
       name, policy::describe(grant),
       grant.expires ? cat("Expires in ", describe_duration(*grant.expires), ".") : "Never expires.",
       !grant.accounts.value_or(Strings()).empty()};
-  add_sight(visit, grant, view);
+  add_visible_mail(visit, grant, view);
   auto again = visit.form;
   again.erase("csrf");
   return web::preview_page(frame_for(visit), view, again);
@@ -64,18 +66,17 @@ web::Response preview(const Visit& visit) {
 web::Snippet snippet_of(const ClientLines& lines) { return {lines.name, lines.where, lines.text}; }
 
 web::Response make(const Visit& visit) {
-  auto& gateway = visit.gateway;
-  const auto name = new_name(visit, "a token");
-  const auto grant = policy::to_json(grant_in(visit, grantable(visit)));
-  const auto made = call_blaming(visit, "token.create", {{"name", name}, {"grant", grant}}, {});
+  const auto name = required(visit, "name", "a name");
+  const auto secret = visit.tokens.create(visit.actor, name, grant_in(visit, grantable(visit)));
   const auto preset = visit.field("way") == "preset" ? visit.field("preset") : "";
-  const auto models = names_in(visit, "model.list");
+  const auto models = upstream_names(visit, Upstream::kModel);
   web::SecretView view{
-      {cat(gateway.tokens.require(*gateway.db.read(), visit.user, name).id), name},
-      text_at(made, "token"),
+      {cat(visit.tokens.find(visit.actor, name).caller.token().id), name},
+      secret,
       shell_warning(),
       snippet_of(sandbox_lines(visit.user.name, preset, models.empty() ? "MODEL" : models[0]))};
-  const auto address = agent_address(gateway.agent_url, gateway.home.path(), gateway.settings);
+  const auto address =
+      agent_address(visit.core.agent_url, visit.core.home.path(), visit.core.settings);
   for (const auto& client : client_lines(address, view.secret)) {
     view.clients.push_back(snippet_of(client));
   }
@@ -86,7 +87,7 @@ web::Response make(const Visit& visit) {
 web::Response or_form_again(const Visit& visit, Answer step) {
   return attempt(
       visit, [&] { return step(visit); },
-      [&](const web::FormState& state) { return draw(visit, state); });
+      [&](const web::FormState& state) { return draw_token_form(visit, state); });
 }
 
 web::Response post_preview(const Visit& visit) { return or_form_again(visit, preview); }
@@ -100,7 +101,7 @@ web::Response post_make(const Visit& visit) {
 
 std::vector<Route> new_token_routes() {
   return {{"agents/new", start, post_preview},
-          {"agents/change", nullptr, change},
+          {"agents/change", nullptr, change_token_form},
           {"agents/make", nullptr, post_make}};
 }
 

@@ -1,13 +1,12 @@
-// The visitor's HTTP services and model vendors. Their commands refuse private addresses to a
-// caller that is remote.
+// The visitor's HTTP services and model vendors.
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 #include "web/pages/admin/settings.hpp"
 
 namespace postern::admin {
 namespace {
 
-struct Kind {
-  std::string_view noun;    // Also the first word of its commands.
+struct UpstreamPages {
+  std::string_view noun;    // Also its Upstream::kind.
   std::string_view detail;  // The one field in which the two differ,
   std::string_view usual;   // and what it holds at first.
   web::Response (*list)(const web::Frame&, const std::vector<web::EndpointView>&);
@@ -16,69 +15,66 @@ struct Kind {
   std::string place() const { return cat("settings/", noun, 's'); }
 };
 
-constexpr Kind kService{"service", "header", "Authorization", web::services_page,
-                        web::new_service_page};
-constexpr Kind kModel{"model", "api", "anthropic", web::models_page, web::new_model_page};
+constexpr UpstreamPages kService{Upstream::kService, "header", "Authorization", web::services_page,
+                                 web::new_service_page};
+constexpr UpstreamPages kModel{Upstream::kModel, "api", "anthropic", web::models_page,
+                               web::new_model_page};
 
-template <const Kind& kKind>
-web::Response show_all(const Visit& visit) {
+template <const UpstreamPages& kPages>
+web::Response show_upstreams(const Visit& visit) {
   std::vector<web::EndpointView> views;
-  for (const auto& item : items(visit, cat(kKind.noun, ".list"))) {
-    views.push_back({text_at(item, "name"), text_at(item, "url"), text_at(item, kKind.detail),
-                     flag_at(item, "has_secret")});
+  for (const auto& one : visit.services.list(visit.actor, kPages.noun)) {
+    views.push_back(
+        {one.name, one.url, one.api.empty() ? one.header : one.api, !one.sealed_secret.empty()});
   }
-  return kKind.list(frame_for(visit), views);
+  return kPages.list(frame_for(visit), views);
 }
 
-template <const Kind& kKind>
-web::Response show_new(const Visit& visit) {
+template <const UpstreamPages& kPages>
+web::Response show_new_upstream(const Visit& visit) {
   web::FormState state;
-  state.values.emplace(kKind.detail, kKind.usual);
-  return kKind.form(frame_for(visit), state);
+  state.values.emplace(kPages.detail, kPages.usual);
+  return kPages.form(frame_for(visit), state);
 }
 
-template <const Kind& kKind>
-web::Response add(const Visit& visit) {
+template <const UpstreamPages& kPages>
+web::Response add_upstream(const Visit& visit) {
   return attempt(
       visit,
       [&] {
-        call_blaming(visit, cat(kKind.noun, ".add"),
-                     {{"name", new_name(visit, cat("a ", kKind.noun))},
-                      {"url", required(visit, "url", "the base URL")},
-                      {kKind.detail, typed(visit, kKind.detail)},
-                      {"secret", visit.field("secret")},
-                      {"ca_pem", typed(visit, "ca_pem")}},
-                     {{"The name", "name"},
-                      {"cannot carry", kKind.detail},
-                      {"The secret must", "secret"},
-                      {"", "url"}});
-        return done(visit, kKind.place(), "added");
+        visit.services.add(visit.actor, kPages.noun,
+                           {required(visit, "name", "a name"),
+                            required(visit, "url", "the base URL"), typed(visit, "header"),
+                            typed(visit, "api"), visit.field("secret"), typed(visit, "ca_pem")});
+        return done(visit, kPages.place(), "added");
       },
-      [&](const web::FormState& state) { return kKind.form(frame_for(visit), state); });
+      [&](const web::FormState& state) { return kPages.form(frame_for(visit), state); });
 }
 
-template <const Kind& kKind>
-web::Response ask_to_remove(const Visit& visit) {
-  const auto name = text_at(item_asked(visit, cat(kKind.noun, ".list"), "name"), "name");
-  return confirm(visit, kKind.place(), cat("Remove the ", kKind.noun, ' ', name, "?"),
+template <const UpstreamPages& kPages>
+web::Response ask_to_remove_upstream(const Visit& visit) {
+  const auto name = one_named(visit.services.list(visit.actor, kPages.noun), asked(visit, "name"),
+                              &Upstream::name)
+                        .name;
+  return confirm(visit, kPages.place(), cat("Remove the ", kPages.noun, ' ', name, "?"),
                  "Postern forgets its secret, and no agent can reach it any more.", "Remove");
 }
 
-template <const Kind& kKind>
-web::Response remove(const Visit& visit) {
-  call(visit, cat(kKind.noun, ".remove"), {{"name", asked(visit, "name")}});
-  return done(visit, kKind.place(), "removed");
+template <const UpstreamPages& kPages>
+web::Response remove_upstream(const Visit& visit) {
+  visit.services.remove(visit.actor, kPages.noun, asked(visit, "name"));
+  return done(visit, kPages.place(), "removed");
 }
 
 }  // namespace
 
 std::vector<Route> service_routes() {
-  return {{"settings/services", show_all<kService>},
-          {"settings/services/new", show_new<kService>, add<kService>},
-          {"settings/services/remove", ask_to_remove<kService>, remove<kService>},
-          {"settings/models", show_all<kModel>},
-          {"settings/models/new", show_new<kModel>, add<kModel>},
-          {"settings/models/remove", ask_to_remove<kModel>, remove<kModel>}};
+  return {{"settings/services", show_upstreams<kService>},
+          {"settings/services/new", show_new_upstream<kService>, add_upstream<kService>},
+          {"settings/services/remove", ask_to_remove_upstream<kService>, remove_upstream<kService>},
+          {"settings/models", show_upstreams<kModel>},
+          {"settings/models/new", show_new_upstream<kModel>, add_upstream<kModel>},
+          {"settings/models/remove", ask_to_remove_upstream<kModel>, remove_upstream<kModel>}};
 }
 
 }  // namespace postern::admin

@@ -2,11 +2,9 @@
 #include <cstdlib>
 
 #include "connectors/mailbox.hpp"
-#include "gateway/base/clock.hpp"
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/programs/postern/demo/demo.hpp"
-#include "policy/grant.hpp"
 
 namespace postern::demo {
 namespace {

@@ -1,61 +1,65 @@
-// The gateway's parts, wired together over one home.
+// The gateway, wired together over one home. Only this file sees the keys and all the parts at
+// once: each part is handed what it needs.
 #pragma once
 
-#include "gateway/core/core.hpp"
-#include "gateway/core/identity/limits.hpp"
-#include "gateway/core/identity/logins.hpp"
-#include "gateway/core/identity/tokens.hpp"
-#include "gateway/core/outbox/dispatcher.hpp"
-#include "gateway/core/outbox/outbox.hpp"
-#include "gateway/features/mail/drafts.hpp"
-#include "gateway/features/mail/mailboxes.hpp"
-#include "gateway/features/mail/organize.hpp"
-#include "gateway/features/mail/send_kind.hpp"
-#include "gateway/features/registry/feature.hpp"
-#include "gateway/features/tokens/permission.hpp"
+#include "gateway/features/accounts/accounts.hpp"
+#include "gateway/features/actions/actions.hpp"
+#include "gateway/features/activity/activity.hpp"
+#include "gateway/features/automation/automations.hpp"
+#include "gateway/features/notices/notices.hpp"
+#include "gateway/features/tokens/agent_tokens.hpp"
+#include "gateway/features/upkeep/rotation.hpp"
+#include "gateway/features/upkeep/upkeep.hpp"
+#include "gateway/features/users/users.hpp"
+#include "gateway/frontends/control/client.hpp"
 
 namespace postern {
 
-class Calendars;
-class Services;
-class Models;
-class Runs;
-class Automations;
-class Notices;
-class SignIns;
-class Retention;
+// It opens the state, and starts nothing.
+struct Gateway : OpenHome {
+  Gateway(const Home& home, Settings settings, Clock now)
+      : db(home.state_file()),
+        keys(Keys::open(home, *db.read())),
+        core(home, std::move(settings), std::move(now), db, keys) {}
 
-struct Gateway : Core {
-  // Opens the state, and starts nothing.
-  Gateway(const Home& opened, Settings chosen, Clock time);
-  ~Gateway();
+  const Registry& commands() const override { return registry; }
+  void rotate_key() override { upkeep::rotate_key(core, keys); }
 
-  std::vector<Part*> parts() const;
+  Database db;
+  const Keys keys;
+  Core core;
+  Tokens tokens{core};
+  Logins logins{core, keys.sessions};
+  RateLimits rate_limits{core};
+  Approvals approvals{core, logins};
+  Credentials credentials{core, keys.credentials};
+  Egress egress{core, credentials};
+  Outbox outbox{core};
+  Registry registry{core, tokens, outbox, dispatcher};
+  // After the registry, so that its threads end before the features do.
+  Dispatcher dispatcher{core, outbox};
 
-  // Where `serve` listens. Empty in any other process.
-  std::string agent_url, dashboard_url;
-  // Set by `serve`: has it stop, rotate the key and start again.
-  std::function<void()> rotate_soon;
-
-  Tokens tokens{*this};
-  Logins logins{*this};
-  RateLimits rate_limits{*this};
-  Mailboxes mailboxes{*this};
-  Outbox outbox{*this};
-  Drafts drafts{*this, mailboxes, outbox};
-  OrganizeKind organize{*this, mailboxes, outbox};
-  PermissionKind permission{*this, tokens};
-  SendKind send{*this, mailboxes};
-  // Each may use those before it in its constructor, and registers its own kinds of action.
-  const std::unique_ptr<Calendars> calendars;
-  const std::unique_ptr<Services> services;
-  const std::unique_ptr<Models> models;
-  const std::unique_ptr<Runs> runs;
-  const std::unique_ptr<Automations> automations;
-  const std::unique_ptr<Notices> notices;
-  const std::unique_ptr<SignIns> sign_ins;
-  const std::unique_ptr<Retention> retention;
-  Dispatcher dispatcher{*this, outbox};
+  // The features, in their order: each may include only those before it, which
+  // tests/lint/layers.py reads from these lines. Tools are listed in this order too.
+  Mail& mail = registry.add<Mail>(core, outbox, credentials, egress, keys.mail_ids);
+  Calendars& calendars = registry.add<Calendars>(core, mail, egress, keys.mail_ids);
+  Accounts& accounts = registry.add<Accounts>(core, outbox, credentials, egress, mail.mailboxes,
+                                              calendars, registry);
+  Services& services = registry.add<Services>(core, outbox, credentials, egress);
+  Models& models = registry.add<Models>(core, rate_limits, egress, services);
+  Runs& runs = registry.add<Runs>(core, tokens, outbox, dispatcher, models);
+  Automations& automations = registry.add<Automations>(
+      automation::Handles{
+          core, tokens, approvals, outbox, mail.mailboxes, {keys.credentials, "automation "}},
+      logins, runs);
+  Notices& notices =
+      registry.add<Notices>(core, crypto::Sealer(keys.credentials, "channel "), keys.mail_ids);
+  Actions& actions = registry.add<Actions>(core, approvals, outbox, mail.for_agents, registry);
+  AgentTokens& agent_tokens =
+      registry.add<AgentTokens>(core, tokens, outbox, mail.for_agents, registry);
+  Users& users = registry.add<Users>(core, tokens, logins, mail.mailboxes, registry);
+  Activity& activity = registry.add<Activity>(core);
+  Upkeep& upkeeping = registry.add<Upkeep>(core, mail.mailboxes, calendars);
 };
 
 }  // namespace postern

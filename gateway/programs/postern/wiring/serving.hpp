@@ -4,21 +4,10 @@
 #include <memory>
 #include <string>
 
+#include "gateway/frontends/control/listeners.hpp"
+#include "gateway/programs/postern/wiring/gateway.hpp"
+
 namespace postern {
-
-class Home;
-struct Gateway;
-struct Settings;
-
-struct ListenOptions {
-  std::string agent, dashboard, metrics;  // HOST:PORT. Empty: as the settings say.
-  bool allow_plain_http = false;
-  bool any_free_port = false;  // If a port that was not asked for is taken.
-};
-
-// The URL that the agents' listener would get from the settings alone. Throws Error where serving
-// would, for a bad address or certificate.
-std::string planned_agent_url(const Home& home, const Settings& settings);
 
 class Serving {
  public:

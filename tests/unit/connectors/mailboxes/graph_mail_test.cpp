@@ -11,7 +11,6 @@ namespace postern::test::suite {
 namespace {
 
 using namespace connectors;
-using Change = Backend::Change;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -77,11 +76,11 @@ TEST_F(GraphMail, ListsAFolderWholeOnlyOnce) {
   fill({"a", "b", "c"});
   inbox.sync();
   account.take_log();
-  account.change("a", Change::read);
+  account.change("a", Backend::Change::read);
   inbox.sync();
   EXPECT_THAT(account.take_log(), ElementsAre(HasSubstr("$deltatoken"))) << "a part suffices";
 
-  account.change("b", Change::destroy);
+  account.change("b", Backend::Change::destroy);
   {
     const auto second = account.open();
     inbox.mailbox = second.get();
@@ -100,12 +99,12 @@ TEST_F(GraphMail, ListsAFolderWholeOnlyOnce) {
 TEST_F(GraphMail, StartsAgainAfterAnExpiredDeltaLink) {
   fill({"a", "b", "c"});
   inbox.sync();
-  account.change("a", Change::destroy);
+  account.change("a", Backend::Change::destroy);
   account.steer({{"expire_deltas", true}});
   EXPECT_TRUE(mailbox->wait("INBOX", Seconds(600)));
   EXPECT_EQ(inbox.subjects().size(), 2);
   EXPECT_EQ(inbox.sync().entries.size(), 2);
-  account.change("b", Change::destroy);
+  account.change("b", Backend::Change::destroy);
   restart();
   account.fault({{"kind", "refuse"},
                  {"match", "deltatoken"},

@@ -79,7 +79,7 @@ class World {
 
   Desk desk;
   Strings seen, hidden;
-  automation::Begun run;
+  automation::StartedRun run;
 };
 
 std::vector<std::pair<std::string, json::object>> calls_for(World& world, World& other) {
@@ -165,9 +165,9 @@ TEST(Confinement, TheAudienceIsCheckedAgainAtDispatch) {
   Desk desk;
   desk.automate(kWide);
   const auto run = desk.receive({"new", "ada@example.org"});
-  Letter letter{.account = "work", .recipients = {"eve@example.net"}};
+  MailPayload letter{.account = "work", .recipients = {"eve@example.net"}};
   const auto caller = desk.gateway().tokens.identify(run.secret);
-  EXPECT_EQ(desk.gateway().send.recheck(*caller, letter.content("", "")).rule, "run.audience");
+  EXPECT_EQ(desk.gateway().mail.send.recheck(*caller, letter.content("", "")).rule, "run.audience");
 }
 
 TEST(Confinement, ARunIsJudgedByItsOwnReadsAndNarrowsWithinItsOwnLimit) {
@@ -192,7 +192,7 @@ TEST(Confinement, ARunIsJudgedByItsOwnReadsAndNarrowsWithinItsOwnLimit) {
 TEST(Triggers, SkipsAndCaps) {
   Desk desk;
   desk.put({"before", "ada@example.org"});
-  desk.automate(kReplies, {{"per_sender", 2}, {"per_day", 4}});
+  desk.automate(kReplies, {{"per_sender", "2"}, {"per_day", "4"}});
   desk.put({"late", "ada@example.org"}, hours(1));
   desk.put({"elsewhere", "ada@example.org", "", "", "Private"});
   EXPECT_TRUE(desk.collect().empty());
@@ -230,7 +230,7 @@ TEST(Triggers, ARestartRepeatsOnlyARunThatProposedNothing) {
   const auto silent = desk.receive({"two", "bo@example.org"});
   desk.reply(answered);
   desk.restart();
-  automation::recover_runs(desk.gateway());
+  automation::recover_runs(desk.gateway().automations.handles());
   desk.collect();
   EXPECT_EQ(desk.call(silent.secret, "whoami").status, 401);
   EXPECT_EQ(desk.begin_next().value().run.id, silent.run.id);

@@ -61,17 +61,19 @@ class Desk : public Rig {
   // Syncs, and gives what became of the latest mail that passed the filter.
   json::object collect() {
     sync();
-    automation::collect_triggers(gateway(), automation());
-    const auto runs = array_at(command("automation.runs", {{"limit", 1}}), "items");
+    automation::collect_triggers(gateway().automations.handles(), automation());
+    const auto runs = array_at(command("automation.runs", {{"limit", "1"}}), "items");
     return runs.empty() ? json::object() : runs.front().as_object();
   }
 
-  std::optional<automation::Begun> begin_next() {
+  std::optional<automation::StartedRun> begin_next() {
     const auto waiting = store::next_runs(*gateway().db.read());
-    return waiting.empty() ? std::nullopt : automation::begin_run(gateway(), waiting.front());
+    return waiting.empty()
+               ? std::nullopt
+               : automation::begin_run(gateway().automations.handles(), waiting.front());
   }
 
-  automation::Begun receive(const Post& post) {
+  automation::StartedRun receive(const Post& post) {
     put(post);
     const auto latest = collect();
     auto begun = begin_next();
@@ -79,26 +81,26 @@ class Desk : public Rig {
     return std::move(*begun);
   }
 
-  Answer reply(const automation::Begun& begun, json::object args = {}) {
+  Answer reply(const automation::StartedRun& begun, json::object args = {}) {
     args.emplace("reply_to_id", begun.run.mail_id);
     args.emplace("text", "Friday is fine.");
     return call(begun.secret, "mail_send", args);
   }
 
   // Gives what the owner is told.
-  std::string end(const automation::Begun& begun, automation::Ending ending = {0}) {
-    automation::end_run(gateway(), begun.run, std::move(ending));
+  std::string end(const automation::StartedRun& begun, automation::RunOutcome ending = {0}) {
+    automation::end_run(gateway().automations.handles(), begun.run, std::move(ending));
     const auto ended = store::automation_run(*gateway().db.read(), begun.run.id);
     return ended ? ended->why : "";
   }
 
   std::string state_of(const std::string& id) {
-    return std::string(state_name(gateway().outbox.find(user(), id).state));
+    return std::string(state_name(gateway().outbox.find(actor(), id).state));
   }
 
   std::string id_of(const std::string& post) {
     const auto found =
-        gateway().mailboxes.owner_view(user().id).search({.query = cat("about ", post)});
+        gateway().mail.mailboxes.owner_view(user().id).search({.query = cat("about ", post)});
     for (const auto& mail : found.messages) {
       if (mail.subject == "About " + post) return mail.id;
     }

@@ -80,7 +80,7 @@ std::vector<Flaw> flaws() {
 
 TEST(Standing, SaysWhyAReplyIsHeld) {
   Desk desk;
-  desk.automate(kReplies, {{"per_sender", 100}});
+  desk.automate(kReplies, {{"per_sender", "100"}});
   stand(desk, {.id = "s", .per_day = 100, .delay = minutes(5), .expires = desk.now() + hours(1)});
   int number = 0;
   for (const auto& flaw : flaws()) {
@@ -128,7 +128,7 @@ TEST(Standing, OneThatIsOverAtDispatchSendsNothingUnlessTheOwnerApproves) {
     desk.end(run);
   }
   auto& outbox = desk.gateway().outbox;
-  outbox.approve(desk.user(), ids[1], outbox.take_back(desk.user(), ids[1]).digest, "");
+  outbox.approve(desk.proof(outbox.take_back(desk.actor(), ids[1]).digest), ids[1], "");
   desk.pass(hours(2));
   desk.gateway().dispatcher.run_due();
   EXPECT_EQ(desk.state_of(ids[0]), "failed");
@@ -144,7 +144,7 @@ class Simulation {
   static constexpr Seconds kDelay = minutes(10);
 
   Simulation(int seed, std::map<std::string, int>& seen) : dice_(seed), seen_(seen) {
-    desk_.automate(cat(kReplies, "per_day = ", kProposalsADay), {{"per_sender", 100}});
+    desk_.automate(cat(kReplies, "per_day = ", kProposalsADay), {{"per_sender", "100"}});
     renew();
   }
 
@@ -164,7 +164,8 @@ class Simulation {
     } else {
       desk_.pass(dice_.one_in(6) ? hours(13) : minutes(1 + dice_.below(12)));
     }
-    if (dice_.one_in(2)) automation::recall_lapsed(desk_.gateway(), desk_.user().id);
+    if (dice_.one_in(2))
+      automation::recall_lapsed(desk_.gateway().automations.handles(), desk_.user().id);
     if (dice_.one_in(4)) return;
     desk_.gateway().dispatcher.run_due();
     check();
@@ -223,8 +224,8 @@ class Simulation {
   void stop(Reply& reply) {
     if (desk_.state_of(reply.id) != "approved") return;
     auto& outbox = desk_.gateway().outbox;
-    dice_.one_in(2) ? outbox.take_back(desk_.user(), reply.id)
-                    : outbox.reject(desk_.user(), reply.id, "");
+    dice_.one_in(2) ? outbox.take_back(desk_.actor(), reply.id)
+                    : outbox.reject(desk_.actor(), reply.id, "");
     reply.due.reset();
     ++seen_["stopped"];
   }
@@ -242,7 +243,7 @@ class Simulation {
       });
       ASSERT_EQ(copies, reply.sent ? 1 : 0) << reply.post << ' ' << desk_.state_of(reply.id);
     }
-    for (const auto& bytes : sent) ASSERT_NE(bytes.find(automation::kAutomaticMark), bytes.npos);
+    for (const auto& bytes : sent) ASSERT_NE(bytes.find(kAutomaticMark), bytes.npos);
   }
 
   Dice dice_;

@@ -3,7 +3,6 @@
 #include <gmock/gmock.h>
 
 #include "connectors/net/zone.hpp"
-#include "gateway/core/egress/http.hpp"
 #include "gateway/features/http/services.hpp"
 #include "gateway/features/registry/command.hpp"
 #include "gateway/frontends/agent/runner.hpp"
@@ -34,7 +33,7 @@ class Addresses : public testing::Test {
  protected:
   Addresses() {
     server.start();
-    upstreams.set_resolver([this](const std::string&, net::Deadline, const net::Signal*) {
+    gateway.egress.set_resolver([this](const std::string&, net::Deadline, const net::Signal*) {
       ++lookups;
       return answer;
     });
@@ -47,33 +46,35 @@ class Addresses : public testing::Test {
     return path;
   }
 
-  void add(const std::string& host, json::object more = {}) {
-    more["name"] = "s";
-    more["url"] = cat("http://", host, ':', port);
-    control::run(gateway, "service.add", more);
+  void add(const std::string& host, NewUpstream wanted = {}, bool remote = false) {
+    wanted.name = "s";
+    wanted.url = cat("http://", host, ':', port);
+    const auto user = store::user_by_id(*gateway.db.read(), 1).value();
+    gateway.services.add(remote ? Actor::remote_user(user) : Actor::home_owner(user),
+                         Upstream::kService, wanted);
   }
 
   json::object request(std::string_view mode = "allow") {
     const auto grant = policy::parse_grant_toml(
         cat("[[http]]\nservice = 's'\nmethods = ['GET']\npaths = ['/']\nmode = '", mode, "'"));
     const auto made =
-        control::run(gateway, "token.create",
-                     {{"name", cat("bot", ++tokens)}, {"grant", policy::to_json(*grant)}});
+        gateway.registry.run(Actor::home_owner(), "token.create",
+                             {{"name", cat("bot", ++tokens)}, {"grant", policy::to_json(*grant)}});
     return call(secret = text_at(made, "token"), "http_request",
                 {{"service", "s"}, {"method", "GET"}, {"path", "/"}});
   }
 
   json::object call(const std::string& token, const std::string& tool, const json::object& args) {
     json::object result;
-    Runner(gateway, [](const auto& job) { job(); }).run({token, tool, args}, [&](Answer given) {
-      result = std::move(given.body);
-    });
+    Runner(gateway.core, gateway.tokens, gateway.rate_limits, gateway.registry,
+           [](const auto& job) { job(); })
+        .run({token, tool, args}, [&](Answer given) { result = std::move(given.body); });
     return result;
   }
 
   std::string refusal(bool may_be_local) {
     try {
-      upstreams.locate("api.example.org", 443, may_be_local, net::Deadline::max(), nullptr);
+      gateway.egress.locate("api.example.org", 443, may_be_local, net::Deadline::max(), nullptr);
       return "";
     } catch (const Error& error) {
       return error.what();
@@ -87,7 +88,7 @@ class Addresses : public testing::Test {
   Home home{made_home(folder.path() + "/home")};
   Time now = system_time();
   Gateway gateway{home, {}, [this] { return now; }};
-  Upstreams& upstreams = gateway.services->upstreams();
+
   Strings answer{"127.0.0.1"};
   int lookups = 0;
   int tokens = 0;
@@ -128,13 +129,13 @@ TEST_F(Addresses, TheAddressThatWasJudgedIsDialled) {
 }
 
 TEST_F(Addresses, TheOwnerMayCallAPublicNameLocal) {
-  add("git.example.org", {{"local", true}});
+  add("git.example.org", {.local = true});
   EXPECT_EQ(text_at(request(), "state"), "done");
 }
 
 TEST_F(Addresses, TheGatewaysOwnListenerIsRefusedThoughLocal) {
   add("nas.home.arpa");
-  gateway.services->set_own_listeners({cat("http://localhost:", port)});
+  gateway.egress.set_own_listeners({cat("http://localhost:", port)});
   EXPECT_THAT(text_at(request(), "problem"), HasSubstr("this gateway itself"));
   EXPECT_EQ(service.requests, 0);
   for (const char* address : {"::1", "::ffff:127.0.0.1", "127.0.0.2", "0.0.0.0"}) {
@@ -144,14 +145,14 @@ TEST_F(Addresses, TheGatewaysOwnListenerIsRefusedThoughLocal) {
 }
 
 TEST_F(Addresses, ARemoteUserReachesNothingLocalThenOrLater) {
-  const json::object remote{{"remote", true}};
-  EXPECT_THROW(add("api.example.org", remote), Error);
+  constexpr bool kRemote = true;
+  EXPECT_THROW(add("api.example.org", {}, kRemote), Error);
   answer = {kPublic};
   for (const char* host : {"127.0.0.1", "localhost", "[::1]", "2130706433", "nas.lan"}) {
-    EXPECT_THROW(add(host, remote), Error) << host;
+    EXPECT_THROW(add(host, {}, kRemote), Error) << host;
   }
-  EXPECT_THROW(add("api.example.org", {{"remote", true}, {"local", true}}), Error);
-  add("api.example.org", remote);
+  EXPECT_THROW(add("api.example.org", {.local = true}, kRemote), Error);
+  add("api.example.org", {}, kRemote);
   answer = {"127.0.0.1"};
   EXPECT_THAT(text_at(request(), "problem"), HasSubstr("private address"));
   EXPECT_EQ(service.requests, 0);
@@ -160,10 +161,10 @@ TEST_F(Addresses, ARemoteUserReachesNothingLocalThenOrLater) {
 TEST_F(Addresses, AnAccountsPasswordIsNoServicesSecret) {
   Account account{
       .user_id = 1, .name = "work", .address = "ada@example.org", .imap = "imaps://localhost:1"};
-  gateway.mailboxes.credentials().seal_password(account, "mail password");
+  gateway.credentials.seal_password(account, "mail password");
   gateway.db.write([&](Tx& tx) { store::insert_account(tx.db, account); });
-  EXPECT_THROW(add("nas.lan", {{"secret", "Basic " + base64("ada:mail password")}}), Error);
-  EXPECT_NO_THROW(add("nas.lan", {{"secret", "Basic " + base64("ada:another")}}));
+  EXPECT_THROW(add("nas.lan", {.secret = "Basic " + base64("ada:mail password")}), Error);
+  EXPECT_NO_THROW(add("nas.lan", {.secret = "Basic " + base64("ada:another")}));
 }
 
 TEST_F(Addresses, AResponseIsForgottenAfterAWeek) {
@@ -171,7 +172,7 @@ TEST_F(Addresses, AResponseIsForgottenAfterAWeek) {
   const json::object status{{"action_id", text_at(request(), "action_id")}};
   for (const bool kept : {true, false}) {
     now += std::chrono::days(4);
-    gateway.services->start();
+    gateway.services.start();
     EXPECT_EQ(call(secret, "action_status", status).contains("response"), kept);
   }
 }

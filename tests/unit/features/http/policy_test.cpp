@@ -1,8 +1,8 @@
 // The pure decisions about requests to services and to model vendors.
 #include <gmock/gmock.h>
+
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-
 #include <random>
 
 #include "gateway/features/http/card.hpp"
@@ -11,6 +11,7 @@
 #include "policy/http.hpp"
 #include "policy/model.hpp"
 #include "policy/scrubber.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::policy {
 namespace {

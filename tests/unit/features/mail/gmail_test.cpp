@@ -1,11 +1,10 @@
 // The mirror of an account at the double of Gmail.
-#include "tests/support/gmail.hpp"
-
 #include <gtest/gtest.h>
 
 #include <map>
 #include <random>
 
+#include "tests/support/gmail.hpp"
 #include "tests/unit/features/mail/site.hpp"
 
 namespace postern::mirror {
@@ -19,7 +18,7 @@ class Gmail : public testing::Test {
   void add(const std::string& name, int count, const Strings& labels) const {
     Strings messages;
     messages.reserve(count);
-    for (int i = 0; i < count; ++i) messages.push_back(Letter{cat(name, i)}.bytes());
+    for (int i = 0; i < count; ++i) messages.push_back(MailPayload{cat(name, i)}.bytes());
     user.deliver(messages, labels);
   }
   Strings seen_in(const std::string& folder) {

@@ -74,7 +74,7 @@ class World {
   Strings ids() {
     Strings all{"none"};
     for (const auto& mail :
-         rig_.gateway().mailboxes.owner_view(rig_.user().id).search({.limit = 100}).messages) {
+         rig_.gateway().mail.mailboxes.owner_view(rig_.user().id).search({.limit = 100}).messages) {
       all.insert(all.end(), {mail.id, mail.thread_id});
     }
     return all;
@@ -180,7 +180,7 @@ TEST(MailboxProperties, EachChangeIsUndoneToTheExactEarlierState) {
       }
       if (dice.one_in(2)) wish.unread = dice.one_in(2);
       if (dice.one_in(2)) wish.move_to = dice.pick(folders);
-      const auto plan = rig.gateway().organize.plan(caller, wish);
+      const auto plan = rig.gateway().mail.organize.plan(caller, wish);
       const auto action =
           rig.gateway().outbox.propose(caller, {cat(i)}, plan.decision, plan.proposal);
       history.emplace_back(action.id, server_state(address));
@@ -195,8 +195,8 @@ TEST(MailboxProperties, EachChangeIsUndoneToTheExactEarlierState) {
       if (dice.one_in(3)) rig.restart();
       // An undo that was taken back leaves room for another.
       rig.gateway().outbox.take_back(
-          rig.user(), rig.gateway().organize.undo(rig.user(), history.back().first).id);
-      rig.gateway().organize.undo(rig.user(), history.back().first);
+          rig.actor(), rig.gateway().outbox.undo(rig.actor(), history.back().first).id);
+      rig.gateway().outbox.undo(rig.actor(), history.back().first);
       rig.gateway().dispatcher.run_due();
       EXPECT_EQ(server_state(address), history.back().second);
     }

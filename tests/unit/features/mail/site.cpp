@@ -22,9 +22,11 @@ void make_maildir(const std::string& path) {
 
 }  // namespace
 
-std::string Letter::message_id() const { return bracketed(name.empty() ? hex(subject) : name); }
+std::string MailPayload::message_id() const {
+  return bracketed(name.empty() ? hex(subject) : name);
+}
 
-std::string Letter::bytes() const {
+std::string MailPayload::bytes() const {
   auto mail =
       cat("From: ", from, "\nTo: ", to, "\nSubject: ", subject, "\nDate: ", rfc5322(kToday - age),
           "\nMessage-ID: ", message_id(), "\nMIME-Version: 1.0\n");
@@ -132,7 +134,7 @@ Summary Site::find(const std::string& subject) {
   return found.front();
 }
 
-void Site::add(const Letter& letter, const std::string& folder, connectors::Flags flags) {
+void Site::add(const MailPayload& letter, const std::string& folder, connectors::Flags flags) {
   if (server_ != Server::maildir) return client_->append(folder, letter.bytes(), flags);
   const auto path = folder == "INBOX" ? maildir() : cat(maildir(), "/.", folder);
   make_maildir(path);
@@ -145,7 +147,7 @@ void Site::add(const Letter& letter, const std::string& folder, connectors::Flag
     throw std::runtime_error("Cannot file " + filed);
 }
 
-connectors::Location Site::locate(const Letter& letter, const std::string& folder) {
+connectors::Location Site::locate(const MailPayload& letter, const std::string& folder) {
   const auto listing = client_->list(folder, {}, std::nullopt);
   Strings keys;
   for (const auto& entry : listing.entries) keys.push_back(entry.key);

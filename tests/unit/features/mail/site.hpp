@@ -15,7 +15,7 @@ constexpr Seconds kDay{86400};
 // Mail is dated back from here, and scopes are made at this time.
 inline const Time kToday = from_unix(1'700'000'000);
 
-struct Letter {
+struct MailPayload {
   std::string subject;
   std::string text = "Hello.";
   std::string from = "Ada Lund <ada@example.org>";
@@ -63,8 +63,9 @@ class Site {
 
   // What another mail program would do.
   connectors::Mailbox& client() { return *client_; }
-  void add(const Letter& letter, const std::string& folder = "INBOX", connectors::Flags flags = 0);
-  connectors::Location locate(const Letter& letter, const std::string& folder = "INBOX");
+  void add(const MailPayload& letter, const std::string& folder = "INBOX",
+           connectors::Flags flags = 0);
+  connectors::Location locate(const MailPayload& letter, const std::string& folder = "INBOX");
   // Closes every connection, as a restart of the server does.
   void drop();
   // Gives INBOX a new UIDVALIDITY and new UIDs.

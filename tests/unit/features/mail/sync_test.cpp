@@ -13,7 +13,7 @@ namespace {
 using namespace connectors;
 
 // A real connection, with a hook before each listing and each message that it hands over.
-class Tapped : public Mailbox {
+class Tapped : public connectors::Mailbox {
  public:
   struct Hooks {
     std::function<void(const std::string& folder)> listing;
@@ -24,7 +24,7 @@ class Tapped : public Mailbox {
       return std::make_unique<Tapped>(open(), hooks);
     };
   }
-  Tapped(std::unique_ptr<Mailbox> real, Hooks hooks)
+  Tapped(std::unique_ptr<connectors::Mailbox> real, Hooks hooks)
       : real_(std::move(real)), hooks_(std::move(hooks)) {}
 
   Listing list(const std::string& folder, const FolderState& known,
@@ -62,7 +62,7 @@ class Tapped : public Mailbox {
   void cancel() override { real_->cancel(); }
 
  private:
-  std::unique_ptr<Mailbox> real_;
+  std::unique_ptr<connectors::Mailbox> real_;
   Hooks hooks_;
 };
 
@@ -165,7 +165,7 @@ TEST_P(Sync, WritesAreInTheMirrorWhenTheyReturn) {
   EXPECT_EQ(account.find_folder("archive"), (Folder{"Archive", Role::archive}));
   EXPECT_FALSE(account.find_folder("nowhere"));
 
-  const Letter letter{.subject = "plan", .to = "Bo <Bo@example.net>"};
+  const MailPayload letter{.subject = "plan", .to = "Bo <Bo@example.net>"};
   const auto draft = account.append(Role::drafts, letter.bytes(), kDraft);
   EXPECT_EQ(site.find("plan").id, draft);
   const auto bo = Address::parse("bo@example.net").value();
@@ -204,7 +204,7 @@ TEST_P(Sync, LargeMailIsFetchedWhenAskedFor) {
   const auto unix_lines = [](int count) {
     return join(Strings(count, std::string(70, 'x')), "\n");
   };
-  const Letter large{.subject = "large", .text = "See the walrus.", .file = unix_lines(5000)};
+  const MailPayload large{.subject = "large", .text = "See the walrus.", .file = unix_lines(5000)};
   site.add(large);
   site.add({.subject = "huge", .text = unix_lines(14'000), .age = kDay});
   site.sync();
@@ -361,7 +361,7 @@ TEST(Mirror, AProvidersOwnIdsNameTheMessages) {
   std::string provider_id = "17";
   Tapped::install(site, {.fetched = [&](Fetched& one) { one.stable_id = provider_id; }});
   const auto id =
-      site.account()->append(Role::drafts, Letter{.subject = "a", .file = "x"}.bytes(), 0);
+      site.account()->append(Role::drafts, MailPayload{.subject = "a", .file = "x"}.bytes(), 0);
   const auto file = site.view().read(id).value().message.attachments.at(0).id;
   EXPECT_EQ(site.view().attachment(id, file).content.bytes, "x");
   provider_id = "18";
@@ -390,7 +390,7 @@ TEST(Mirror, HistoryBoundsTheMirror) {
   for (const int days : {100, 20, 1}) {
     const auto path =
         cat(site.maildir(), "/cur/", to_unix(site.now.load() - days * kDay), ".aged:2,");
-    test::write_file(path, Letter{.subject = cat(days), .age = days * kDay}.bytes());
+    test::write_file(path, MailPayload{.subject = cat(days), .age = days * kDay}.bytes());
     const auto time = to_unix(site.now.load() - days * kDay - Seconds(60));
     const utimbuf times{time, time};
     ASSERT_EQ(::utime(path.c_str(), &times), 0);
@@ -417,7 +417,7 @@ TEST(Mirror, TheOwnersRolesOverrideTheServers) {
   site.close();
   site.options.roles = {{Role::junk, "Quarantine"}, {Role::sent, "Outgoing"}};
   EXPECT_EQ(subjects(site.view("").search({})), Strings{}) << "before any sync";
-  site.account()->append(Role::sent, Letter{.subject = "mine"}.bytes(), kSeen);
+  site.account()->append(Role::sent, MailPayload{.subject = "mine"}.bytes(), kSeen);
   EXPECT_EQ(site.find("mine").folders, (std::vector<Folder>{{"Outgoing", Role::sent}}));
 }
 

@@ -113,7 +113,7 @@ TEST(Search, PagesReachEveryHitAcrossAccounts) {
   Site home(Server::maildir, "home");
   Strings expected;
   for (int i = 0; i < 300; ++i) {
-    const Letter letter{
+    const MailPayload letter{
         .subject = cat("n", i), .from = cat('p', i, "@many.example"), .age = Seconds(i / 7)};
     (i % 3 == 0 ? home : work).add(letter, i % 50 == 0 ? "Rare" : "INBOX");
     expected.push_back(letter.subject);
@@ -146,7 +146,7 @@ TEST(Search, APageFollowsOneWhoseLastMessageLeft) {
 
 TEST(Scope, IsJudgedForEachCopy) {
   Site site;
-  const Letter both{.subject = "both", .text = "walrus", .file = "inside"};
+  const MailPayload both{.subject = "both", .text = "walrus", .file = "inside"};
   site.add(both, "INBOX", kSeen);
   site.add(both, "Private", connectors::kFlagged);
   site.add({.subject = "shallow", .text = "walrus", .age = kDay, .file = "x"});

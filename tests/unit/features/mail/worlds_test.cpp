@@ -24,13 +24,13 @@ class Dice {
   }
 
   // Few dates and few Message-IDs, so that visible and hidden mail share seconds and threads.
-  Letter letter() {
-    Letter letter{.subject = words(),
-                  .text = words(),
-                  .from = pick(kPeople),
-                  .to = pick(kPeople),
-                  .age = below(4) * kDay,
-                  .name = cat(below(kNames))};
+  MailPayload letter() {
+    MailPayload letter{.subject = words(),
+                       .text = words(),
+                       .from = pick(kPeople),
+                       .to = pick(kPeople),
+                       .age = below(4) * kDay,
+                       .name = cat(below(kNames))};
     for (int n = below(3); n > 0; --n) letter.references.push_back(cat(below(kNames)));
     if (below(4) == 0) letter.file = words();
     return letter;

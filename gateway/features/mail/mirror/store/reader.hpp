@@ -1,4 +1,4 @@
-// One snapshot of the mirror's file. It knows no scope: see read/lens.hpp.
+// One snapshot of the mirror's file. It knows no scope: see read/scoped.hpp.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ namespace postern::mirror {
 // arguments must never grow, and it must not outlive its Reader.
 using Seek = std::function<Position(Position)>;
 
-enum Side : int { kSender, kRecipient };
+enum Side : int { kSender = 0, kRecipient = 1 };
 
 struct KnownPerson {
   std::int64_t id = 0;

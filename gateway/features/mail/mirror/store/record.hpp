@@ -11,7 +11,7 @@ namespace postern::mirror {
 
 class Damaged : public sql::Failure {
  public:
-  Damaged() : sql::Failure("a record in the mirror is damaged") {}
+  Damaged() : sql::Failure(sql::corruption("a record in the mirror is damaged")) {}
 };
 
 struct Record {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "connectors/mailbox.hpp"
+#include "gateway/core/outbox/actions.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/record.hpp"
 
@@ -52,10 +53,10 @@ struct FolderRow {
 
 // Copies that were listed and are still to be fetched, most pressing first.
 enum class Queue {
-  fresh,    // Came into a folder that was known. Fetched oldest first.
-  backlog,  // Was there when the folder was first listed. Fetched newest first.
-  retry,    // Failed in an earlier pass.
-  failed,   // Failed in this pass.
+  fresh = 0,    // Came into a folder that was known. Fetched oldest first.
+  backlog = 1,  // Was there when the folder was first listed. Fetched newest first.
+  retry = 2,    // Failed in an earlier pass.
+  failed = 3,   // Failed in this pass.
 };
 
 // How to queue the keys that a listing adds.

@@ -74,22 +74,13 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX sent_to_by_rank ON sent_to (rank);
 )";
 
-// A full disk or a refused permission is not cured by a rebuild.
-bool is_damage(const sql::Failure& failure) {
-  const std::string_view text = failure.what();
-  for (const auto* sign : {"is damaged", "malformed", "not a database", "no such table"}) {
-    if (text.find(sign) != std::string_view::npos) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 Store::Store(Options options) : options_(std::move(options)) {
   try {
     if (open()) return;
   } catch (const sql::Failure& failure) {
-    if (!is_damage(failure)) throw;
+    if (!failure.is_damage()) throw;
     log(Level::warning, "mirror.rebuilt", {{"problem", failure.what()}});
   }
   rebuild();
@@ -122,12 +113,12 @@ void Store::rebuild() {
   readers_.reset();
   writer_.reset();
   erase_files(options_.path);
-  if (!open()) throw sql::Failure(cat("the mirror ", options_.path, " cannot be replaced"));
+  if (!open()) throw sql::corruption(cat("the mirror ", options_.path, " cannot be replaced"));
   ++sent_version_;
 }
 
 void Store::judge(const sql::Failure& failure) {
-  if (!is_damage(failure) || damaged_.exchange(true)) return;
+  if (!failure.is_damage() || damaged_.exchange(true)) return;
   log(Level::warning, "mirror.rebuilt", {{"problem", failure.what()}});
   options_.damaged();
 }

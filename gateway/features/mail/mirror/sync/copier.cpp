@@ -4,7 +4,7 @@
 #include <exception>
 #include <set>
 
-#include "gateway/features/mail/mirror/sync/intake.hpp"
+#include "gateway/features/mail/mirror/sync/ingest.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -72,7 +72,7 @@ struct Haul {
 struct NoRoom {};
 
 Haul haul(connectors::Mailbox& mailbox, const FolderRow& folder, const std::vector<Copy>& copies,
-          const connectors::FetchLimits& limits, std::int64_t room, Intake& intake) {
+          const connectors::FetchLimits& limits, std::int64_t room, Ingest& ingest) {
   Strings keys;
   for (const auto& copy : copies) keys.push_back(copy.key);
   Haul result;
@@ -83,7 +83,7 @@ Haul haul(connectors::Mailbox& mailbox, const FolderRow& folder, const std::vect
                     if (own_failure || !result.keys.insert(fetched.key).second) return;
                     room -= std::ssize(fetched.bytes);
                     try {
-                      intake.add(std::move(fetched));
+                      ingest.add(std::move(fetched));
                     } catch (...) {
                       own_failure = std::current_exception();
                     }
@@ -187,7 +187,7 @@ FolderRow Copier::list(const std::string& folder) {
 }
 
 Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {
-  Intake intake(replica_, folder);
+  Ingest ingest(replica_, folder);
   Shortfall shortfall;
   Pace pace;
   auto limits = replica_.options.limits;
@@ -209,19 +209,19 @@ Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {
       shortfall.pause = meter_.reason(portion.can_wait);
       break;
     }
-    const auto [keys, error, cut] = haul(mailbox(), folder, copies, limits, bytes, intake);
+    const auto [keys, error, cut] = haul(mailbox(), folder, copies, limits, bytes, ingest);
     count_downloads();
     if (cut) {
-      intake.finish();
+      ingest.finish();
       continue;
     }
     if (error) {
-      intake.finish();
+      ingest.finish();
       mailbox().folders();  // Throws if it is the server that fails, and not a message.
       if (!pace.failed(copies.size())) continue;
       shortfall.reason = error->message();
     } else {
-      intake.flush();
+      ingest.flush();
       pace.succeeded(Stopwatch::now() - began);
     }
     for (const auto& copy : copies) {
@@ -233,7 +233,7 @@ Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {
     left -= copies.size();
     if (portion.progress) portion.progress(copies.size());
   }
-  intake.finish();
+  ingest.finish();
   if (!shortfall.pause.empty() && !portion.can_wait) throw Error(Code::upstream, shortfall.pause);
   return shortfall;
 }

@@ -3,9 +3,9 @@
 
 #include <atomic>
 
-#include "gateway/features/mail/mirror/account.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/store.hpp"
+#include "gateway/features/mail/mirror/sync/options.hpp"
 
 namespace postern::mirror {
 

@@ -1,0 +1,151 @@
+#include "gateway/features/mail/agent_mail.hpp"
+
+#include "gateway/core/egress/sender.hpp"
+#include "gateway/features/mail/automatic.hpp"
+#include "gateway/features/mail/draft_store.hpp"
+#include "gateway/features/mail/drafts.hpp"
+#include "gateway/features/mail/organize.hpp"
+#include "gateway/features/mail/proposal.hpp"
+
+namespace postern {
+namespace {
+
+MailProposal::Rendered render(Call& call, const MailProposal& proposal) {
+  call.record.addresses = proposal.recipients();
+  call.enforce(proposal.decision());
+  auto mail = proposal.render();
+  if (const auto error = Sender::of(proposal.mailbox().account).size_refusal(mail.bytes.size()))
+    throw Error(*error);
+  // What it quotes or attaches, it can give away as if it had read it.
+  if (!mail.payload.original_id.empty()) {
+    call.record.ids.push_back(mail.payload.original_id);
+    call.shown.push_back({mail.payload.original_id, std::string(Shown::kText)});
+  }
+  return mail;
+}
+
+OrganizeWish wish_in(const json::object& args) {
+  return {strings_at(args, "ids"), optional_flag(args, "unread"), optional_flag(args, "flagged"),
+          text_at(args, "move_to")};
+}
+
+}  // namespace
+
+struct AgentMail::Prepared {
+  std::optional<Draft> draft;  // The one that `draft_id` names.
+  MailProposal proposal;
+};
+
+mirror::View AgentMail::view(const Call& call) const { return mailboxes_.view(call.caller); }
+
+std::vector<AgentMail::OwnAccount> AgentMail::accounts(const Call& call) const {
+  const auto& run = call.caller.authority.confinement;
+  std::vector<OwnAccount> all;
+  for (const auto& box : mailboxes_.of(call.caller)) {
+    const auto& account = box->account;
+    if (run && account.name != run->account) continue;
+    all.push_back({account.name, run ? run->address : account.address, account.display_name});
+    for (const auto& address : account.own_addresses()) {
+      if (!run || address.key() == run->address) all.back().addresses.push_back(address.str());
+    }
+  }
+  return all;
+}
+
+AgentMail::Prepared AgentMail::prepare(const Call& call) const {
+  auto fields = call.args;
+  fields.erase("draft_id");
+  fields.erase("idempotency_key");
+  std::optional<Draft> draft;
+  if (const auto id = text_at(call.args, "draft_id"); !id.empty()) {
+    draft = drafts_.own(call.caller, id);
+    fields = drafts_.rewritten(*draft, fields);
+  }
+  return {std::move(draft),
+          {core_, mailboxes_, call.caller, std::move(fields), call.tool.name == "mail_draft"}};
+}
+
+std::pair<std::string, std::optional<AgentMail::Written>> AgentMail::draft(Call& call) const {
+  const auto request = call.request_key();
+  const auto alone = drafts_.lock(call.caller.user.id);
+  if (const auto id = drafts_.repeat(call.caller, request)) return {*id, std::nullopt};
+  const auto prepared = prepare(call);
+  auto mail = render(call, prepared.proposal);
+  const Written written{mail.subject, mail.payload.recipients, mail.notes};
+  return {drafts_.save(call.caller, request, prepared.proposal, std::move(mail), prepared.draft),
+          written};
+}
+
+std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call) const {
+  std::unique_lock<std::mutex> alone;
+  if (call.args.contains("draft_id")) alone = drafts_.lock(call.caller.user.id);
+  if (const auto earlier = call.repeated()) return {*earlier, std::nullopt};
+  const auto prepared = prepare(call);
+  const auto& proposal = prepared.proposal;
+  auto mail = render(call, proposal);
+  if (prepared.draft) mail.payload.draft_mail_id = prepared.draft->mail_id;
+  if (may_be_released(core_, mailboxes_, call.caller, mail.payload.recipients))
+    mail.bytes.insert(0, kAutomaticMark);
+  const auto quota = proposal.quota();
+  const auto also = [&](Tx& tx, const Action& made) {
+    require_first_reply(tx.db, call.caller);
+    quota.spend(tx, call.caller, made.created);
+    store::add_agent_mail(tx.db, made.user_id, mail.payload.message_id);
+    if (prepared.draft) store::link_draft(tx.db, prepared.draft->id, made.id);
+  };
+  auto action =
+      call.propose(proposal.decision(), {MailPayload::kKind, mail.payload.account_id,
+                                         mail.payload.content(mail.subject, std::move(mail.bytes)),
+                                         text_at(proposal.fields(), "reason"), also});
+  return {std::move(action), Written{mail.subject, mail.payload.recipients, mail.notes}};
+}
+
+Action AgentMail::organize(Call& call) const {
+  if (const auto earlier = call.repeated()) return *earlier;
+  auto plan = organize_.plan(call.caller, wish_in(call.args));
+  if (plan.decision.verdict != policy::Verdict::deny)
+    call.record.ids = strings_at(call.args, "ids");
+  return call.propose(plan.decision, std::move(plan.proposal));
+}
+
+// The owner may know of mail that the token cannot.
+policy::Decision AgentMail::judge_reading(const Call& call) const {
+  const auto mail =
+      require_mail(mailboxes_.owner_view(call.caller.user.id), text_at(call.args, "id"));
+  const auto& message = mail.message;
+  Strings addresses;
+  for (const auto* list :
+       {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc}) {
+    for (const auto& contact : *list) addresses.push_back(lower(contact.address));
+  }
+  const std::vector<std::string_view> views(addresses.begin(), addresses.end());
+  const policy::ReadScope scope(call.caller.authority, call.now());
+  policy::Decision decision;
+  for (const auto& folder : mail.summary.folders) {
+    decision =
+        scope.explain({mail.summary.account, folder, mail.summary.date, views, mail.summary.id});
+    if (decision.verdict != policy::Verdict::deny) break;
+  }
+  return decision;
+}
+
+policy::Decision AgentMail::judge_writing(const Call& call) const {
+  const auto proposal = prepare(call).proposal;
+  if (proposal.decision().verdict == policy::Verdict::deny) return proposal.decision();
+  return call.within(proposal.quota(), proposal.decision());
+}
+
+policy::Decision AgentMail::judge_organizing(const Call& call) const {
+  return organize_.plan(call.caller, wish_in(call.args)).decision;
+}
+
+mirror::Mail require_mail(const mirror::View& view, std::string_view id) {
+  auto mail = view.read(id);
+  if (!mail) {
+    throw Error(Code::not_found,
+                "There is no message with that id. Take an `id` from a result of mail_search.");
+  }
+  return std::move(*mail);
+}
+
+}  // namespace postern

@@ -1,0 +1,60 @@
+// All that a tool can do with mail. Each function works as the call's token, within its grant.
+#pragma once
+
+#include "gateway/features/mail/mirror/view.hpp"
+#include "gateway/features/registry/tool.hpp"
+
+namespace postern {
+
+class Drafts;
+class Mailboxes;
+class OrganizeKind;
+
+class AgentMail {
+ public:
+  // Adds what another feature knows of a mail to the result of mail_read.
+  using Detail = std::function<void(Call&, const mirror::Mail&, json::object& result)>;
+
+  struct OwnAccount {
+    std::string name, address, display_name;
+    Strings addresses;
+  };
+  // What the agent is told of a mail that it has just written.
+  struct Written {
+    std::string subject;
+    Strings recipients;
+    Strings notes;  // What was left out.
+  };
+
+  AgentMail(Core& core, Mailboxes& mailboxes, Drafts& drafts, OrganizeKind& organize)
+      : core_(core), mailboxes_(mailboxes), drafts_(drafts), organize_(organize) {}
+
+  mirror::View view(const Call& call) const;
+  std::vector<OwnAccount> accounts(const Call& call) const;
+
+  // These take the call's arguments. Nothing is written for a call that repeats an earlier one.
+  std::pair<std::string, std::optional<Written>> draft(Call& call) const;
+  std::pair<Action, std::optional<Written>> send(Call& call) const;
+  Action organize(Call& call) const;
+
+  // For `policy explain`, whose answers go to the owner.
+  policy::Decision judge_reading(const Call& call) const;
+  policy::Decision judge_writing(const Call& call) const;
+  policy::Decision judge_organizing(const Call& call) const;
+
+  std::vector<Detail> details;
+
+ private:
+  struct Prepared;
+  Prepared prepare(const Call& call) const;
+
+  Core& core_;
+  Mailboxes& mailboxes_;
+  Drafts& drafts_;
+  OrganizeKind& organize_;
+};
+
+// Throws `not_found`, alike for a mail that is missing and one that is out of scope.
+mirror::Mail require_mail(const mirror::View& view, std::string_view id);
+
+}  // namespace postern

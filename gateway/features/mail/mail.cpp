@@ -1,0 +1,25 @@
+#include "gateway/features/mail/mail.hpp"
+
+#include <iterator>
+
+#include "gateway/features/mail/tools.hpp"
+
+namespace postern {
+
+Declarations Mail::declare() {
+  auto all = tools::reading(for_agents);
+  std::ranges::move(tools::writing(for_agents), std::back_inserter(all));
+  return {std::move(all), {&send, &organize}, {}};
+}
+
+// An action has one account, but organising may change mail in several. Each such action that
+// changes mail in this account becomes this account's, and so is erased with it.
+void Mail::erase_account(Tx& tx, const Account& account) {
+  tx.db.run(
+      "UPDATE actions SET account_id = ? WHERE kind = ? AND user_id = ? AND EXISTS ("
+      "SELECT 1 FROM action_versions v, json_each(v.payload, '$.changes') c "
+      "WHERE v.action = number AND c.value ->> 'account' = ?)",
+      account.id, organize.name, account.user_id, account.name);
+}
+
+}  // namespace postern

@@ -1,0 +1,36 @@
+// The feature of mail: reading it, drafts, sending and organising.
+#pragma once
+
+#include "gateway/features/mail/agent_mail.hpp"
+#include "gateway/features/mail/edit.hpp"
+#include "gateway/features/mail/organize.hpp"
+#include "gateway/features/mail/send_kind.hpp"
+#include "gateway/features/registry/feature.hpp"
+
+namespace postern {
+
+class Mail : public Feature {
+ public:
+  Mail(Core& core, Outbox& outbox, Credentials& credentials, const Egress& egress,
+       const std::string& id_key)
+      : mailboxes(core, credentials, egress, id_key),
+        drafts(core, mailboxes, outbox),
+        editor(core, mailboxes, outbox, drafts),
+        send(core, mailboxes, egress),
+        organize(core, mailboxes),
+        for_agents(core, mailboxes, drafts, organize) {}
+
+  Declarations declare() override;
+  void start() override { mailboxes.start(); }
+  void stop() override { mailboxes.stop(); }
+  void erase_account(Tx& tx, const Account& account) override;
+
+  Mailboxes mailboxes;
+  Drafts drafts;
+  MailEditor editor;
+  SendKind send;
+  OrganizeKind organize;
+  AgentMail for_agents;
+};
+
+}  // namespace postern

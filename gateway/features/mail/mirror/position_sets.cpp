@@ -1,0 +1,65 @@
+#include "gateway/features/mail/mirror/position_sets.hpp"
+
+#include <algorithm>
+
+namespace postern::mirror {
+namespace {
+
+constexpr std::size_t kFewPeople = 32;
+constexpr std::size_t kCallsBeforeManyPeople = 1000;
+
+}  // namespace
+
+Seek any_of(std::vector<Seek> sets) {
+  // A heap of each set's last answer, with the set's index.
+  std::vector<std::pair<Position, std::size_t>> heads;
+  for (std::size_t i = 0; i < sets.size(); ++i) heads.emplace_back(kEndless, i);
+  std::ranges::make_heap(heads);
+  return [sets = std::move(sets), heads = std::move(heads)](Position at_most) mutable {
+    while (!heads.empty() && heads.front().first > at_most) {
+      std::ranges::pop_heap(heads);
+      heads.back().first = sets[heads.back().second](at_most);
+      std::ranges::push_heap(heads);
+    }
+    return heads.empty() ? kNowhere : heads.front().first;
+  };
+}
+
+Seek all_of(std::vector<Seek> sets) {
+  return [sets = std::move(sets)](Position at_most) {
+    for (std::size_t i = 0, agreed = 0; agreed < sets.size(); i = (i + 1) % sets.size()) {
+      const Position found = sets[i](at_most);
+      if (found == kNowhere) return kNowhere;
+      agreed = found == at_most ? agreed + 1 : 1;
+      at_most = found;
+    }
+    return at_most;
+  };
+}
+
+Seek deferred(std::size_t calls, std::function<Seek()> make) {
+  return [calls, make = std::move(make), set = Seek()](Position at_most) mutable {
+    if (calls > 0) {
+      --calls;
+      return at_most;
+    }
+    if (!set) set = make();
+    return set(at_most);
+  };
+}
+
+Seek naming_anyone(Reader& reader, const std::string& part, const std::vector<Side>& sides) {
+  const auto naming = [&reader, sides](const std::vector<KnownPerson>& people) {
+    std::vector<Seek> sets;
+    for (const auto& person : people) {
+      for (const Side side : sides) sets.push_back(reader.naming(person.id, side));
+    }
+    return any_of(std::move(sets));
+  };
+  const auto people = reader.people(part, kFewPeople + 1);
+  if (people.size() <= kFewPeople) return naming(people);
+  return deferred(kCallsBeforeManyPeople,
+                  [=, &reader] { return naming(reader.people(part, SIZE_MAX)); });
+}
+
+}  // namespace postern::mirror

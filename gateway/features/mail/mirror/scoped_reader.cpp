@@ -1,0 +1,219 @@
+#include "gateway/features/mail/mirror/scoped_reader.hpp"
+
+#include <algorithm>
+#include <tuple>
+#include <unordered_set>
+
+#include "policy/secrets/secrets.hpp"
+
+namespace postern::mirror {
+namespace {
+
+Strings addresses_of(const mime::Message& m) {
+  Strings addresses;
+  for (const auto* people : {&m.from, &m.reply_to, &m.to, &m.cc, &m.bcc}) {
+    for (const auto& person : *people) addresses.push_back(lower(person.address));
+  }
+  return addresses;
+}
+
+// The access of one copy serves whole: rights that different folders give do not add up.
+bool is_deeper(const policy::ReadAccess& a, const policy::ReadAccess& b) {
+  return std::tie(a.visible, a.bodies, a.attachments, a.secrets) >
+         std::tie(b.visible, b.bodies, b.attachments, b.secrets);
+}
+
+void sort_by_name(std::vector<const FolderRow*>& folders) {
+  std::ranges::sort(folders, [](const FolderRow* a, const FolderRow* b) {
+    const bool a_later = a->folder.role != Role::inbox;
+    const bool b_later = b->folder.role != Role::inbox;
+    return std::tie(a_later, a->folder.name) < std::tie(b_later, b->folder.name);
+  });
+}
+
+bool has_mark(std::string_view text) {
+  return text.find(policy::kHiddenCode) != std::string_view::npos ||
+         text.find(policy::kHiddenLink) != std::string_view::npos;
+}
+
+}  // namespace
+
+const FolderRow* ScopedReader::folder(std::int64_t id) {
+  auto [entry, added] = folder_by_id_.try_emplace(id);
+  auto& row = entry->second;
+  if (added) {
+    row = reader_.folder(id);
+    if (row && !scope_.may_see(account_, row->folder)) row.reset();
+  }
+  return row ? &*row : nullptr;
+}
+
+const std::vector<const FolderRow*>& ScopedReader::folders() {
+  if (folders_) return *folders_;
+  auto& folders = folders_.emplace();
+  if (scope_.confinement() != nullptr) {
+    for (const Position position : run_positions()) {
+      const auto sight = see(position);
+      for (const auto* row : sight ? sight->folders : std::vector<const FolderRow*>()) {
+        if (row->folder.role != Role::none && !contains(folders, row)) folders.push_back(row);
+      }
+    }
+    sort_by_name(folders);
+    return folders;
+  }
+  for (auto& row : reader_.folders()) {
+    auto [entry, added] = folder_by_id_.try_emplace(row.id);
+    auto& known = entry->second;
+    if (added && scope_.may_see(account_, row.folder)) known = std::move(row);
+    if (known) folders.push_back(&*known);
+  }
+  sort_by_name(folders);
+  return folders;
+}
+
+std::vector<Position> ScopedReader::run_positions() {
+  std::vector<Position> positions;
+  for (const auto& id : scope_.confinement()->readable)
+    positions.push_back(reader_.position_of(id));
+  std::erase(positions, kNowhere);
+  std::ranges::sort(positions, std::greater());
+  return positions;
+}
+
+bool ScopedReader::covers_account() {
+  if (const auto* run = scope_.confinement()) return account_ == run->account;
+  return scope_.some_bodies(account_) || scope_.may_see(account_, {"INBOX", Role::inbox}) ||
+         !folders().empty();
+}
+
+std::optional<Sight> ScopedReader::see(Position position) {
+  auto copies = reader_.copies(position);
+  std::erase_if(copies, [&](const Copy& copy) { return folder(copy.folder) == nullptr; });
+  if (copies.empty()) return std::nullopt;
+  auto row = reader_.message(position);
+  if (!row) throw Damaged();
+
+  const auto addresses = addresses_of(row->heading);
+  const std::vector<std::string_view> views(addresses.begin(), addresses.end());
+  Sight sight{.row = std::move(*row)};
+  for (const auto& copy : copies) {
+    const FolderRow* place = folder(copy.folder);
+    const auto access =
+        scope_.access({account_, place->folder, time_at(position), views, sight.row.id});
+    if (!access.visible) continue;
+    if (is_deeper(access, sight.access)) sight.access = access;
+    if (!contains(sight.folders, place)) sight.folders.push_back(place);
+    sight.unread = sight.unread || (copy.flags & connectors::kSeen) == 0;
+    sight.flagged = sight.flagged || (copy.flags & connectors::kFlagged) != 0;
+  }
+  if (!sight.access.visible) return std::nullopt;
+  sort_by_name(sight.folders);
+  return sight;
+}
+
+Summary ScopedReader::summary(const Sight& sight) {
+  const MessageRow& row = sight.row;
+  std::optional<mime::Message> unmasked;
+  if (sight.access.secrets && (row.traits & kHasSecret) != 0) {
+    unmasked = heading_of(reader_.original(row).message);
+  }
+  const mime::Message& heading = unmasked ? *unmasked : row.heading;
+  Summary summary{.id = row.id,
+                  .thread_id = thread_id(root(row.top)),
+                  .account = account_,
+                  .from = heading.from.empty() ? Contact() : heading.from.front(),
+                  .to = heading.to,
+                  .subject = heading.subject,
+                  .date = heading.date.value_or(time_at(row.position)),
+                  .snippet = sight.access.bodies ? heading.text : "",
+                  .unread = sight.unread,
+                  .flagged = sight.flagged,
+                  .has_attachment = sight.has_attachment(),
+                  .unreadable = sight.access.bodies ? heading.unreadable : ""};
+  for (const auto* place : sight.folders) summary.folders.push_back(place->folder);
+  return summary;
+}
+
+Mail ScopedReader::mail(const Sight& sight) {
+  Mail mail{.summary = summary(sight), .access = sight.access};
+  mime::Message& message = mail.message;
+  if (sight.access.secrets) {
+    auto original = reader_.original(sight.row);
+    message = std::move(original.message);
+    mail.hidden = std::move(original.hidden);
+  } else {
+    message = reader_.masked(sight.row);
+    mail.masked = (sight.row.traits & kHasSecret) != 0;
+  }
+  if (!sight.access.bodies) {
+    message.text.clear();
+    message.notes.clear();
+    message.attachments.clear();
+    message.unreadable.clear();
+    mail.masked = mail.masked && has_mark(message.subject);
+    std::erase_if(mail.hidden, [&](const std::string& value) {
+      return message.subject.find(value) == std::string::npos;
+    });
+  }
+  return mail;
+}
+
+// The first reference of the visible message that has this Message-ID, if it has one. Of several
+// such messages, one that begins a thread counts first, and then the oldest.
+std::optional<Node> ScopedReader::parent(Node node) {
+  auto links = reader_.with_own(node);
+  const auto begins = [&](const Reader::Link& link) { return link.top == node; };
+  if (std::ranges::all_of(links, begins)) return std::nullopt;
+  std::ranges::sort(
+      links, {}, [&](const Reader::Link& link) { return std::pair(!begins(link), link.position); });
+  for (const auto& link : links) {
+    if (see(link.position)) return begins(link) ? std::nullopt : std::optional(link.top);
+  }
+  return std::nullopt;
+}
+
+// Climbs through visible mail alone, so that hidden mail never joins two threads.
+Node ScopedReader::root(Node node) {
+  std::vector<Node> path;
+  std::unordered_set<Node> on_path;
+  for (;;) {
+    if (const auto known = roots_.find(node); known != roots_.end()) {
+      node = known->second;
+      break;
+    }
+    if (!on_path.insert(node).second) {
+      // Senders can make a ring. It has the same root wherever it is entered.
+      node = *std::min_element(std::ranges::find(path, node), path.end());
+      break;
+    }
+    path.push_back(node);
+    const auto next = parent(node);
+    if (!next) break;
+    node = *next;
+  }
+  for (const Node step : path) roots_[step] = node;
+  return node;
+}
+
+std::vector<Sight> ScopedReader::thread(Node root_node) {
+  std::vector<Sight> members;
+  if (root(root_node) != root_node) return members;
+  std::unordered_set<Node> reached{root_node};
+  for (std::vector<Node> tops{root_node}; !tops.empty();) {
+    const Node top = tops.back();
+    tops.pop_back();
+    for (const Position position : reader_.with_top(top)) {
+      auto sight = see(position);
+      if (!sight) continue;
+      const Node own = sight->row.own;
+      if (reached.insert(own).second && root(own) == root_node) tops.push_back(own);
+      members.push_back(std::move(*sight));
+    }
+  }
+  std::ranges::sort(members, {}, [](const Sight& sight) {
+    return std::tuple(time_at(sight.row.position), sight.row.depth, sight.row.position);
+  });
+  return members;
+}
+
+}  // namespace postern::mirror

@@ -1,0 +1,62 @@
+// One snapshot of one account, as one scope sees it. Every message that a View gives out has
+// passed see(), and nothing else about the account may shape an answer.
+#pragma once
+
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "gateway/features/mail/mirror/store/reader.hpp"
+#include "gateway/features/mail/mirror/view.hpp"
+
+namespace postern::mirror {
+
+// A message in scope.
+struct Sight {
+  MessageRow row;
+  policy::ReadAccess access;
+  std::vector<const FolderRow*>
+      folders;  // Those in scope, by name. They last as long as the ScopedReader.
+  bool unread = false;
+  bool flagged = false;
+
+  bool has_attachment() const { return access.bodies && (row.traits & kHasAttachment) != 0; }
+};
+
+class ScopedReader {
+ public:
+  ScopedReader(Reader& reader, const std::string& account, const policy::ReadScope& scope)
+      : reader_(reader), account_(account), scope_(scope) {}
+
+  Reader& reader() const { return reader_; }
+  const std::string& account() const { return account_; }
+  const policy::ReadScope& scope() const { return scope_; }
+
+  // Whether the scope may know of the account.
+  bool covers_account();
+  // Those in scope, by name. For a run, only those that have a role and hold some of its mail.
+  const std::vector<const FolderRow*>& folders();
+  // All that a run could see, newest first.
+  std::vector<Position> run_positions();
+
+  std::optional<Sight> see(Position position);
+  std::optional<Sight> see(std::string_view id) { return see(reader_.position_of(id)); }
+  Summary summary(const Sight& sight);
+  Mail mail(const Sight& sight);
+  // Oldest first.
+  std::vector<Sight> thread(Node root);
+
+ private:
+  const FolderRow* folder(std::int64_t id);
+  std::optional<Node> parent(Node node);
+  Node root(Node node);
+
+  Reader& reader_;
+  const std::string& account_;
+  const policy::ReadScope& scope_;
+  std::unordered_map<std::int64_t, std::optional<FolderRow>> folder_by_id_;  // Empty: not in scope.
+  std::optional<std::vector<const FolderRow*>> folders_;
+  std::unordered_map<Node, Node> roots_;
+};
+
+}  // namespace postern::mirror

@@ -1,0 +1,113 @@
+#include "gateway/features/mail/mirror/sync/ingest.hpp"
+
+#include <utility>
+
+#include "gateway/features/mail/mirror/sync/masking.hpp"
+
+namespace postern::mirror {
+namespace {
+
+using connectors::Extent;
+using connectors::Fetched;
+
+constexpr std::size_t kBatchBytes = std::size_t{5} << 19;
+// A Date that is further ahead of the arrival is not believed. It would keep a mail at the top of
+// every list, and inside every max_age.
+constexpr std::chrono::hours kClockError{24};
+
+Content content_of(const Replica& replica, const Fetched& fetched, const std::string& id,
+                   mime::Message message) {
+  if (fetched.extent == Extent::header) {
+    message.text.clear();
+    message.attachments.clear();
+    message.unreadable = cat("The message is larger than the limit of ",
+                             replica.options.limits.most, " bytes (limits.message_bytes).");
+  }
+  const Time date = message.date.value_or(fetched.arrived);
+  message.date = date;
+  Content content{.arrived = fetched.arrived,
+                  .order = date > fetched.arrived + kClockError ? fetched.arrived : date};
+  MessageRow& row = content.row;
+  row.id = id;
+  row.own = replica.names.node(message.message_id.empty() ? id : message.message_id);
+  row.top = message.references.empty() ? row.own : replica.names.node(message.references.front());
+  row.depth = std::ssize(message.references);
+
+  mime::Message masked = message;
+  if (const auto hidden = mask(masked); !hidden.empty()) {
+    row.traits |= kHasSecret;
+    content.original = compress(encode(message, hidden));
+  }
+  if (!message.attachments.empty()) {
+    row.traits |= kHasAttachment;
+    if (fetched.extent == Extent::whole && fetched.size <= replica.options.limits.whole_up_to) {
+      content.raw = compress(fetched.bytes);
+    }
+  }
+  row.heading = heading_of(masked);
+  content.terms = terms_of(masked);
+  content.masked = compress(encode(masked));
+  return content;
+}
+
+}  // namespace
+
+void Ingest::add(Fetched fetched) {
+  bytes_ += fetched.bytes.size();
+  batch_.push_back(std::move(fetched));
+  if (bytes_ >= kBatchBytes) flush();
+}
+
+std::vector<Delivery> Ingest::prepare(std::vector<Fetched> batch) const {
+  std::vector<Delivery> deliveries;
+  deliveries.reserve(batch.size());
+  for (const auto& fetched : batch)
+    deliveries.push_back({fetched.key, replica_.names.message_id(fetched)});
+
+  std::vector<std::size_t> unknown;
+  std::vector<mime::Source> sources;
+  replica_.store.in_snapshot([&](Reader& reader) {
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      if (batch[i].extent == Extent::none || reader.position_of(deliveries[i].id) != kNowhere) {
+        continue;
+      }
+      unknown.push_back(i);
+      const bool skeleton = batch[i].extent == Extent::skeleton;
+      sources.push_back(
+          {batch[i].bytes, skeleton ? mime::Reading::skeleton : mime::Reading::clean});
+    }
+  });
+  if (sources.empty()) return deliveries;
+  auto messages = replica_.parser.parse(sources);
+  for (std::size_t n = 0; n < unknown.size(); ++n) {
+    Delivery& delivery = deliveries[unknown[n]];
+    const Fetched fetched = std::move(batch[unknown[n]]);
+    delivery.content = content_of(replica_, fetched, delivery.id, std::move(messages.at(n)));
+  }
+  return deliveries;
+}
+
+void Ingest::store(std::vector<Delivery> deliveries) {
+  if (storing_.valid()) storing_.get();
+  storing_ = std::async(std::launch::async, [this, given = std::move(deliveries)]() mutable {
+    auto stored = std::move(given);  // Freed as soon as it is written.
+    replica_.store.write([&](Writer& writer) { writer.deliver(folder_, stored); });
+  });
+}
+
+void Ingest::flush() {
+  if (batch_.empty()) return;
+  if (preparing_.valid()) preparing_.get();
+  bytes_ = 0;
+  preparing_ = std::async(std::launch::async, [this, batch = std::exchange(batch_, {})]() mutable {
+    store(prepare(std::move(batch)));
+  });
+}
+
+void Ingest::finish() {
+  flush();
+  if (preparing_.valid()) preparing_.get();
+  if (storing_.valid()) storing_.get();
+}
+
+}  // namespace postern::mirror

@@ -1,0 +1,58 @@
+#include "gateway/features/mail/payload.hpp"
+
+#include "policy/values/json.hpp"
+
+namespace postern {
+
+MailPayload MailPayload::read(std::string_view payload) {
+  const auto stored = stored_object(payload);
+  MailPayload mail{.account_id = integer_at(stored, "account_id").value_or(0),
+                   .account = text_at(stored, "account"),
+                   .from = text_at(stored, "from"),
+                   .recipients = strings_at(stored, "recipients"),
+                   .message_id = text_at(stored, "message_id"),
+                   .submit = flag_at(stored, "submit"),
+                   .file = flag_at(stored, "file"),
+                   .original_id = text_at(stored, "original_id"),
+                   .forwards = flag_at(stored, "forwards"),
+                   .thread = strings_at(stored, "thread"),
+                   .words = text_at(stored, "words"),
+                   .has_files = flag_at(stored, "has_files"),
+                   .file_sources = strings_at(stored, "file_sources"),
+                   .draft_mail_id = text_at(stored, "draft_mail_id")};
+  for (const auto& person : array_at(stored, "bcc")) {
+    mail.bcc.push_back({text_at(person.as_object(), "name"),
+                        Address::parse(text_at(person.as_object(), "address")).value()});
+  }
+  return mail;
+}
+
+Content MailPayload::content(std::string subject, std::string bytes) const {
+  json::array hidden;
+  for (const auto& person : bcc) {
+    hidden.emplace_back(json::object{{"name", person.name}, {"address", person.address.str()}});
+  }
+  const json::object payload{{"account_id", account_id},
+                             {"account", account},
+                             {"from", from},
+                             {"recipients", to_array(recipients)},
+                             {"bcc", hidden},
+                             {"message_id", message_id},
+                             {"submit", submit},
+                             {"file", file},
+                             {"original_id", original_id},
+                             {"forwards", forwards},
+                             {"thread", to_array(thread)},
+                             {"words", words},
+                             {"has_files", has_files},
+                             {"file_sources", to_array(file_sources)},
+                             {"draft_mail_id", draft_mail_id}};
+  Content content{std::move(subject), recipients, to_text(payload), std::move(bytes)};
+  if (submit) content.steps.push_back({kSubmit});
+  if (file) content.steps.push_back({.name = kFile, .essential = !submit});
+  if (!original_id.empty() && !forwards) content.steps.push_back({kMarkAnswered, false});
+  if (!draft_mail_id.empty()) content.steps.push_back({kRemoveDraft, false});
+  return content;
+}
+
+}  // namespace postern

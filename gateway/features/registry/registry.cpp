@@ -1,0 +1,122 @@
+#include "gateway/features/registry/registry.hpp"
+
+namespace postern {
+namespace {
+
+Strings names_of(const std::vector<const Tool*>& tools) {
+  Strings names;
+  for (const auto* tool : tools) names.emplace_back(tool->name);
+  return names;
+}
+
+std::string_view key_of(policy::Ability ability) {
+  switch (ability) {
+    case policy::Ability::read:
+      return "mail.read";
+    case policy::Ability::read_attachments:
+      return "mail.read.attachments";
+    case policy::Ability::draft:
+      return "mail.send";
+    case policy::Ability::send:
+      return "mail.send.mode";
+    case policy::Ability::organize:
+      return "mail.organize";
+    case policy::Ability::ask:
+      return "may_ask";
+    case policy::Ability::calendar_read:
+    case policy::Ability::calendar_details:
+      return "calendar.read";
+    case policy::Ability::calendar_write:
+      return "calendar.write";
+    case policy::Ability::http:
+      return "http";
+    case policy::Ability::model:
+      return "model";
+    default:
+      return "token";
+  }
+}
+
+void require_new(bool is_new, std::string_view name) {
+  if (!is_new) throw std::logic_error(cat(name, " is declared twice"));
+}
+
+}  // namespace
+
+Registry::~Registry() {
+  while (!features_.empty()) features_.pop_back();  // A later one may use an earlier one.
+}
+
+Feature& Registry::take(std::unique_ptr<Feature> feature) {
+  auto& taken = *features_.emplace_back(std::move(feature));
+  auto declared = taken.declare();
+  for (auto* kind : declared.kinds)
+    require_new(outbox_.add_executor(kind->name, *kind), kind->name);
+  for (auto& tool : declared.tools) {
+    require_new(find_tool(tool.name) == nullptr, tool.name);
+    if (tool.effect == Effect::proposes && declared.kinds.empty()) {
+      throw std::logic_error(
+          cat(tool.name, " proposes, but its feature declares no kind of action"));
+    }
+    tools_.push_back(std::move(tool));
+  }
+  for (const auto& command : declared.commands)
+    require_new(commands_.emplace(command.name, command).second, command.name);
+  return taken;
+}
+
+const Tool* Registry::find_tool(std::string_view name) const {
+  for (const auto& tool : tools_) {
+    if (tool.name == name) return &tool;
+  }
+  return nullptr;
+}
+
+Error Registry::no_such_tool(const Caller& caller, std::string_view name) const {
+  return {Code::not_found, cat("There is no tool ", in_quotes(name), ". ",
+                               suggestion(name, names_of(tools_of(caller))))};
+}
+
+std::vector<const Tool*> Registry::tools_of(const Caller& caller) const {
+  std::vector<const Tool*> usable;
+  for (const auto& tool : tools_) {
+    if (policy::has(caller.authority, tool.needs)) usable.push_back(&tool);
+  }
+  return usable;
+}
+
+policy::Decision Registry::may_use(const Caller& caller, const Tool& tool) const {
+  const std::string rule(key_of(tool.needs));
+  const auto has = [&](policy::Ability ability) { return policy::has(caller.authority, ability); };
+  if (has(tool.needs))
+    return {policy::Verdict::allow, rule, cat("The grant includes ", tool.name, ".")};
+  auto message = cat("This token's grant does not include ", tool.name, ". ");
+  if (tool.needs == policy::Ability::send && has(policy::Ability::draft)) {
+    message += "Call mail_draft with the same arguments: the owner can send the draft.";
+  } else {
+    message += cat("It may use: ", join(names_of(tools_of(caller)), ", "), ".");
+  }
+  if (has(policy::Ability::ask)) message += " permission_request asks the owner for more.";
+  return {policy::Verdict::deny, rule, std::move(message)};
+}
+
+json::object Registry::run(const Actor& sender, std::string_view command,
+                           const json::object& args) const {
+  const auto found = commands_.find(command);
+  const auto open_to = found == commands_.end() ? OpenTo::home_owner : found->second.open_to;
+  if (!sender.owns_home() && open_to == OpenTo::home_owner) {
+    throw Error(Code::denied, cat("Only whoever owns the home can give the command ",
+                                  in_quotes(command), ". Use the dashboard."));
+  }
+  if (sender.token() != nullptr && open_to != OpenTo::tokens) {
+    throw Error(Code::denied, "A token can only start a run. This needs your password.");
+  }
+  if (found == commands_.end()) {
+    throw Error(Code::not_found,
+                cat("The running gateway does not know the command ", in_quotes(command),
+                    ". Restart `postern serve` to upgrade it."));
+  }
+  return found->second.run(Arguments(core_.db, sender, found->second, args));
+}
+
+}  // namespace postern

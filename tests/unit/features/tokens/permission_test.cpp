@@ -1,0 +1,48 @@
+#include <gtest/gtest.h>
+#include "tests/unit/support/rig.hpp"
+
+namespace postern::test {
+namespace {
+
+using std::chrono::hours;
+using std::chrono::minutes;
+
+json::object asking_to_send() {
+  return stored_object(R"({"grant":{"mail":{"send":{"mode":"draft","recipients":["*"]}}}})");
+}
+
+TEST(Permission, LastsAnHourOrTheTokensLife) {
+  for (const std::string span : {"hour", "token"}) {
+    Rig rig;
+    const auto token = rig.token("agent", "may_ask = true");
+    const auto may_draft = [&] {
+      return has(rig.gateway().tokens.identify(token)->authority, policy::Ability::draft);
+    };
+    const auto id =
+        text_at(rig.call(token, "permission_request", asking_to_send()).body, "action_id");
+    EXPECT_FALSE(may_draft());
+    auto& outbox = rig.gateway().outbox;
+    outbox.approve(rig.proof(outbox.find(rig.actor(), id).digest), id, span);
+    rig.gateway().dispatcher.run_due();
+    rig.pass(minutes(59));
+    EXPECT_TRUE(may_draft());
+    rig.pass(minutes(1));
+    EXPECT_EQ(may_draft(), span == "token");
+  }
+}
+
+TEST(Permission, CannotBeAskedForADayAfterARefusal) {
+  Rig rig;
+  const auto token = rig.token("agent", "may_ask = true");
+  const auto ask = [&] { return rig.call(token, "permission_request", asking_to_send()); };
+  rig.command("actions.reject", {{"id", text_at(ask().body, "action_id")}});
+  rig.pass(hours(23));
+  rig.restart();
+  EXPECT_EQ(ask().status, 429);
+  rig.pass(hours(1));
+  EXPECT_EQ(ask().status, 200);
+}
+
+}  // namespace
+
+}  // namespace postern::test
