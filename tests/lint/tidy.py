@@ -1,4 +1,7 @@
-"""Runs clang-tidy on each source file of a build, unless the same content has passed before."""
+"""Runs clang-tidy on each batch or file of a build, unless the same content has passed before.
+
+--analyze runs the checks that look only at the file that is compiled, and so at nothing in a batch.
+"""
 
 import functools
 import hashlib
@@ -11,6 +14,9 @@ from pathlib import Path
 
 ROOT = Path.cwd()
 BUILD = Path(sys.argv[1]).resolve()
+TIDY = ["clang-tidy", "--config-file=.clang-tidy"]
+if "--analyze" in sys.argv[2:]:
+    TIDY.append("--checks=-*,clang-analyzer-*,readability-redundant-preprocessor")
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "postern/tidy"
 
 
@@ -32,7 +38,7 @@ def inputs_by_object() -> dict[str, list[str]]:
 
 def check(source: str, stamp: Path) -> bool:
     run = subprocess.run(
-        ["clang-tidy", "--quiet", "-p", str(BUILD), source], capture_output=True, text=True
+        [*TIDY, "--quiet", "-p", str(BUILD), source], capture_output=True, text=True
     )
     if run.returncode == 0:
         stamp.touch()
@@ -43,11 +49,11 @@ def check(source: str, stamp: Path) -> bool:
 
 def main() -> None:
     PASSED.mkdir(parents=True, exist_ok=True)
-    rules = printed("clang-tidy", "--version") + (ROOT / ".clang-tidy").read_text()
+    rules = printed(*TIDY, "--version") + printed(*TIDY, "--dump-config")
     inputs = inputs_by_object()
     due = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        if Path(entry["file"]).is_relative_to(BUILD):
+        if Path(entry["file"]).name == "embedded.cpp":
             continue
         command = entry["command"]
         key = hashlib.sha256((rules + command.replace(str(ROOT), "")).encode())
@@ -55,7 +61,7 @@ def main() -> None:
             key.update(digest(name))
         if not (stamp := PASSED / key.hexdigest()).exists():
             due[entry["file"]] = stamp
-    print(f"clang-tidy: {len(due)} files to check", flush=True)
+    print(f"clang-tidy: {len(due)} to check", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         if not all(list(pool.map(check, due.keys(), due.values()))):
             sys.exit("clang-tidy found problems")
