@@ -57,7 +57,7 @@ describe("installed by CMake", () => {
   });
 
   test("it reads, holds and sends through real servers, and runs sandboxes", async () => {
-    const files = ["readme", "tasks", "shared-service"].map((name) =>
+    const files = ["cli/readme", "agent/tasks", "runs/shared-service"].map((name) =>
       join(ROOT, `tests/e2e/${name}.test.mjs`),
     );
     const env = { POSTERN_PROGRAM: installed, NODE_TEST_CONTEXT: undefined };

@@ -54,8 +54,8 @@ void damage(std::string_view text) {
 
 std::vector<Parser> parsers() {
   return {
-      {"file", file, "e2e/backup*", file_of("{}\nSQLite format 3")},
-      {"damage", damage, "e2e/backup*", fields({"17", "O", "{}\nSQLite format 3"})},
+      {"file", file, "e2e/upkeep/backup*", file_of("{}\nSQLite format 3")},
+      {"damage", damage, "e2e/upkeep/backup*", fields({"17", "O", "{}\nSQLite format 3"})},
   };
 }
 

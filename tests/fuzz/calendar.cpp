@@ -122,7 +122,7 @@ std::vector<Parser> parsers() {
   const auto weekly = series("FREQ=WEEKLY;COUNT=5");
   return {
       {"events", events, "cases/calendar/*.ics e2e/support/calendar*"},
-      {"rule", rule, "e2e/calendar.test.mjs",
+      {"rule", rule, "e2e/calendar/calendar.test.mjs",
        "FREQ=MONTHLY;INTERVAL=2;BYDAY=MO;BYSETPOS=1;WKST=SU;UNTIL=20270101T000000Z"},
       {"edit", edit, "cases/calendar/*.ics", fields({weekly, "112520", "Review", ""})},
       {"invitation", invitation, "cases/calendar/*.ics"},

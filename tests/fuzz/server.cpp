@@ -251,7 +251,7 @@ std::vector<Parser> parsers() {
       {"graph-calendars", graph_calendars, "", graph_calendar_script()},
       {"sign-in", sign_in, "", sign_in_script()},
       {"dns", dns_answer, "", dns_example()},
-      {"autoconfig", autoconfig, "e2e/discovery*", autoconfig_example()},
+      {"autoconfig", autoconfig, "e2e/accounts/discovery*", autoconfig_example()},
       {"names", names,
        "unit/connectors/protocols/imap_protocol* unit/connectors/protocols/maildir*",
        "0:1:0:9:4:5:6"},

@@ -104,11 +104,13 @@ std::vector<Parser> parsers() {
       {"form", form, "unit/web/server*"},
       {"head", head, "unit/web/server*",
        fields({"/", "Host", "localhost", "Cookie", "a=b; session=c", "Transfer-Encoding", "gzip"})},
-      {"host", host, "e2e/tls* e2e/protocols* e2e/dashboard*", "http://[::1]:7421"},
+      {"host", host, "e2e/dashboard/tls* e2e/agent/protocols* e2e/dashboard/dashboard*",
+       "http://[::1]:7421"},
       {"link", link, "unit/web/pages*", fields({"/a/b", "..", "c d"})},
       {"passkey", passkey_field, "unit/core/passkeys* e2e/support/passkey*"},
       {"passkey-parts", passkey_parts, "", new_passkey()},
-      {"redirect", redirect, "e2e/sign-in*", "/?state=s7&code=a%2Fb&error=&error_description=x#y"},
+      {"redirect", redirect, "e2e/accounts/sign-in*",
+       "/?state=s7&code=a%2Fb&error=&error_description=x#y"},
   };
 }
 

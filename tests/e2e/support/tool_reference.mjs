@@ -2,7 +2,7 @@
 
 const HEAD = `# Tools
 
-<!-- Generated from the tools' declarations. tests/e2e/tools.test.mjs says how. -->
+<!-- Generated from the tools' declarations. tests/e2e/agent/tools.test.mjs says how. -->
 
 Each tool with the words that an agent is given, and the [presets](grants.md) that have it. Required
 arguments are in bold. [Agents](agents.md) covers calling, paging, repeating a call and errors.
