@@ -15,7 +15,7 @@ after(() => world.stop());
 
 /** Every path in the sources of the routes, so that a new one cannot be left out. */
 function routes() {
-  const folder = join(ROOT, "gateway/admin");
+  const folder = join(ROOT, "gateway/frontends/dashboard/admin");
   const source = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
   const found = source.join().matchAll(/"((?:agents|activity|settings)(?:\/[a-z]+)*)"/g);
   return [...new Set([...found].map(([, path]) => `/${path}`))];

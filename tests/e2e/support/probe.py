@@ -1,5 +1,6 @@
 """Runs in a sandbox, and reports which of the things that a test set up outside it can reach."""
 
+import contextlib
 import glob
 import json
 import os
@@ -37,8 +38,11 @@ def send_by_pair(path: str) -> None:
 
 
 def shows_process(marker: str) -> bool:
-    lines = [Path(path) for path in glob.glob("/proc/[0-9]*/cmdline")]
-    return any(marker.encode() in line.read_bytes() for line in lines)
+    for path in glob.glob("/proc/[0-9]*/cmdline"):
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):  # It has just ended.
+            if marker.encode() in Path(path).read_bytes():
+                return True
+    return False
 
 
 def main() -> None:
