@@ -65,7 +65,7 @@ void append_utf16(std::string& out, char32_t c) {
 }
 
 bool decode_shifted(std::string encoded, std::string& out) {
-  std::replace(encoded.begin(), encoded.end(), ',', '/');
+  std::ranges::replace(encoded, ',', '/');
   encoded.append((4 - encoded.size() % 4) % 4, '=');
   const auto bytes = from_base64(encoded).value_or("");
   const auto unit = [&bytes](std::size_t at) -> char32_t {
@@ -110,7 +110,7 @@ std::string to_utf7(std::string_view utf8) {
       utf8.remove_prefix(1);
     } else {
       auto encoded = base64(units);
-      std::replace(encoded.begin(), encoded.end(), '/', ',');
+      std::ranges::replace(encoded, '/', ',');
       out += cat("&", encoded.substr(0, encoded.find('=')), "-");
     }
   }
@@ -155,7 +155,7 @@ Result<std::string> stored_name(std::string_view shown, char delimiter) {
         cat("A folder cannot be called ", in_quotes(shown), ": ", why, ". Choose another name."));
   };
   if (!is_utf8(shown) || shown.size() > 200 ||
-      std::any_of(shown.begin(), shown.end(), [](unsigned char c) { return c < ' '; })) {
+      std::ranges::any_of(shown, [](unsigned char c) { return c < ' '; })) {
     return refuse("a name is at most 200 bytes of UTF-8 without control characters");
   }
   Strings levels;

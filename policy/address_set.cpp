@@ -35,7 +35,7 @@ bool is_plain_local(std::string_view local) {
 
 // Such as "root", "mailer-daemon" or "undisclosed recipients:;".
 bool names_no_domain(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](char c) {
+  return std::ranges::all_of(text, [](char c) {
     return is_label_character(c) || c == ' ' || c == '_' || c == ':' || c == ';';
   });
 }
@@ -76,7 +76,7 @@ Result<AddressSet> AddressSet::parse(const Strings& patterns) {
       set.everyone_ = true;
     }
   }
-  std::sort(set.entries_.begin(), set.entries_.end());
+  std::ranges::sort(set.entries_);
   set.entries_.erase(std::unique(set.entries_.begin(), set.entries_.end()), set.entries_.end());
   return set;
 }
@@ -92,7 +92,7 @@ Strings AddressSet::patterns(std::size_t limit) const {
 }
 
 bool AddressSet::holds(std::string_view domain, std::string_view local) const {
-  const auto found = std::partition_point(entries_.begin(), entries_.end(), [&](const auto& entry) {
+  const auto found = std::ranges::partition_point(entries_, [&](const auto& entry) {
     const int order = entry.first.compare(domain);
     return order != 0 ? order < 0 : entry.second < local;
   });
@@ -116,8 +116,8 @@ bool AddressSet::covers(std::string_view address) const {
   if (address.size() > 254 || !is_plain_domain(domain)) return true;
   if (!is_plain_local(local)) {
     // Routes and quoted addresses, such as alerts%bank.example@relay.example.
-    return std::any_of(entries_.begin(), entries_.end(),
-                       [&](const auto& entry) { return address.find(entry.first) != npos; });
+    return std::ranges::any_of(
+        entries_, [&](const auto& entry) { return address.find(entry.first) != npos; });
   }
   for (;;) {
     if (holds(domain, "*") || holds(domain, local)) return true;

@@ -58,8 +58,8 @@ bool allows_recipients(const SendGrant& send, const SendRequest& request) {
   if (request.recipients.empty()) {
     return request.draft && (send.to_thread || send.to_known || !send.recipients.empty());
   }
-  return std::all_of(request.recipients.begin(), request.recipients.end(),
-                     [&](const Recipient& recipient) { return allows(send, recipient); });
+  return std::ranges::all_of(request.recipients,
+                             [&](const Recipient& recipient) { return allows(send, recipient); });
 }
 
 SendCheck first_failure(const Grant& grant, const SendRequest& request) {

@@ -14,8 +14,8 @@ enum class CalendarCheck { granted, calendar, details, attendees, passed };
 bool covers(const Grant& grant, std::string_view account, std::string_view calendar) {
   if (!grant.calendar || !covers_account(grant, account)) return false;
   const auto& names = grant.calendar->calendars;
-  return !names || std::any_of(names->begin(), names->end(),
-                               [&](const std::string& name) { return iequals(name, calendar); });
+  return !names || std::ranges::any_of(
+                       *names, [&](const std::string& name) { return iequals(name, calendar); });
 }
 
 // Someone who has no mail address fits no pattern but "*".

@@ -130,7 +130,7 @@ Strings each_text(const Field& field, std::string_view example, const Check& che
 
 Result<std::string> plain_word(std::string_view text) {
   const auto plain = [](unsigned char c) { return c > ' ' && c != 0x7F; };
-  if (text.empty() || text.size() > 200 || !std::all_of(text.begin(), text.end(), plain)) {
+  if (text.empty() || text.size() > 200 || !std::ranges::all_of(text, plain)) {
     return invalid(cat(in_quotes(text), " is not a name. Write each in quotes of its own."));
   }
   return std::string(text);

@@ -55,7 +55,7 @@ void Field::require_table() const {
                              : "an object, such as {}");
   }
   const auto* table =
-      std::find_if(kTables.begin(), kTables.end(), [&](const Table& t) { return t.path == path_; });
+      std::ranges::find_if(kTables, [&](const Table& t) { return t.path == path_; });
   for (const auto& child : node_->children) {
     if (contains(split(table->keys, ' '), child.key)) continue;
     member(child).refuse(cat(in_quotes(child.key), " is not a known key",

@@ -80,9 +80,8 @@ GrantNode convert(const toml::node& from, int depth) {
       auto child = convert(value, depth + 1);
       child.key = key.str();
       // In the file's order, so that its first unknown key is the one reported.
-      const auto later =
-          std::partition_point(node.children.begin(), node.children.end(),
-                               [&](const GrantNode& other) { return other.line <= child.line; });
+      const auto later = std::ranges::partition_point(
+          node.children, [&](const GrantNode& other) { return other.line <= child.line; });
       node.children.insert(later, std::move(child));
     }
   }
@@ -97,7 +96,7 @@ Result<Grant> parse_grant_toml(std::string_view text) {
   for (std::size_t i = 0; i < lines.size(); ++i) {
     if (!is_utf8(lines[i])) return error_at_line(i + 1, "This is not UTF-8. Save it as UTF-8.");
     // toml++ 3.3 recurses once for each part of a dotted key.
-    if (std::count(lines[i].begin(), lines[i].end(), '.') > 10'000) {
+    if (std::ranges::count(lines[i], '.') > 10'000) {
       return error_at_line(i + 1, "This line is too long. Put each item on a line of its own.");
     }
   }

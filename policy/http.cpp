@@ -62,7 +62,7 @@ bool matches(std::string_view pattern, std::string_view path) {
   reached[0] = 1;
   for (const auto part : segments_of(pattern)) {
     if (part == "**") {
-      std::fill(std::find(reached.begin(), reached.end(), 1), reached.end(), 1);
+      std::fill(std::ranges::find(reached, 1), reached.end(), 1);
       continue;
     }
     for (auto n = segments.size(); n > 0; --n) {
@@ -80,11 +80,10 @@ enum class HttpCheck { service, path, method, query, passed };
 HttpCheck first_failure(const HttpGrant& route, const HttpRequest& request) {
   if (route.service != request.service) return HttpCheck::service;
   const auto fits = [&](const std::string& pattern) { return matches(pattern, request.path); };
-  if (std::none_of(route.paths.begin(), route.paths.end(), fits)) return HttpCheck::path;
+  if (std::ranges::none_of(route.paths, fits)) return HttpCheck::path;
   if (!contains(route.methods, request.method)) return HttpCheck::method;
   const auto named = [&](const auto& pair) { return contains(route.query, pair.first); };
-  const bool keys_pass =
-      contains(route.query, "*") || std::all_of(request.query.begin(), request.query.end(), named);
+  const bool keys_pass = contains(route.query, "*") || std::ranges::all_of(request.query, named);
   return keys_pass ? HttpCheck::passed : HttpCheck::query;
 }
 

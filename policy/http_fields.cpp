@@ -28,7 +28,7 @@ constexpr std::string_view kRouting[] = {
 constexpr std::string_view kRanges[] = {"range", "if-range", "request-range", "accept-charset"};
 
 bool is_among(std::span<const std::string_view> names, std::string_view name) {
-  return std::any_of(names.begin(), names.end(), [name](std::string_view known) {
+  return std::ranges::any_of(names, [name](std::string_view known) {
     return known.ends_with('-') ? name.starts_with(known) : name == known;
   });
 }
@@ -41,8 +41,8 @@ bool is_header_name(std::string_view name) {
 }
 
 bool mentions(std::string_view name, std::initializer_list<std::string_view> words) {
-  return std::any_of(words.begin(), words.end(),
-                     [name](std::string_view word) { return name.find(word) != name.npos; });
+  return std::ranges::any_of(
+      words, [name](std::string_view word) { return name.find(word) != name.npos; });
 }
 
 std::string_view objection_to(std::string_view name) {
@@ -64,7 +64,7 @@ void check_headers(const Pairs& headers) {
   for (const auto& [name, value] : headers) {
     const auto printable = [](char c) { return c >= ' ' && c <= '~'; };
     if (!is_header_name(name) || value.size() > kLongestValue || contains(seen, lower(name)) ||
-        !std::all_of(value.begin(), value.end(), printable)) {
+        !std::ranges::all_of(value, printable)) {
       throw invalid(cat("The header ", in_quotes(name), " is not valid. Give it once, with a name ",
                         "of letters, digits and dashes, and up to ", kLongestValue,
                         " printable ASCII characters."));
@@ -138,7 +138,7 @@ void check_fields(HttpRequest& request) {
     }
   }
   const auto overrides = [](const auto& pair) { return overrides_method(pair.first); };
-  if (std::any_of(request.query.begin(), request.query.end(), overrides) ||
+  if (std::ranges::any_of(request.query, overrides) ||
       (!request.body.empty() && body_overrides_method(request.body, type))) {
     throw Error(Code::denied,
                 "A field such as _method could change the request's method. Leave it out, and give "
@@ -150,7 +150,7 @@ void check_fields(HttpRequest& request) {
 
 bool can_carry_secret(std::string_view header) {
   auto name = lower(header);
-  std::replace(name.begin(), name.end(), '_', '-');
+  std::ranges::replace(name, '_', '-');
   return is_header_name(name) && !is_among(kFraming, name) && name != "content-type";
 }
 

@@ -11,11 +11,9 @@ namespace postern::policy {
 // Whether there are links, and each has a grant that passes the test.
 template <class Test>
 bool every_link_has(const Authority& authority, const Test& test) {
-  return !authority.links.empty() &&
-         std::all_of(authority.links.begin(), authority.links.end(), [&](const Link& link) {
-           return std::any_of(link.grants.begin(), link.grants.end(),
-                              [&](const auto& grant) { return test(*grant); });
-         });
+  return !authority.links.empty() && std::ranges::all_of(authority.links, [&](const Link& link) {
+    return std::ranges::any_of(link.grants, [&](const auto& grant) { return test(*grant); });
+  });
 }
 
 inline bool covers_account(const Grant& grant, std::string_view account) {
@@ -24,7 +22,7 @@ inline bool covers_account(const Grant& grant, std::string_view account) {
 
 // A role's name never means a folder that has another role, such as a Trash called "Archive".
 inline bool names_folder(const Strings& names, const Folder& folder) {
-  return std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+  return std::ranges::any_of(names, [&](const std::string& name) {
     return folder.is_called(name) && (folder.role == Role::none || role_named(name) == Role::none ||
                                       role_named(name) == folder.role);
   });

@@ -20,9 +20,10 @@ const ModelGrant* table_for(const Link& link, std::string_view vendor, std::stri
   const ModelGrant* best = nullptr;
   for (const auto& grant : link.grants) {
     for (const auto& table : grant->models) {
-      const bool fits = table.name == vendor &&
-                        std::any_of(table.models.begin(), table.models.end(),
-                                    [&](const auto& pattern) { return covers(pattern, model); });
+      const bool fits =
+          table.name == vendor && std::ranges::any_of(table.models, [&](const auto& pattern) {
+            return covers(pattern, model);
+          });
       if (fits && (best == nullptr ||
                    std::tie(table.per_day, table.models) > std::tie(best->per_day, best->models))) {
         best = &table;
@@ -38,8 +39,8 @@ bool searches_by_itself(std::string_view model) {
   const Strings signs{"search", ":online", "sonar", "groq/compound", "compound-beta"};
   // The part before a slash is the publisher, such as "nousresearch".
   const auto own = name.substr(name.starts_with("groq/") ? 0 : name.find('/') + 1);
-  return std::any_of(signs.begin(), signs.end(),
-                     [&](const auto& sign) { return own.find(sign) != std::string::npos; });
+  return std::ranges::any_of(signs,
+                             [&](const auto& sign) { return own.find(sign) != std::string::npos; });
 }
 
 }  // namespace
@@ -48,15 +49,14 @@ Strings usable_models(const Authority& authority, std::string_view vendor) {
   Strings usable;
   const auto consider = [&](const std::string& pattern) {
     const auto allows = [&](const Link& link) { return table_for(link, vendor, pattern); };
-    if (!contains(usable, pattern) &&
-        std::all_of(authority.links.begin(), authority.links.end(), allows)) {
+    if (!contains(usable, pattern) && std::ranges::all_of(authority.links, allows)) {
       usable.push_back(pattern);
     }
   };
   for (const auto& link : authority.links) {
     for (const auto& grant : link.grants) {
       for (const auto& table : grant->models) {
-        if (table.name == vendor) std::for_each(table.models.begin(), table.models.end(), consider);
+        if (table.name == vendor) std::ranges::for_each(table.models, consider);
       }
     }
   }

@@ -52,8 +52,8 @@ constexpr std::string_view kStores =
 // Only the wording depends on this list. Whatever is not allowed is refused.
 std::string_view reason_against(std::string_view word) {
   const auto among = [word](std::initializer_list<std::string_view> starts) {
-    return std::any_of(starts.begin(), starts.end(),
-                       [word](std::string_view start) { return word.starts_with(start); });
+    return std::ranges::any_of(starts,
+                               [word](std::string_view start) { return word.starts_with(start); });
   };
   if (among({"web_", "mcp", "code_", "server_tool", "container", "shell", "image_generation",
              "advisor", "tool_search", "execution", "allowed_callers", "program"})) {
@@ -78,8 +78,8 @@ class Walk {
     for (auto& member : value) {
       const std::string_view key = member.key();
       if (key == "type") continue;
-      const auto field = std::find_if(form.fields.begin(), form.fields.end(),
-                                      [key](const Field& known) { return known.name == key; });
+      const auto field = std::ranges::find_if(
+          form.fields, [key](const Field& known) { return known.name == key; });
       const bool known = field != form.fields.end();
       // SDKs write null for what is not set.
       if (known ? field->rule == ":drop" : member.value().is_null()) {
@@ -131,8 +131,7 @@ class Walk {
     }
     for (const auto& form : forms_) {
       const auto fits = [type](std::string_view pattern) { return is_type(pattern, type); };
-      if (form.place == place && std::any_of(form.types.begin(), form.types.end(), fits))
-        return form;
+      if (form.place == place && std::ranges::any_of(form.types, fits)) return form;
     }
     if (type == "-") throw invalid(cat(where(), " lacks `type`. Add it."));
     refuse(cat(", of the type ", in_quotes(type), ","), reason_against(type));
@@ -189,7 +188,7 @@ class Walk {
 
 // It goes into the audit log.
 bool is_model_name(std::string_view name) {
-  return !name.empty() && name.size() <= 200 && std::all_of(name.begin(), name.end(), [](char c) {
+  return !name.empty() && name.size() <= 200 && std::ranges::all_of(name, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
            contains(std::string_view("._-:/@+[]"), c);
   });

@@ -22,8 +22,7 @@ bool is_set_aside(const Folder& folder) {
     if (istarts_with(top, root)) top.remove_prefix(root.size());
   }
   top = top.substr(0, top.find('/'));
-  return std::any_of(kSetAside.begin(), kSetAside.end(),
-                     [&](std::string_view name) { return iequals(top, name); });
+  return std::ranges::any_of(kSetAside, [&](std::string_view name) { return iequals(top, name); });
 }
 
 bool reads(const Grant& grant, std::string_view account) {

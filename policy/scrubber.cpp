@@ -72,8 +72,7 @@ Scrubber::Scrubber(std::string_view secret) {
       look_for(password.size() < kShortest ? pair->substr(0, colon) : password);
     }
   }
-  std::sort(needles_.begin(), needles_.end(),
-            [](const auto& a, const auto& b) { return a.size() > b.size(); });
+  std::ranges::sort(needles_, [](const auto& a, const auto& b) { return a.size() > b.size(); });
   for (const auto& needle : needles_) starts_.set(static_cast<unsigned char>(needle.front()));
   for (const char c : kEscapeStarts) starts_.set(static_cast<unsigned char>(c));
 }
@@ -89,8 +88,8 @@ void Scrubber::look_for(std::string_view value) {
     const auto end = (shift + value.size()) * 8 / 6;
     auto digits = base64(std::string(shift, '\0').append(value)).substr(first, end - first);
     needles_.push_back(digits);
-    std::replace(digits.begin(), digits.end(), '+', '-');
-    std::replace(digits.begin(), digits.end(), '/', '_');
+    std::ranges::replace(digits, '+', '-');
+    std::ranges::replace(digits, '/', '_');
     if (digits != needles_.back()) needles_.push_back(std::move(digits));
   }
 }

@@ -48,7 +48,7 @@ bool holds_events(const Resource& resource) {
   if (child(resource.property(kDav, "resourcetype"), kCalDav, "calendar").empty()) return false;
   const auto kinds =
       children(resource.property(kCalDav, "supported-calendar-component-set"), kCalDav, "comp");
-  return kinds.empty() || std::any_of(kinds.begin(), kinds.end(), [](pugi::xml_node kind) {
+  return kinds.empty() || std::ranges::any_of(kinds, [](pugi::xml_node kind) {
            return iequals(kind.attribute("name").value(), "VEVENT");
          });
 }
@@ -56,7 +56,7 @@ bool holds_events(const Resource& resource) {
 bool is_writable(const Resource& resource) {
   const auto rights =
       children(resource.property(kDav, "current-user-privilege-set"), kDav, "privilege");
-  return rights.empty() || std::any_of(rights.begin(), rights.end(), [](pugi::xml_node right) {
+  return rights.empty() || std::ranges::any_of(rights, [](pugi::xml_node right) {
            const auto has = [&](const char* name) { return !child(right, kDav, name).empty(); };
            return has("all") || has("write") || has("write-content") || has("bind");
          });
@@ -79,8 +79,8 @@ class CalDav final : public CalendarSource {
         if (holds_events(resource)) found.all.push_back(collection_of(resource, home));
       }
     }
-    std::stable_sort(found.all.begin(), found.all.end(),
-                     [](const auto& a, const auto& b) { return a.name < b.name; });
+    std::ranges::stable_sort(found.all,
+                             [](const auto& a, const auto& b) { return a.name < b.name; });
     return found;
   }
 

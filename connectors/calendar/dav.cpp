@@ -39,8 +39,7 @@ bool may_have_login(const net::Url& given, const net::Url& other, const Strings&
   const auto fits = [&](const std::string& name) {
     return name.starts_with("*.") ? other.host.ends_with(name.substr(1)) : other.host == name;
   };
-  return other.scheme == "https" &&
-         (fits("*." + given.host) || std::any_of(known.begin(), known.end(), fits));
+  return other.scheme == "https" && (fits("*." + given.host) || std::ranges::any_of(known, fits));
 }
 
 // How long that login must still wait, once `more` is added. It outlasts a session, since the one
@@ -64,7 +63,7 @@ Error throttled(Seconds pause) {
 // Google says 403 for causes that concern no one event, and names them only in the body.
 bool forbids_for(const Answer& answer, std::initializer_list<std::string_view> reasons) {
   return answer.response.status == 403 &&
-         std::any_of(reasons.begin(), reasons.end(), [&](std::string_view reason) {
+         std::ranges::any_of(reasons, [&](std::string_view reason) {
            return answer.response.body.find(reason) != std::string::npos;
          });
 }

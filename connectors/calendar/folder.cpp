@@ -54,7 +54,7 @@ Strings names_in(const std::string& path) {
     throw Error(Code::upstream, cat("The calendar folder cannot be read: ", fault.message(),
                                     ". Check the account's --ics."));
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names);
   return names;
 }
 

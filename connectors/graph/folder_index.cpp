@@ -49,7 +49,7 @@ json::object read_cursor(std::string_view cursor) {
 }
 
 std::vector<Entry> oldest_first(std::vector<Item> items) {
-  std::sort(items.begin(), items.end(), [](const Item& a, const Item& b) {
+  std::ranges::sort(items, [](const Item& a, const Item& b) {
     return std::tie(a.arrived, a.key) < std::tie(b.arrived, b.key);
   });
   std::vector<Entry> entries;

@@ -74,7 +74,7 @@ std::string id_in(std::string_view key) {
   const auto is_base64 = [](unsigned char c) {
     return std::isalnum(c) != 0 || contains(std::string_view("-_=+/"), c);
   };
-  if (id.empty() || !std::all_of(id.begin(), id.end(), is_base64)) {
+  if (id.empty() || !std::ranges::all_of(id, is_base64)) {
     throw invalid(cat(in_quotes(key), " is not the id of a message at Microsoft."));
   }
   return std::string(id);

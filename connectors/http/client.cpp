@@ -56,14 +56,14 @@ class Parser final : public beast::http::basic_parser<false> {
 
 // RFC 9110 section 5.6.2.
 bool is_token(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) {
+  return !text.empty() && std::ranges::all_of(text, [](char c) {
     return c > ' ' && c < 0x7f && !contains(std::string_view("\"(),/:;<=>?@[\\]{}"), c);
   });
 }
 
 bool has_control(std::string_view text) {
-  return std::any_of(text.begin(), text.end(),
-                     [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; });
+  return std::ranges::any_of(text,
+                             [](unsigned char c) { return (c < ' ' && c != '\t') || c == 0x7f; });
 }
 
 std::string write_head(const Request& request, const std::string& host, const std::string& base) {

@@ -34,8 +34,8 @@ bool by_uid(const Row& a, const Row& b) { return a.uid < b.uid; }
 
 // Sorts by UID. Of a message that came twice, the later word counts.
 void tidy(Rows& rows) {
-  if (!std::is_sorted(rows.begin(), rows.end(), by_uid)) {
-    std::stable_sort(rows.begin(), rows.end(), by_uid);
+  if (!std::ranges::is_sorted(rows, by_uid)) {
+    std::ranges::stable_sort(rows, by_uid);
   }
   const auto same = [](const Row& a, const Row& b) { return a.uid == b.uid; };
   rows.erase(rows.begin(), std::unique(rows.rbegin(), rows.rend(), same).base());
@@ -154,7 +154,7 @@ void take(Changes& changes, std::span<const Row> rows) {
   const auto admitted = [&cursor](const Row& row) {
     return row.shown && cursor.admits(row.arrived);
   };
-  changes.entries.reserve(std::count_if(rows.begin(), rows.end(), admitted));
+  changes.entries.reserve(std::ranges::count_if(rows, admitted));
   for (const auto& row : rows) {
     if (admitted(row)) {
       changes.entries.push_back({cat(row.uid), row.flags});
@@ -168,7 +168,7 @@ void take(Changes& changes, std::span<const Row> rows) {
 
 std::span<const Row> above(const Rows& rows, std::int64_t top) {
   const auto held = [top](const Row& row) { return row.uid <= top; };
-  return {std::partition_point(rows.begin(), rows.end(), held), rows.end()};
+  return {std::ranges::partition_point(rows, held), rows.end()};
 }
 
 // Mail that arrives after the folder was opened is left for the next listing, so that the rows

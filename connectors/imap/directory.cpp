@@ -64,7 +64,7 @@ std::vector<Listed> ask(Connection& connection) {
     return std::tuple<bool, bool, const std::string&>(one.stored != "INBOX", one.holds_all,
                                                       one.stored);
   };
-  std::sort(all.begin(), all.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
+  std::ranges::sort(all, [&](auto& a, auto& b) { return rank(a) < rank(b); });
   const auto same = [](auto& a, auto& b) { return a.stored == b.stored; };
   all.erase(std::unique(all.begin(), all.end(), same), all.end());
   return all;

@@ -38,7 +38,7 @@ std::optional<bool> is_shown(const Selection& opened, const Value& items) {
   if (!opened.only_unlabelled) return true;
   const auto* labels = items.find("X-GM-LABELS");
   if (labels == nullptr || labels->kind != Value::Kind::list) return std::nullopt;
-  return std::all_of(labels->items.begin(), labels->items.end(), is_mere_mark);
+  return std::ranges::all_of(labels->items, is_mere_mark);
 }
 
 bool destroy(Connection& connection, const std::string& uid, const std::string& trash) {

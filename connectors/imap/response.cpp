@@ -128,8 +128,7 @@ Value* Value::find(std::string_view name) {
 std::optional<std::int64_t> Value::number() const { return parse_number(text); }
 
 bool Value::has(std::string_view name) const {
-  return std::any_of(items.begin(), items.end(),
-                     [name](const Value& item) { return iequals(item.text, name); });
+  return std::ranges::any_of(items, [name](const Value& item) { return iequals(item.text, name); });
 }
 
 std::optional<std::string_view> Response::code(std::string_view wanted) const {

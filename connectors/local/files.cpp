@@ -60,7 +60,7 @@ std::string name_with(std::string_view key, std::string letters, Flags flags) {
     std::erase(letters, letter);
     if ((flags & flag) != 0) letters += letter;
   }
-  std::sort(letters.begin(), letters.end());
+  std::ranges::sort(letters);
   return cat(key, ":2,", letters);
 }
 

@@ -29,12 +29,12 @@ bool add_dated(std::vector<Dated>& files, int directory, std::string_view name) 
 
 // Puts the oldest first. Of a key that was seen twice, the later sight counts.
 void tidy(std::vector<Dated>& files) {
-  std::stable_sort(files.begin(), files.end(),
-                   [](const Dated& a, const Dated& b) { return a.entry.key < b.entry.key; });
+  std::ranges::stable_sort(
+      files, [](const Dated& a, const Dated& b) { return a.entry.key < b.entry.key; });
   const auto same = [](const Dated& a, const Dated& b) { return a.entry.key == b.entry.key; };
   files.erase(files.begin(), std::unique(files.rbegin(), files.rend(), same).base());
-  std::stable_sort(files.begin(), files.end(),
-                   [](const Dated& a, const Dated& b) { return a.nanoseconds < b.nanoseconds; });
+  std::ranges::stable_sort(
+      files, [](const Dated& a, const Dated& b) { return a.nanoseconds < b.nanoseconds; });
 }
 
 }  // namespace
@@ -83,7 +83,7 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
   bool steady = true;
   const auto find = [this](std::string_view key) {
     const Mark wanted{hash_of(key)};
-    const auto found = std::lower_bound(marks_.begin(), marks_.end(), wanted);
+    const auto found = std::ranges::lower_bound(marks_, wanted);
     return found != marks_.end() && found->key_hash == wanted.key_hash ? &*found : nullptr;
   };
   for_each_file(maildir, [&](int directory, std::string_view name) {
@@ -108,7 +108,7 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
     entries.push_back(file.entry);
   }
   for (const auto& mark : arrivals) marks_.push_back(mark);
-  if (!arrivals.empty()) std::sort(marks_.begin(), marks_.end());
+  if (!arrivals.empty()) std::ranges::sort(marks_);
   digest_of_marks_ = cursor.digest = digest;
   return entries;
 }
@@ -140,7 +140,7 @@ std::vector<Entry> FolderIndex::read_all(const Maildir& maildir, Cursor& cursor)
     cursor.add(file.entry.key, file.entry.flags, file.arrived());
     entries.push_back(std::move(file.entry));
   }
-  std::sort(marks_.begin(), marks_.end());
+  std::ranges::sort(marks_);
   // An unconfirmed listing must not pass for an unchanged folder next time.
   digest_of_marks_ = cursor.digest = confirmed ? digest : ~digest;
   return entries;

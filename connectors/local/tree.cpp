@@ -103,7 +103,7 @@ void Tree::explore(const Descriptor& directory, const Strings& path, const std::
   for_each_name(directory, Kind::directory, here, [&children](std::string_view name) {
     if (!contains(kOwnDirectories, name) && name != "lost+found") children.emplace_back(name);
   });
-  std::sort(children.begin(), children.end());
+  std::ranges::sort(children);
   for (const auto& child : children) {
     const auto below = open_below(directory, child, here);
     if (!below) continue;
@@ -169,9 +169,8 @@ void Tree::create(const std::string& name) {
   const auto stored = stored_name(name, inbox_at_top_ ? '.' : '/').value();
   const auto path = inbox_at_top_ ? "." + stored : name;
   const auto levels = split(path, '/');
-  if (levels.size() > kMaxDepth || std::any_of(levels.begin(), levels.end(), [](auto level) {
-        return contains(kOwnDirectories, level);
-      })) {
+  if (levels.size() > kMaxDepth ||
+      std::ranges::any_of(levels, [](auto level) { return contains(kOwnDirectories, level); })) {
     throw invalid(cat("A Maildir folder cannot be called ", in_quotes(name), ". Use at most ",
                       kMaxDepth, " levels, and none called cur, new or tmp."));
   }

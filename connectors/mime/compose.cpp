@@ -29,7 +29,7 @@ std::string random_hex() {
 // RFC 2045 section 5.1, without the marks to which RFC 2231 gives a meaning.
 bool is_token(std::string_view text) {
   constexpr std::string_view kMarks = "()<>@,;:\\\"/[]?=*'%";
-  return !text.empty() && text.size() <= 127 && std::all_of(text.begin(), text.end(), [&](char c) {
+  return !text.empty() && text.size() <= 127 && std::ranges::all_of(text, [&](char c) {
     return c > ' ' && c <= '~' && !contains(kMarks, c);
   });
 }

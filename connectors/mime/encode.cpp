@@ -20,7 +20,7 @@ bool is_alphanumeric(char c) {
 
 // Whether every reader takes the text as it stands. "=?" could start an encoded word.
 bool is_literal(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), is_printable) && text.find("=?") == npos;
+  return std::ranges::all_of(text, is_printable) && text.find("=?") == npos;
 }
 
 void check(std::string_view what, std::string_view text, std::size_t longest) {
@@ -94,8 +94,7 @@ std::string encode_name(std::string_view name) {
   // One word, even past the 75 characters of RFC 2047 section 2. Readers take a long word, but
   // disagree on whether a space stands between two words of a name.
   if (!is_literal(name)) return encoded_word(name);
-  if (std::all_of(name.begin(), name.end(),
-                  [](char c) { return is_alphanumeric(c) || c == ' '; })) {
+  if (std::ranges::all_of(name, [](char c) { return is_alphanumeric(c) || c == ' '; })) {
     return std::string(name);
   }
   std::string out = "\"";
@@ -120,7 +119,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 // Servers may drop the spaces at the end of a line, and mbox files alter a leading "From ".
 bool travels_unchanged(std::string_view line) {
   return line.size() < kLongestLine && !line.ends_with(' ') && !line.starts_with("From ") &&
-         std::all_of(line.begin(), line.end(), is_printable);
+         std::ranges::all_of(line, is_printable);
 }
 
 // RFC 2045 section 6.7. Leaves room for a soft break after the line.
@@ -148,7 +147,7 @@ void append_quoted_printable(std::string& out, std::string_view line) {
 std::string encode_unstructured(std::string_view field, std::string_view text) {
   check(cat("The ", lower(field)), text, kLongestSubject);
   const auto words = split(text, ' ');
-  const bool plain = is_literal(text) && std::all_of(words.begin(), words.end(), [](auto word) {
+  const bool plain = is_literal(text) && std::ranges::all_of(words, [](auto word) {
                        return !word.empty() && word.size() < kLine;
                      });
   Folder folder(field);
@@ -185,7 +184,7 @@ std::string encode_people(std::string_view field, const std::vector<Person>& peo
 bool is_message_id(std::string_view id) {
   return id.size() > 2 && id.size() <= 900 && id.front() == '<' &&
          id.find_first_of("<> ", 1) == id.size() - 1 && id.back() == '>' &&
-         std::all_of(id.begin(), id.end(), is_printable);
+         std::ranges::all_of(id, is_printable);
 }
 
 std::string encode_message_ids(std::string_view field, const Strings& ids) {
@@ -226,8 +225,7 @@ std::string encode_file_parameter(std::string_view name, std::string_view filena
 
 EncodedBody encode_text(std::string_view text) {
   auto lines = lines_of(text);
-  const bool plain =
-      lines.back().empty() && std::all_of(lines.begin(), lines.end(), travels_unchanged);
+  const bool plain = lines.back().empty() && std::ranges::all_of(lines, travels_unchanged);
   const auto unfinished = lines.back();
   lines.pop_back();
   std::string out;

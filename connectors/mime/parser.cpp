@@ -131,8 +131,8 @@ class Parser::Pool {
   std::unique_ptr<Worker> take(Purpose purpose) {
     {
       const std::lock_guard lock(mutex_);
-      const auto found = std::find_if(idle_.begin(), idle_.end(),
-                                      [&](const Idle& idle) { return idle.purpose == purpose; });
+      const auto found =
+          std::ranges::find_if(idle_, [&](const Idle& idle) { return idle.purpose == purpose; });
       if (found != idle_.end()) {
         auto worker = std::move(found->worker);
         idle_.erase(found);

@@ -84,7 +84,7 @@ bool is_summary_line(std::string_view line) {
 std::size_t summary_length(Lines lines) {
   constexpr std::array<std::string_view, 8> kFrom = {
       "From:", "Von:", "De:", "De :", "Van:", "Da:", "Från:", "发件人"};
-  if (std::none_of(kFrom.begin(), kFrom.end(), [&](auto s) { return lines[0].starts_with(s); })) {
+  if (std::ranges::none_of(kFrom, [&](auto s) { return lines[0].starts_with(s); })) {
     return 0;
   }
   std::size_t length = 0;
@@ -110,7 +110,7 @@ std::optional<std::string> shortened(Lines lines, EarlierTexts& earlier) {
       changed = true;
       break;
     }
-    const auto end = std::find_if_not(lines.begin(), lines.end(), is_quoted);
+    const auto end = std::ranges::find_if_not(lines, is_quoted);
     const auto passage = lines.first(std::max<std::size_t>(1, end - lines.begin()));
     lines = lines.subspan(passage.size());
     if (is_quoted(passage[0]) && earlier.hold(passage)) {

@@ -38,7 +38,7 @@ bool take_mark(std::string_view& subject, std::string_view mark) {
 std::string with_one_mark(std::string_view subject, std::span<const std::string_view> marks,
                           std::string_view ours) {
   subject = trim(subject);
-  while (std::any_of(marks.begin(), marks.end(), [&](auto m) { return take_mark(subject, m); })) {
+  while (std::ranges::any_of(marks, [&](auto m) { return take_mark(subject, m); })) {
   }
   return cat(ours, subject.empty() ? "" : " ", subject);
 }
@@ -70,11 +70,10 @@ class Recipients {
 };
 
 bool is_from(const Message& message, std::span<const Address> own) {
-  return !message.from.empty() &&
-         std::all_of(message.from.begin(), message.from.end(), [&](const Contact& contact) {
-           const auto address = Address::parse(contact.address);
-           return address && contains(own, *address);
-         });
+  return !message.from.empty() && std::ranges::all_of(message.from, [&](const Contact& contact) {
+    const auto address = Address::parse(contact.address);
+    return address && contains(own, *address);
+  });
 }
 
 // "Tue, 10 Mar 2026 at 09:23 UTC"
@@ -123,7 +122,7 @@ Address reply_sender(const Message& original, std::span<const Address> own) {
         const auto named = Address::parse(contact.address);
         return named && *named == address;
       };
-      if (std::any_of(contacts->begin(), contacts->end(), same)) return address;
+      if (std::ranges::any_of(*contacts, same)) return address;
     }
   }
   return own.front();

@@ -108,8 +108,8 @@ bool is_this_machine(const std::string& address) {
 bool is_local_host(const std::string& host) {
   if (is_ip_address(host)) return zone_of(host) != Zone::internet;
   const std::array endings{".localhost", ".local", ".lan", ".internal", ".home.arpa"};
-  return !contains(host, '.') || std::any_of(endings.begin(), endings.end(),
-                                             [&](const char* end) { return host.ends_with(end); });
+  return !contains(host, '.') ||
+         std::ranges::any_of(endings, [&](const char* end) { return host.ends_with(end); });
 }
 
 }  // namespace postern::net

@@ -22,8 +22,8 @@ constexpr std::size_t kLongestToken = std::size_t{32} << 10;
 std::string url_safe(std::string_view bytes) {
   auto text = base64(bytes);
   std::erase(text, '=');
-  std::replace(text.begin(), text.end(), '+', '-');
-  std::replace(text.begin(), text.end(), '/', '_');
+  std::ranges::replace(text, '+', '-');
+  std::ranges::replace(text, '/', '_');
   return text;
 }
 
@@ -56,7 +56,7 @@ std::string scopes_of(const Client& client) {
 
 bool is_token(std::string_view text) {
   const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
-  return text.size() <= kLongestToken && std::all_of(text.begin(), text.end(), is_visible);
+  return text.size() <= kLongestToken && std::ranges::all_of(text, is_visible);
 }
 
 struct Remedy {
@@ -202,7 +202,7 @@ std::optional<std::string> Challenge::code_in(const Client& client, std::string_
   url = trim(url);
   url = url.substr(0, url.find('#'));
   std::string query(url.substr(url.find('?') + 1));
-  std::replace(query.begin(), query.end(), '+', ' ');
+  std::ranges::replace(query, '+', ' ');
   const auto value = [&](std::string_view name) {
     for (const auto pair : split(query, '&')) {
       if (!pair.starts_with(cat(name, '='))) continue;

@@ -126,8 +126,7 @@ std::optional<Found> read_autoconfig(std::string_view xml, const Address& addres
   Found found;
   std::tie(found.imap, found.login) = server_in(provider, Protocol::imap, address);
   found.smtp = server_in(provider, Protocol::smtp, address).first;
-  const bool visible = std::all_of(found.login.begin(), found.login.end(),
-                                   [](char c) { return c > ' ' && c <= '~'; });
+  const bool visible = std::ranges::all_of(found.login, [](char c) { return c > ' ' && c <= '~'; });
   if (!visible || found.login == address.str()) found.login.clear();
   if (found.imap.empty() || found.smtp.empty()) return std::nullopt;
   return found;

@@ -49,8 +49,8 @@ std::vector<Target> targets_in(std::string_view answer, Type type) {
     // The root, as a target, says that there is no such service.
     if (is_plain_name(target.host)) targets.push_back(std::move(target));
   }
-  std::stable_sort(targets.begin(), targets.end(),
-                   [](const Target& a, const Target& b) { return a.priority < b.priority; });
+  std::ranges::stable_sort(
+      targets, [](const Target& a, const Target& b) { return a.priority < b.priority; });
   return targets;
 }
 

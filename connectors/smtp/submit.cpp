@@ -33,7 +33,7 @@ Submitted sort_failure(const Failure& failure, bool committed) {
 }
 
 bool is_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](char c) { return (c & 0x80) == 0; });
+  return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
 }
 
 // Servers differ on where a bare CR or LF ends a line, and so on where the mail ends.
@@ -56,8 +56,8 @@ std::optional<Failure> check_mail(const Envelope& envelope, std::string_view mes
 
 bool needs_smtputf8(const Envelope& envelope, std::string_view message) {
   return !is_ascii(envelope.from.str()) || !is_ascii(message.substr(0, message.find("\r\n\r\n"))) ||
-         std::any_of(envelope.to.begin(), envelope.to.end(),
-                     [](const Address& address) { return !is_ascii(address.str()); });
+         std::ranges::any_of(envelope.to,
+                             [](const Address& address) { return !is_ascii(address.str()); });
 }
 
 Failure refusal(const Session& session, std::string_view what, const Reply& reply) {

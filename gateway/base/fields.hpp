@@ -37,7 +37,7 @@ inline Error name_taken(const std::string& message) {
 
 // Names of users, accounts and tokens stand in grants, logs and mail headers, so they are plain.
 inline void require_plain_name(std::string_view what, std::string_view name) {
-  const bool plain = std::all_of(name.begin(), name.end(), [](char c) {
+  const bool plain = std::ranges::all_of(name, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || (c >= '0' && c <= '9') ||
            std::string_view("._-@+").find(c) != std::string_view::npos;
   });

@@ -26,8 +26,7 @@ bool is_ip_address(const std::string& host) {
 }
 
 bool is_listed(const std::string& host, const Strings& names) {
-  return std::any_of(names.begin(), names.end(),
-                     [&](const auto& name) { return iequals(name, host); });
+  return std::ranges::any_of(names, [&](const auto& name) { return iequals(name, host); });
 }
 
 std::string origin_of(std::string_view scheme, const ListenAddress& address) {

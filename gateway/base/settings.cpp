@@ -160,8 +160,8 @@ void read_table(const toml::table& table, const std::string& prefix, Settings& s
         assign_provider(settings.providers, name.substr(kProviders.size()), node);
         continue;
       }
-      const auto* key = std::find_if(kKeys.begin(), kKeys.end(),
-                                     [&](const Key& known) { return known.name == name; });
+      const auto* key =
+          std::ranges::find_if(kKeys, [&](const Key& known) { return known.name == name; });
       if (key == kKeys.end()) throw unknown_key(name);
       assign_key(settings, *key, node);
     } catch (const Error& error) {

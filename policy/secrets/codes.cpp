@@ -90,7 +90,7 @@ bool is_for_the_reader(std::string_view before) {
   for (const std::string_view mark : {"Ваш", "ваш", "您的", "你的", "आपका", "お客様の"}) {
     if (words.find(mark) != npos) return true;
   }
-  return std::any_of(parts.begin(), parts.end(), [](std::string_view word) {
+  return std::ranges::any_of(parts, [](std::string_view word) {
     return is_one_of(
         word, "your ihr ihren dein deinen votre ton tu su seu teu tuo suo je jouw uw twój din");
   });
@@ -155,7 +155,7 @@ class Judge {
   Meanings qualifiers(const Cue& noun) const {
     const auto cues = reading_.cues_in(reading_.around({noun.begin, noun.end}, 72, 72));
     const auto joined = [&](std::string_view gap, std::size_t most) {
-      return gap.size() <= most && std::none_of(gap.begin(), gap.end(), [](char c) {
+      return gap.size() <= most && std::ranges::none_of(gap, [](char c) {
                return is_digit(c) || c == '.' || c == ',' || c == ':' || c == '\n';
              });
     };
@@ -227,7 +227,7 @@ class Judge {
     if (last == cues.rend()) return false;
     const auto gap = reading_.at({last->end, before.end});
     if (gap.size() > 28 || (gap.size() > 6 && gap.find(".\n") != npos) ||
-        std::any_of(gap.begin(), gap.end(), is_digit))
+        std::ranges::any_of(gap, is_digit))
       return false;
     if ((last->meanings & kCode) != 0) return weigh(*last) == Weight::ordinary;
     if ((last->meanings & kLabel) == 0) return false;
@@ -286,8 +286,8 @@ class Judge {
   // "123456 is your code"
   bool named_after(const Token& token, Form form, Span after) const {
     const auto cues = reading_.cues_in(after);
-    const auto noun = std::find_if(cues.begin(), cues.end(),
-                                   [](const Cue& cue) { return (cue.meanings & kNoun) != 0; });
+    const auto noun =
+        std::ranges::find_if(cues, [](const Cue& cue) { return (cue.meanings & kNoun) != 0; });
     if (noun == cues.end() || noun->begin - after.begin > 90) return false;
     const auto gap = without_ornaments(reading_.at({after.begin, noun->begin}));
     const auto word = lower(gap.substr(0, gap.find(' ')));
@@ -426,7 +426,7 @@ void find_passwords(const Reading& reading, std::vector<Span>& out) {
     if (byte_at(text, start) == '*') continue;
     const auto span = with_symbols(text, {start, start});
     const auto value = reading.at(span);
-    if (value.size() >= 8 && !std::all_of(value.begin(), value.end() - 1, is_alphanumeric)) {
+    if (value.size() >= 8 && !std::ranges::all_of(value - 1, is_alphanumeric)) {
       out.push_back(span);
     }
   }

@@ -137,7 +137,7 @@ class Lexicon {
       }
     }
     for (const auto& [spelling, meanings] : spellings) add(spelling, meanings);
-    std::stable_sort(entries_.begin(), entries_.end(), [](const Entry& a, const Entry& b) {
+    std::ranges::stable_sort(entries_, [](const Entry& a, const Entry& b) {
       return std::pair(slot(a), b.phrase.size()) < std::pair(slot(b), a.phrase.size());
     });
     for (const auto& entry : entries_) ++starts_[slot(entry) + 1];

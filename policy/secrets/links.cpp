@@ -132,7 +132,7 @@ void read_part(std::string_view part, std::string_view key, Anatomy& out) {
   }
   const auto changes = irregularity(part);
   const bool unbroken = part.find('-') == npos && part.find('_') == npos && part.find(' ') == npos;
-  const bool number = std::all_of(part.begin(), part.end(), is_digit);
+  const bool number = std::ranges::all_of(part, is_digit);
   if ((part.size() >= 12 && changes >= 2) || (part.size() >= (number ? 16 : 24) && unbroken)) {
     out.token = true;
   } else if (part.size() >= 5 && unbroken && (changes >= 1 || number)) {

@@ -34,7 +34,7 @@ std::string_view unwrapped(std::string_view link, std::string_view text) {
     const auto rest = text.substr(end, 84);
     const std::size_t gap = rest.starts_with("\r\n") ? 2 : rest.starts_with('\n') ? 1 : 0;
     const auto line = rest.substr(gap, rest.find_first_of("\r\n", gap) - gap);
-    const bool token = std::all_of(line.begin(), line.end(), [](char c) {
+    const bool token = std::ranges::all_of(line, [](char c) {
       return is_alphanumeric(c) || std::string_view("-_%=&.+/").find(c) != npos;
     });
     if (gap == 0 || line.size() < 12 || !token || line.starts_with("www.") ||
@@ -104,8 +104,8 @@ void Reading::append(std::string_view text) {
 }
 
 std::span<const Cue> Reading::cues_in(Span span) const {
-  const auto first = std::partition_point(cues_.begin(), cues_.end(),
-                                          [&](const Cue& cue) { return cue.begin < span.begin; });
+  const auto first =
+      std::ranges::partition_point(cues_, [&](const Cue& cue) { return cue.begin < span.begin; });
   return {first,
           std::find_if(first, cues_.end(), [&](const Cue& cue) { return cue.end > span.end; })};
 }

@@ -65,8 +65,9 @@ class Writer {
   Writer(const Reading& reading, std::vector<Span> spans, const std::vector<bool>& secret_links)
       : reading_(reading), codes_(reading, spans), spans_(std::move(spans)) {
     codes_.add_copies(reading.prose(), spans_);
-    std::sort(spans_.begin(), spans_.end(),
-              [](Span a, Span b) { return std::pair(a.begin, b.end) < std::pair(b.begin, a.end); });
+    std::ranges::sort(spans_, [](Span a, Span b) {
+      return std::pair(a.begin, b.end) < std::pair(b.begin, a.end);
+    });
     for (std::size_t i = 0; i < secret_links.size(); ++i) {
       if (secret_links[i]) links_.insert(without_scheme(reading.links()[i].target));
     }

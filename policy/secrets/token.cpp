@@ -70,7 +70,7 @@ std::size_t starts_with_any(std::string_view text, std::initializer_list<std::st
 // Whether a space between two groups lies inside one code.
 bool belong_together(std::string_view a, std::string_view b) {
   const auto all = [&](auto test) {
-    return std::all_of(a.begin(), a.end(), test) && std::all_of(b.begin(), b.end(), test);
+    return std::ranges::all_of(a, test) && std::ranges::all_of(b, test);
   };
   if (a.size() > 5 || b.size() > 5) return false;
   if (all(is_digit)) return a.size() == b.size() || (a.size() >= 3 && b.size() >= 3);
@@ -110,8 +110,8 @@ void read_token(std::string_view text, std::size_t& at, Token& token) {
   }
   token.span.end = at;
   const auto& plain = token.plain;
-  token.digits = static_cast<std::size_t>(std::count_if(plain.begin(), plain.end(), is_digit));
-  token.lower = static_cast<std::size_t>(std::count_if(plain.begin(), plain.end(), is_lower));
+  token.digits = static_cast<std::size_t>(std::ranges::count_if(plain, is_digit));
+  token.lower = static_cast<std::size_t>(std::ranges::count_if(plain, is_lower));
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ std::string with_plain_marks(std::string_view text) {
 bool is_dot_atom(std::string_view text) {
   constexpr std::string_view kMarks = "#$&'*+-/=?^_`{|}~.";
   return !text.empty() && text.front() != '.' && text.back() != '.' && text.find("..") == npos &&
-         std::all_of(text.begin(), text.end(), [&](char c) {
+         std::ranges::all_of(text, [&](char c) {
            return is_alphanumeric(c) || !is_ascii(c) || kMarks.find(c) != npos;
          });
 }
@@ -109,7 +109,7 @@ Result<std::string> canonical_domain(std::string_view text) {
   const auto bad = [&] { return invalid(cat(in_quotes(text), " is not a domain name.")); };
   if (text.size() > 1024 || has_invisible(text)) return bad();
   auto name = lower(text);
-  if (!std::all_of(name.begin(), name.end(), is_ascii) || name.find("xn--") != npos) {
+  if (!std::ranges::all_of(name, is_ascii) || name.find("xn--") != npos) {
     char* ascii = nullptr;
     const int code = idn2_to_ascii_8z(name.c_str(), &ascii, IDN2_NFC_INPUT | IDN2_NONTRANSITIONAL);
     const IdnText owned(ascii, &idn2_free);
@@ -118,8 +118,8 @@ Result<std::string> canonical_domain(std::string_view text) {
   }
   if (name.ends_with('.')) name.pop_back();
   for (const auto label : split(name, '.')) {
-    const bool plain = std::all_of(label.begin(), label.end(),
-                                   [](char c) { return is_alphanumeric(c) || c == '-'; });
+    const bool plain =
+        std::ranges::all_of(label, [](char c) { return is_alphanumeric(c) || c == '-'; });
     if (!plain || label.empty() || label.size() > 63 || label.front() == '-' ||
         label.back() == '-') {
       return bad();
@@ -140,8 +140,7 @@ Result<Address> Address::parse(std::string_view text) {
 
   const std::string_view whole = lexed->text;
   const auto local = unquote(trim(whole.substr(0, at)));
-  const auto plain =
-      std::all_of(local.begin(), local.end(), is_ascii) ? local : with_plain_marks(local);
+  const auto plain = std::ranges::all_of(local, is_ascii) ? local : with_plain_marks(local);
   // A relay may send user%other.example@ours.example on to the other domain.
   if (plain.find_first_of("%!@") != npos) {
     return refuse(text, "%, ! or @ before the domain could route it elsewhere");

@@ -29,7 +29,7 @@ json::value sorted(const json::value& value) {
   if (object == nullptr) return value;
   std::vector<std::string_view> keys;
   for (const auto& member : *object) keys.emplace_back(member.key());
-  std::sort(keys.begin(), keys.end());
+  std::ranges::sort(keys);
   json::object out;
   for (const auto key : keys) out.emplace(key, sorted(object->at(key)));
   return out;

@@ -109,9 +109,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::string suggestion(std::string_view name, const Strings& known) {
   if (known.empty()) return "None is expected here.";
   const auto typed = lower(name.substr(0, 64));
-  const auto& nearest = *std::min_element(known.begin(), known.end(), [&](auto& a, auto& b) {
-    return edit_distance(typed, a) < edit_distance(typed, b);
-  });
+  const auto& nearest = *std::ranges::min_element(
+      known, [&](auto& a, auto& b) { return edit_distance(typed, a) < edit_distance(typed, b); });
   if (edit_distance(typed, nearest) <= std::min<std::size_t>(2, nearest.size() / 2)) {
     return cat("Did you mean '", nearest, "'?");
   }

@@ -42,7 +42,7 @@ std::string cat(const Parts&... parts) {
 
 template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {
-  return std::find(range.begin(), range.end(), value) != range.end();
+  return std::ranges::find(range, value) != range.end();
 }
 
 std::string lower(std::string_view text);

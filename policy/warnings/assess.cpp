@@ -57,8 +57,8 @@ std::vector<DmarcResult> dmarc_results(std::string_view header) {
       continue;
     }
     const auto result = trim(clause.substr(equals + 1));
-    results.push_back({{result.begin(), std::find_if_not(result.begin(), result.end(), is_letter)},
-                       judged_domain(result)});
+    results.push_back(
+        {{result.begin(), std::ranges::find_if_not(result, is_letter)}, judged_domain(result)});
   }
   return results;
 }
@@ -112,8 +112,8 @@ std::string ago(Time then, Time now) {
 void check_thread(Report& report) {
   const auto newer = report.facts.newer_in_thread;
   if (newer.empty()) return;
-  const auto& last = *std::max_element(newer.begin(), newer.end(),
-                                       [](auto& a, auto& b) { return a.date < b.date; });
+  const auto& last =
+      *std::ranges::max_element(newer, [](auto& a, auto& b) { return a.date < b.date; });
   const bool own = contains(report.facts.own_addresses, last.from);
   const bool forward = report.facts.original && report.facts.original->forwarded;
   report.add(
@@ -144,7 +144,7 @@ std::vector<std::size_t> word_hashes(std::string_view text) {
     hashes.push_back(std::size_t{std::exchange(previous, letter)} << 32 | letter);
   }
   if (word != 0) hashes.push_back(word);
-  std::sort(hashes.begin(), hashes.end());
+  std::ranges::sort(hashes);
   return hashes;
 }
 
@@ -174,9 +174,8 @@ void check_duplicates(Report& report) {
   const RecentSend* twin = nullptr;
   bool same_people = false;
   for (const auto& send : report.facts.recent_sends) {
-    const bool shared = std::any_of(mail.recipients.begin(), mail.recipients.end(), [&](auto& to) {
-      return contains(send.recipients, to.address);
-    });
+    const bool shared = std::ranges::any_of(
+        mail.recipients, [&](auto& to) { return contains(send.recipients, to.address); });
     if (twin && std::pair(shared, send.time) < std::pair(same_people, twin->time)) continue;
     if (send.words.size() > 2 * mail.words.size() + 16) continue;
     const bool same_topic = iequals(topic(send.subject), topic(mail.subject));
@@ -266,8 +265,8 @@ Assessment assess(const SendFacts& facts) {
   check_duplicates(report);
   check_thread(report);
   auto& warnings = report.assessment.warnings;
-  std::stable_sort(warnings.begin(), warnings.end(),
-                   [](const Warning& a, const Warning& b) { return a.level > b.level; });
+  std::ranges::stable_sort(warnings,
+                           [](const Warning& a, const Warning& b) { return a.level > b.level; });
   return std::move(report.assessment);
 }
 

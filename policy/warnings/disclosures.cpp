@@ -161,7 +161,7 @@ bool is_telling(std::string_view passage) {
     if (is_alphanumeric(c) || c >= 0x80) continue;
     const auto word = std::string_view(text).substr(start, at - start);
     start = at + 1;
-    if (std::any_of(word.begin(), word.end(), is_digit)) {
+    if (std::ranges::any_of(word, is_digit)) {
       weight += 6 + word.size();
     } else if (word.size() > 3 && !is_one_of(word, kStockWords)) {
       // A character of another script takes two or three bytes.
@@ -174,8 +174,8 @@ bool is_telling(std::string_view passage) {
 // The longest stretch of `span` outside `covered`, which is sorted and without overlaps.
 Stretch longest_outside(Stretch span, const std::vector<Stretch>& covered) {
   Stretch best;
-  auto next = std::partition_point(covered.begin(), covered.end(),
-                                   [&](Stretch other) { return other.end <= span.begin; });
+  auto next =
+      std::ranges::partition_point(covered, [&](Stretch other) { return other.end <= span.begin; });
   for (; span.begin < span.end; span.begin = (next++)->end) {
     const bool last = next == covered.end() || next->begin >= span.end;
     const Stretch gap{span.begin, last ? span.end : std::max(span.begin, next->begin)};
@@ -186,7 +186,7 @@ Stretch longest_outside(Stretch span, const std::vector<Stretch>& covered) {
 }
 
 std::vector<Stretch> merged(std::vector<Stretch> spans) {
-  std::sort(spans.begin(), spans.end(), [](Stretch a, Stretch b) { return a.begin < b.begin; });
+  std::ranges::sort(spans, [](Stretch a, Stretch b) { return a.begin < b.begin; });
   std::vector<Stretch> out;
   for (const auto span : spans) {
     if (out.empty() || span.begin > out.back().end) out.push_back(span);
@@ -259,8 +259,8 @@ void add_copies(const Report& report, std::size_t recipient, const Passages& pas
   for (const auto* match : unseen) {
     const auto span = longest_outside(match->span, covered);
     if (span.size() < kPassage || !is_telling(passages.text(span))) continue;
-    auto copy = std::find_if(copies.begin(), copies.end(),
-                             [&](const Copy& other) { return other.mail == match->mail; });
+    auto copy =
+        std::ranges::find_if(copies, [&](const Copy& other) { return other.mail == match->mail; });
     if (copy == copies.end()) copy = copies.insert(copy, {match->mail, span});
     if (span.size() > copy->span.size()) copy->span = span;
     copy->outsiders.add(report, recipient);
@@ -288,7 +288,7 @@ void check_passages(Report& report) {
   for (std::size_t i = 0; i < report.standings.size() && !matches.empty(); ++i) {
     add_copies(report, i, passages, matches, copies);
   }
-  std::stable_sort(copies.begin(), copies.end(), [](const Copy& a, const Copy& b) {
+  std::ranges::stable_sort(copies, [](const Copy& a, const Copy& b) {
     return std::pair(a.outsiders.stranger, a.span.size()) >
            std::pair(b.outsiders.stranger, b.span.size());
   });

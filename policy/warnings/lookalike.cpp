@@ -183,9 +183,9 @@ Resemblance FamiliarAddresses::nearest(std::string_view address) const {
   Candidate it{parts_of(address), domain_of(address)};
   it.local_shape = shape(it.local);
   it.role = is_one_of(it.local, kRoles);
-  it.familiar_site = is_one_of(it.site, kProviders) ||
-                     std::any_of(entries_.begin(), entries_.end(),
-                                 [&](const Parts& known) { return known.site == it.site; });
+  it.familiar_site =
+      is_one_of(it.site, kProviders) ||
+      std::ranges::any_of(entries_, [&](const Parts& known) { return known.site == it.site; });
   Resemblance best;
   for (const auto& known : entries_) {
     const auto likeness = compare(it, known);

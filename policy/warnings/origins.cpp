@@ -271,7 +271,7 @@ void check_recipients(Report& report) {
 void check_links(Report& report) {
   std::vector<std::pair<Severity, UsedLink>> links;
   for (const auto& used : trace_links(report.facts)) links.emplace_back(weigh(used, report), used);
-  std::stable_sort(links.begin(), links.end(), [](auto& a, auto& b) { return a.first > b.first; });
+  std::ranges::stable_sort(links, [](auto& a, auto& b) { return a.first > b.first; });
   const auto named = std::min(links.size(), kNamedLinks);
   for (const auto& [level, used] : std::span(links).first(named)) {
     report.add(level, "link",
@@ -281,7 +281,7 @@ void check_links(Report& report) {
   }
   if (const auto rest = std::span(links).subspan(named); !rest.empty()) {
     const auto unknown =
-        std::count_if(rest.begin(), rest.end(), [](auto& link) { return !link.second.origin; });
+        std::ranges::count_if(rest, [](auto& link) { return !link.second.origin; });
     report.add(rest.front().first, "link",
                cat("The mail has ", counted(std::ssize(rest), "more link"),
                    unknown > 0 ? cat(" (origin unknown for ", unknown, ")") : "", "."));

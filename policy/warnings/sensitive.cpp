@@ -53,8 +53,8 @@ bool in_key(char c) { return is_alphanumeric(c) || c == '_' || c == '-' || c == 
 
 // Keys are random; names such as sk-learn-and-other-libraries are not.
 bool looks_random(std::string_view text) {
-  const auto has = [&](auto test) { return std::any_of(text.begin(), text.end(), test); };
-  return has(is_upper) || (has(is_digit) && std::count(text.begin(), text.end(), '-') <= 3);
+  const auto has = [&](auto test) { return std::ranges::any_of(text, test); };
+  return has(is_upper) || (has(is_digit) && std::ranges::count(text, '-') <= 3);
 }
 
 std::optional<Sensitive> key_at(std::string_view rest) {
@@ -62,14 +62,14 @@ std::optional<Sensitive> key_at(std::string_view rest) {
   for (const auto& format : kKeyFormats) {
     if (rest.front() != format.prefix.front() || !rest.starts_with(format.prefix)) continue;
     const auto head = rest.substr(0, kLongest);
-    std::string_view value(head.begin(), std::find_if_not(head.begin(), head.end(), in_key));
+    std::string_view value(head.begin(), std::ranges::find_if_not(head, in_key));
     while (value.size() > format.prefix.size() && value.ends_with('.')) value.remove_suffix(1);
     const auto body = value.substr(format.prefix.size());
     if (body.size() < format.least || !looks_random(body)) continue;
-    if (format.prefix == "eyJ" && std::count(body.begin(), body.end(), '.') < 2) continue;
+    if (format.prefix == "eyJ" && std::ranges::count(body, '.') < 2) continue;
     if (format.least == 16 && format.prefix.front() == 'A' &&
-        (body.size() != 16 || !std::all_of(body.begin(), body.end(),
-                                           [](char c) { return is_upper(c) || is_digit(c); }))) {
+        (body.size() != 16 ||
+         !std::ranges::all_of(body, [](char c) { return is_upper(c) || is_digit(c); }))) {
       continue;
     }
     return Sensitive{Sensitive::Kind::key, format.name, value, cat(format.prefix, "…")};
@@ -144,7 +144,7 @@ std::optional<Sensitive> card_at(std::string_view rest) {
     if (at - group < 3 || is_alphanumeric(byte_at(rest, at))) break;
     // A fourth group of four makes it part of a longer number. Three digits are a security code.
     const auto next = rest.substr(at + gap_at(rest, at), 4);
-    if (group > 0 && next.size() == 4 && std::all_of(next.begin(), next.end(), is_digit) &&
+    if (group > 0 && next.size() == 4 && std::ranges::all_of(next, is_digit) &&
         digits.size() >= 16) {
       break;
     }

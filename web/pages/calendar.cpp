@@ -35,9 +35,8 @@ Html changed(const CalendarCard& card, std::string EventView::*field) {
 }
 
 bool has_guest(const EventView& event, const PersonView& guest) {
-  return std::any_of(event.guests.begin(), event.guests.end(), [&](const PersonView& other) {
-    return iequals(other.address, guest.address);
-  });
+  return std::ranges::any_of(
+      event.guests, [&](const PersonView& other) { return iequals(other.address, guest.address); });
 }
 
 Html guests(const CalendarCard& card) {
@@ -105,8 +104,8 @@ Html blocks(const std::vector<AgendaView::Entry>& timed, int first, int last) {
     for (; end < timed.size(); ++end) {
       const auto& entry = timed[end];
       const auto is_free = [&](int from) { return from <= entry.start; };
-      if (!lanes.empty() && std::all_of(lanes.begin(), lanes.end(), is_free)) break;
-      places.push_back(std::find_if(lanes.begin(), lanes.end(), is_free) - lanes.begin());
+      if (!lanes.empty() && std::ranges::all_of(lanes, is_free)) break;
+      places.push_back(std::ranges::find_if(lanes, is_free) - lanes.begin());
       lanes.resize(std::max(lanes.size(), places.back() + 1));
       lanes[places.back()] = std::max(entry.end, entry.start + kShortestBlock);
     }

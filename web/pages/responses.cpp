@@ -78,7 +78,7 @@ std::string without_connections(std::string_view html) {
   for (std::size_t at = 0; at < html.size(); ++at) {
     const auto rest = html.substr(at);
     const auto is_here = [&](std::string_view word) { return istarts_with(rest, word); };
-    if (html[at] == '<' && std::any_of(kTags.begin(), kTags.end(), is_here)) {
+    if (html[at] == '<' && std::ranges::any_of(kTags, is_here)) {
       out += "<x-";
     } else if (is_here("href")) {
       const auto next = rest.find_first_not_of(" \t\r\n\f", 4);

@@ -67,7 +67,7 @@ std::optional<std::string> find_flaw(const Request& head, bool http_1_0, bool ch
   for (const char* name :
        {"Host", "Authorization", "Origin", "Content-Length", "Transfer-Encoding"}) {
     const auto named = [name](const auto& field) { return iequals(field.first, name); };
-    if (std::count_if(head.headers.begin(), head.headers.end(), named) > 1) {
+    if (std::ranges::count_if(head.headers, named) > 1) {
       return std::string("The request has more than one ") + name + " header. Send only one.";
     }
   }
@@ -85,11 +85,11 @@ std::optional<std::string> find_flaw(const Request& head, bool http_1_0, bool ch
 bool is_sendable(const Response& response) {
   const auto sound = [](const auto& field) {
     const auto& [name, value] = field;
-    return !name.empty() && std::all_of(name.begin(), name.end(), is_name_character) &&
-           std::none_of(value.begin(), value.end(), is_control);
+    return !name.empty() && std::ranges::all_of(name, is_name_character) &&
+           std::ranges::none_of(value, is_control);
   };
   return response.status >= 200 && response.status <= 599 &&
-         std::all_of(response.headers.begin(), response.headers.end(), sound);
+         std::ranges::all_of(response.headers, sound);
 }
 
 // RFC 9110 section 6.4.1.

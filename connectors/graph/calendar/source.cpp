@@ -50,7 +50,7 @@ std::optional<std::string> zone_of(const json::object& series) {
   auto zone = text_at(object_at(object_at(series, "recurrence"), "range"), "recurrenceTimeZone");
   if (zone.empty()) zone = text_at(series, "originalStartTimeZone");
   if (flag_at(series, "isAllDay") || zone == "UTC" || zone == "tzone://Microsoft/Utc") return "";
-  const bool plain = std::all_of(zone.begin(), zone.end(), [](unsigned char c) {
+  const bool plain = std::ranges::all_of(zone, [](unsigned char c) {
     return std::isalnum(c) != 0 || contains(std::string_view(" ./_+-()"), c);
   });
   return plain && !zone.empty() ? std::optional(zone) : std::nullopt;

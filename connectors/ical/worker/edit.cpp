@@ -331,7 +331,7 @@ class Editor {
     std::erase_if(children, [&](const Node& child) { return is_ours(child); });
     children.insert(children.end(), events.begin(), events.end());
     const auto is_zone = [](const Node& child) { return child.name == "vtimezone"; };
-    if (!std::all_of(children.begin(), children.end(), is_zone)) result_.bytes = calendar.bytes();
+    if (!std::ranges::all_of(children, is_zone)) result_.bytes = calendar.bytes();
   }
 
   Node source_;

@@ -38,7 +38,7 @@ void keep_only_guest(Node& event, std::string_view address) {
 // RFC 5546 section 3.2.5: for those who are uninvited, it names only them and has no STATUS.
 Events cancellation(Events events, std::string_view address, bool for_all, const Edit& edit) {
   const auto is_changed = [](const Node& event) { return event.find("recurrence-id") != nullptr; };
-  if (!std::all_of(events.begin(), events.end(), is_changed)) std::erase_if(events, is_changed);
+  if (!std::ranges::all_of(events, is_changed)) std::erase_if(events, is_changed);
   for (auto& event : events) {
     revise(event, edit.now);
     if (event.find("organizer") == nullptr) event.set(Line::of_person("organizer", edit.owner));

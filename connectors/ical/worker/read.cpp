@@ -111,8 +111,9 @@ Reading read_events(std::string_view bytes, const Window& window) {
           one_line(title.empty() ? error.message() : cat(title, ": ", error.what())));
     }
   }
-  std::stable_sort(reading.occurrences.begin(), reading.occurrences.end(),
-                   [](const Occurrence& a, const Occurrence& b) { return a.start < b.start; });
+  std::ranges::stable_sort(reading.occurrences, [](const Occurrence& a, const Occurrence& b) {
+    return a.start < b.start;
+  });
   return reading;
 }
 

@@ -18,7 +18,7 @@ std::vector<std::int64_t> numbers_of(std::span<const short> list) {
     if (number == ICAL_RECURRENCE_ARRAY_MAX) break;
     if (!contains(numbers, number)) numbers.push_back(number);
   }
-  std::sort(numbers.begin(), numbers.end());
+  std::ranges::sort(numbers);
   return numbers;
 }
 
@@ -133,7 +133,7 @@ bool Rule::allows_day(std::int64_t day) const {
     return wanted.nth == 1 + (among.place - 1) / 7 ||
            wanted.nth == -1 - (among.size - among.place) / 7;
   };
-  if (!weekdays_.empty() && std::none_of(weekdays_.begin(), weekdays_.end(), on_weekday)) {
+  if (!weekdays_.empty() && std::ranges::none_of(weekdays_, on_weekday)) {
     return false;
   }
   if (!in_months_.empty() || !month_days_.empty()) {
@@ -185,7 +185,7 @@ Rule::Numbers Rule::chosen(std::int64_t size) const {
     const auto place = position > 0 ? position - 1 : size + position;
     if (place >= 0 && place < size && !contains(places, place)) places.push_back(place);
   }
-  std::sort(places.begin(), places.end());
+  std::ranges::sort(places);
   return places;
 }
 

@@ -132,8 +132,8 @@ Stamp Series::original(const Node& changed) const {
 
 bool Series::is_excluded(const Stamp& start) const {
   return excluded_.contains(start.key()) || excluded_days_.contains(day_of(start.local)) ||
-         std::any_of(exception_rules_.begin(), exception_rules_.end(),
-                     [&](const Rule& rule) { return rule.gives(start.local); });
+         std::ranges::any_of(exception_rules_,
+                             [&](const Rule& rule) { return rule.gives(start.local); });
 }
 
 Instance Series::instance_at(const Span& span) const {
@@ -209,7 +209,7 @@ std::optional<Instance> Series::find(Key key) const {
 bool Series::has_any(Key from, Key to) const {
   std::optional<Moment> cut;
   const auto found = instances(std::max(from - kSlack, kEarliest), to, 1000, cut);
-  return cut || std::any_of(found.begin(), found.end(), [&](const Instance& one) {
+  return cut || std::ranges::any_of(found, [&](const Instance& one) {
            return from <= one.key && one.key < to && !is_cancelled(*one.event);
          });
 }

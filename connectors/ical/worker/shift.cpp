@@ -38,7 +38,7 @@ std::string until_value(const Stamp& last) {
 std::string later_weekdays(std::string_view list, std::int64_t days) {
   Strings moved;
   for (const auto name : split(list, ',')) {
-    const auto day = std::find(kWeekdays.begin(), kWeekdays.end(), name) - kWeekdays.begin();
+    const auto day = std::ranges::find(kWeekdays, name) - kWeekdays.begin();
     moved.emplace_back(kWeekdays.at(floor_mod(day + days, 7)));
   }
   return join(moved, ",");

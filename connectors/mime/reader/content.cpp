@@ -41,11 +41,11 @@ std::string shown_filename(std::string_view name, const Attachment& about, Notes
   if (shown.substr(std::min<std::size_t>(1, shown.size()), 2) == ":\\") {
     shown.erase(0, shown.rfind('\\') + 1);
   }
-  std::replace_if(
-      shown.begin(), shown.end(), [](char c) { return c == '/' || c == '\\'; }, '_');
+  std::ranges::replace_if(
+      shown, [](char c) { return c == '/' || c == '\\'; }, '_');
   if (shown.find_first_not_of('.') != npos) return shown;
-  const auto* kind = std::find_if(kFileKinds.begin(), kFileKinds.end(),
-                                  [&](auto& each) { return each.type == about.content_type; });
+  const auto* kind =
+      std::ranges::find_if(kFileKinds, [&](auto& each) { return each.type == about.content_type; });
   return cat("part-", about.id, kind == kFileKinds.end() ? "" : kind->extension);
 }
 
@@ -60,7 +60,7 @@ bool is_body(const Part& part) {
 
 bool has_html(const Part& part) {
   return (part.type == "text/html" && is_body(part)) ||
-         std::any_of(part.children.begin(), part.children.end(), has_html);
+         std::ranges::any_of(part.children, has_html);
 }
 
 // Whether the alternatives are a plain text and HTML that shows just the same.

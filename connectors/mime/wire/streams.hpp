@@ -70,7 +70,7 @@ class Reader : ByteReader {
   void line(std::string& value) {
     text(value);
     require(value.size() <= kLongestLine &&
-            std::none_of(value.begin(), value.end(), [](unsigned char c) { return c < ' '; }));
+            std::ranges::none_of(value, [](unsigned char c) { return c < ' '; }));
   }
   template <class Value>
   void bounded(Value& value, std::int64_t least, std::int64_t most) {

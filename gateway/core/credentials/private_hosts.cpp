@@ -9,14 +9,13 @@ net::Locate only_public(const Settings& settings) {
   return [allowed = settings.private_hosts](const std::string& host, std::uint16_t /*port*/,
                                             net::Deadline deadline, const net::Signal* cancel) {
     const auto is_it = [&](const std::string& listed) { return iequals(listed, host); };
-    if (std::any_of(allowed.begin(), allowed.end(), is_it))
-      return net::resolve(host, deadline, cancel);
+    if (std::ranges::any_of(allowed, is_it)) return net::resolve(host, deadline, cancel);
     const auto is_public = [](const std::string& address) {
       return net::zone_of(address) == net::Zone::internet;
     };
     if (!net::is_local_host(host)) {
       auto addresses = net::resolve(host, deadline, cancel);
-      if (std::all_of(addresses.begin(), addresses.end(), is_public)) return addresses;
+      if (std::ranges::all_of(addresses, is_public)) return addresses;
     }
     throw Error(
         Code::denied,

@@ -46,9 +46,8 @@ Strings Egress::locate(const std::string& host, std::uint16_t port, bool may_be_
 std::unique_ptr<http::Client> Egress::client_for(const Upstream& upstream, Seconds max_idle) {
   {
     const std::lock_guard lock(mutex_);
-    const auto found = std::find_if(idle_.begin(), idle_.end(), [&](const Idle& idle) {
-      return idle.upstream_id == upstream.id;
-    });
+    const auto found = std::ranges::find_if(
+        idle_, [&](const Idle& idle) { return idle.upstream_id == upstream.id; });
     if (found != idle_.end()) {
       auto idle = std::move(*found);
       idle_.erase(found);

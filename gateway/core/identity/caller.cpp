@@ -50,7 +50,7 @@ std::string to_json(const policy::Confinement& confinement) {
 }
 
 bool Caller::revoked() const {
-  return std::any_of(chain.begin(), chain.end(), [](const Token& token) { return token.revoked; });
+  return std::ranges::any_of(chain, [](const Token& token) { return token.revoked; });
 }
 
 std::optional<Time> Caller::expires() const {

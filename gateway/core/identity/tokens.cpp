@@ -25,8 +25,8 @@ void fix_accounts(policy::Grant& grant, const Strings& existing, const Strings& 
     return;
   }
   for (auto& name : *grant.accounts) {
-    const auto found = std::find_if(existing.begin(), existing.end(),
-                                    [&](const auto& other) { return iequals(other, name); });
+    const auto found =
+        std::ranges::find_if(existing, [&](const auto& other) { return iequals(other, name); });
     if (found == existing.end()) {
       throw invalid(cat("The grant names the account ", in_quotes(name),
                         ", which this user does not have. ",

@@ -124,8 +124,7 @@ bool Dispatcher::stop(Seconds patience) {
   if (scheduler_.joinable()) scheduler_.join();
   lock.lock();
   return changed_.wait_for(lock, patience, [this] {
-    return std::all_of(lanes_.begin(), lanes_.end(),
-                       [](auto& lane) { return lane.second.finished; });
+    return std::ranges::all_of(lanes_, [](auto& lane) { return lane.second.finished; });
   });
 }
 

@@ -84,9 +84,8 @@ void Database::copy_log() {
 
 void Database::commit(const std::vector<Job*>& jobs) {
   try {
-    const bool sync = std::any_of(jobs.begin(), jobs.end(), [](const Job* job) {
-      return job->survives == Survives::power_loss;
-    });
+    const bool sync = std::ranges::any_of(
+        jobs, [](const Job* job) { return job->survives == Survives::power_loss; });
     if (const auto mode = sync ? Survives::power_loss : Survives::crash; mode != mode_) {
       writer_.script(sync ? sql::Literal("PRAGMA synchronous = FULL")
                           : sql::Literal("PRAGMA synchronous = NORMAL"));

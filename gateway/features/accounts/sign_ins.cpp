@@ -17,7 +17,7 @@ constexpr auto kPatience = std::chrono::minutes(15);
 std::string one_word(std::string_view text, std::string_view field, std::string_view what) {
   std::string word(trim(text));
   const auto is_visible = [](char c) { return c > ' ' && c <= '~'; };
-  if (word.size() > 512 || !std::all_of(word.begin(), word.end(), is_visible)) {
+  if (word.size() > 512 || !std::ranges::all_of(word, is_visible)) {
     throw invalid(cat("That is no ", what, ". Copy it again, without any other text.")).at(field);
   }
   return word;

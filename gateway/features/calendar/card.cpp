@@ -224,8 +224,8 @@ class CardBuilder {
                            instance.at.overlaps(after_->at.start, after_->at.end);
       add(clashes ? "clash" : "other", instance.event(), instance.at);
     }
-    std::stable_sort(view.entries.begin(), view.entries.end(),
-                     [](const auto& a, const auto& b) { return a.start < b.start; });
+    std::ranges::stable_sort(view.entries,
+                             [](const auto& a, const auto& b) { return a.start < b.start; });
   }
 
   void warn_of_clashes() {
@@ -247,8 +247,7 @@ class CardBuilder {
     const auto end = std::max(after_->at.end, ours.back().end);
     for (const auto& instance : view_.events({from_unix(after_->at.start), from_unix(end)})) {
       const auto meets = [&](const auto& at) { return instance.at.overlaps(at.start, at.end); };
-      if (is_concerned(instance) || !view_.is_busy(instance) ||
-          std::none_of(ours.begin(), ours.end(), meets)) {
+      if (is_concerned(instance) || !view_.is_busy(instance) || std::ranges::none_of(ours, meets)) {
         continue;
       }
       if (++count > kMostClashesNamed) continue;
@@ -356,8 +355,8 @@ class CardBuilder {
     }
     warn_of_times();
     warn_of_people();
-    std::stable_sort(card_.warnings.begin(), card_.warnings.end(),
-                     [](const auto& a, const auto& b) { return a.level > b.level; });
+    std::ranges::stable_sort(card_.warnings,
+                             [](const auto& a, const auto& b) { return a.level > b.level; });
   }
 
   const Sources& sources_;

@@ -35,8 +35,8 @@ Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan
   const auto box = sources_.mailboxes.by_id(step.action().user_id, plan.account_id);
   const auto source = egress_.open_calendars(step, box->account);
   const auto all = source->list().all;
-  const auto calendar = std::find_if(all.begin(), all.end(),
-                                     [&](const auto& one) { return one.url == plan.calendar_url; });
+  const auto calendar =
+      std::ranges::find_if(all, [&](const auto& one) { return one.url == plan.calendar_url; });
   Outcome outcome;
   if (calendar == all.end()) {
     outcome = {Outcome::failed, "Its calendar no longer exists, so nothing was written."};

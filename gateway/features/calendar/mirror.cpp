@@ -19,8 +19,8 @@ constexpr Seconds kPatienceToStop{1};
 constexpr std::size_t kIdBytes = 10;
 
 auto place_of(auto& snapshot, const std::string& url) {
-  return std::find_if(snapshot.calendars.begin(), snapshot.calendars.end(),
-                      [&](const auto& calendar) { return calendar->about.url == url; });
+  return std::ranges::find_if(snapshot.calendars,
+                              [&](const auto& calendar) { return calendar->about.url == url; });
 }
 
 }  // namespace
@@ -186,7 +186,7 @@ void Mirror::copy(connectors::CalendarReader& source, ical::Parser& parser,
     for (auto& object : source.fetch(about, some)) objects.push_back(std::move(object));
   }
   // What could not be had is asked for again in the next pass.
-  if (std::any_of(objects.begin(), objects.end(), [](auto& one) { return one.etag.empty(); })) {
+  if (std::ranges::any_of(objects, [](auto& one) { return one.etag.empty(); })) {
     reached.version = reached.token = "";
   }
   // A source may name what has not changed after all.

@@ -60,8 +60,7 @@ std::string organizer_of(const ical::Event& event) {
 }
 
 bool has_address(const Strings& addresses, std::string_view address) {
-  return std::any_of(addresses.begin(), addresses.end(),
-                     [&](const auto& other) { return iequals(other, address); });
+  return std::ranges::any_of(addresses, [&](const auto& other) { return iequals(other, address); });
 }
 
 std::string subject_word(const ical::Notice& notice, const ical::Edit& edit) {
@@ -197,7 +196,7 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
   origin_ = &view_.default_calendar(invitation.box->account.id);
   // Some servers name an object after its UID whatever they are told.
   const bool plain = event.uid.size() <= 200 && !event.uid.starts_with('.') &&
-                     std::all_of(event.uid.begin(), event.uid.end(), [](unsigned char c) {
+                     std::ranges::all_of(event.uid, [](unsigned char c) {
                        return std::isalnum(c) != 0 || contains(std::string_view("-_.@"), c);
                      });
   plan_.writes = {{(plain ? event.uid : edit_.new_uid) + ".ics"}};
@@ -214,8 +213,8 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
     if (is_at_graph()) return;
     if (latest_sequence(*stored->entry, event.uid) >= latest_sequence(entry, event.uid)) return;
     const auto& others = stored->entry->events;
-    if (part_of_series || std::any_of(others.begin(), others.end(),
-                                      [&](const auto& other) { return other.uid != event.uid; })) {
+    if (part_of_series ||
+        std::ranges::any_of(others, [&](const auto& other) { return other.uid != event.uid; })) {
       throw Error(Code::conflict,
                   "The calendar has an older version of this event, which only the "
                   "owner's calendar app can bring up to date.");
@@ -253,7 +252,7 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
     if (organizer != nullptr) edit_.owner = organizer->person;
     for (const auto& address : edit_.remove) {
       const auto is_it = [&](const auto& guest) { return iequals(guest.person.address, address); };
-      if (std::any_of(event.guests.begin(), event.guests.end(), is_it)) continue;
+      if (std::ranges::any_of(event.guests, is_it)) continue;
       throw invalid(cat("`remove_attendees`: ", in_quotes(address), " is no guest of this event."));
     }
     return;
@@ -309,7 +308,7 @@ void ChangeProposal::find_people() {
   };
   readings_.push_back(read(source_, plan_.key));
   for (const auto& write : plan_.writes) readings_.push_back(read(write.after, plan_.new_key));
-  const bool spoilt = std::any_of(readings_.begin(), readings_.end(), [&](const auto& reading) {
+  const bool spoilt = std::ranges::any_of(readings_, [&](const auto& reading) {
     return reading.problems.size() > readings_.front().problems.size();
   });
   if (spoilt || (edit_.verb != Verb::cancel &&
@@ -388,8 +387,8 @@ void ChangeProposal::compose_mails() {
         {std::move(to), std::move(composed.message_id), std::move(composed.bytes)});
   }
   std::erase_if(told_, [&](const std::string& address) {
-    return std::none_of(plan_.mails.begin(), plan_.mails.end(),
-                        [&](const Plan::Mail& mail) { return has_address(mail.to, address); });
+    return std::ranges::none_of(
+        plan_.mails, [&](const Plan::Mail& mail) { return has_address(mail.to, address); });
   });
 }
 

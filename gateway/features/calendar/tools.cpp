@@ -155,7 +155,7 @@ json::object events(Call& call, const AgentCalendars& calendars) {
 
   // A cursor is a start, and how many rows with that start have been given.
   const auto first_at = [&](ical::Moment start) {
-    return std::lower_bound(rows.begin(), rows.end(), Row{start}, earlier);
+    return std::ranges::lower_bound(rows, Row{start}, earlier);
   };
   auto next = rows.begin();
   if (const auto cursor = text_at(call.args, "cursor"); !cursor.empty()) {
@@ -238,7 +238,7 @@ void add_invitation(Call& call, const AgentCalendars& calendars, const mirror::M
                     json::object& result) {
   const auto& files = mail.message.attachments;
   const auto is_calendar = [](const auto& file) { return file.content_type == "text/calendar"; };
-  if (std::none_of(files.begin(), files.end(), is_calendar)) return;
+  if (std::ranges::none_of(files, is_calendar)) return;
   try {
     auto view = calendars.view(call);
     const auto invitation = view.invitation(mail.summary.id);

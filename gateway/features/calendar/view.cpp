@@ -45,11 +45,11 @@ bool matches(const ical::Event& event, const Strings& words) {
   const auto add = [&](const ical::Guest& guest) {
     text += cat('\n', guest.person.name, '\n', guest.person.address);
   };
-  std::for_each(event.guests.begin(), event.guests.end(), add);
+  std::ranges::for_each(event.guests, add);
   if (event.organizer) add(*event.organizer);
   text = fold_case(text);
-  return std::all_of(words.begin(), words.end(),
-                     [&](const auto& word) { return text.find(word) != std::string::npos; });
+  return std::ranges::all_of(
+      words, [&](const auto& word) { return text.find(word) != std::string::npos; });
 }
 
 }  // namespace
@@ -141,9 +141,8 @@ void View::gather(const OpenCalendar& origin, Moment from, Moment to,
                   std::vector<Instance>& found) {
   const auto take = [&](const Entry* entry, const Expansion& expansion) {
     const auto& all = expansion.occurrences;
-    auto at = std::partition_point(all.begin(), all.end(), [&](const ical::Occurrence& one) {
-      return one.start < from - expansion.longest;
-    });
+    auto at = std::ranges::partition_point(
+        all, [&](const ical::Occurrence& one) { return one.start < from - expansion.longest; });
     for (; at != all.end() && at->start < to; ++at) {
       if (at->overlaps(from, to) && !entry->events[at->event].cancelled) {
         found.push_back({&origin, entry, *at});
@@ -199,7 +198,7 @@ void View::keep_within_limit(std::vector<Instance>& found) {
     ranks.emplace_back(counts[&found[i].series_id()]++, i);
   std::nth_element(ranks.begin(), ranks.begin() + static_cast<std::ptrdiff_t>(limit), ranks.end());
   ranks.resize(limit);
-  std::sort(ranks.begin(), ranks.end(), [](auto a, auto b) { return a.second < b.second; });
+  std::ranges::sort(ranks, [](auto a, auto b) { return a.second < b.second; });
   for (std::size_t i = 0; i < limit; ++i) found[i] = found[ranks[i].second];
   found.resize(limit);
   note(cat("The list is cut off at ", limit,
@@ -219,8 +218,8 @@ std::vector<Instance> View::events(Interval window, std::string_view query) {
       return !verdict->second;
     });
   }
-  std::stable_sort(found.begin(), found.end(),
-                   [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
+  std::ranges::stable_sort(
+      found, [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
   keep_within_limit(found);
   return found;
 }
@@ -231,8 +230,8 @@ std::vector<Interval> View::busy(Interval window, bool only_without_details) {
     if (only_without_details && origin.access.details) continue;
     gather(origin, to_unix(window.start), to_unix(window.end), found);
   }
-  std::sort(found.begin(), found.end(),
-            [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
+  std::ranges::sort(found,
+                    [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
   std::vector<Interval> merged;
   for (const auto& instance : found) {
     if (!is_busy(instance)) continue;

@@ -26,7 +26,7 @@ policy::Pairs pairs_at(const json::object& object, std::string_view key) {
 
 HttpCall HttpCall::to(const Upstream& service, policy::HttpRequest request, bool allowed) {
   auto own = service.header;
-  std::replace(own.begin(), own.end(), '_', '-');
+  std::ranges::replace(own, '_', '-');
   for (const auto& header : request.headers) {
     if (!iequals(header.first, own)) continue;
     throw Error(Code::denied, cat("The header ", own, " carries the owner's secret, which the ",

@@ -13,7 +13,7 @@ constexpr std::size_t kLongestSecret = 8192;
 std::string checked_secret(std::string_view given) {
   const auto secret = trim(given);
   const auto printable = [](char c) { return c >= ' ' && c <= '~'; };
-  if (secret.size() > kLongestSecret || !std::all_of(secret.begin(), secret.end(), printable)) {
+  if (secret.size() > kLongestSecret || !std::ranges::all_of(secret, printable)) {
     throw invalid("The secret must be one line of printable ASCII, as a header's value is.")
         .at("secret");
   }
@@ -55,7 +55,7 @@ void apply_url(const Egress& egress, const Actor& actor, Upstream& upstream,
   upstream.url = cat(url.scheme, "://", authority, path);
   // Vendors give their URL with or without the version, and a few have a version of their own.
   const auto segments = split(path, '/');
-  const bool versioned = std::any_of(segments.begin(), segments.end(), [](std::string_view part) {
+  const bool versioned = std::ranges::any_of(segments, [](std::string_view part) {
     return part.size() > 1 && part[0] == 'v' && part[1] >= '0' && part[1] <= '9';
   });
   if (upstream.kind == Upstream::kModel && !path.ends_with("/v1") &&

@@ -26,7 +26,7 @@ policy::Pairs pairs_of(const json::object& args, std::string_view argument) {
       if (!value.is_null()) pairs.emplace_back(member.key(), text_of(value, argument));
     };
     if (const auto* list = member.value().if_array()) {
-      std::for_each(list->begin(), list->end(), add);
+      std::ranges::for_each(*list, add);
     } else {
       add(member.value());
     }

@@ -128,8 +128,8 @@ void Drafts::notice_if_gone(Draft& draft) {
   const auto box = mailboxes_.by_id(draft.user_id, draft.account_id);
   if (!box->mirror->status().complete) return;
   const auto places = box->mirror->places(draft.mail_id);
-  if (std::none_of(places.begin(), places.end(),
-                   [](const auto& place) { return place.folder.role == Role::drafts; })) {
+  if (std::ranges::none_of(places,
+                           [](const auto& place) { return place.folder.role == Role::drafts; })) {
     close(draft, "gone");
   }
 }

@@ -40,7 +40,7 @@ struct Version {
 
 Strings only_in(Strings these, const Strings& others) {
   for (const auto& other : others) {
-    const auto twin = std::find(these.begin(), these.end(), other);
+    const auto twin = std::ranges::find(these, other);
     if (twin != these.end()) these.erase(twin);
   }
   return these;

@@ -110,7 +110,7 @@ mirror::View Mailboxes::owner_view(std::int64_t user_id) {
 }
 
 bool Mailboxes::has_written_to(const List& boxes, const Address& address) {
-  return std::any_of(boxes.begin(), boxes.end(), [&](const auto& box) {
+  return std::ranges::any_of(boxes, [&](const auto& box) {
     return box->mirror->has_written_to(address, [&](std::string_view message_id) {
       return store::is_agent_mail(*core_.db.read(), box->account.user_id, message_id);
     });
@@ -121,7 +121,7 @@ void Mailboxes::reload(std::int64_t user_id, std::int64_t account_id) {
   const auto is_it = [&](const auto& box) { return box->account.id == account_id; };
   const std::lock_guard lock(mutex_);
   auto& boxes = loaded(user_id);
-  auto place = std::find_if(boxes.begin(), boxes.end(), is_it);
+  auto place = std::ranges::find_if(boxes, is_it);
   if (place != boxes.end()) {
     (*place)->mirror->stop();
     place = boxes.erase(place);

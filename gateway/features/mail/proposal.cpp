@@ -176,9 +176,8 @@ Person MailProposal::sender() const {
   if (!run && original_ && !payload_.forwards) {
     return {box_->account.display_name, mime::reply_sender(original_->message, own)};
   }
-  const auto used = std::find_if(own.begin(), own.end(), [&](const Address& address) {
-    return run && address.key() == run->address;
-  });
+  const auto used = std::ranges::find_if(
+      own, [&](const Address& address) { return run && address.key() == run->address; });
   return {box_->account.display_name, used != own.end() ? *used : own.front()};
 }
 

@@ -74,16 +74,15 @@ class FactCollector {
                                           : std::string_view(found->message.text)));
       }
     }
-    std::reverse(all.begin(), all.end());
+    std::ranges::reverse(all);
     return all;
   }
 
   std::vector<policy::SeenMail> newer_than(const mirror::Mail& original) {
     std::vector<policy::SeenMail> newer;
     for (const auto& member : view_.thread(original.summary.thread_id)) {
-      const bool sent_or_received =
-          std::any_of(member.folders.begin(), member.folders.end(),
-                      [](const Folder& folder) { return folder.role != Role::drafts; });
+      const bool sent_or_received = std::ranges::any_of(
+          member.folders, [](const Folder& folder) { return folder.role != Role::drafts; });
       if (member.date <= original.summary.date || !sent_or_received) continue;
       if (const auto* found = mail(member.id)) newer.push_back(seen(*found, ""));
     }
@@ -139,8 +138,7 @@ std::vector<Contact> unseen_recipients(const MailPayload& payload, const mime::M
   std::vector<Contact> unseen;
   for (const auto& address : payload.recipients) {
     const auto same = [&](const Contact& contact) { return iequals(contact.address, address); };
-    if (std::any_of(message.to.begin(), message.to.end(), same) ||
-        std::any_of(message.cc.begin(), message.cc.end(), same)) {
+    if (std::ranges::any_of(message.to, same) || std::ranges::any_of(message.cc, same)) {
       continue;
     }
     auto& contact = unseen.emplace_back(Contact{"", address});

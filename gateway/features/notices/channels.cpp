@@ -15,7 +15,7 @@ std::string seal_context(const Channel& channel) {
 
 bool fits_a_header(std::string_view text) {
   return text.size() <= kLongestText &&
-         std::all_of(text.begin(), text.end(), [](char c) { return c > ' ' && c < 127; });
+         std::ranges::all_of(text, [](char c) { return c > ' ' && c < 127; });
 }
 
 // It stands in a path of the dashboard as it is.

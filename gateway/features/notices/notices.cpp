@@ -216,8 +216,8 @@ std::string Notices::add(const Actor& actor, const ChannelRequest& request) {
   auto fresh = make_channel(sealer_, actor, request);
   core_.db.write([&](Tx& tx) {
     const auto channels = store::channels(tx.db, actor.user().id);
-    if (std::any_of(channels.begin(), channels.end(),
-                    [&](const Channel& other) { return iequals(other.name, request.name); })) {
+    if (std::ranges::any_of(
+            channels, [&](const Channel& other) { return iequals(other.name, request.name); })) {
       throw Error(Code::conflict, cat("There is a channel ", in_quotes(request.name),
                                       " already. Remove it, or choose another name."))
           .at("name");

@@ -21,8 +21,7 @@ constexpr std::pair<Arg::Type, TypeInfo> kTypes[] = {
 bool all_items(const json::value& value, json::kind kind) {
   const auto* array = value.if_array();
   return array != nullptr &&
-         std::all_of(array->begin(), array->end(),
-                     [&](const json::value& item) { return item.kind() == kind; });
+         std::ranges::all_of(*array, [&](const json::value& item) { return item.kind() == kind; });
 }
 
 bool has_type(const json::object& args, const Arg& arg) {
@@ -78,8 +77,7 @@ void check_value(json::object& args, const Arg& arg) {
 void check_arguments(const std::vector<Arg>& declared, json::object& args) {
   for (const auto& given : args) {
     const std::string_view name = given.key();
-    if (std::any_of(declared.begin(), declared.end(),
-                    [&](const Arg& arg) { return arg.name == name; })) {
+    if (std::ranges::any_of(declared, [&](const Arg& arg) { return arg.name == name; })) {
       continue;
     }
     Strings names;

@@ -11,8 +11,8 @@ namespace {
 constexpr std::size_t kContext = 3;
 
 bool all_end_in_crlf(Pieces lines) {
-  return std::all_of(lines.begin(), lines.end(),
-                     [](auto line) { return line.ends_with("\r\n") || !line.ends_with('\n'); });
+  return std::ranges::all_of(
+      lines, [](auto line) { return line.ends_with("\r\n") || !line.ends_with('\n'); });
 }
 
 }  // namespace

@@ -22,9 +22,8 @@ bool goes_without_saying(const Change& change, const ChangeSet& set) {
     return false;
   }
   const auto below = change.path + '/';
-  const auto next =
-      std::lower_bound(set.changes.begin(), set.changes.end(), below,
-                       [](const Change& other, const auto& path) { return other.path < path; });
+  const auto next = std::ranges::lower_bound(
+      set.changes, below, [](const Change& other, const auto& path) { return other.path < path; });
   return !change.stale && next != set.changes.end() && next->path.starts_with(below);
 }
 
@@ -86,7 +85,7 @@ web::Warning warning_of(const Callout& callout, Strings paths) {
 }
 
 std::int64_t count_shown(const ChangeSet& set, bool left_out) {
-  return std::count_if(set.changes.begin(), set.changes.end(), [&](const Change& change) {
+  return std::ranges::count_if(set.changes, [&](const Change& change) {
     return change.left_out.empty() != left_out && !goes_without_saying(change, set);
   });
 }
@@ -111,8 +110,7 @@ Proposal FilesKind::propose(const ChangeSet& set) {
   std::size_t lines = 0;
   for (const auto& change : set.changes) {
     // Checked first, since a diff of millions of short lines would take much memory.
-    const auto breaks = static_cast<std::size_t>(
-        std::count(change.new_bytes.begin(), change.new_bytes.end(), '\n'));
+    const auto breaks = static_cast<std::size_t>(std::ranges::count(change.new_bytes, '\n'));
     lines += breaks > 10 * kMostLines ? breaks : file_of(change).lines.size();
     if (lines <= kMostLines) continue;
     throw Error(Code::too_large, cat("One card shows at most ", kMostLines, " lines."));

@@ -84,7 +84,7 @@ void Runs::finish(std::int64_t token_id) {
 
 void Runs::finish_with(const Caller& run, Descriptor lifeline) {
   std::unique_lock lock(mutex_);
-  const auto open = std::count_if(watched_.begin(), watched_.end(), [&](const auto& entry) {
+  const auto open = std::ranges::count_if(watched_, [&](const auto& entry) {
     return entry.second.user_id == run.user.id && !entry.second.finished;
   });
   if (open < kMostRuns) {

@@ -100,9 +100,9 @@ std::string section_of(const Command& command) {
       out += cat(" [", usage_of(option), ']');
     }
   }
-  const bool has_more = std::any_of(
-      command.options.begin(), command.options.end(),
-      [](const Option& option) { return is_named(option) && option.use != Option::required; });
+  const bool has_more = std::ranges::any_of(command.options, [](const Option& option) {
+    return is_named(option) && option.use != Option::required;
+  });
   out += cat(has_more ? " [\\fIOPTIONS\\fR]" : "",
              command.takes_command ? " \\-\\- \\fICOMMAND\\fR ..." : "", '\n');
   for (const auto& option : command.options) out += entry_of(option);

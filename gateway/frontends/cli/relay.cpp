@@ -19,8 +19,7 @@ constexpr std::size_t kMostThreads = 64;
 constexpr std::size_t kJsonDepth = 256;  // The gateway has the limit that counts.
 
 std::string header_value(std::string_view text) {
-  const bool plain =
-      std::all_of(text.begin(), text.end(), [](char c) { return c > ' ' && c < 127; });
+  const bool plain = std::ranges::all_of(text, [](char c) { return c > ' ' && c < 127; });
   return plain && !text.starts_with(mcp::kEncodedOpen)
              ? std::string(text)
              : cat(mcp::kEncodedOpen, base64(text), mcp::kEncodedClose);

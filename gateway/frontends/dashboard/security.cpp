@@ -45,8 +45,8 @@ web::Response overview(const Visit& visit) {
 web::Response end_sessions(const Visit& visit, std::string_view id) {
   visit.core.db.write([&](Tx& tx) {
     const auto open = store::sessions(tx.db, visit.user.id, visit.core.now());
-    const auto named = std::find_if(open.begin(), open.end(),
-                                    [&](const Session& session) { return id_of(session) == id; });
+    const auto named =
+        std::ranges::find_if(open, [&](const Session& session) { return id_of(session) == id; });
     if (id == "others") {
       store::delete_sessions(tx.db, visit.user.id, Logins::session_hash(visit.session));
     } else if (named != open.end()) {

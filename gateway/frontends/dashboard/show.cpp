@@ -58,7 +58,7 @@ web::ListView history(const Visit& visit, const Action* chosen) {
     return store::history(*visit.core.db.read(), visit.user.id, updated, number, kPage + 1);
   };
   auto actions = page();
-  if (chosen != nullptr && std::none_of(actions.begin(), actions.end(), [&](const Action& action) {
+  if (chosen != nullptr && std::ranges::none_of(actions, [&](const Action& action) {
         return action.id == chosen->id;
       })) {
     updated = chosen->updated;

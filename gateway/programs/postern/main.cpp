@@ -24,7 +24,7 @@ constexpr int kWrongUsage = 2;
 std::string key_of(const Option& option) {
   std::string key(split(option.name, ',').front());
   key.erase(0, key.find_first_not_of('-'));
-  std::replace(key.begin(), key.end(), '-', '_');
+  std::ranges::replace(key, '-', '_');
   return key;
 }
 
@@ -39,7 +39,7 @@ void declare(CLI::App& app, const Option& option, json::object& args) {
   }
   const bool repeated = option.use == Option::repeated;
   const auto store = [&args, key, name, repeated](const CLI::results_t& values) {
-    if (!std::all_of(values.begin(), values.end(), is_utf8)) {
+    if (!std::ranges::all_of(values, is_utf8)) {
       throw Usage(cat("The value of ", name, " is not UTF-8."));
     }
     args[key] = repeated ? json::value(to_array(values)) : json::value(values.front());
@@ -139,8 +139,7 @@ int run(int argc, char** argv) {
       if (dashes != end) {
         if (!command.takes_command) throw Usage("This command takes nothing after --.");
         const Strings words(dashes + 1, end);
-        if (!std::all_of(words.begin(), words.end(), is_utf8))
-          throw Usage("The command after -- is not UTF-8.");
+        if (!std::ranges::all_of(words, is_utf8)) throw Usage("The command after -- is not UTF-8.");
         context.args["command"] = to_array(words);
       }
       command.run(context);

@@ -31,7 +31,7 @@ Html chart(const std::vector<DayView>& days) {
   std::int64_t highest = 0;
   Table table("Decisions by day", {"Day", kSeries[0], kSeries[1], kSeries[2], kSeries[3]});
   for (const auto& [date, counts] : days) {
-    const auto most = *std::max_element(counts.begin(), counts.end());
+    const auto most = *std::ranges::max_element(counts);
     highest = std::max(highest, most);
     if (most == 0) continue;
     table.row({plain(date), plain(cat(counts[0])), plain(cat(counts[1])), plain(cat(counts[2])),
@@ -57,7 +57,7 @@ Html verdict_badge(const EntryView& entry) {
   if (entry.verdict == "hold") return badge("Held", "active");
   if (entry.verdict == "deny") return badge("Denied", "caution");
   auto words = entry.verdict;
-  std::replace(words.begin(), words.end(), '_', ' ');
+  std::ranges::replace(words, '_', ' ');
   return badge(cat("Error: ", words), "quiet");
 }
 

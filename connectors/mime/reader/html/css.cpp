@@ -93,7 +93,7 @@ std::vector<Declaration> parse_declarations(std::string_view css) {
 }
 
 std::string take_name(std::string_view& text) {
-  const auto* end = std::find_if_not(text.begin(), text.end(), is_name_character);
+  const auto* end = std::ranges::find_if_not(text, is_name_character);
   std::string name(text.begin(), end);
   text.remove_prefix(name.size());
   return name;
@@ -267,13 +267,13 @@ bool has_type(const GumboNode& element, std::string_view type) {
 bool media_holds(std::string_view queries) {
   const auto text = lower(queries);
   const auto each = split(text, ',');
-  return std::any_of(each.begin(), each.end(), query_holds);
+  return std::ranges::any_of(each, query_holds);
 }
 
 void StyleSheet::add(std::string_view css) {
   add_rules(normalise(css), 0);
-  std::stable_sort(rules_.begin(), rules_.end(),
-                   [](const Rule& a, const Rule& b) { return a.specificity < b.specificity; });
+  std::ranges::stable_sort(
+      rules_, [](const Rule& a, const Rule& b) { return a.specificity < b.specificity; });
 }
 
 void StyleSheet::add_rules(std::string_view css, int depth) {

@@ -242,14 +242,13 @@ class Renderer {
       if (!inner.gone) cells.push_back(content.text());
     }
     const auto* table = row.parent->parent;
-    const auto filled = cells.size() - std::count(cells.begin(), cells.end(), "");
+    const auto filled = cells.size() - std::ranges::count(cells, "");
     // In data, an empty cell keeps the next one in its column.
     if (filled < 2 || (is_element(*table) && value_of(*table, "role") == "presentation")) {
       std::erase(cells, "");
     }
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    const bool layout =
-        std::any_of(cells.begin(), cells.end(), [](auto& c) { return contains(c, '\n'); });
+    const bool layout = std::ranges::any_of(cells, [](auto& c) { return contains(c, '\n'); });
     if (layout) std::erase(cells, "");
     page.write_exactly(trim(join(cells, layout ? "\n" : " | ")));
   }

@@ -118,8 +118,7 @@ class Box {
     constexpr std::array<std::string_view, 4> kSizes = {"width", "height", "max-width",
                                                         "max-height"};
     const auto pixels = [&] { return length(value, look_.font_size, 1000); };
-    if (const auto* size = std::find(kSizes.begin(), kSizes.end(), property);
-        size != kSizes.end()) {
+    if (const auto* size = std::ranges::find(kSizes, property); size != kSizes.end()) {
       auto& held = sizes_.at(static_cast<std::size_t>(size - kSizes.begin()));
       held = is_one_of(value, {"auto", "none", "inherit", "initial", "unset"})
                  ? kFarAway
@@ -149,7 +148,7 @@ class Box {
       return numbers.size() == 4 && (numbers[2] - numbers[0] <= 1 || numbers[1] - numbers[3] <= 1);
     }
     if (effect.starts_with("inset(")) return contains(effect, '%') && numbers[0] >= 0.5;
-    const double least = *std::min_element(numbers.begin(), numbers.end());
+    const double least = *std::ranges::min_element(numbers);
     if (effect.starts_with("translate")) return least <= -kFarAway;
     const bool shrinks = effect.starts_with("scale") || effect.starts_with("circle(") ||
                          effect.starts_with("opacity(");

@@ -60,8 +60,7 @@ class DateReader {
 
  private:
   std::string_view take_while(bool (*test)(char)) {
-    const auto taken =
-        rest_.substr(0, std::find_if_not(rest_.begin(), rest_.end(), test) - rest_.begin());
+    const auto taken = rest_.substr(0, std::ranges::find_if_not(rest_, test) - rest_.begin());
     rest_.remove_prefix(taken.size());
     return taken;
   }
@@ -101,7 +100,7 @@ class DateReader {
   }
 
   void read_word(std::string_view word) {
-    const auto* month = std::find(kMonths.begin(), kMonths.end(), word.substr(0, 3));
+    const auto* month = std::ranges::find(kMonths, word.substr(0, 3));
     if (month != kMonths.end()) month_ = month - kMonths.begin() + 1;
     if (hour_ && *hour_ <= 12 && (word == "am" || word == "pm")) {
       hour_ = *hour_ % 12 + (word == "pm" ? 12 : 0);

@@ -12,8 +12,7 @@ namespace postern::mime {
 namespace {
 
 bool is_field_name(std::string_view name) {
-  return !name.empty() &&
-         std::all_of(name.begin(), name.end(), [](char c) { return c > ' ' && c <= '~'; });
+  return !name.empty() && std::ranges::all_of(name, [](char c) { return c > ' ' && c <= '~'; });
 }
 
 // Decodes `mark` followed by two hexadecimal digits.
@@ -51,7 +50,7 @@ std::optional<EncodedWord> encoded_word(std::string_view text) {
   std::string payload(text.substr(mark + 3, close - mark - 3));
   const auto encoding = text.substr(mark + 1, 1);
   if (iequals(encoding, "q")) {
-    std::replace(payload.begin(), payload.end(), '_', ' ');
+    std::ranges::replace(payload, '_', ' ');
     return EncodedWord{charset, unescape(payload, '='), close + 2};
   }
   auto bytes = from_base64(payload);
@@ -184,8 +183,7 @@ std::string media_type(std::string_view content_type, std::string_view default_t
   std::erase(type, '"');
   type = trim(type);
   type.resize(std::min(type.find_first_of(" \t"), type.size()));
-  const bool printable =
-      std::all_of(type.begin(), type.end(), [](char c) { return c > ' ' && c <= '~'; });
+  const bool printable = std::ranges::all_of(type, [](char c) { return c > ' ' && c <= '~'; });
   const auto halves = split(type, '/');
   const bool good = printable && type.size() <= 255 && halves.size() == 2 && !halves[0].empty() &&
                     !halves[1].empty();

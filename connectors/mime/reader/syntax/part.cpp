@@ -47,7 +47,7 @@ Object prologue_as_leaf(GMimeMultipart* multipart) {
 
 Part describe(GMimeObject* object, std::string id, std::string_view default_type,
               Allowance& allowance) {
-  if (std::count(id.begin(), id.end(), '.') >= allowance.most_depth) {
+  if (std::ranges::count(id, '.') >= allowance.most_depth) {
     throw Unreadable(cat("Its parts are nested more than ", allowance.most_depth,
                          " deep (limits.message_depth)."));
   }

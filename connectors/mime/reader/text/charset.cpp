@@ -161,7 +161,7 @@ std::string from_mixed(std::string_view bytes) {
 
 std::string decode(std::string_view bytes, const std::string& label) {
   const auto* converter = find_converter(label);
-  const auto high = bytes.size() - std::count_if(bytes.begin(), bytes.end(), is_ascii);
+  const auto high = bytes.size() - std::ranges::count_if(bytes, is_ascii);
   const bool vague = converter == nullptr || converter->kind == Kind::western;
   const bool japanese = label.starts_with("iso2022jp") || label.starts_with("cp5022") ||
                         (vague && high == 0 && bytes.find("\x1B$B") != std::string_view::npos);

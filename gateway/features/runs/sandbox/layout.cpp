@@ -63,8 +63,7 @@ std::string real_path(const std::string& path) {
 }
 
 bool is_within_any(std::string_view path, const Strings& folders) {
-  return std::any_of(folders.begin(), folders.end(),
-                     [&](const auto& folder) { return is_within(path, folder); });
+  return std::ranges::any_of(folders, [&](const auto& folder) { return is_within(path, folder); });
 }
 
 std::string program_path(std::string_view name) {
@@ -102,7 +101,7 @@ Layout::Layout(const SandboxOptions& options, const std::string& home)
       reals.push_back(wanted[path] = usable_path(path, "--read", secrets_));
     }
   }
-  std::sort(reals.begin(), reals.end());
+  std::ranges::sort(reals);
   for (const auto& real : reals) {
     if (real == workdir_ || is_system(real) || is_within_any(real, granted_)) continue;
     granted_.push_back(real);
@@ -120,8 +119,8 @@ bool Layout::shows(const std::string& path) const {
     return is_system(place) || is_within_any(place, granted_) ||
            (!workdir_.empty() && is_within(place, workdir_));
   };
-  const bool linked = std::any_of(links_.begin(), links_.end(),
-                                  [&](const auto& link) { return is_within(path, link.first); });
+  const bool linked =
+      std::ranges::any_of(links_, [&](const auto& link) { return is_within(path, link.first); });
   const auto real = real_path(path);
   return !real.empty() && (linked || is_inside(path)) && is_inside(real) &&
          !is_within_any(real, secrets_);
@@ -132,9 +131,8 @@ bool Layout::is_diverted(const std::string& path) const {
 }
 
 std::string Layout::place_of(const std::string& path) const {
-  const bool diverted = std::any_of(granted_.begin(), granted_.end(), [&](const auto& grant) {
-    return is_within(path, grant) && is_diverted(grant);
-  });
+  const bool diverted = std::ranges::any_of(
+      granted_, [&](const auto& grant) { return is_within(path, grant) && is_diverted(grant); });
   return diverted ? cat(kDiverted, path) : path;
 }
 
@@ -145,8 +143,8 @@ Strings Layout::kept_out() const {
       paths.push_back(path.substr(workdir_.size() + 1));
     }
   };
-  std::for_each(secrets_.begin(), secrets_.end(), add);
-  std::for_each(granted_.begin(), granted_.end(), add);
+  std::ranges::for_each(secrets_, add);
+  std::ranges::for_each(granted_, add);
   for (const auto& link : links_) add(link.first);
   return paths;
 }

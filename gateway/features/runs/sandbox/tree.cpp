@@ -40,9 +40,9 @@ Entry Entry::of(const struct stat& status) {
 
 bool is_plain_path(std::string_view path) {
   const auto parts = split(path, '/');
-  return !path.empty() && !contains(path, '\0') &&
-         std::none_of(parts.begin(), parts.end(),
-                      [](auto part) { return part.empty() || part == "." || part == ".."; });
+  return !path.empty() && !contains(path, '\0') && std::ranges::none_of(parts, [](auto part) {
+    return part.empty() || part == "." || part == "..";
+  });
 }
 
 std::string parent_of(const std::string& path) {

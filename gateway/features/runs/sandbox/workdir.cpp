@@ -52,7 +52,7 @@ std::string why_left_out(const Change& change) {
 // Git rewrites its index whenever it looks at a copy, whose files have other inode numbers.
 void drop_refreshed_index(std::vector<Change>& changes) {
   const auto in_git = [](const Change& change) { return is_within(change.path, ".git"); };
-  if (std::count_if(changes.begin(), changes.end(), in_git) != 1) return;
+  if (std::ranges::count_if(changes, in_git) != 1) return;
   std::erase_if(changes, [](const Change& change) {
     return change.path == ".git/index" && change.before.type == change.after.type;
   });
@@ -162,8 +162,7 @@ ChangeSet Workdir::changes() const {
     return set.changes.back().left_out.empty();
   });
   for (const auto& [path, entry] : gone) set.changes.push_back({path, entry});
-  std::sort(set.changes.begin(), set.changes.end(),
-            [](const Change& a, const Change& b) { return a.path < b.path; });
+  std::ranges::sort(set.changes, [](const Change& a, const Change& b) { return a.path < b.path; });
   drop_refreshed_index(set.changes);
   return set;
 }

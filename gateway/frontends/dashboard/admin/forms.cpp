@@ -40,7 +40,7 @@ std::string typed(const Visit& visit, std::string_view name) {
 
 Strings typed_list(const Visit& visit, std::string_view name) {
   auto text = visit.field(name);
-  std::replace(text.begin(), text.end(), '\n', ',');
+  std::ranges::replace(text, '\n', ',');
   Strings list;
   for (const auto item : split(text, ',')) {
     if (!trim(item).empty()) list.emplace_back(trim(item));

@@ -98,7 +98,7 @@ policy::Grant from_toml(const Visit& visit, const web::Grantable& grantable) {
   if (!grant.accounts) grant.accounts = grantable.accounts;
   for (const auto& name : *grant.accounts) {
     const auto is_it = [&](const std::string& own) { return iequals(own, name); };
-    if (std::any_of(grantable.accounts.begin(), grantable.accounts.end(), is_it)) continue;
+    if (std::ranges::any_of(grantable.accounts, is_it)) continue;
     throw invalid(cat("You have no account named ", in_quotes(name), ".")).at("toml");
   }
   return grant;

@@ -45,8 +45,7 @@ TokenInfo chosen_token(const Visit& visit) {
 // The newest first.
 std::vector<Token> tokens_of(const Visit& visit) {
   auto tokens = store::tokens(*visit.core.db.read(), visit.user.id);
-  std::sort(tokens.begin(), tokens.end(),
-            [](const Token& a, const Token& b) { return a.id > b.id; });
+  std::ranges::sort(tokens, [](const Token& a, const Token& b) { return a.id > b.id; });
   return tokens;
 }
 
