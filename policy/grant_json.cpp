@@ -88,9 +88,7 @@ json::object table(const ModelGrant& model) {
 
 template <class Part>
 json::array tables(const std::vector<Part>& parts) {
-  json::array out;
-  for (const auto& part : parts) out.emplace_back(table(part));
-  return out;
+  return to_array(parts, table);
 }
 
 }  // namespace

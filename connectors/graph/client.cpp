@@ -69,11 +69,9 @@ class Gate {
   Time told_;  // The same moment, for people.
 };
 
-class Turn {
+class Turn : boost::noncopyable {
  public:
   Turn(Gate& gate, const net::Signal* cancel) : gate_(gate) { gate_.enter(cancel); }
-  Turn(const Turn&) = delete;
-  Turn& operator=(const Turn&) = delete;
   ~Turn() { gate_.leave(); }
 
  private:

@@ -7,11 +7,10 @@ namespace postern::ical {
 Strings Parser::ask(std::string_view question, std::span<const std::string_view> objects,
                     const std::function<bool(std::size_t, std::string_view)>& accept) {
   using Ending = mime::Worker::Ending;
-  std::vector<mime::Request> requests;
-  for (const auto object : objects) {
-    requests.push_back(
-        {{.id_size = question.size(), .message_size = object.size()}, question, object});
-  }
+  const auto requests = mapped(objects, [&](const auto& object) {
+    return mime::Request{
+        {.id_size = question.size(), .message_size = object.size()}, question, object};
+  });
   Strings faults(objects.size());
   for (std::size_t next = 0; next < objects.size();) {
     if (!worker_) worker_ = std::make_unique<mime::Worker>(program_);

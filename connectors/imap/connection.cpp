@@ -9,9 +9,7 @@ constexpr std::size_t kMaxQuoted = 1000;
 constexpr Seconds kDoubtAfter{60};
 
 Strings capabilities_in(std::string_view text) {
-  Strings names;
-  for (const auto name : split(text.substr(0, 8192), ' ')) names.push_back(lower(name));
-  return names;
+  return mapped(split(text.substr(0, 8192), ' '), lower);
 }
 
 // RFC 5530.

@@ -52,7 +52,7 @@ struct Selection {
 };
 
 // Every failure throws Error.
-class Connection {
+class Connection : boost::noncopyable {
  public:
   using OnResponse = std::function<void(Response&)>;
   // Gets the items of each FETCH that has a UID. False if they are not what was asked for.
@@ -60,8 +60,6 @@ class Connection {
 
   // Adds the bytes that it reads to `received`. All three must outlive the connection.
   Connection(const Login& login, const net::Signal& cancel, std::int64_t& received);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
   ~Connection();
 
   // False once a command was left unfinished.

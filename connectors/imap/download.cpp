@@ -168,10 +168,7 @@ void Download::hand_over(std::int64_t uid, Extent extent, std::string bytes) {
 }
 
 std::vector<std::int64_t> Download::pending_uids() const {
-  std::vector<std::int64_t> uids;
-  uids.reserve(pending_.size());
-  for (const auto& entry : pending_) uids.push_back(entry.first);
-  return uids;
+  return mapped(pending_, [](const auto& entry) { return entry.first; });
 }
 
 }  // namespace postern::connectors::imap

@@ -105,7 +105,7 @@ class Parser::Pool {
   };
 
   // The right to keep one worker busy.
-  class Turn {
+  class Turn : boost::noncopyable {
    public:
     explicit Turn(Pool& pool) : pool_(pool) {
       std::unique_lock lock(pool_.mutex_);
@@ -117,8 +117,6 @@ class Parser::Pool {
       --pool_.busy_;
       pool_.turn_ended_.notify_one();
     }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
 
    private:
     Pool& pool_;
@@ -196,11 +194,9 @@ std::vector<Message> Parser::parse(std::span<const Source> sources) {
       return message.has_value();
     };
   };
-  std::vector<Request> requests;
-  requests.reserve(sources.size());
-  for (const auto& source : sources) {
-    requests.push_back(pool_->request(task_of(source.reading), source.bytes));
-  }
+  const auto requests = mapped(sources, [&](const auto& source) {
+    return pool_->request(task_of(source.reading), source.bytes);
+  });
   std::vector<Message> messages(sources.size());
   auto faults = pool_->run(requests, into(messages.data()));
   for (std::size_t i = 0; i < sources.size(); ++i) {

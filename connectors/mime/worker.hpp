@@ -20,7 +20,7 @@ struct Request {
 };
 
 // For one thread at a time.
-class Worker {
+class Worker : boost::noncopyable {
  public:
   enum class Ending { answered, too_slow, broken };
   // Takes the next answer. False if it is malformed.
@@ -29,8 +29,6 @@ class Worker {
   // Returns once the process is confined. Throws Error if it does not get that far.
   explicit Worker(const std::string& program);
   ~Worker();
-  Worker(const Worker&) = delete;
-  Worker& operator=(const Worker&) = delete;
 
   // Sends requests while it reads answers, and allows `time` for each answer. After any ending but
   // `answered`, the worker is of no more use.

@@ -34,11 +34,9 @@ std::string read_file(const std::string& path, std::size_t most = std::size_t{4}
 // With mode 0600, whole or not at all, and on the disk before it returns.
 void write_file(const std::string& path, std::string_view bytes);
 // The steps of that, for a file that does not fit in memory. Unless finished, it leaves nothing.
-class NewFile {
+class NewFile : boost::noncopyable {
  public:
   explicit NewFile(std::string path);
-  NewFile(const NewFile&) = delete;
-  NewFile& operator=(const NewFile&) = delete;
   ~NewFile();
   void write(std::string_view bytes);
   void finish();

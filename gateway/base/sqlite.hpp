@@ -102,13 +102,11 @@ class Rows {
 };
 
 // For one thread at a time. Statements are prepared once. Every failure throws Failure.
-class Connection {
+class Connection : boost::noncopyable {
  public:
   enum class Mode { read, write };
   // Opens in WAL mode with foreign keys on. A writer makes a missing file, with mode 0600.
   Connection(const std::string& path, Mode mode);
-  Connection(const Connection&) = delete;
-  Connection& operator=(const Connection&) = delete;
   ~Connection();
 
   template <class... Values>
@@ -154,11 +152,9 @@ class Connection {
 };
 
 // Rolls back unless committed. A writer's takes the write lock at once; a reader's is a snapshot.
-class Transaction {
+class Transaction : boost::noncopyable {
  public:
   explicit Transaction(Connection& db);
-  Transaction(const Transaction&) = delete;
-  Transaction& operator=(const Transaction&) = delete;
   ~Transaction();
   void commit();
 

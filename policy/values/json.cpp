@@ -21,9 +21,7 @@ constexpr std::pair<Code, CodeInfo> kCodes[] = {
 
 json::value sorted(const json::value& value) {
   if (const auto* array = value.if_array()) {
-    json::array out;
-    for (const auto& item : *array) out.push_back(sorted(item));
-    return out;
+    return to_array(*array, sorted);
   }
   const auto* object = value.if_object();
   if (object == nullptr) return value;
@@ -78,12 +76,7 @@ std::string to_text(const json::object& object) { return json::serialize(object)
 std::string canonical_text(const json::value& value) { return json::serialize(sorted(value)); }
 std::string pretty_text(const json::value& value) { return indented(value, ""); }
 
-json::array to_array(const Strings& strings) {
-  json::array array;
-  array.reserve(strings.size());
-  for (const auto& text : strings) array.emplace_back(text);
-  return array;
-}
+json::array to_array(const Strings& strings) { return {strings.begin(), strings.end()}; }
 
 json::value to_value(std::optional<Time> time) {
   return time ? json::value(rfc3339(*time)) : json::value();

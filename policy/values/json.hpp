@@ -25,6 +25,12 @@ std::string canonical_text(const json::value& value);
 std::string pretty_text(const json::value& value);
 
 json::array to_array(const Strings& strings);
+template <class Range, class Make>
+json::array to_array(const Range& items, const Make& make) {
+  json::array out;
+  for (const auto& item : items) out.emplace_back(make(item));
+  return out;
+}
 // RFC 3339, or null.
 json::value to_value(std::optional<Time> time);
 

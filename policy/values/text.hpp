@@ -1,8 +1,11 @@
-// Small string helpers. Case is ASCII case unless a function says otherwise.
+// Small helpers for strings and lists, with the standard headers that nearly every file needs. Case
+// is ASCII case unless a function says otherwise.
 #pragma once
 
 #include <algorithm>
+#include <boost/core/noncopyable.hpp>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -43,6 +46,15 @@ std::string cat(const Parts&... parts) {
 template <class Range, class Value>
 bool contains(const Range& range, const Value& value) {
   return std::ranges::find(range, value) != range.end();
+}
+
+// What `make`, a function or a member, gives for each item.
+template <class Range, class Make>
+auto mapped(const Range& items, const Make& make) {
+  std::vector<std::decay_t<decltype(std::invoke(make, *items.begin()))>> out;
+  out.reserve(items.size());
+  for (const auto& item : items) out.push_back(std::invoke(make, item));
+  return out;
 }
 
 std::string lower(std::string_view text);

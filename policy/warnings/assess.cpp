@@ -185,12 +185,10 @@ void check_duplicates(Report& report) {
     same_people = shared;
   }
   if (!twin) return;
-  Strings people;
-  for (const auto address : twin->recipients) people.push_back(shown_address(address));
   report.add(same_people ? Severity::caution : Severity::note, "duplicate",
              cat("Nearly the same mail, ", excerpt(twin->subject),
                  twin->waiting ? ", is already waiting to go to " : ", went to ",
-                 first_few(std::move(people)),
+                 first_few(mapped(twin->recipients, shown_address)),
                  twin->waiting ? "" : cat(' ', ago(twin->time, report.facts.now)), "."));
 }
 

@@ -1,7 +1,7 @@
 // What strangers put in events, the edits that agents ask for, and the worker's answers.
 #include <libical/ical.h>
 
-#include "connectors/graph/calendar/pattern.hpp"
+#include "connectors/graph/calendar/request.hpp"
 #include "connectors/ical/wire/wire.hpp"
 #include "connectors/ical/worker/tasks.hpp"
 #include "connectors/ical/worker/zones.hpp"

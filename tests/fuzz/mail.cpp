@@ -1,6 +1,5 @@
 // What strangers put in mail, and what a worker that one of them took over could answer.
 #include "connectors/mime/compose.hpp"
-#include "connectors/mime/html_body.hpp"
 #include "connectors/mime/parser.hpp"
 #include "connectors/mime/reader/containers.hpp"
 #include "connectors/mime/reader/html/html.hpp"
@@ -9,6 +8,7 @@
 #include "connectors/mime/reader/syntax/part.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/reply.hpp"
+#include "connectors/mime/wire/message.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/secrets/secrets.hpp"

@@ -2,7 +2,7 @@
 // nothing of an event that would be written is folded or cut.
 #include "web/views/calendar.hpp"
 #include "policy/values/text.hpp"
-#include "web/pages/mail.hpp"
+#include "web/pages/card.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

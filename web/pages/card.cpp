@@ -6,9 +6,7 @@
 
 #include "policy/values/enums.hpp"
 #include "policy/values/text.hpp"
-#include "web/pages/edit.hpp"
 #include "web/pages/layout.hpp"
-#include "web/pages/mail.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

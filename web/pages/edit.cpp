@@ -1,7 +1,6 @@
 // The form in which the owner edits a held mail, and the difference that it made.
-#include "web/pages/edit.hpp"
-
 #include "policy/values/text.hpp"
+#include "web/pages/card.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/pages.hpp"
 #include "web/pages/words.hpp"

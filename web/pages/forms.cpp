@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "policy/values/text.hpp"
-#include "web/pages/responses.hpp"
+#include "web/pages/layout.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

@@ -3,7 +3,6 @@
 
 #include "policy/values/text.hpp"
 #include "web/pages/pages.hpp"
-#include "web/pages/responses.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

@@ -3,7 +3,6 @@
 #include "web/pages/card.hpp"
 #include "web/pages/forms.hpp"
 #include "web/pages/layout.hpp"
-#include "web/pages/mail.hpp"
 #include "web/pages/pages.hpp"
 #include "web/pages/words.hpp"
 

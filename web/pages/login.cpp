@@ -1,6 +1,5 @@
-#include "web/pages/login.hpp"
-
 #include "web/pages/layout.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern::web {
 namespace {

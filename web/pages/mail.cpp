@@ -1,8 +1,7 @@
 // Names, subjects, texts and file names come from an agent or a stranger. They stay text: an
 // address in them is no link, and nothing of a mail that would leave is folded or cut.
-#include "web/pages/mail.hpp"
-
 #include "policy/values/text.hpp"
+#include "web/pages/card.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

@@ -38,4 +38,17 @@ Response foreign_html(std::string_view mail, std::string_view otherwise);
 // Bytes that the browser saves and never renders.
 Response download(std::string_view filename, std::string bytes);
 
+// The page on which a session begins.
+struct LoginView {
+  std::string user;  // As typed before.
+  std::string error;
+  bool ended = false;  // A session has just ended, so the browser forgets its key.
+  enum class Step { login, first, recover };
+  Step step = Step::login;
+  std::string secret;  // The first login's secret or a recovery code, as typed before.
+  bool offers_passkey = false;
+};
+
+Response login_page(const LoginView& view, int status = 200);
+
 }  // namespace postern::web

@@ -1,13 +1,12 @@
 // Every answer of the dashboard is made here, so that none lacks the security headers. A download's
 // name and bytes come from a stranger or an agent.
-#include "web/pages/responses.hpp"
-
 #include <array>
 #include <stdexcept>
 
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 #include "web/pages/embedded.hpp"
+#include "web/pages/layout.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern::web {

@@ -11,9 +11,18 @@
 
 #include "policy/values/severity.hpp"
 #include "web/markup/html.hpp"
-#include "web/views/people.hpp"
 
 namespace postern::web {
+
+// Seconds since 1970.
+using Moment = std::int64_t;
+
+struct PersonView {
+  std::string name;
+  std::string address;         // In full, with the domain in punycode.
+  std::string unicode_domain;  // Set where it differs.
+  std::string remark;          // Postern's own words, such as "first mail to this address".
+};
 
 struct FileView {
   std::string id;

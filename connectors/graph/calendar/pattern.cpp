@@ -1,10 +1,10 @@
 // Where a month lacks the day, Outlook takes its last one, and an RRULE skips that month.
-#include "connectors/graph/calendar/pattern.hpp"
-
 #include <array>
 #include <chrono>
 #include <map>
 #include <set>
+
+#include "connectors/graph/calendar/request.hpp"
 
 namespace postern::connectors::graph {
 namespace {

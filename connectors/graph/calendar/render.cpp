@@ -3,7 +3,7 @@
 
 #include <charconv>
 
-#include "connectors/graph/calendar/pattern.hpp"
+#include "connectors/graph/calendar/request.hpp"
 
 namespace postern::connectors::graph {
 namespace {

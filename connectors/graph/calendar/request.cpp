@@ -3,7 +3,6 @@
 
 #include <array>
 
-#include "connectors/graph/calendar/pattern.hpp"
 #include "connectors/graph/calendar/render.hpp"
 
 namespace postern::connectors::graph {

@@ -5,6 +5,8 @@
 #include <string_view>
 
 #include "connectors/ical/parser.hpp"
+#include "connectors/ical/wire/event.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::connectors::graph {
 
@@ -14,5 +16,10 @@ namespace postern::connectors::graph {
 // else than `after` says.
 std::string calendar_request(ical::Parser& parser, const ical::Edit& edit, std::string_view before,
                              std::string_view after);
+
+// Empty if it is of a kind that is not known here.
+std::string rule_of(const json::object& recurrence);
+// Of a series' own VEVENT. Throws `invalid` unless Graph would give exactly the rule's dates.
+json::object recurrence_of(const ical::Event& series);
 
 }  // namespace postern::connectors::graph

@@ -8,8 +8,8 @@
 #include <set>
 #include <utility>
 
-#include "connectors/graph/calendar/pattern.hpp"
 #include "connectors/graph/calendar/render.hpp"
+#include "connectors/graph/calendar/request.hpp"
 #include "connectors/graph/client.hpp"
 
 namespace postern::connectors {

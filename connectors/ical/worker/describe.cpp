@@ -52,9 +52,7 @@ std::string describe(const Label& label, const Line& line) {
     return cat(trim(cat(line.parameter("cn"), " <", value, '>')),
                in_brackets(lower(line.parameter("partstat"))));
   }
-  Strings times;
-  for (const auto time : split(value, ',')) times.push_back(describe_time(time));
-  return join(times, ", ") + in_brackets(line.parameter("tzid"));
+  return join(mapped(split(value, ','), describe_time), ", ") + in_brackets(line.parameter("tzid"));
 }
 
 }  // namespace

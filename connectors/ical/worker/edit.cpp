@@ -1,7 +1,7 @@
 // The object is a stranger's, and the edit an agent's. Lines that the edit does not concern stay
 // as they are.
 #include "connectors/ical/worker/notices.hpp"
-#include "connectors/ical/worker/shift.hpp"
+#include "connectors/ical/worker/series.hpp"
 #include "connectors/ical/worker/tasks.hpp"
 
 namespace postern::ical {

@@ -1,7 +1,7 @@
 // The events are a stranger's. One that cannot be read is named, and hides no other.
 #include <iterator>
 
-#include "connectors/ical/worker/shift.hpp"
+#include "connectors/ical/worker/series.hpp"
 #include "connectors/ical/worker/tasks.hpp"
 
 namespace postern::ical {

@@ -215,9 +215,7 @@ bool Series::has_any(Key from, Key to) const {
 }
 
 std::vector<const Node*> pointers_to(const Events& events) {
-  std::vector<const Node*> pointers;
-  for (const auto& event : events) pointers.push_back(&event);
-  return pointers;
+  return mapped(events, [](const auto& event) { return &event; });
 }
 
 std::vector<std::vector<const Node*>> events_by_uid(const Node& calendar) {

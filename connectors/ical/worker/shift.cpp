@@ -1,4 +1,5 @@
-#include "connectors/ical/worker/shift.hpp"
+// Changes to the dates of a whole series. Each throws `invalid`.
+#include "connectors/ical/worker/series.hpp"
 
 namespace postern::ical {
 namespace {

@@ -1,9 +1,9 @@
 // Makes plain values of a stranger's message.
 #include "connectors/mime/reader/read.hpp"
 
-#include "connectors/mime/html_body.hpp"
 #include "connectors/mime/people.hpp"
 #include "connectors/mime/reader/content.hpp"
+#include "connectors/mime/wire/message.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::mime {

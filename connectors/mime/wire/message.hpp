@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "policy/values/address.hpp"
@@ -39,5 +40,8 @@ struct AttachmentContent {
   std::optional<std::string> text;  // For text, HTML, calendar, attached mail and PDF.
   Strings notes;
 };
+
+// Asked for as an attachment, this id gives the bytes of the message's HTML, in UTF-8.
+constexpr std::string_view kHtmlBody = "html";
 
 }  // namespace postern::mime

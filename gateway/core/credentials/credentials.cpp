@@ -3,7 +3,6 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
 #include "gateway/core/credentials/private_hosts.hpp"
-#include "gateway/core/credentials/sign_ins.hpp"
 
 namespace postern {
 namespace {

@@ -35,10 +35,8 @@ connectors::oauth::Client oauth_client(const connectors::Providers& providers,
 const connectors::Provider& require_provider(const connectors::Providers& providers,
                                              std::string_view id) {
   if (const auto* provider = connectors::provider_named(providers, id)) return *provider;
-  Strings ids;
-  ids.reserve(providers.size());
-  for (const auto& provider : providers) ids.push_back(provider.id);
-  throw invalid(cat("There is no provider ", in_quotes(id), ". ", suggestion(id, ids)));
+  throw invalid(cat("There is no provider ", in_quotes(id), ". ",
+                    suggestion(id, mapped(providers, &connectors::Provider::id))));
 }
 
 void require_own_servers(const connectors::Providers& providers, const Account& account) {

@@ -1,4 +1,4 @@
-#include "gateway/core/credentials/sign_ins.hpp"
+#include "gateway/core/credentials/oauth_client.hpp"
 
 namespace postern {
 

@@ -13,9 +13,7 @@ namespace {
 constexpr std::size_t kDeepestChain = 8;
 
 Strings account_names(sql::Connection& db, const User& user) {
-  Strings names;
-  for (const auto& account : store::accounts(db, user.id)) names.push_back(account.name);
-  return names;
+  return mapped(store::accounts(db, user.id), &Account::name);
 }
 
 // A root token always names its accounts, so that one added later is not opened to it.

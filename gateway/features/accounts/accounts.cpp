@@ -4,7 +4,6 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
 #include "gateway/core/credentials/private_hosts.hpp"
-#include "gateway/core/credentials/sign_ins.hpp"
 
 namespace postern {
 namespace {
@@ -158,9 +157,7 @@ AccountInfo Accounts::info_of(const Mailbox& box) {
 }
 
 std::vector<AccountInfo> Accounts::list(const Actor& actor) {
-  std::vector<AccountInfo> all;
-  for (const auto& box : mailboxes_.of(actor.user().id)) all.push_back(info_of(*box));
-  return all;
+  return mapped(mailboxes_.of(actor.user().id), [&](const auto& box) { return info_of(*box); });
 }
 
 std::vector<SyncProgress> Accounts::sync(const Actor& actor,

@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "gateway/core/credentials/sign_ins.hpp"
+#include "gateway/core/credentials/oauth_client.hpp"
 
 namespace postern {
 namespace {

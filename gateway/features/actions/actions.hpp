@@ -29,4 +29,9 @@ class Actions : public Feature {
   const Registry& registry_;
 };
 
+namespace tools {
+// The tools by which an agent follows its own actions, and sleeps until something happens.
+std::vector<Tool> actions(const AgentMail& mail);
+}  // namespace tools
+
 }  // namespace postern

@@ -1,6 +1,5 @@
 // The owner's decisions, made on the command line.
 #include "gateway/features/actions/actions.hpp"
-#include "gateway/features/actions/tools.hpp"
 
 namespace postern {
 namespace {
@@ -28,16 +27,12 @@ json::object card_json(const Action& action, const web::CardView& card) {
   result["digest"] = card.digest;
   result["why_held"] = card.why_held;
   if (!card.finding.empty()) result["finding"] = card.finding;
-  json::array warnings;
-  for (const auto& warning : card.warnings) {
-    warnings.emplace_back(
-        json::object{{"level", severity_name(warning.level)}, {"text", warning.text}});
-  }
-  result["warnings"] = std::move(warnings);
-  json::array steps;
-  for (const auto& step : card.steps)
-    steps.emplace_back(json::object{{"name", step.label}, {"state", step.state}});
-  result["steps"] = std::move(steps);
+  result["warnings"] = to_array(card.warnings, [](const auto& warning) {
+    return json::object{{"level", severity_name(warning.level)}, {"text", warning.text}};
+  });
+  result["steps"] = to_array(card.steps, [](const auto& step) {
+    return json::object{{"name", step.label}, {"state", step.state}};
+  });
   return result;
 }
 

@@ -1,6 +1,5 @@
-#include "gateway/features/actions/tools.hpp"
-
-#include "gateway/features/mail/tools.hpp"
+#include "gateway/features/actions/actions.hpp"
+#include "gateway/features/mail/agent_mail.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern::tools {
@@ -24,8 +23,7 @@ json::object list(Call& call) {
                    cursor.empty() ? INT64_MAX : call.find_action(cursor).number, kPage + 1);
   const bool more = found.size() > kPage;
   if (more) found.pop_back();
-  json::array entries;
-  for (const auto& action : found) entries.emplace_back(call.describe(action));
+  auto entries = to_array(found, [&](const auto& action) { return call.describe(action); });
   json::object result{{"actions", std::move(entries)}};
   if (more) result["next_cursor"] = found.back().id;
   return result;
@@ -45,8 +43,8 @@ json::object updates_since(Call& call, const AgentMail& access, const std::strin
   }
   const auto view = access.view(call);
   const auto arrived = view.arrivals(cursor.empty() ? "" : cursor.substr(dot + 1), kPage);
-  json::array messages;
-  for (const auto& mail : arrived.messages) messages.emplace_back(summary_json(call, mail));
+  auto messages =
+      to_array(arrived.messages, [&](const auto& mail) { return summary_json(call, mail); });
   json::array decided;
   for (const auto& action : call.decided_since(*change, kPage)) {
     decided.emplace_back(call.describe(action));

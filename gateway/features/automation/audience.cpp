@@ -1,4 +1,5 @@
-#include "gateway/features/automation/audience.hpp"
+// Who a run's audience is, and which mail they have seen. A stranger wrote the headers.
+#include "gateway/features/automation/triggers.hpp"
 
 namespace postern::automation {
 namespace {

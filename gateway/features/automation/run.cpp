@@ -1,7 +1,7 @@
 #include "gateway/features/automation/run.hpp"
 
-#include "gateway/features/automation/audience.hpp"
 #include "gateway/features/automation/standing.hpp"
+#include "gateway/features/automation/triggers.hpp"
 #include "gateway/features/mail/payload.hpp"
 
 namespace postern::automation {

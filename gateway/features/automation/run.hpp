@@ -4,12 +4,27 @@
 #include <optional>
 #include <string>
 
-#include "gateway/features/automation/handles.hpp"
+#include "gateway/base/crypto.hpp"
+#include "gateway/core/identity/tokens.hpp"
+#include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/automation/store.hpp"
 #include "gateway/features/mail/automatic.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/runs/sandbox/launch.hpp"
 
 namespace postern {
+
+namespace automation {
+// What the steps of an automation work with.
+struct Handles {
+  Core& core;
+  Tokens& tokens;
+  Approvals& approvals;
+  Outbox& outbox;
+  Mailboxes& mailboxes;
+  crypto::Sealer sealer;  // For the commands, whose variables may be secrets.
+};
+}  // namespace automation
 
 namespace automation {
 
@@ -37,8 +52,6 @@ void end_run(const Handles& with, AutomationRun run, RunOutcome ending);
 // Ends the runs that an earlier process left running.
 void recover_runs(const Handles& with);
 
-// Inside the transaction that stores a caller's mail: throws if its run has proposed one already.
-void require_first_reply(sql::Connection& db, const Caller& caller);
-
 }  // namespace automation
+
 }  // namespace postern

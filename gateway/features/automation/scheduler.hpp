@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "gateway/features/automation/handles.hpp"
+#include "gateway/features/automation/run.hpp"
 #include "gateway/features/runs/runs.hpp"
 
 namespace postern::automation {

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "gateway/features/automation/handles.hpp"
+#include "gateway/features/automation/run.hpp"
 
 namespace postern {
 

@@ -1,7 +1,6 @@
 #include "gateway/features/automation/triggers.hpp"
 
 #include "gateway/core/identity/usage.hpp"
-#include "gateway/features/automation/audience.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/links.hpp"
 

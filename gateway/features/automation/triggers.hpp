@@ -3,8 +3,9 @@
 
 #include <string_view>
 
-#include "gateway/features/automation/handles.hpp"
+#include "gateway/features/automation/run.hpp"
 #include "gateway/features/automation/store.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
 
 namespace postern {
 
@@ -20,4 +21,17 @@ AutomationRun request_trial(const Handles& with, const Automation& automation,
                             std::string_view mail_id, const std::string& words);
 
 }  // namespace automation
+
+namespace automation {
+// The keys of all the addresses of these accounts.
+Strings own_addresses(const Mailboxes::List& boxes);
+
+// Whether the mail is from that address or went to it. A Reply-To got no copy.
+bool stood_on(const mime::Message& message, std::string_view address);
+
+// What a run for that mail may reach. `automation` is the automation's own token.
+policy::Confinement confinement_for(Mailboxes& mailboxes, const Caller& automation,
+                                    const mirror::Mail& mail);
+}  // namespace automation
+
 }  // namespace postern

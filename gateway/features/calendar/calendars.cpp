@@ -1,7 +1,7 @@
 #include "gateway/features/calendar/calendars.hpp"
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/features/mail/each_user.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
 
 namespace postern {
 namespace {

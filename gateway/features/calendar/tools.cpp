@@ -146,9 +146,9 @@ json::object events(Call& call, const AgentCalendars& calendars) {
   const auto window = window_of(call, view.clock());
   const auto instances = view.events(window, query);
   const auto busy = query.empty() ? view.busy(window, true) : std::vector<Interval>();
-  std::vector<Row> rows;
-  rows.reserve(instances.size() + busy.size());
-  for (const auto& instance : instances) rows.push_back({instance.at.start, &instance});
+  auto rows = mapped(instances, [](const auto& instance) {
+    return Row{instance.at.start, &instance};
+  });
   for (const auto& interval : busy) rows.push_back({to_unix(interval.start), nullptr, &interval});
   const auto earlier = [](const Row& a, const Row& b) { return a.start < b.start; };
   std::inplace_merge(rows.begin(), rows.begin() + std::ssize(instances), rows.end(), earlier);

@@ -47,13 +47,11 @@ struct Invitation {
   std::vector<Instance> instances;  // The first occurrence of each VEVENT. They are in no calendar.
 };
 
-class View {
+class View : boost::noncopyable {
  public:
   View(const Sources& sources, const Caller& caller);
   // Everything, for the owner's own eyes.
   View(const Sources& sources, const User& owner);
-  View(const View&) = delete;
-  View& operator=(const View&) = delete;
 
   const WallClock& clock() const { return clock_; }
   // Leaves only the calendars of that name. Throws `not_found`.

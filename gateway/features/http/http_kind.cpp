@@ -1,8 +1,8 @@
 #include "gateway/features/http/http_kind.hpp"
 
 #include "gateway/base/log.hpp"
+#include "gateway/features/http/call.hpp"
 #include "gateway/features/http/card.hpp"
-#include "gateway/features/http/response.hpp"
 #include "policy/values/unicode.hpp"
 #include "web/views/http.hpp"
 

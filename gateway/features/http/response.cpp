@@ -1,5 +1,5 @@
 // The response is the service's, which knows the secret and may repeat it.
-#include "gateway/features/http/response.hpp"
+#include "gateway/features/http/call.hpp"
 
 #define ZLIB_CONST
 #include <zlib.h>

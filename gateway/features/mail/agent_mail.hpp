@@ -57,4 +57,15 @@ class AgentMail {
 // Throws `not_found`, alike for a mail that is missing and one that is out of scope.
 mirror::Mail require_mail(const mirror::View& view, std::string_view id);
 
+namespace tools {
+// The tools for mail, and what other features' tools share with them.
+std::vector<Tool> reading(const AgentMail& mail);
+std::vector<Tool> writing(const AgentMail& mail);
+
+// It also notes, for the record, what it shows.
+json::object summary_json(Call& call, const mirror::Summary& mail);
+// Adds the mark that mail is untrusted, and says so if the mirror is partial or stale.
+json::object mail_result(const mirror::View& view, json::object result, Strings notes = {});
+}  // namespace tools
+
 }  // namespace postern

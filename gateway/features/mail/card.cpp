@@ -9,10 +9,7 @@ namespace {
 constexpr std::size_t kLongestOriginal = std::size_t{64} << 10;
 
 std::vector<web::PersonView> people_view(const std::vector<Contact>& contacts) {
-  std::vector<web::PersonView> people;
-  people.reserve(contacts.size());
-  for (const auto& contact : contacts) people.push_back(person_view(contact));
-  return people;
+  return mapped(contacts, person_view);
 }
 
 web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes) {
@@ -78,9 +75,7 @@ json::object card_person_json(const web::PersonView& person) {
 }  // namespace
 
 json::array people_json(const std::vector<web::PersonView>& people) {
-  json::array list;
-  for (const auto& person : people) list.emplace_back(card_person_json(person));
-  return list;
+  return to_array(people, card_person_json);
 }
 
 web::PersonView person_view(const Contact& contact) {

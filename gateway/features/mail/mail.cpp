@@ -2,7 +2,7 @@
 
 #include <iterator>
 
-#include "gateway/features/mail/tools.hpp"
+#include "gateway/features/mail/agent_mail.hpp"
 
 namespace postern {
 

@@ -1,15 +1,16 @@
 #include "gateway/features/mail/mailboxes.hpp"
 
 #include "gateway/base/crypto.hpp"
+#include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
-#include "gateway/features/mail/each_user.hpp"
+#include "gateway/core/identity/users.hpp"
+#include "gateway/core/state/database.hpp"
 
 namespace postern {
 namespace {
 
 mirror::View view_of(const Mailboxes::List& boxes, policy::ReadScope scope) {
-  std::vector<std::shared_ptr<mirror::Account>> mirrors;
-  for (const auto& box : boxes) mirrors.push_back(box->mirror);
+  auto mirrors = mapped(boxes, [](const auto& box) { return box->mirror; });
   return {std::move(mirrors), std::move(scope)};
 }
 
@@ -32,8 +33,7 @@ std::string Mailboxes::calendar_file(std::int64_t account_id) const {
 void Mailboxes::try_out(const Account& account) const {
   const auto folders =
       trying_server("imap", [&] { return egress_.open_mailbox(account)->folders(); });
-  Strings names;
-  for (const auto& folder : folders) names.push_back(folder.name);
+  const auto names = mapped(folders, [](const auto& folder) { return folder.name; });
   for (const auto& [role, name] : account.folders) {
     if (contains(names, name)) continue;
     throw invalid(
@@ -152,6 +152,21 @@ void Mailboxes::stop() {
   for (const auto& [user_id, boxes] : by_user_) {
     for (const auto& box : boxes) box->mirror->stop();
   }
+}
+
+std::jthread visit_each_user(Database& db, std::function<void(std::int64_t)> work) {
+  return std::jthread(
+      [users = store::users(*db.read()), work = std::move(work)](const std::stop_token& stop) {
+        for (const auto& user : users) {
+          if (stop.stop_requested()) return;
+          try {
+            work(user.id);
+          } catch (const std::exception& fault) {
+            log_fault("accounts", fault, user.name);
+          }
+          std::this_thread::sleep_for(std::chrono::milliseconds(10));
+        }
+      });
 }
 
 }  // namespace postern

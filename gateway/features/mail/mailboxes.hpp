@@ -1,6 +1,8 @@
 // The users' accounts, each with its mirror.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -77,5 +79,9 @@ class Mailboxes {
   bool running_ = false;
   std::jthread starter_;
 };
+
+// Calls `work` for each user's id, on a thread that ends when its object does. It pauses between
+// them, so that hundreds of handshakes neither hold up the first calls nor later fall due at once.
+std::jthread visit_each_user(Database& db, std::function<void(std::int64_t)> work);
 
 }  // namespace postern

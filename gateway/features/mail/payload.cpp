@@ -28,10 +28,9 @@ MailPayload MailPayload::read(std::string_view payload) {
 }
 
 Content MailPayload::content(std::string subject, std::string bytes) const {
-  json::array hidden;
-  for (const auto& person : bcc) {
-    hidden.emplace_back(json::object{{"name", person.name}, {"address", person.address.str()}});
-  }
+  const auto hidden = to_array(bcc, [](const auto& person) {
+    return json::object{{"name", person.name}, {"address", person.address.str()}};
+  });
   const json::object payload{{"account_id", account_id},
                              {"account", account},
                              {"from", from},

@@ -72,9 +72,7 @@ json::object mail_json(Call& call, const mirror::Mail& mail) {
   if (more > 0) result["more_recipients"] = more;
   if (!message.reply_to.empty()) result["reply_to"] = people_json(message.reply_to, most);
   result["message_id"] = message.message_id;
-  json::array files;
-  for (const auto& file : message.attachments) files.emplace_back(attachment_json(file));
-  result["attachments"] = std::move(files);
+  result["attachments"] = to_array(message.attachments, attachment_json);
   call.shown.back().part = Shown::kText;
   return result;
 }
@@ -110,8 +108,8 @@ json::object search(Call& call, const AgentMail& access) {
                    .has_attachment = optional_flag(args, "has_attachment"),
                    .limit = static_cast<std::size_t>(integer_at(args, "limit").value_or(20)),
                    .cursor = text_at(args, "cursor")});
-  json::array messages;
-  for (const auto& mail : page.messages) messages.emplace_back(summary_json(call, mail));
+  auto messages =
+      to_array(page.messages, [&](const auto& mail) { return summary_json(call, mail); });
   json::object result;
   result["messages"] = std::move(messages);
   if (!page.next_cursor.empty()) result["next_cursor"] = page.next_cursor;

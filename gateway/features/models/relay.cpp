@@ -2,7 +2,6 @@
 // and goes back with the key taken out.
 #include "gateway/features/models/models.hpp"
 #include "gateway/features/models/route.hpp"
-#include "gateway/features/models/usage.hpp"
 
 namespace postern {
 namespace {

@@ -1,8 +1,12 @@
 // The paths of the model route, and what each vendor's API expects on the wire.
 #pragma once
 
+#include <map>
+#include <string>
+
 #include "connectors/http/client.hpp"
 #include "policy/model.hpp"
+#include "policy/values/text.hpp"
 #include "web/http.hpp"
 
 namespace postern {
@@ -23,5 +27,17 @@ struct ModelRoute {
 web::Response model_error(std::string_view path, const Error& error);
 
 inline bool is_model_route(std::string_view path) { return path.starts_with("/model/"); }
+
+// Picks the token counts out of a vendor's answer as it passes, streamed or not.
+class UsageMeter {
+ public:
+  void feed(std::string_view piece);
+  // Such as "input_tokens=12", for each count that the answer gave.
+  Strings counts() const;
+
+ private:
+  std::string tail_;
+  std::map<std::string_view, std::int64_t> counts_;
+};
 
 }  // namespace postern

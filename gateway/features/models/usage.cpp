@@ -1,6 +1,6 @@
 // The answer is the vendor's. Inside the model's own text a quotation mark is escaped, so that
 // cannot pass for a count. Of several counts of one name the last is right.
-#include "gateway/features/models/usage.hpp"
+#include "gateway/features/models/route.hpp"
 
 namespace postern {
 namespace {

@@ -145,8 +145,7 @@ class Notices::Watch {
         return true;
       });
       if (!wanted) return;
-      Strings keys;
-      for (const auto& action : waiting) keys.push_back(action.key);
+      auto keys = mapped(waiting, [](const auto& action) { return action.key; });
       const auto id = crypto::hmac(
           id_key_, {"notice", cat(channel.id), join(channel.told, " "), join(keys, " ")});
       channel.problem =

@@ -59,9 +59,7 @@ Actor Arguments::actor() const {
                                      "This home has no user yet. Add one: postern user add NAME"));
   }
   if (!name && users.size() == 1) return Actor::home_owner(users.front());
-  Strings names;
-  names.reserve(users.size());
-  for (const auto& user : users) names.push_back(user.name);
+  const auto names = mapped(users, &User::name);
   if (!name) throw invalid(cat("Say with --user whom this is for: ", join(names, ", "), "."));
   throw Error(Code::not_found,
               cat("There is no user ", in_quotes(*name), ". ", suggestion(*name, names)));

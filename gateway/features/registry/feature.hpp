@@ -15,11 +15,9 @@ struct Declarations {
 };
 
 // Its constructor starts nothing, since every command that opens the home runs it.
-class Feature {
+class Feature : boost::noncopyable {
  public:
   Feature() = default;
-  Feature(const Feature&) = delete;
-  Feature& operator=(const Feature&) = delete;
   virtual ~Feature() = default;
 
   virtual Declarations declare() = 0;

@@ -7,13 +7,11 @@
 
 namespace postern {
 
-class Registry {
+class Registry : boost::noncopyable {
  public:
   // The dispatcher is used only once the gateway stands.
   Registry(Core& core, Tokens& tokens, Outbox& outbox, Dispatcher& dispatcher)
       : core_(core), tokens_(tokens), outbox_(outbox), dispatcher_(dispatcher) {}
-  Registry(const Registry&) = delete;
-  Registry& operator=(const Registry&) = delete;
   ~Registry();
 
   // Makes a feature and takes in its declarations. Throws std::logic_error for a name that is

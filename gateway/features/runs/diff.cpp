@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "gateway/base/edit_script.hpp"
+#include "gateway/base/word_diff.hpp"
 
 namespace postern::sandbox {
 namespace {

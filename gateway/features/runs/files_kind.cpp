@@ -1,6 +1,5 @@
 #include "gateway/features/runs/files_kind.hpp"
 
-#include "gateway/features/runs/callouts.hpp"
 #include "gateway/features/runs/diff.hpp"
 
 namespace postern {

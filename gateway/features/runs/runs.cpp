@@ -150,8 +150,8 @@ Runs::Started Runs::begin(const Actor& actor, policy::Grant grant, SandboxOption
   const auto caller = tokens_.identify(secret);
   Started started{caller->token().id, prepare(*caller, secret, std::move(options))};
   finish_with(*caller, std::move(lifeline));
-  Strings usable;
-  for (const auto& model : models_.usable_by(*caller)) usable.push_back(lower(model.name));
+  const auto usable =
+      mapped(models_.usable_by(*caller), [](const auto& model) { return lower(model.name); });
   for (const auto& wanted : grant.models) {
     if (contains(usable, lower(wanted.name))) continue;
     throw Error(Code::not_found,

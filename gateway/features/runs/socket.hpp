@@ -6,11 +6,9 @@
 
 namespace postern {
 
-class RunSocket {
+class RunSocket : boost::noncopyable {
  public:
   RunSocket(const Home& home, web::Server& server, web::Service& agents);
-  RunSocket(const RunSocket&) = delete;
-  RunSocket& operator=(const RunSocket&) = delete;
   ~RunSocket();
 
  private:

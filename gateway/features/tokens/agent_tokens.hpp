@@ -51,4 +51,9 @@ class AgentTokens : public Feature {
   PermissionKind permission_{core_, tokens_};
 };
 
+namespace tools {
+// The tools that concern the token itself.
+std::vector<Tool> identity(const AgentMail& mail);
+}  // namespace tools
+
 }  // namespace postern

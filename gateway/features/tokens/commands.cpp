@@ -1,6 +1,5 @@
 // The commands about tokens and what they may do.
 #include "gateway/features/tokens/agent_tokens.hpp"
-#include "gateway/features/tokens/tools.hpp"
 
 namespace postern {
 namespace {

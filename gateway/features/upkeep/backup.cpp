@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t kBlock = std::size_t{1} << 20;
 
 // A folder in the home for one backup or restore at a time. What a killed one left there goes.
-class Scratch {
+class Scratch : boost::noncopyable {
  public:
   explicit Scratch(const std::string& home) : path(home + "/postern-scratch") {
     make_folder(path);
@@ -31,8 +31,6 @@ class Scratch {
     remove_tree(path + "/home");
     make_folder(path + "/home");
   }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
   ~Scratch() { remove_tree(path); }
 
   const std::string path;

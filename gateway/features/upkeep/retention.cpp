@@ -1,11 +1,11 @@
-#include "gateway/features/upkeep/retention.hpp"
-
+// Removes what has been kept for as long as the settings say, and what a removed account left.
 #include <condition_variable>
 #include <mutex>
 
 #include "gateway/base/log.hpp"
 #include "gateway/features/accounts/erasure.hpp"
 #include "gateway/features/upkeep/store.hpp"
+#include "gateway/features/upkeep/upkeep.hpp"
 
 namespace postern::upkeep {
 namespace {

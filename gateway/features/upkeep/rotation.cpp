@@ -1,7 +1,6 @@
-#include "gateway/features/upkeep/rotation.hpp"
-
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/users.hpp"
+#include "gateway/features/upkeep/upkeep.hpp"
 
 namespace postern::upkeep {
 

@@ -1,10 +1,23 @@
 // The feature that looks after a home: `doctor`, retention, backups and a new key.
 #pragma once
 
+#include "gateway/core/core.hpp"
 #include "gateway/features/calendar/calendars.hpp"
-#include "gateway/features/upkeep/retention.hpp"
 
 namespace postern {
+
+namespace upkeep {
+
+// Replaces the home's key, and ends every session. Nothing else may be using `core`, and it must
+// be closed afterwards, since it still has the old key.
+void rotate_key(Core& core, const Keys& old);
+
+}  // namespace upkeep
+
+namespace upkeep {
+// Sweeps now, and then every hour, until the thread is destroyed.
+std::jthread start_sweeping(Core& core);
+}  // namespace upkeep
 
 class Upkeep : public Feature {
  public:

@@ -2,7 +2,6 @@
 
 #include "gateway/features/models/route.hpp"
 #include "gateway/frontends/agent/mcp.hpp"
-#include "gateway/frontends/agent/openapi.hpp"
 #include "web/api.hpp"
 
 namespace postern {

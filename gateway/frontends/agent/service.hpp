@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/features/models/models.hpp"
+#include "gateway/features/registry/tool.hpp"
 #include "gateway/frontends/agent/runner.hpp"
 
 namespace postern {
@@ -26,5 +27,8 @@ class AgentService : public web::Service {
   Models& models_;
   Strings hosts_;
 };
+
+// The REST routes of every tool, as OpenAPI 3.1.
+json::object openapi(const std::vector<Tool>& tools);
 
 }  // namespace postern

@@ -1,9 +1,7 @@
 // The commands about accounts: account and sync.
 #include <thread>
 
-#include "gateway/frontends/cli/certificates.hpp"
 #include "gateway/frontends/cli/command.hpp"
-#include "gateway/frontends/cli/sign_in.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -121,12 +119,6 @@ void account_set(Context& context) {
   tell(cat("Changed ", cell(context.call("account.set", kOwnKeys), "name"), "."));
 }
 
-void account_list(Context& context) {
-  print_list(context.args, context.call("account.list"),
-             {"name", "user", "address", "messages", "events", "synced", "problem"},
-             "There is no account yet. See: postern account add --help");
-}
-
 void account_remove(Context& context) {
   tell(cat("Removed ", cell(context.call("account.remove"), "name"),
            ", with its password and mirror. No mail was deleted at its server."));
@@ -202,7 +194,7 @@ std::vector<Option> account_options(bool adding) {
       {"--ics", "DIR", "A local folder of .ics files instead of CalDAV"},
       {"--default-calendar", "NAME", "Where new events go; default: the first"},
       {"--login", "LOGIN", "The login name, if it is not the address"},
-      {"--ca-file", "FILE", "Trust these PEM certificates instead of the system's"},
+      kCaFile,
       kPasswordStdin,
       {"--display-name", "TEXT", "The sender's name on outgoing mail"},
       {"--signature", "TEXT", "Put under every outgoing mail"},
@@ -243,7 +235,9 @@ std::vector<Command> account_commands() {
                              kUser,
                              {"--calendar", "", "Add the provider's calendars"}}),
        account_sign_in, "It uses the same client as before, unless you give another."},
-      {"account list", "List the accounts", {kOnlyUser, kJson}, account_list},
+      listing("account list", "List the accounts", "account.list",
+              {"name", "user", "address", "messages", "events", "synced", "problem"},
+              "There is no account yet. See: postern account add --help"),
       {"account remove",
        "Forget an account, its password and its mirror",
        {{"name", "NAME", "The account", Option::required}, kUser},

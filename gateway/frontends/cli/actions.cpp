@@ -1,5 +1,4 @@
 // The commands by which the owner sees and decides what agents propose.
-#include "gateway/frontends/cli/card.hpp"
 #include "gateway/frontends/cli/gateway_client.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 

@@ -1,4 +1,4 @@
-#include "gateway/frontends/cli/assistant_options.hpp"
+// What `automation add` does for `postern assistant`, so that one command is enough.
 
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "policy/values/unicode.hpp"

@@ -23,8 +23,7 @@ std::string csv_line(Strings cells) {
 }
 
 std::string csv_row(const json::object& entry) {
-  Strings cells;
-  for (const auto& column : columns()) cells.push_back(cell(entry, column, " "));
+  auto cells = mapped(columns(), [&](const auto& column) { return cell(entry, column, " "); });
   return csv_line(std::move(cells));
 }
 

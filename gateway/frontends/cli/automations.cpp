@@ -1,11 +1,8 @@
 // The commands that answer mail unattended: automation and standing.
 #include <thread>
 
-#include "gateway/frontends/cli/assistant_options.hpp"
-#include "gateway/frontends/cli/card.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
-#include "gateway/frontends/cli/tokens.hpp"
 
 namespace postern::cli {
 namespace {
@@ -72,12 +69,6 @@ void add_automation(Context& context) {
   if (grant.expires) tell(cat("It expires at ", cell(made, "expires"), "."));
   if (home.agent_url().empty()) tell("Runs start only while `postern serve` runs.");
   tell(cat("To try it on a past mail: postern automation test ", name, same_user(context)));
-}
-
-void list_automations(Context& context) {
-  print_list(context.args, context.call("automation.list"),
-             {"name", "user", "state", "folders", "from", "runs_today"},
-             "There is no automation yet. See: postern automation add --help");
 }
 
 void remove_automation(Context& context) {
@@ -155,12 +146,6 @@ void add_standing(Context& context) {
            what_it_opens(made), "\nTo end this: postern standing remove ", cell(made, "id")));
 }
 
-void list_standing(Context& context) {
-  print_list(context.args, context.call("standing.list"),
-             {"id", "automation", "user", "state", "recipients", "per_day", "delay", "expires"},
-             "There is no standing approval, so every reply waits for you.");
-}
-
 void remove_standing(Context& context) {
   tell(cat("Removed ", cell(context.call("standing.remove"), "id"),
            ". Replies that were waiting out its delay are held again."));
@@ -200,7 +185,9 @@ std::vector<Command> automation_commands() {
   return {
       {"automation", "Answer new mail unattended, in the sandbox"},
       add_command(name),
-      {"automation list", "List the automations", {kOnlyUser, kJson}, list_automations},
+      listing("automation list", "List the automations", "automation.list",
+              {"name", "user", "state", "folders", "from", "runs_today"},
+              "There is no automation yet. See: postern automation add --help"),
       {"automation test",
        "Try it on a past mail, and send nothing",
        {name,
@@ -244,7 +231,9 @@ std::vector<Command> automation_commands() {
        "It releases a reply only if the sender passed DMARC, the sender and all recipients are\n"
        "named, the recipients were on all the mail that the run could read, and the card has no\n"
        "warning. The reply is marked as automatic. Any other is held as ever."},
-      {"standing list", "List the standing approvals", {kOnlyUser, kJson}, list_standing},
+      listing("standing list", "List the standing approvals", "standing.list",
+              {"id", "automation", "user", "state", "recipients", "per_day", "delay", "expires"},
+              "There is no standing approval, so every reply waits for you."),
       {"standing remove",
        "End a standing approval",
        {{"id", "ID", "From `standing list`", Option::required}, kOnlyUser},

@@ -1,4 +1,4 @@
-#include "gateway/frontends/cli/card.hpp"
+// An action's card, on the terminal.
 
 #include "gateway/frontends/cli/terminal.hpp"
 #include "policy/values/json.hpp"

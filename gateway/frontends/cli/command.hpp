@@ -63,8 +63,8 @@ struct Command {
   std::string_view name;  // Such as "user add". A group's own entry comes first, with no `run`.
   std::string_view summary;
   std::vector<Option> options;
-  void (*run)(Context&) = nullptr;  // It fails by throwing.
-  std::string_view more;            // The end of its help.
+  std::function<void(Context&)> run;  // It fails by throwing.
+  std::string_view more;              // The end of its help.
   // Takes another program's command line after `--`, as the list "command" in Context::args.
   bool takes_command = false;
 };
@@ -72,8 +72,14 @@ struct Command {
 constexpr Option kUser{"--user", "USER", "Whose it is; not needed where there is one user"};
 constexpr Option kOnlyUser{"--user", "USER", "Only this user's"};
 constexpr Option kJson{"--json", "", "Print JSON"};
+constexpr Option kCaFile{"--ca-file", "FILE",
+                         "Trust these PEM certificates instead of the system's"};
 constexpr Option kPasswordStdin{"--password-stdin", "",
                                 "Read the password from the first line of standard input"};
+
+// A command that prints the items of the gateway's `request` as a table of those members.
+Command listing(std::string_view name, std::string_view summary, std::string_view request,
+                const Strings& members, std::string_view none);
 
 std::vector<Command> setup_commands();
 std::vector<Command> account_commands();
@@ -85,5 +91,9 @@ std::vector<Command> run_commands();
 std::vector<Command> automation_commands();
 std::vector<Command> notice_commands();
 std::vector<Command> upkeep_commands();
+
+// Tells the owner where to sign in, takes a pasted redirect from standard input, and waits until
+// the account is stored. Gives the sign-in's last status, or throws its problem.
+json::object follow_sign_in(ControlClient& home, json::object status);
 
 }  // namespace postern::cli

@@ -25,4 +25,7 @@ std::string warning_line(std::string_view home);
 std::string connect_lines(const AgentAddress& address, std::string_view token,
                           std::string_view home);
 
+// Returns at the end of input, once every request has its answer.
+void relay_mcp(std::string url, const std::string& token);
+
 }  // namespace postern::cli

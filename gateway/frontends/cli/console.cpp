@@ -1,5 +1,5 @@
-#include "gateway/frontends/cli/console.hpp"
-
+// Joins a sandbox to this process's streams and signals. The agent never holds one of those
+// streams itself, so it cannot type into the owner's terminal.
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/ioctl.h>
@@ -14,6 +14,7 @@
 #include <optional>
 
 #include "gateway/features/runs/sandbox/screen.hpp"
+#include "gateway/frontends/cli/terminal.hpp"
 
 namespace postern::cli {
 namespace {
@@ -59,7 +60,7 @@ Flow outward(Descriptor from, int stream, ScreenFilter::Mode mode) {
 }
 
 // Lets every key through to the sandbox's terminal, which takes over this one's settings.
-class RawTerminal {
+class RawTerminal : boost::noncopyable {
  public:
   explicit RawTerminal(const Descriptor& inner) : inner_(own(inner.get())) {
     ::tcgetattr(STDIN_FILENO, &usual_);
@@ -69,8 +70,6 @@ class RawTerminal {
     ::tcsetattr(STDIN_FILENO, TCSANOW, &raw);
     pass_size();
   }
-  RawTerminal(const RawTerminal&) = delete;
-  RawTerminal& operator=(const RawTerminal&) = delete;
   // Drops unread input, among it the terminal's answers to the agent's questions.
   ~RawTerminal() { ::tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual_); }
 
@@ -84,7 +83,7 @@ class RawTerminal {
   termios usual_{};
 };
 
-class CaughtSignals {
+class CaughtSignals : boost::noncopyable {
  public:
   CaughtSignals() {
     sigset_t caught{};
@@ -99,8 +98,6 @@ class CaughtSignals {
     sigaddset(&caught, SIGTTIN);
     ::pthread_sigmask(SIG_BLOCK, &caught, &usual_);
   }
-  CaughtSignals(const CaughtSignals&) = delete;
-  CaughtSignals& operator=(const CaughtSignals&) = delete;
   ~CaughtSignals() { ::pthread_sigmask(SIG_SETMASK, &usual_, nullptr); }
 
   int take() const {

@@ -1,5 +1,4 @@
 // The commands that say where and when an owner is told that something waits.
-#include "gateway/frontends/cli/certificates.hpp"
 #include "gateway/frontends/cli/command.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 
@@ -25,12 +24,6 @@ void add_channel(Context& context) {
   }
   tell(cat("Added. Try it: postern notice test ", cell(args, "name"),
            args.contains("user") ? " --user " + cell(args, "user") : ""));
-}
-
-void list_channels(Context& context) {
-  print_list(context.args, context.call("notice.list"),
-             {"name", "user", "kind", "server", "last_notice", "problem"},
-             "Nobody is told yet. See: postern notice add --help");
 }
 
 void remove_channel(Context& context) {
@@ -65,13 +58,15 @@ std::vector<Command> notice_commands() {
         {"--ntfy", "URL", "An ntfy topic; a server alone gets a new, random topic"},
         {"--webhook", "URL", "Where to post signed JSON; prints the signing secret"},
         {"--token-stdin", "", "Read ntfy's access token from a line of standard input"},
-        {"--ca-file", "FILE", "Trust these PEM certificates instead of the system's"}},
+        kCaFile},
        add_channel,
        "A notice holds a count and a link to the dashboard, and nothing of any mail or agent.\n"
        "For a URL that is a secret, write - and give it as the first line of standard input.\n"
        "Example:\n"
        "  postern notice add phone --ntfy https://ntfy.sh"},
-      {"notice list", "List the channels, and any problem", {kOnlyUser, kJson}, list_channels},
+      listing("notice list", "List the channels, and any problem", "notice.list",
+              {"name", "user", "kind", "server", "last_notice", "problem"},
+              "Nobody is told yet. See: postern notice add --help"),
       {"notice remove", "Remove a channel", {name, kUser}, remove_channel},
       {"notice test", "Send a test notice now", {name, kUser}, test_channel},
       {"notice times",

@@ -1,5 +1,5 @@
-#include "gateway/frontends/cli/relay.hpp"
-
+// MCP on standard input and output, relayed to a gateway's HTTP endpoint. It runs with the agent,
+// holds only the agent's token, and never opens a home.
 #include <cstdio>
 #include <cstdlib>
 #include <list>
@@ -9,6 +9,7 @@
 #include "connectors/http/client.hpp"
 #include "gateway/base/files.hpp"
 #include "gateway/frontends/agent/mcp_wire.hpp"
+#include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "policy/values/json.hpp"
 

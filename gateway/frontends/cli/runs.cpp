@@ -9,11 +9,9 @@
 #include <csignal>
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/features/runs/sandbox/apply.hpp"
+#include "gateway/features/runs/sandbox/changes.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/workdir.hpp"
-#include "gateway/frontends/cli/card.hpp"
-#include "gateway/frontends/cli/console.hpp"
 #include "gateway/frontends/cli/gateway_client.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
@@ -25,7 +23,7 @@ using sandbox::ChangeSet;
 
 // A token that lives as long as this object, or this process. The gateway watches a named pipe in
 // the home that only this process has open; a service watches the process itself.
-class RunToken {
+class RunToken : boost::noncopyable {
  public:
   RunToken(const Context& context, GatewayClient& gateway, const policy::Grant& grant,
            const SandboxOptions& options, const sandbox::Layout& layout)
@@ -42,8 +40,6 @@ class RunToken {
     launch = {options, configured.files, gateway.folder()};
     launch.options.variables = configured.options.variables;
   }
-  RunToken(const RunToken&) = delete;
-  RunToken& operator=(const RunToken&) = delete;
 
   ~RunToken() {
     try {

@@ -3,6 +3,7 @@
 
 #include "gateway/features/runs/sandbox/launch.hpp"
 #include "gateway/frontends/cli/command.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern::cli {
 
@@ -17,5 +18,16 @@ SandboxOptions read_sandbox_options(const Context& context, const SandboxLimits&
 
 // The grant of --grant or --preset, with what --model adds.
 policy::Grant read_run_grant(const json::object& args);
+
+// Whether the file that --grant names sets `expires`. Without that an automation never expires.
+bool names_expiry(const json::object& args);
+
+// If the automation is to run the assistant, completes the command's arguments: the command, the
+// preset, the instructions among the readable paths, and the model among the granted ones.
+// `vendors` are the names of the user's models. Throws Usage or Error for what is missing.
+void complete_for_assistant(json::object& args, const Strings& vendors);
+
+// Throws Error for a file that is missing, empty or not text.
+std::string read_instructions(const std::string& path);
 
 }  // namespace postern::cli

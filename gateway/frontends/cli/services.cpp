@@ -1,5 +1,4 @@
 // The commands that register HTTP services and model vendors.
-#include "gateway/frontends/cli/certificates.hpp"
 #include "gateway/frontends/cli/command.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 
@@ -39,16 +38,6 @@ void model_add(Context& context) {
           cell(model, "name"), "\"\n  models = [\"*\"]"));
 }
 
-void service_list(Context& context) {
-  print_list(context.args, context.call("service.list"), {"name", "user", "url", "header"},
-             "There is no service yet. See: postern service add --help");
-}
-
-void model_list(Context& context) {
-  print_list(context.args, context.call("model.list"), {"name", "user", "api", "url"},
-             "There is no model yet. See: postern model add --help");
-}
-
 void service_remove(Context& context) {
   const auto removed = context.call("service.remove");
   tell(cat("Removed ", cell(removed, "name"), " and its secret, and withdrew ",
@@ -66,7 +55,7 @@ std::vector<Option> adding(const Option& own) {
           own,
           {"--secret-stdin", "", "Read the secret from the first line of standard input"},
           {"--no-secret", "", "It needs none, so do not ask"},
-          {"--ca-file", "FILE", "Trust these PEM certificates instead of the system's"},
+          kCaFile,
           {"--local", "", "Let its public name lead to a private address"}};
 }
 
@@ -82,7 +71,9 @@ std::vector<Command> service_commands() {
        "The secret is the header's whole value, so with its scheme: Bearer abc123\n"
        "Example:\n"
        "  postern service add github --url https://api.github.com"},
-      {"service list", "List the services", {kOnlyUser, kJson}, service_list},
+      listing("service list", "List the services", "service.list",
+              {"name", "user", "url", "header"},
+              "There is no service yet. See: postern service add --help"),
       {"service remove",
        "Forget a service, and withdraw its waiting requests",
        {name, kUser},
@@ -94,7 +85,8 @@ std::vector<Command> service_commands() {
        "Examples:\n"
        "  postern model add claude --api anthropic --url https://api.anthropic.com\n"
        "  postern model add llama --api openai --url http://127.0.0.1:8080 --no-secret"},
-      {"model list", "List the models", {kOnlyUser, kJson}, model_list},
+      listing("model list", "List the models", "model.list", {"name", "user", "api", "url"},
+              "There is no model yet. See: postern model add --help"),
       {"model remove", "Forget a vendor's endpoint and key", {name, kUser}, model_remove},
   };
 }

@@ -1,10 +1,9 @@
-#include "gateway/frontends/cli/sign_in.hpp"
-
 #include <poll.h>
 #include <unistd.h>
 
 #include <array>
 
+#include "gateway/frontends/cli/command.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "policy/values/unicode.hpp"
 

@@ -8,7 +8,9 @@
 #include <cstdio>
 
 #include "gateway/base/files.hpp"
+#include "gateway/frontends/cli/command.hpp"
 #include "policy/values/json.hpp"
+#include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::cli {
@@ -136,6 +138,21 @@ std::string read_secret(const std::string& prompt, Secret kind) {
     throw invalid(cat("A password must be UTF-8 text of at most ", kLongestSecret, " bytes."));
   }
   return secret;
+}
+
+std::string read_certificates(const std::string& path) {
+  auto pem = repair_utf8(read_file(path));
+  if (pem.find("-----BEGIN CERTIFICATE-----") == std::string::npos) {
+    throw invalid(cat(path, " holds no certificate. --ca-file takes a file in PEM form."));
+  }
+  return pem;
+}
+
+Command listing(std::string_view name, std::string_view summary, std::string_view request,
+                const Strings& members, std::string_view none) {
+  return {name, summary, {kOnlyUser, kJson}, [=](Context& context) {
+            print_list(context.args, context.call(request), members, none);
+          }};
 }
 
 }  // namespace postern::cli

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "gateway/features/runs/sandbox/process.hpp"
 #include "policy/values/text.hpp"
 
 namespace postern::cli {
@@ -43,5 +44,19 @@ enum class Secret { existing, fresh };
 // From a prompt that does not echo, or else the first line of standard input. A fresh secret is
 // typed twice.
 std::string read_secret(const std::string& prompt, Secret kind = Secret::existing);
+
+// Takes the result of the command actions.show.
+void print_action(const json::object& action);
+
+// Whether input and output are a terminal, which this process has in the foreground.
+bool is_interactive();
+
+// Starts the command, and passes bytes on until the sandbox is gone. A signal that asks this
+// process to end goes to the command, which is killed at a second one, or five seconds later.
+RunResult attend(Sandbox& box, bool with_terminal);
+
+// The gateway may run in another folder, so a command reads the file itself. Throws Error unless
+// it has a certificate in PEM form.
+std::string read_certificates(const std::string& path);
 
 }  // namespace postern::cli

@@ -1,5 +1,4 @@
 // The commands about what agents may do: connect, token, policy, pause and resume.
-#include "gateway/frontends/cli/tokens.hpp"
 
 #include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
@@ -101,11 +100,6 @@ void revoke(Context& context) {
            counted(integer_at(done, "actions").value_or(0), "waiting action"), "."));
 }
 
-void list_tokens(Context& context) {
-  print_list(context.args, context.call("token.list"), {"name", "user", "state", "expires"},
-             "There is no token yet. See: postern token create --help");
-}
-
 void show_token(Context& context) {
   const auto token = context.call("token.show");
   flag_at(context.args, "json") ? print_json(token) : print(in_words(token));
@@ -190,7 +184,8 @@ std::vector<Command> token_commands() {
        "  [mail.send]\n"
        "  mode = \"approve\"\n"
        "  recipients = [\"thread\", \"*@example.org\"]"},
-      {"token list", "List the tokens", {kOnlyUser, kJson}, list_tokens},
+      listing("token list", "List the tokens", "token.list", {"name", "user", "state", "expires"},
+              "There is no token yet. See: postern token create --help"),
       {"token show", "Say in plain words what a token may do", {name, kUser, kJson}, show_token},
       {"token update",
        "Replace a token's grant, and keep its secret",

@@ -41,7 +41,7 @@ std::optional<User> holder_of(Core& core, const web::Request& request, std::stri
 }  // namespace
 
 // The folder, held against a second gateway for as long as the sockets are in it.
-struct SharedSocket::Claim {
+struct SharedSocket::Claim : boost::noncopyable {
   explicit Claim(const std::string& path) {
     const auto unfit = [&](std::string_view why) {
       return invalid(cat("serve.shared_folder, ", path, ", ", why));
@@ -65,8 +65,6 @@ struct SharedSocket::Claim {
     }
     clear();
   }
-  Claim(const Claim&) = delete;
-  Claim& operator=(const Claim&) = delete;
   ~Claim() { clear(); }
 
   void clear() const {

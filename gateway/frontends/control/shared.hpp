@@ -11,7 +11,7 @@ namespace postern {
 
 // Serves the few commands of `run` and `actions`, each for the one user whose password or token
 // came with it. Beside it lies a socket for the sandboxes, with what the agents' listener serves.
-class SharedSocket : public web::Service {
+class SharedSocket : public web::Service, boost::noncopyable {
  public:
   static constexpr const char* kName = "users.sock";
   // The command that trades `user` and `password` for a `ticket`. Every other needs that, or an
@@ -21,8 +21,6 @@ class SharedSocket : public web::Service {
   // Does nothing if the setting is empty. Throws Error.
   SharedSocket(Core& core, Tokens& tokens, Logins& logins, RateLimits& rate_limits,
                const Registry& commands, web::Server& server, web::Service& agents);
-  SharedSocket(const SharedSocket&) = delete;
-  SharedSocket& operator=(const SharedSocket&) = delete;
   ~SharedSocket() override;
 
   std::variant<std::size_t, web::Response> admit(const web::Request& head) override;

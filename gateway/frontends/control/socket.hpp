@@ -10,7 +10,7 @@
 
 namespace postern {
 
-class ControlSocket : public web::Service {
+class ControlSocket : public web::Service, boost::noncopyable {
  public:
   static constexpr std::string_view kPath = "/v1/commands/";
   // The command that gives `about`.
@@ -24,8 +24,6 @@ class ControlSocket : public web::Service {
   // `about` holds the `agent_url`, `dashboard_url` and `instance` of a process that serves.
   ControlSocket(const Home& home, const Registry& commands, web::Server& server,
                 json::object about);
-  ControlSocket(const ControlSocket&) = delete;
-  ControlSocket& operator=(const ControlSocket&) = delete;
   ~ControlSocket() override;
 
   std::variant<std::size_t, web::Response> admit(const web::Request& head) override;

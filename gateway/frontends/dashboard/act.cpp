@@ -1,5 +1,5 @@
 // What the dashboard's forms do.
-#include "gateway/frontends/dashboard/proof.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {

@@ -1,9 +1,8 @@
 #include "gateway/frontends/dashboard/entrance.hpp"
 
 #include "gateway/core/identity/passkey_store.hpp"
-#include "gateway/frontends/dashboard/proof.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "policy/values/unicode.hpp"
-#include "web/pages/login.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {
@@ -129,19 +128,16 @@ web::Response log_out(const Visit& visit) {
                      {.key = visit.session.key}, Seconds(0));
 }
 
-std::string new_password(const web::Form& form) {
-  const auto field = [&](std::string_view name) {
-    const auto found = form.find(name);
-    return found == form.end() ? std::string() : found->second;
-  };
-  auto password = field("password");
+std::string new_password(web::Form form) {
+  auto password = form["password"];
   if (password.size() < kShortestPassword || password.size() > kLongestPassword ||
       !is_utf8(password)) {
     throw invalid(cat("Choose a password of ", kShortestPassword, " to ", kLongestPassword,
-                      " characters. A few unrelated words make a good one."));
+                      " characters. A few unrelated words make a good one."))
+        .at("password");
   }
-  if (password != field("again")) throw invalid("The two passwords differ. Type them again.");
-  return password;
+  if (password == form["again"]) return password;
+  throw invalid("The two passwords differ. Type them again.").at("password");
 }
 
 }  // namespace postern

@@ -15,6 +15,6 @@ web::Response session_ended(const Handles& with);
 web::Response log_out(const Visit& visit);
 
 // The field `password` of a form that sets one, and repeats it in `again`. Throws Error.
-std::string new_password(const web::Form& form);
+std::string new_password(web::Form form);
 
 }  // namespace postern

@@ -1,5 +1,4 @@
-#include "gateway/frontends/dashboard/overview.hpp"
-
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {
@@ -82,6 +81,17 @@ web::Frame frame_of(const Visit& visit) { return Overview(visit).frame; }
 web::Response refuse(const Visit& visit, const Error& error) {
   const Overview all(visit);
   return web::error_page(&all.frame, http_status(error.code()), error.what());
+}
+
+std::string notice_for(std::span<const DoneNotice> notices, std::string_view outcome) {
+  for (const auto& notice : notices) {
+    if (notice.outcome == outcome) return std::string(notice.words);
+  }
+  return "";
+}
+
+web::Response done(const Visit& visit, std::string_view path, std::string_view outcome) {
+  return web::redirect(cat(visit.base, '/', path, "?done=", outcome));
 }
 
 }  // namespace postern

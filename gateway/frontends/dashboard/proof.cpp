@@ -1,6 +1,5 @@
-#include "gateway/frontends/dashboard/proof.hpp"
-
 #include "gateway/core/identity/passkey_store.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {

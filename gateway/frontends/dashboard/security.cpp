@@ -3,7 +3,7 @@
 #include "web/pages/admin/security.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
 #include "gateway/frontends/dashboard/entrance.hpp"
-#include "gateway/frontends/dashboard/proof.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -79,21 +79,17 @@ SecurityStep step_at(const Visit& visit, const std::string& rest) {
   throw Error(Code::not_found, "There is no such page.");
 }
 
-// `field` is where a mistake made from here on belongs.
-void confirm(const Visit& visit, const SecurityStep& step, std::string& field) {
-  field.clear();
+void confirm(const Visit& visit, const SecurityStep& step) {
   if (!step.takes_password || !visit.field("passkey").empty()) {
     return visit.logins.passkeys().confirm(visit.user, {visit.csrf, step.path},
                                            visit.field("passkey"));
   }
-  field = "current";
   try {
     visit.logins.check_password(visit.user.name, visit.field("current"), "settings");
   } catch (const Error& error) {
-    if (error.code() != Code::unauthorized) throw;
-    throw Error(Code::denied, "That is not your current password.");
+    if (error.code() != Code::unauthorized) throw error.at("current");
+    throw Error(Code::denied, "That is not your current password.").at("current");
   }
-  field.clear();
 }
 
 void set_approval(Tx& tx, const Visit& visit, bool on) {
@@ -109,11 +105,10 @@ std::string passkey_name(const Visit& visit) {
   return name.empty() ? "Passkey" : std::string(name);
 }
 
-web::Response take(const Visit& visit, const SecurityStep& step, std::string& field) {
+web::Response take(const Visit& visit, const SecurityStep& step) {
   auto& logins = visit.logins;
-  field = "password";
   const auto password = step.change == Change::password ? new_password(visit.form) : "";
-  confirm(visit, step, field);
+  confirm(visit, step);
   switch (step.change) {
     case Change::add_passkey:
       if (visit.field("credential").empty()) {
@@ -159,11 +154,10 @@ std::optional<web::Response> security_route(const Visit& visit) {
     return end_sessions(visit, visit.segment(3));
   }
   const auto step = step_at(visit, rest);
-  std::string field;
   try {
-    return take(visit, step, field);
+    return take(visit, step);
   } catch (const Error& error) {
-    return web::security_step_page(frame_of(visit), step, {visit.form, error.what(), field},
+    return web::security_step_page(frame_of(visit), step, {visit.form, error.what(), error.field()},
                                    http_status(error.code()));
   }
 }

@@ -1,5 +1,5 @@
 // The pages of the queue, the drafts, the history and the hidden codes.
-#include "gateway/frontends/dashboard/overview.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "gateway/features/accounts/accounts.hpp"
 #include "gateway/features/actions/actions.hpp"
@@ -59,11 +60,11 @@ web::Response edit(const Visit& visit);
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
 
-// What a page says after a outcome. A query chooses among such words, and cannot supply its own.
+// What a page says after an outcome. A query chooses among such words, and cannot supply its own.
 struct DoneNotice {
   std::string_view outcome, words;
 };
-// Empty for a outcome that is not listed.
+// Empty for an outcome that is not listed.
 std::string notice_for(std::span<const DoneNotice> notices, std::string_view outcome);
 // Goes on to a page below the base, with the outcome as `done` in its query.
 web::Response done(const Visit& visit, std::string_view path, std::string_view outcome);
@@ -72,5 +73,23 @@ web::Response done(const Visit& visit, std::string_view path, std::string_view o
 // that is not its own.
 std::optional<web::Response> security_route(const Visit& visit);
 std::optional<web::Response> notices_route(const Visit& visit);
+
+// What every page of a session needs: what waits, and the frame with its counts and alerts.
+struct Overview {
+  explicit Overview(const Visit& visit);
+
+  std::vector<Action> queue;
+  std::vector<Draft> drafts;
+  web::Frame frame;
+};
+
+// Throws `denied` unless the form carries the passkey's proof for this purpose, where its owner
+// asks for one. Give the form the class `approve` and a hidden field `digest` that names the
+// purpose. A button of the form that needs no proof has data-proof="none".
+Proof require_proof(const Visit& visit, std::string_view purpose);
+
+// What passkeys.js needs to ask a passkey, as JSON; or, with another status, why it cannot. No
+// visit: for the login.
+web::Response offer_challenge(const Handles& with, const web::Request& request, const Visit* visit);
 
 }  // namespace postern

@@ -1,7 +1,7 @@
 // Nothing here is a guard. The model may obey the mail, and the gateway judges each call.
 #include "gateway/programs/assistant/assistant.hpp"
 
-#include "gateway/frontends/cli/assistant_options.hpp"
+#include "gateway/frontends/cli/sandbox_options.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/programs/assistant/conversation.hpp"
 

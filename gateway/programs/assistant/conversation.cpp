@@ -103,13 +103,12 @@ class Messages : public Posted {
   }
 
   void answer(const std::vector<ToolResult>& results) override {
-    json::array blocks;
-    for (const auto& result : results) {
-      blocks.emplace_back(json::object{{"type", "tool_result"},
-                                       {"tool_use_id", result.call_id},
-                                       {"content", result.text},
-                                       {"is_error", result.failed}});
-    }
+    auto blocks = to_array(results, [](const auto& result) {
+      return json::object{{"type", "tool_result"},
+                          {"tool_use_id", result.call_id},
+                          {"content", result.text},
+                          {"is_error", result.failed}};
+    });
     add({{"role", "user"}, {"content", std::move(blocks)}});
   }
 };

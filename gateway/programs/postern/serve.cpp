@@ -9,7 +9,6 @@
 #include "gateway/base/log.hpp"
 #include "gateway/base/systemd.hpp"
 #include "gateway/frontends/cli/connect.hpp"
-#include "gateway/frontends/cli/relay.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/programs/postern/demo/demo.hpp"
 #include "gateway/programs/postern/wiring/serving.hpp"

@@ -1,7 +1,4 @@
 // The dashboard's pages: what they show, what they offer, and that no input becomes markup.
-#include "web/pages/pages.hpp"
-#include "web/pages/login.hpp"
-
 #include <gtest/gtest.h>
 
 #include <random>
@@ -11,6 +8,7 @@
 #include "policy/values/unicode.hpp"
 #include "web/markup/html.hpp"
 #include "web/pages/embedded.hpp"
+#include "web/pages/pages.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

@@ -137,8 +137,7 @@ Response new_automation_page(const Frame& frame, const FormState& state, const S
                        "settings/models/new", "Add a model");
   }
   const Fields fields(state);
-  std::vector<Choice> vendors;
-  for (const auto& name : models) vendors.push_back({name, name});
+  const auto vendors = mapped(models, [](const auto& name) { return Choice{name, name}; });
   const Html controls = together(
       {hidden_field("digest", "token"), fields.input({"name", "Name", "Its cards show it."}),
        fields.area({.name = "instructions",
@@ -219,13 +218,11 @@ Response new_standing_page(const Frame& frame, const FormState& state,
                        "agents/automations/new", "New automation");
   }
   const Fields fields(state);
-  std::vector<Choice> choices;
-  choices.reserve(automations.size());
-  for (const auto& one : automations) {
-    choices.push_back(
-        {one.name, one.name,
-         one.opens.empty() ? "It reaches nothing beside the thread." : join(one.opens, " ")});
-  }
+  const auto choices = mapped(automations, [](const auto& one) {
+    return Choice{
+        one.name, one.name,
+        one.opens.empty() ? "It reaches nothing beside the thread." : join(one.opens, " ")};
+  });
   const Html controls = together(
       {hidden_field("digest", "standing"), fields.radios({"automation", "Automation"}, choices),
        fields.input(

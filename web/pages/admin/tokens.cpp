@@ -1,6 +1,6 @@
 // The list of tokens, and each token's page.
 #include "web/pages/admin/agents.hpp"
-#include "web/pages/mail.hpp"
+#include "web/pages/card.hpp"
 #include "web/pages/words.hpp"
 
 namespace postern::web {

@@ -1,7 +1,5 @@
 // Whoever writes to the owner chooses this process's input, and may find a fault in a parser.
 // The process runs as the gateway's user, so only the kernel keeps it from the keys.
-#include "connectors/mime/reader/process/confine.hpp"
-
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <linux/landlock.h>
@@ -15,6 +13,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "connectors/mime/reader/process/serve.hpp"
 #include "policy/values/result.hpp"
 #include "policy/values/text.hpp"
 

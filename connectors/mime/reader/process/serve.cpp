@@ -4,8 +4,6 @@
 #include <malloc.h>
 #include <unistd.h>
 
-#include "connectors/mime/reader/process/confine.hpp"
-
 namespace postern::mime {
 namespace {
 

@@ -15,4 +15,8 @@ using Answerer = std::string (*)(const wire::RequestHead& head, std::string_view
 // Confines the process, then answers requests from standard input until that ends.
 [[noreturn]] void serve(Answerer answer, const char* readable_folder = nullptr);
 
+// Throws Error if the kernel refuses. Afterwards no file can be opened, with one exception: where
+// the kernel has Landlock to draw the line, the files below `readable_folder` can be read.
+void confine(const char* readable_folder = nullptr);
+
 }  // namespace postern::mime

@@ -5,7 +5,6 @@
 #include <tuple>
 
 #include "gateway/features/mail/mirror/finder.hpp"
-#include "gateway/features/mail/mirror/position_sets.hpp"
 
 namespace postern::mirror {
 namespace {

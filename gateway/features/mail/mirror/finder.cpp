@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "gateway/features/mail/mirror/position_sets.hpp"
-
 namespace postern::mirror {
 namespace {
 

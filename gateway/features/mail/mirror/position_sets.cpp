@@ -1,6 +1,6 @@
-#include "gateway/features/mail/mirror/position_sets.hpp"
-
 #include <algorithm>
+
+#include "gateway/features/mail/mirror/finder.hpp"
 
 namespace postern::mirror {
 namespace {

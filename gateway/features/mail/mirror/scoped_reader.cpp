@@ -72,9 +72,8 @@ const std::vector<const FolderRow*>& ScopedReader::folders() {
 }
 
 std::vector<Position> ScopedReader::run_positions() {
-  std::vector<Position> positions;
-  for (const auto& id : scope_.confinement()->readable)
-    positions.push_back(reader_.position_of(id));
+  auto positions = mapped(scope_.confinement()->readable,
+                          [&](const auto& id) { return reader_.position_of(id); });
   std::erase(positions, kNowhere);
   std::ranges::sort(positions, std::greater());
   return positions;

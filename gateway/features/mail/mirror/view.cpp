@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "connectors/mime/html_body.hpp"
+#include "connectors/mime/wire/message.hpp"
 #include "gateway/features/mail/mirror/parts.hpp"
 #include "gateway/features/mail/mirror/scoped_reader.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"

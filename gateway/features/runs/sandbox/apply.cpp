@@ -1,7 +1,5 @@
 // An agent chose the paths and the bytes, and the owner approved them. Each new file is written
 // beside its place and renamed into it, so no write goes through a link, hard or symbolic.
-#include "gateway/features/runs/sandbox/apply.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -9,6 +7,7 @@
 #include <map>
 
 #include "gateway/base/crypto.hpp"
+#include "gateway/features/runs/sandbox/changes.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 
 namespace postern::sandbox {
@@ -20,15 +19,13 @@ Error changed(const std::string& path) {
   return {Code::conflict, cat(shown_path(path), " has changed since the run began.")};
 }
 
-class Writer {
+class Writer : boost::noncopyable {
  public:
   explicit Writer(const ChangeSet& set) : folder_(set.folder), tree_(Tree::at(set.folder)) {
     for (const auto& change : set.changes) {
       if (change.left_out.empty()) changes_[change.path] = &change;
     }
   }
-  Writer(const Writer&) = delete;
-  Writer& operator=(const Writer&) = delete;
   ~Writer() {
     for (const auto& [path, draft] : drafts_) {
       ::unlinkat(tree_.open(parent_of(draft), O_PATH).get(), name_of(draft).c_str(), 0);

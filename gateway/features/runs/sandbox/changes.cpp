@@ -44,14 +44,13 @@ Entry read_entry(const json::object& object, std::string_view& body, std::string
 }  // namespace
 
 std::string ChangeSet::payload() const {
-  json::array list;
-  for (const auto& change : changes) {
-    list.emplace_back(json::object{{"path", base64(change.path)},
-                                   {"before", entry_json(change.before, change.old_bytes)},
-                                   {"after", entry_json(change.after, change.new_bytes)},
-                                   {"left_out", change.left_out},
-                                   {"stale", change.stale}});
-  }
+  auto list = to_array(changes, [](const auto& change) {
+    return json::object{{"path", base64(change.path)},
+                        {"before", entry_json(change.before, change.old_bytes)},
+                        {"after", entry_json(change.after, change.new_bytes)},
+                        {"left_out", change.left_out},
+                        {"stale", change.stale}};
+  });
   return to_text(json::object{{"folder", base64(folder)}, {"changes", std::move(list)}});
 }
 

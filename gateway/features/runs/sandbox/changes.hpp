@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "gateway/core/outbox/executor.hpp"
 #include "gateway/features/runs/sandbox/tree.hpp"
 
 namespace postern::sandbox {
@@ -36,5 +37,10 @@ struct ChangeSet {
 bool is_text(std::string_view bytes);
 // On one line, with nothing invisible.
 std::string shown_path(std::string_view path);
+
+// Writes those bytes inside the set's folder, and never within `secrets`. `failed` if an original
+// has changed, and `retry` if the system refused; either way nothing was written, unless the detail
+// of `failed` says how far it got.
+Outcome apply(const ChangeSet& set, const Strings& secrets);
 
 }  // namespace postern::sandbox

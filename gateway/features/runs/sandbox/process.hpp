@@ -24,12 +24,10 @@ struct RunResult {
 // be made.
 RunResult run_captured(const Launch& launch, const std::stop_token& stop);
 
-class Sandbox {
+class Sandbox : boost::noncopyable {
  public:
   // Sets everything up, but does not start the command. Throws Error, with the remedy.
   Sandbox(const Launch& launch, bool with_terminal);
-  Sandbox(const Sandbox&) = delete;
-  Sandbox& operator=(const Sandbox&) = delete;
   ~Sandbox();
 
   void start() const { send_signal(0); }

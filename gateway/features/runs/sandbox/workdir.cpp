@@ -21,12 +21,10 @@ constexpr std::size_t kLongestPath = 1024;
 constexpr std::int64_t kLargestShownOriginal = 2 << 20;
 
 // Root's sandboxes run as another user, and only that user can make files in them.
-class ActingAs {
+class ActingAs : boost::noncopyable {
  public:
   explicit ActingAs(const struct stat& owner)
       : group_(::setfsgid(owner.st_gid)), user_(::setfsuid(owner.st_uid)) {}
-  ActingAs(const ActingAs&) = delete;
-  ActingAs& operator=(const ActingAs&) = delete;
   ~ActingAs() {
     ::setfsuid(static_cast<uid_t>(user_));
     ::setfsgid(static_cast<gid_t>(group_));

@@ -75,8 +75,8 @@ web::AccountView view_of(const AccountInfo& info) {
 }
 
 web::Response show_accounts(const Visit& visit) {
-  std::vector<web::AccountView> views;
-  for (const auto& info : visit.accounts.list(visit.actor)) views.push_back(view_of(info));
+  const auto views =
+      mapped(visit.accounts.list(visit.actor), [](const auto& info) { return view_of(info); });
   return web::accounts_page(frame_for(visit), views);
 }
 
@@ -85,14 +85,14 @@ web::Response show_new_account(const Visit& visit) {
 }
 
 web::Response add_account(const Visit& visit) {
-  return attempt(
-      visit,
-      [&] {
-        const auto changes = changes_in(visit, {}, true);
-        visit.accounts.add(visit.actor, required(visit, "name", "a name"), changes);
-        return done(visit, "settings", "connected");
-      },
-      [&](const web::FormState& state) { return web::account_page(frame_for(visit), state, {}); });
+  const auto again = [&](const auto& state) {
+    return web::account_page(frame_for(visit), state, {});
+  };
+  return attempt(visit, again, [&] {
+    const auto changes = changes_in(visit, {}, true);
+    visit.accounts.add(visit.actor, required(visit, "name", "a name"), changes);
+    return done(visit, "settings", "connected");
+  });
 }
 
 web::AccountForm::Access access_to(const Account& account) {
@@ -112,15 +112,13 @@ web::Response show_account(const Visit& visit) {
 
 web::Response change_account(const Visit& visit) {
   const auto account = chosen_account(visit);
-  return attempt(
-      visit,
-      [&] {
-        const bool with_servers = access_to(account) == web::AccountForm::password;
-        visit.accounts.change(visit.actor, account.name,
-                              changes_in(visit, values_of(account), with_servers));
-        return done(visit, "settings", "saved");
-      },
-      [&](const web::FormState& state) { return draw_account(visit, account, state); });
+  const auto again = [&](const auto& state) { return draw_account(visit, account, state); };
+  return attempt(visit, again, [&] {
+    const bool with_servers = access_to(account) == web::AccountForm::password;
+    visit.accounts.change(visit.actor, account.name,
+                          changes_in(visit, values_of(account), with_servers));
+    return done(visit, "settings", "saved");
+  });
 }
 
 web::Response sync_progress(const Visit& visit) {

@@ -1,5 +1,4 @@
 // The visitor's own audit trail.
-#include "gateway/frontends/dashboard/admin/activity.hpp"
 
 #include <set>
 
@@ -65,25 +64,23 @@ web::Response show_trail(const Visit& visit) {
   for (const auto* name : {"q", "token", "verdict", "until"}) {
     if (const auto value = typed(visit, name); !value.empty()) view.search.values[name] = value;
   }
-  return attempt(
-      visit,
-      [&] {
-        const Trail trail(*db, visit.user.name);
-        auto entries = trail.search(search_in(visit), kPage + 1);
-        if (entries.size() > kPage) {
-          entries.pop_back();
-          view.older = cat(entries.back().number);
-        }
-        view.entries = entry_views(entries);
-        if (view.search.values.empty() && visit.field("before").empty()) {
-          view.days = chart(trail, visit.user.time_zone, visit.core.now());
-        }
-        return web::activity_page(frame, view);
-      },
-      [&](const web::FormState& state) {
-        view.search = state;
-        return web::activity_page(frame, view);
-      });
+  const auto again = [&](const auto& state) {
+    view.search = state;
+    return web::activity_page(frame, view);
+  };
+  return attempt(visit, again, [&] {
+    const Trail trail(*db, visit.user.name);
+    auto entries = trail.search(search_in(visit), kPage + 1);
+    if (entries.size() > kPage) {
+      entries.pop_back();
+      view.older = cat(entries.back().number);
+    }
+    view.entries = entry_views(entries);
+    if (view.search.values.empty() && visit.field("before").empty()) {
+      view.days = chart(trail, visit.user.time_zone, visit.core.now());
+    }
+    return web::activity_page(frame, view);
+  });
 }
 
 }  // namespace

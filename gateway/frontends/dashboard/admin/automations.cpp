@@ -2,7 +2,7 @@
 // below; what the visitor types reaches it only as the value of a variable.
 #include "web/pages/admin/automations.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "gateway/frontends/dashboard/proof.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::admin {
@@ -27,10 +27,7 @@ web::RunView run_view(const RunInfo& info) {
 
 // With no name, those of all the visitor's automations.
 std::vector<web::RunView> runs_of(const Visit& visit, std::string_view name) {
-  std::vector<web::RunView> views;
-  for (const auto& info : visit.automations.runs(visit.actor, name, kLatestRuns))
-    views.push_back(run_view(info));
-  return views;
+  return mapped(visit.automations.runs(visit.actor, name, kLatestRuns), run_view);
 }
 
 web::AutomationView automation_view(AutomationInfo info) {
@@ -115,18 +112,16 @@ policy::Grant assistant_grant(const Visit& visit) {
 
 web::Response add_automation(const Visit& visit) {
   require_proof(visit, "token");
-  return attempt(
-      visit,
-      [&] {
-        NewAutomation wanted{.name = required(visit, "name", "a name"),
-                             .sandbox = assistant_sandbox(visit)};
-        wanted.grant = assistant_grant(visit);
-        wanted.filter = {"", typed_list(visit, "folder"), typed_list(visit, "from"),
-                         typed(visit, "subject")};
-        visit.automations.add(visit.actor, std::move(wanted));
-        return done(visit, kAutomations, "added");
-      },
-      [&](const web::FormState& state) { return draw_new(visit, state); });
+  const auto again = [&](const auto& state) { return draw_new(visit, state); };
+  return attempt(visit, again, [&] {
+    NewAutomation wanted{.name = required(visit, "name", "a name"),
+                         .sandbox = assistant_sandbox(visit)};
+    wanted.grant = assistant_grant(visit);
+    wanted.filter = {"", typed_list(visit, "folder"), typed_list(visit, "from"),
+                     typed(visit, "subject")};
+    visit.automations.add(visit.actor, std::move(wanted));
+    return done(visit, kAutomations, "added");
+  });
 }
 
 template <bool kPaused>
@@ -172,24 +167,21 @@ web::Response show_new_standing(const Visit& visit) {
 
 web::Response add_standing(const Visit& visit) {
   require_proof(visit, "standing");
-  return attempt(
-      visit,
-      [&] {
-        if (typed(visit, "automation").empty())
-          throw invalid("Choose an automation.").at("automation");
-        const auto recipients = typed_list(visit, "recipients");
-        policy::AddressSet::parse(recipients).value_of("recipients");
-        Strings released{"calendar", "services"};
-        std::erase_if(released, [&](const auto& source) { return visit.field(source).empty(); });
-        required(visit, "password", "your password");
-        visit.automations.add_standing(
-            visit.actor, {typed(visit, "automation"), visit.field("password"), recipients, released,
-                          typed(visit, "per_day"), typed(visit, "delay"), typed(visit, "expires")});
-        return done(visit, kStanding, "added");
-      },
-      [&](const web::FormState& state) {
-        return web::new_standing_page(frame_for(visit), state, automations_of(visit));
-      });
+  const auto again = [&](const auto& state) {
+    return web::new_standing_page(frame_for(visit), state, automations_of(visit));
+  };
+  return attempt(visit, again, [&] {
+    if (typed(visit, "automation").empty()) throw invalid("Choose an automation.").at("automation");
+    const auto recipients = typed_list(visit, "recipients");
+    policy::AddressSet::parse(recipients).value_of("recipients");
+    Strings released{"calendar", "services"};
+    std::erase_if(released, [&](const auto& source) { return visit.field(source).empty(); });
+    required(visit, "password", "your password");
+    visit.automations.add_standing(
+        visit.actor, {typed(visit, "automation"), visit.field("password"), recipients, released,
+                      typed(visit, "per_day"), typed(visit, "delay"), typed(visit, "expires")});
+    return done(visit, kStanding, "added");
+  });
 }
 
 web::Response ask_to_end_standing(const Visit& visit) {

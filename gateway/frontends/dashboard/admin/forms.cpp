@@ -16,10 +16,7 @@ constexpr DoneNotice kNotices[] = {{"added", "Added."},
 }  // namespace
 
 Strings upstream_names(const Visit& visit, std::string_view kind) {
-  Strings names;
-  for (const auto& upstream : visit.services.list(visit.actor, kind))
-    names.push_back(upstream.name);
-  return names;
+  return mapped(visit.services.list(visit.actor, kind), &Upstream::name);
 }
 
 web::Frame frame_for(const Visit& visit) {
@@ -54,8 +51,9 @@ std::string required(const Visit& visit, std::string_view name, std::string_view
   return text;
 }
 
-web::Response attempt(const Visit& visit, const std::function<web::Response()>& work,
-                      const std::function<web::Response(const web::FormState&)>& draw) {
+web::Response attempt(const Visit& visit,
+                      const std::function<web::Response(const web::FormState&)>& draw,
+                      const std::function<web::Response()>& work) {
   try {
     return work();
   } catch (const Error& error) {

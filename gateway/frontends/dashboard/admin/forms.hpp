@@ -5,8 +5,11 @@
 
 #include <functional>
 
+#include "gateway/core/audit/store.hpp"
 #include "gateway/frontends/agent/runner.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
+#include "web/pages/admin/activity.hpp"
+#include "web/pages/admin/agents.hpp"
 #include "web/pages/forms.hpp"
 
 namespace postern::admin {
@@ -52,10 +55,20 @@ Strings typed_list(const Visit& visit, std::string_view name);
 // Throws Error, with the field at fault, if it is empty.
 std::string required(const Visit& visit, std::string_view name, std::string_view what);
 // Does what a form asks. On an Error it draws the form again, with what was typed.
-web::Response attempt(const Visit& visit, const std::function<web::Response()>& work,
-                      const std::function<web::Response(const web::FormState&)>& draw);
+web::Response attempt(const Visit& visit,
+                      const std::function<web::Response(const web::FormState&)>& draw,
+                      const std::function<web::Response()>& work);
 // The step before a POST to this same URL.
 web::Response confirm(const Visit& visit, std::string_view place, std::string question,
                       std::string consequence, std::string_view button);
+
+std::vector<web::EntryView> entry_views(const std::vector<AuditEntry>& entries);
+
+// Turns the form for a new token into a grant. The grant's own parser checks it.
+web::Grantable grantable(const Visit& visit);
+// What the form holds at first.
+web::Form grant_defaults(const web::Grantable& grantable);
+// Throws Error, with the field at fault.
+policy::Grant grant_in(const Visit& visit, const web::Grantable& grantable);
 
 }  // namespace postern::admin

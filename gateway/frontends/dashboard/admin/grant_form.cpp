@@ -1,4 +1,3 @@
-#include "gateway/frontends/dashboard/admin/grant_form.hpp"
 
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 
@@ -107,9 +106,8 @@ policy::Grant from_toml(const Visit& visit, const web::Grantable& grantable) {
 }  // namespace
 
 web::Grantable grantable(const Visit& visit) {
-  Strings accounts;
-  for (const auto& box : visit.mail.mailboxes.of(visit.user.id))
-    accounts.push_back(box->account.name);
+  const auto accounts = mapped(visit.mail.mailboxes.of(visit.user.id),
+                               [](const auto& box) { return box->account.name; });
   return {accounts, upstream_names(visit, Upstream::kService),
           upstream_names(visit, Upstream::kModel)};
 }

@@ -2,8 +2,7 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/frontends/agent/clients.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "gateway/frontends/dashboard/admin/grant_form.hpp"
-#include "gateway/frontends/dashboard/proof.hpp"
+#include "gateway/frontends/dashboard/visit.hpp"
 
 namespace postern::admin {
 namespace {
@@ -85,9 +84,8 @@ web::Response make(const Visit& visit) {
 }
 
 web::Response or_form_again(const Visit& visit, Answer step) {
-  return attempt(
-      visit, [&] { return step(visit); },
-      [&](const web::FormState& state) { return draw_token_form(visit, state); });
+  const auto again = [&](const auto& state) { return draw_token_form(visit, state); };
+  return attempt(visit, again, [&] { return step(visit); });
 }
 
 web::Response post_preview(const Visit& visit) { return or_form_again(visit, preview); }

@@ -1,4 +1,4 @@
-// The pages under Agents, Activity and Settings. This folder builds on gateway/owner/, which
+// The pages under Agents, Activity and Settings. This folder builds on the one above, which
 // does not know of it.
 #pragma once
 

@@ -22,11 +22,10 @@ constexpr UpstreamPages kModel{Upstream::kModel, "api", "anthropic", web::models
 
 template <const UpstreamPages& kPages>
 web::Response show_upstreams(const Visit& visit) {
-  std::vector<web::EndpointView> views;
-  for (const auto& one : visit.services.list(visit.actor, kPages.noun)) {
-    views.push_back(
-        {one.name, one.url, one.api.empty() ? one.header : one.api, !one.sealed_secret.empty()});
-  }
+  const auto views = mapped(visit.services.list(visit.actor, kPages.noun), [](const auto& one) {
+    return web::EndpointView{one.name, one.url, one.api.empty() ? one.header : one.api,
+                             !one.sealed_secret.empty()};
+  });
   return kPages.list(frame_for(visit), views);
 }
 
@@ -39,16 +38,14 @@ web::Response show_new_upstream(const Visit& visit) {
 
 template <const UpstreamPages& kPages>
 web::Response add_upstream(const Visit& visit) {
-  return attempt(
-      visit,
-      [&] {
-        visit.services.add(visit.actor, kPages.noun,
-                           {required(visit, "name", "a name"),
-                            required(visit, "url", "the base URL"), typed(visit, "header"),
-                            typed(visit, "api"), visit.field("secret"), typed(visit, "ca_pem")});
-        return done(visit, kPages.place(), "added");
-      },
-      [&](const web::FormState& state) { return kPages.form(frame_for(visit), state); });
+  const auto again = [&](const auto& state) { return kPages.form(frame_for(visit), state); };
+  return attempt(visit, again, [&] {
+    visit.services.add(visit.actor, kPages.noun,
+                       {required(visit, "name", "a name"), required(visit, "url", "the base URL"),
+                        typed(visit, "header"), typed(visit, "api"), visit.field("secret"),
+                        typed(visit, "ca_pem")});
+    return done(visit, kPages.place(), "added");
+  });
 }
 
 template <const UpstreamPages& kPages>

@@ -47,20 +47,16 @@ web::Response ask_for_password(const Visit& visit, const std::string& address,
 web::Response show_address(const Visit& visit) { return web::address_page(frame_for(visit), {}); }
 
 web::Response find(const Visit& visit) {
-  return attempt(
-      visit,
-      [&] {
-        const auto address = required(visit, "address", "the account's mail address");
-        const auto servers = visit.accounts.find_servers(visit.actor, {.address = address});
-        const auto* provider = servers.found.provider;
-        if (provider == nullptr || !provider->oauth)
-          return ask_for_password(visit, address, servers);
-        return web::client_page(
-            frame_for(visit),
-            {{{"address", address}, {"name", name_for(address)}, {"calendar", "on"}}},
-            view_of(visit, provider->id, false), "");
-      },
-      [&](const web::FormState& state) { return web::address_page(frame_for(visit), state); });
+  const auto again = [&](const auto& state) { return web::address_page(frame_for(visit), state); };
+  return attempt(visit, again, [&] {
+    const auto address = required(visit, "address", "the account's mail address");
+    const auto servers = visit.accounts.find_servers(visit.actor, {.address = address});
+    const auto* provider = servers.found.provider;
+    if (provider == nullptr || !provider->oauth) return ask_for_password(visit, address, servers);
+    return web::client_page(
+        frame_for(visit), {{{"address", address}, {"name", name_for(address)}, {"calendar", "on"}}},
+        view_of(visit, provider->id, false), "");
+  });
 }
 
 web::Response use_password(const Visit& visit) {
@@ -83,18 +79,16 @@ web::Response begin(const Visit& visit, const std::string& name, const AccountCh
 web::Response begin_new(const Visit& visit) {
   const bool by_imap = !visit.field("by_imap").empty();
   const auto provider = view_of(visit, visit.field("provider"), by_imap);
-  return attempt(
-      visit,
-      [&] {
-        AccountChanges changes{.address = required(visit, "address", "the account's mail address"),
-                               .provider = provider.id,
-                               .no_calendar = visit.field("calendar").empty()};
-        if (by_imap) changes.via = "imap";
-        return begin(visit, required(visit, "name", "a name"), changes);
-      },
-      [&](const web::FormState& state) {
-        return web::client_page(frame_for(visit), state, provider, "");
-      });
+  const auto again = [&](const auto& state) {
+    return web::client_page(frame_for(visit), state, provider, "");
+  };
+  return attempt(visit, again, [&] {
+    AccountChanges changes{.address = required(visit, "address", "the account's mail address"),
+                           .provider = provider.id,
+                           .no_calendar = visit.field("calendar").empty()};
+    if (by_imap) changes.via = "imap";
+    return begin(visit, required(visit, "name", "a name"), changes);
+  });
 }
 
 web::Response draw_again(const Visit& visit, const web::FormState& state) {
@@ -107,9 +101,8 @@ web::Response draw_again(const Visit& visit, const web::FormState& state) {
 web::Response show_again(const Visit& visit) { return draw_again(visit, {}); }
 
 web::Response begin_again(const Visit& visit) {
-  return attempt(
-      visit, [&] { return begin(visit, asked(visit, "name"), {}); },
-      [&](const web::FormState& state) { return draw_again(visit, state); });
+  const auto again = [&](const auto& state) { return draw_again(visit, state); };
+  return attempt(visit, again, [&] { return begin(visit, asked(visit, "name"), {}); });
 }
 
 SignInStatus status_of(const Visit& visit) {
@@ -133,13 +126,11 @@ web::Response draw_status(const Visit& visit, const web::FormState& state) {
 web::Response show_status(const Visit& visit) { return draw_status(visit, {}); }
 
 web::Response paste(const Visit& visit) {
-  return attempt(
-      visit,
-      [&] {
-        return to_status(visit, visit.accounts.follow_sign_in(visit.actor, asked(visit, "id"),
-                                                              typed(visit, "redirect")));
-      },
-      [&](const web::FormState& state) { return draw_status(visit, state); });
+  const auto again = [&](const auto& state) { return draw_status(visit, state); };
+  return attempt(visit, again, [&] {
+    return to_status(visit, visit.accounts.follow_sign_in(visit.actor, asked(visit, "id"),
+                                                          typed(visit, "redirect")));
+  });
 }
 
 web::Response progress(const Visit& visit) {

@@ -1,7 +1,6 @@
 // The visitor's tokens, what each has done, and the ways to stop them.
 #include "gateway/features/activity/trail.hpp"
 #include "gateway/features/runs/store.hpp"
-#include "gateway/frontends/dashboard/admin/activity.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 #include "web/pages/admin/agents.hpp"
 
@@ -118,12 +117,12 @@ web::Response revoke(const Visit& visit) {
   return done(visit, "agents", "revoked");
 }
 
-web::Response pause_token(const Visit& visit) {
+web::Response pause_agents(const Visit& visit) {
   visit.users.set_paused(visit.actor, true);
   return done(visit, "agents", "");
 }
 
-web::Response resume(const Visit& visit) {
+web::Response resume_agents(const Visit& visit) {
   visit.users.set_paused(visit.actor, false);
   return done(visit, "agents", "resumed");
 }
@@ -134,8 +133,8 @@ std::vector<Route> token_routes() {
   return {{"agents", show_tokens},
           {"agents/token", show_token},
           {"agents/token/revoke", ask_to_revoke, revoke},
-          {"agents/pause", nullptr, pause_token},
-          {"agents/resume", nullptr, resume}};
+          {"agents/pause", nullptr, pause_agents},
+          {"agents/resume", nullptr, resume_agents}};
 }
 
 }  // namespace postern::admin

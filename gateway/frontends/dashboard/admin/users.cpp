@@ -15,36 +15,30 @@ web::Response show_profile(const Visit& visit) {
 }
 
 web::Response save_profile(const Visit& visit) {
-  return attempt(
-      visit,
-      [&] {
-        visit.users.set_profile(visit.actor,
-                                {required(visit, "time_zone", "a time zone"),
-                                 required(visit, "working_hours", "your working hours")});
-        return done(visit, "settings/profile", "saved");
-      },
-      [&](const web::FormState& state) { return web::profile_page(frame_for(visit), state); });
+  const auto again = [&](const auto& state) { return web::profile_page(frame_for(visit), state); };
+  return attempt(visit, again, [&] {
+    visit.users.set_profile(visit.actor, {required(visit, "time_zone", "a time zone"),
+                                          required(visit, "working_hours", "your working hours")});
+    return done(visit, "settings/profile", "saved");
+  });
 }
 
 web::Response show_users(const Visit& visit) {
-  std::vector<web::UserView> views;
-  for (const auto& user : visit.users.list(visit.actor)) {
-    views.push_back({user.name, user.admin, user.paused});
-  }
+  const auto views = mapped(visit.users.list(visit.actor), [](const auto& user) {
+    return web::UserView{user.name, user.admin, user.paused};
+  });
   return web::users_page(frame_for(visit), views);
 }
 
 web::Response show_new_user(const Visit& visit) { return web::new_user_page(frame_for(visit), {}); }
 
 web::Response add_user(const Visit& visit) {
-  return attempt(
-      visit,
-      [&] {
-        visit.users.add(visit.actor, required(visit, "name", "a name"), visit.field("password"),
-                        !visit.field("admin").empty(), {.time_zone = visit.user.time_zone});
-        return done(visit, kUsers, "added");
-      },
-      [&](const web::FormState& state) { return web::new_user_page(frame_for(visit), state); });
+  const auto again = [&](const auto& state) { return web::new_user_page(frame_for(visit), state); };
+  return attempt(visit, again, [&] {
+    visit.users.add(visit.actor, required(visit, "name", "a name"), visit.field("password"),
+                    !visit.field("admin").empty(), {.time_zone = visit.user.time_zone});
+    return done(visit, kUsers, "added");
+  });
 }
 
 std::string other_user(const Visit& visit) {

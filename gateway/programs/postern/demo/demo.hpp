@@ -8,11 +8,9 @@
 namespace postern::demo {
 
 // A temporary folder with a new home, deleted with this object.
-class Folder {
+class Folder : boost::noncopyable {
  public:
   Folder();
-  Folder(const Folder&) = delete;
-  Folder& operator=(const Folder&) = delete;
   ~Folder();
 
   std::string home() const { return path_ + "/home"; }

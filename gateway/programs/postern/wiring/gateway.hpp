@@ -8,7 +8,6 @@
 #include "gateway/features/automation/automations.hpp"
 #include "gateway/features/notices/notices.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
-#include "gateway/features/upkeep/rotation.hpp"
 #include "gateway/features/upkeep/upkeep.hpp"
 #include "gateway/features/users/users.hpp"
 #include "gateway/frontends/control/client.hpp"

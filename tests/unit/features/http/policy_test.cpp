@@ -5,9 +5,9 @@
 #include <boost/json/serialize.hpp>
 #include <random>
 
+#include "gateway/features/http/call.hpp"
 #include "gateway/features/http/card.hpp"
-#include "gateway/features/http/response.hpp"
-#include "gateway/features/models/usage.hpp"
+#include "gateway/features/models/route.hpp"
 #include "policy/http.hpp"
 #include "policy/model.hpp"
 #include "policy/scrubber.hpp"

@@ -6,7 +6,7 @@
 #include <random>
 
 #include "gateway/features/runs/diff.hpp"
-#include "gateway/features/runs/sandbox/apply.hpp"
+#include "gateway/features/runs/sandbox/changes.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/screen.hpp"
 #include "gateway/features/runs/sandbox/workdir.hpp"

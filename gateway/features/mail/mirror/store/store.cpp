@@ -154,15 +154,13 @@ void Store::in_snapshot(const std::function<void(Reader&)>& work) {
 }
 
 // The time of a write, which holds settled() back for as long as the write lasts.
-class Store::Moment {
+class Store::Moment : boost::noncopyable {
  public:
   explicit Moment(Store& store) : store_(store) {
     const Time now = store_.options_.clock();
     const std::lock_guard lock(store_.time_mutex_);
     store_.writing_ = time_ = store_.latest_ = std::max(store_.latest_, now);
   }
-  Moment(const Moment&) = delete;
-  Moment& operator=(const Moment&) = delete;
   ~Moment() {
     const std::lock_guard lock(store_.time_mutex_);
     store_.writing_ = Time::max();

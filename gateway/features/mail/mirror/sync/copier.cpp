@@ -73,8 +73,7 @@ struct NoRoom {};
 
 Haul haul(connectors::Mailbox& mailbox, const FolderRow& folder, const std::vector<Copy>& copies,
           const connectors::FetchLimits& limits, std::int64_t room, Ingest& ingest) {
-  Strings keys;
-  for (const auto& copy : copies) keys.push_back(copy.key);
+  auto keys = mapped(copies, [](const auto& copy) { return copy.key; });
   Haul result;
   std::exception_ptr own_failure;
   try {

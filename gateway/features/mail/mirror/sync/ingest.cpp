@@ -59,10 +59,9 @@ void Ingest::add(Fetched fetched) {
 }
 
 std::vector<Delivery> Ingest::prepare(std::vector<Fetched> batch) const {
-  std::vector<Delivery> deliveries;
-  deliveries.reserve(batch.size());
-  for (const auto& fetched : batch)
-    deliveries.push_back({fetched.key, replica_.names.message_id(fetched)});
+  const auto deliveries = mapped(batch, [&](const auto& fetched) {
+    return Delivery{fetched.key, replica_.names.message_id(fetched)};
+  });
 
   std::vector<std::size_t> unknown;
   std::vector<mime::Source> sources;

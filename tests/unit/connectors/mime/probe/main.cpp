@@ -12,7 +12,7 @@
 #include <csignal>
 #include <string>
 
-#include "connectors/mime/reader/process/confine.hpp"
+#include "connectors/mime/reader/process/serve.hpp"
 
 int main(int count, char** arguments) {
   if (count != 3) return 2;
