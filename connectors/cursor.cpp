@@ -4,8 +4,6 @@
 #include <array>
 #include <limits>
 
-#include "policy/values/text.hpp"
-
 namespace postern::connectors {
 namespace {
 

@@ -1,11 +1,6 @@
 // What a Listing's cursor holds: enough to tell next time what has changed.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "connectors/mailbox.hpp"
 
 namespace postern::connectors {

@@ -2,7 +2,6 @@
 #include "connectors/endpoint.hpp"
 
 #include "connectors/net/url.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::connectors {
 

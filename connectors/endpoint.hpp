@@ -2,9 +2,6 @@
 #pragma once
 
 #include <chrono>
-#include <cstdint>
-#include <string>
-#include <string_view>
 
 #include "connectors/bearer.hpp"
 #include "connectors/net/dial.hpp"

@@ -1,7 +1,6 @@
 // Converts folder names, which come from a server or a disk and may hold any bytes.
 #include "connectors/folder_names.hpp"
 
-#include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::connectors {

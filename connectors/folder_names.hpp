@@ -1,11 +1,6 @@
 // Folder names as IMAP and Maildir++ spell them, and what they tell of a folder's role.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/folder.hpp"
 #include "policy/values/result.hpp"
 

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "connectors/net/dial.hpp"
-#include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::connectors {

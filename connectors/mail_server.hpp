@@ -1,10 +1,6 @@
 // What IMAP and SMTP have in common: reaching the server, and telling the owner what went wrong.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "connectors/endpoint.hpp"
 #include "connectors/net/stream.hpp"
 

@@ -1,14 +1,8 @@
 // A store of mail, as the mirror sees it. Calls block, within timeouts.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <memory>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "connectors/endpoint.hpp"
 #include "policy/values/folder.hpp"

@@ -2,8 +2,6 @@
 // which.
 #pragma once
 
-#include <cstdint>
-
 #include "policy/values/text.hpp"
 
 namespace postern::connectors {

@@ -1,11 +1,6 @@
 // Handing one mail to a submission server, at most once.
 #pragma once
 
-#include <functional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "connectors/endpoint.hpp"
 #include "policy/values/address.hpp"
 

@@ -2,8 +2,6 @@
 // covers() judges come from strangers' mail.
 #include "policy/address_set.hpp"
 
-#include <algorithm>
-
 namespace postern::policy {
 namespace {
 

@@ -2,13 +2,9 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
-#include <string_view>
 #include <utility>
-#include <vector>
 
 #include "policy/values/address.hpp"
-#include "policy/values/result.hpp"
 #include "policy/values/text.hpp"
 
 namespace postern::policy {

@@ -3,6 +3,7 @@
 #include "policy/authority.hpp"
 
 #include "policy/links.hpp"
+#include "policy/values/enums.hpp"
 #include "policy/wording.hpp"
 
 namespace postern::policy {
@@ -153,6 +154,24 @@ bool may_address(const Authority& authority, std::string_view address) {
 bool reveals_known(const Grant& grant) {
   const auto& send = grant.send;
   return send && send->to_known && !send->to_thread && !send->recipients.everyone();
+}
+
+std::string_view grant_key(Ability ability) {
+  using enum Ability;
+  constexpr std::pair<Ability, std::string_view> kKeys[] = {
+      {none, "token"},
+      {read, "mail.read"},
+      {read_attachments, "mail.read.attachments"},
+      {draft, "mail.send"},
+      {send, "mail.send.mode"},
+      {organize, "mail.organize"},
+      {ask, "may_ask"},
+      {calendar_read, "calendar.read"},
+      {calendar_details, "calendar.read"},
+      {calendar_write, "calendar.write"},
+      {http, "http"},
+      {model, "model"}};
+  return value_for(kKeys, ability);
 }
 
 bool has(const Authority& authority, Ability ability) {

@@ -2,14 +2,9 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "policy/grant.hpp"
-#include "policy/values/address.hpp"
 #include "policy/values/folder.hpp"
 
 namespace postern::policy {
@@ -59,6 +54,8 @@ enum class Ability {
   model
 };
 bool has(const Authority& authority, Ability ability);
+// The key of a grant that gives it.
+std::string_view grant_key(Ability ability);
 // Whether every link has a grant that covers the account.
 bool covers_account(const Authority& authority, std::string_view account);
 

@@ -1,9 +1,6 @@
 // A daily limit that one table of a grant sets.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "policy/authority.hpp"
 
 namespace postern::policy {

@@ -4,7 +4,6 @@
 
 #include "policy/grant_field.hpp"
 #include "policy/http.hpp"
-#include "policy/values/folder.hpp"
 
 namespace postern::policy {
 namespace {

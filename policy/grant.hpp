@@ -1,14 +1,7 @@
 // What a token may do. What is not granted is denied.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/address_set.hpp"
-#include "policy/values/result.hpp"
-#include "policy/values/text.hpp"
 #include "policy/values/time.hpp"
 
 namespace postern::policy {

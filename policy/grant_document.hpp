@@ -2,11 +2,6 @@
 // validator serves both.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/grant.hpp"
 
 namespace postern::policy {

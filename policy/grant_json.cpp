@@ -1,14 +1,13 @@
 // A grant as JSON: the stored form, and what an agent gives when it narrows a token or asks.
 #include <boost/json/parse.hpp>
 #include <boost/json/serialize.hpp>
-#include <boost/json/value.hpp>
 
 #include "policy/grant_document.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::policy {
 namespace {
 
-namespace json = boost::json;
 using Kind = GrantNode::Kind;
 
 GrantNode convert(const json::value& from, int depth) {
@@ -88,7 +87,7 @@ json::object table(const ModelGrant& model) {
 
 template <class Part>
 json::array tables(const std::vector<Part>& parts) {
-  return to_array(parts, table);
+  return to_array(parts, [](const auto& part) { return table(part); });
 }
 
 }  // namespace

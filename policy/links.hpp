@@ -1,9 +1,6 @@
 // The one rule by which the grants of an authority combine.
 #pragma once
 
-#include <algorithm>
-#include <string_view>
-
 #include "policy/authority.hpp"
 
 namespace postern::policy {

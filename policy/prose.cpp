@@ -1,6 +1,5 @@
 #include "policy/prose.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "policy/values/text.hpp"

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <bitset>
-#include <string>
-#include <string_view>
 
 #include "policy/values/text.hpp"
 

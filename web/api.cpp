@@ -1,7 +1,5 @@
 #include "web/api.hpp"
 
-#include "policy/values/json.hpp"
-
 namespace postern::web {
 
 std::string bearer_token(const Request& request) {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "policy/values/json.hpp"
-#include "policy/values/result.hpp"
 #include "web/http.hpp"
 
 namespace postern::web {

@@ -1,7 +1,6 @@
 // Headers, cookies and forms come from whoever can reach a listener.
 #include "web/http.hpp"
 
-#include <algorithm>
 #include <boost/url/pct_string_view.hpp>
 
 #include "policy/values/text.hpp"

@@ -1,18 +1,13 @@
 // Where an account's calendars lie: on a CalDAV server, at Microsoft, or in a folder.
 #pragma once
 
-#include <functional>
 #include <map>
 #include <memory>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "connectors/bearer.hpp"
 #include "connectors/net/dial.hpp"
 #include "connectors/quirks.hpp"
 #include "policy/values/result.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::connectors {
 

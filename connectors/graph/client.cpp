@@ -1,12 +1,10 @@
 // Graph's answers, and the links in them, are untrusted.
 #include "connectors/graph/client.hpp"
 
-#include <algorithm>
 #include <array>
 #include <condition_variable>
 #include <map>
 #include <mutex>
-#include <optional>
 #include <set>
 #include <utility>
 

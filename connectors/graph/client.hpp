@@ -1,10 +1,7 @@
 // Requests to Microsoft Graph. Its answers are untrusted.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
-#include <string_view>
 
 #include "connectors/graph/login.hpp"
 #include "connectors/http/client.hpp"

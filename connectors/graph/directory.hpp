@@ -2,8 +2,6 @@
 #pragma once
 
 #include <map>
-#include <string>
-#include <vector>
 
 #include "connectors/graph/client.hpp"
 #include "policy/values/folder.hpp"

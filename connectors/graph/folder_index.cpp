@@ -1,7 +1,6 @@
 // A delta comes in any order, may repeat itself, and may tell only a part of a message.
 #include "connectors/graph/folder_index.hpp"
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "connectors/graph/login.hpp"
 #include "connectors/mailbox.hpp"

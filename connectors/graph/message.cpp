@@ -1,7 +1,6 @@
 // Messages are strangers' bytes. They are passed on unread.
 #include "connectors/graph/message.hpp"
 
-#include <algorithm>
 #include <cctype>
 #include <limits>
 

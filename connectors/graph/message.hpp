@@ -1,9 +1,6 @@
 // One message of a Graph mailbox.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "connectors/graph/client.hpp"
 #include "connectors/mailbox.hpp"
 

@@ -1,5 +1,4 @@
 // One sendMail request, and the one place that says what its failure means.
-#include <algorithm>
 
 #include "connectors/graph/directory.hpp"
 #include "connectors/graph/mail.hpp"

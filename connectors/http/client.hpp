@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "connectors/net/dial.hpp"
-#include "policy/values/result.hpp"
 #include "policy/values/time.hpp"
 
 namespace postern::http {

@@ -4,7 +4,6 @@
 #include <chrono>
 #include <memory>
 #include <span>
-#include <string_view>
 
 #include "connectors/helpers.hpp"
 #include "connectors/ical/wire/event.hpp"

@@ -34,9 +34,7 @@ bool by_uid(const Row& a, const Row& b) { return a.uid < b.uid; }
 
 // Sorts by UID. Of a message that came twice, the later word counts.
 void tidy(Rows& rows) {
-  if (!std::ranges::is_sorted(rows, by_uid)) {
-    std::ranges::stable_sort(rows, by_uid);
-  }
+  if (!std::ranges::is_sorted(rows, by_uid)) std::ranges::stable_sort(rows, by_uid);
   const auto same = [](const Row& a, const Row& b) { return a.uid == b.uid; };
   rows.erase(rows.begin(), std::unique(rows.rbegin(), rows.rend(), same).base());
 }

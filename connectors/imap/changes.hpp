@@ -1,9 +1,6 @@
 // Finds what has changed in the open folder, at the least cost that the server allows.
 #pragma once
 
-#include <functional>
-#include <optional>
-
 #include "connectors/cursor.hpp"
 #include "connectors/imap/connection.hpp"
 

@@ -1,12 +1,6 @@
 // An IMAP connection that is encrypted and logged in, and what it knows of its open folder.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "connectors/endpoint.hpp"
 #include "connectors/imap/response.hpp"
 #include "connectors/mail_server.hpp"

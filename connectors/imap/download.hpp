@@ -1,11 +1,7 @@
 // Fetches messages from the open folder, holding one in memory at a time.
 #pragma once
 
-#include <functional>
 #include <map>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "connectors/imap/connection.hpp"
 

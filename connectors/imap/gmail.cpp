@@ -1,7 +1,5 @@
 #include "connectors/imap/gmail.hpp"
 
-#include <algorithm>
-
 namespace postern::connectors::imap {
 namespace {
 

@@ -2,9 +2,6 @@
 // is presented with only the mail that has no label, so that it opens no way round a grant.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "connectors/imap/connection.hpp"
 
 namespace postern::connectors::imap {

@@ -1,15 +1,7 @@
 // IMAP responses, from bytes. Nothing here touches the network.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "connectors/mailbox.hpp"
-#include "policy/values/result.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::connectors::imap {
 

@@ -83,7 +83,7 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
   bool steady = true;
   const auto find = [this](std::string_view key) {
     const Mark wanted{hash_of(key)};
-    const auto found = std::ranges::lower_bound(marks_, wanted);
+    const auto found = std::lower_bound(marks_.begin(), marks_.end(), wanted);
     return found != marks_.end() && found->key_hash == wanted.key_hash ? &*found : nullptr;
   };
   for_each_file(maildir, [&](int directory, std::string_view name) {
@@ -108,7 +108,7 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
     entries.push_back(file.entry);
   }
   for (const auto& mark : arrivals) marks_.push_back(mark);
-  if (!arrivals.empty()) std::ranges::sort(marks_);
+  if (!arrivals.empty()) std::sort(marks_.begin(), marks_.end());
   digest_of_marks_ = cursor.digest = digest;
   return entries;
 }
@@ -140,7 +140,7 @@ std::vector<Entry> FolderIndex::read_all(const Maildir& maildir, Cursor& cursor)
     cursor.add(file.entry.key, file.entry.flags, file.arrived());
     entries.push_back(std::move(file.entry));
   }
-  std::ranges::sort(marks_);
+  std::sort(marks_.begin(), marks_.end());
   // An unconfirmed listing must not pass for an unchanged folder next time.
   digest_of_marks_ = cursor.digest = confirmed ? digest : ~digest;
   return entries;

@@ -1,11 +1,7 @@
 // The folders of a Maildir tree. Below the root, no symbolic link is followed.
 #pragma once
 
-#include <functional>
 #include <map>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "connectors/net/system.hpp"
 #include "policy/values/folder.hpp"

@@ -1,10 +1,6 @@
 // Builds outgoing mail from typed fields. No caller supplies a raw header.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/address.hpp"
 #include "policy/values/text.hpp"
 #include "policy/values/time.hpp"

@@ -1,10 +1,6 @@
 // Turns values into the bytes of header fields and bodies. The values come from agents.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/address.hpp"
 #include "policy/values/text.hpp"
 

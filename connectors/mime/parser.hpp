@@ -4,9 +4,6 @@
 #include <chrono>
 #include <memory>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "connectors/mime/wire/message.hpp"
 

@@ -1,9 +1,6 @@
 // The people of a received mail, as text for a quotation or a summary.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "policy/values/address.hpp"
 #include "policy/values/text.hpp"
 

@@ -2,7 +2,6 @@
 // only if its words stand in an earlier text: an altered or invented quotation stays in view.
 #include <array>
 #include <cstring>
-#include <optional>
 
 #include "connectors/mime/reply.hpp"
 
@@ -84,9 +83,7 @@ bool is_summary_line(std::string_view line) {
 std::size_t summary_length(Lines lines) {
   constexpr std::array<std::string_view, 8> kFrom = {
       "From:", "Von:", "De:", "De :", "Van:", "Da:", "Från:", "发件人"};
-  if (std::ranges::none_of(kFrom, [&](auto s) { return lines[0].starts_with(s); })) {
-    return 0;
-  }
+  if (std::ranges::none_of(kFrom, [&](auto s) { return lines[0].starts_with(s); })) return 0;
   std::size_t length = 0;
   while (length < std::min<std::size_t>(lines.size(), 7) && is_summary_line(lines[length]))
     ++length;

@@ -2,9 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "connectors/mime/wire/message.hpp"
 

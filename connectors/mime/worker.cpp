@@ -14,7 +14,6 @@
 #include <csignal>
 #include <cstring>
 #include <system_error>
-#include <vector>
 
 namespace postern::mime {
 namespace {

@@ -4,10 +4,7 @@
 #include <sys/types.h>
 
 #include <chrono>
-#include <functional>
 #include <span>
-#include <string>
-#include <string_view>
 
 #include "connectors/mime/wire/wire.hpp"
 

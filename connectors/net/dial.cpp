@@ -13,7 +13,6 @@
 #include <memory>
 #include <system_error>
 #include <thread>
-#include <vector>
 
 #include "policy/values/result.hpp"
 #include "policy/values/text.hpp"

@@ -6,7 +6,6 @@
 
 #include "connectors/net/system.hpp"
 #include "connectors/net/tls.hpp"
-#include "policy/values/result.hpp"
 
 namespace postern::net {
 

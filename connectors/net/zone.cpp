@@ -8,7 +8,6 @@
 #include <array>
 #include <cstring>
 #include <memory>
-#include <optional>
 
 #include "connectors/net/dial.hpp"
 #include "policy/values/text.hpp"

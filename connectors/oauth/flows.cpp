@@ -6,7 +6,6 @@
 
 #include <boost/url/pct_string_view.hpp>
 
-#include <algorithm>
 #include <stdexcept>
 
 #include "connectors/http/client.hpp"

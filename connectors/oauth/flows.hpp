@@ -2,9 +2,6 @@
 // device flow (RFC 8628), and refreshing. The provider's answers are untrusted.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "connectors/net/system.hpp"
 #include "policy/values/json.hpp"
 

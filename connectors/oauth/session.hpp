@@ -1,7 +1,6 @@
 // One account's sign-in, kept fresh.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <mutex>
 

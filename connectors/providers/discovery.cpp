@@ -2,7 +2,6 @@
 
 #include <pugixml.hpp>
 
-#include <algorithm>
 #include <tuple>
 #include <utility>
 

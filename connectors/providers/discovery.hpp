@@ -2,9 +2,6 @@
 // strangers, so the owner must see it before a password goes there.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "connectors/http/client.hpp"
 #include "connectors/providers/provider.hpp"
 #include "policy/values/address.hpp"

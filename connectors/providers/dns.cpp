@@ -3,7 +3,6 @@
 #include <arpa/inet.h>
 #include <resolv.h>
 
-#include <algorithm>
 #include <array>
 #include <memory>
 

@@ -1,11 +1,6 @@
 // What Postern knows of a mail provider.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "connectors/quirks.hpp"
 
 namespace postern::connectors {

@@ -2,14 +2,9 @@
 #pragma once
 
 #include <map>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "connectors/endpoint.hpp"
 #include "connectors/net/stream.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::connectors::smtp {
 

@@ -1,11 +1,10 @@
 // Whole files. A failure throws Error, with the path and the system's reason.
 #pragma once
 
-#include <string>
-#include <string_view>
 #include <utility>
 
 #include "policy/values/result.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern {
 

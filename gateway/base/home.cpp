@@ -8,7 +8,6 @@
 #include <cerrno>
 
 #include "gateway/base/crypto.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 namespace {

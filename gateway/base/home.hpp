@@ -1,11 +1,6 @@
 // The folder that holds the key, the state, the mirrors and the sockets.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "gateway/base/files.hpp"
 
 namespace postern {

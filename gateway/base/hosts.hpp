@@ -1,10 +1,6 @@
 // Listening addresses, and the check that stops DNS rebinding.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "policy/values/result.hpp"
 #include "policy/values/text.hpp"
 

@@ -1,7 +1,5 @@
 #include "gateway/base/hours.hpp"
 
-#include <optional>
-
 #include "policy/values/text.hpp"
 
 namespace postern {

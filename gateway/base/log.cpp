@@ -1,9 +1,14 @@
 #include "gateway/base/log.hpp"
 
+#include <sys/socket.h>
+#include <sys/un.h>
+
 #include <atomic>
+#include <cstddef>
 #include <cstdio>
 
 #include "gateway/base/clock.hpp"
+#include "gateway/base/files.hpp"
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -48,5 +53,16 @@ void log_server(std::string_view problem) {
 }
 
 void log_from(Level least) { least_level() = least; }
+
+void tell_systemd(std::string_view state) {
+  auto path = environment("NOTIFY_SOCKET");
+  sockaddr_un address{.sun_family = AF_UNIX};
+  if (path.empty() || path.size() > sizeof address.sun_path) return;
+  if (path.front() == '@') path.front() = '\0';
+  path.copy(address.sun_path, path.size());
+  const Descriptor socket(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0));
+  ::sendto(socket.get(), state.data(), state.size(), 0, reinterpret_cast<sockaddr*>(&address),
+           static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + path.size()));
+}
 
 }  // namespace postern

@@ -21,4 +21,7 @@ void log_server(std::string_view problem);
 // For the whole process. Until it is called, `info` is left out.
 void log_from(Level least);
 
+// As sd_notify(3). It does nothing unless systemd has started this process and waits to hear.
+void tell_systemd(std::string_view state);
+
 }  // namespace postern

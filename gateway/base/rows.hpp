@@ -1,11 +1,7 @@
 // What the stores share: reading rows into records, and lists kept in one column.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::store {
 

@@ -1,10 +1,6 @@
 // What settings.toml in the home can change. docs/settings.md describes each key.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "connectors/providers/provider.hpp"
 #include "policy/values/time.hpp"
 

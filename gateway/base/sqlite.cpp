@@ -7,8 +7,6 @@
 
 #include <utility>
 
-#include "policy/values/text.hpp"
-
 namespace postern::sql {
 namespace {
 

@@ -1,17 +1,13 @@
 // A thin layer over SQLite. SQL is always a literal, and values are always bound.
 #pragma once
 
-#include <cstdint>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <stdexcept>
-#include <string>
-#include <string_view>
 #include <type_traits>
 #include <unordered_map>
-#include <vector>
 
+#include "policy/values/text.hpp"
 #include "policy/values/time.hpp"
 
 struct sqlite3;

@@ -3,7 +3,6 @@
 #include <cctz/time_zone.h>
 
 #include "gateway/base/files.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -1,6 +1,5 @@
 // Tells one-time codes from other numbers in strangers' mail. The rules look at a candidate's form
 // and at the words around it, never at its value, so that what is hidden reveals nothing of it.
-#include <algorithm>
 
 #include "policy/prose.hpp"
 #include "policy/secrets/reading.hpp"
@@ -426,9 +425,8 @@ void find_passwords(const Reading& reading, std::vector<Span>& out) {
     if (byte_at(text, start) == '*') continue;
     const auto span = with_symbols(text, {start, start});
     const auto value = reading.at(span);
-    if (value.size() >= 8 && !std::ranges::all_of(value - 1, is_alphanumeric)) {
+    if (value.size() >= 8 && !std::all_of(value.begin(), value.end() - 1, is_alphanumeric))
       out.push_back(span);
-    }
   }
 }
 

@@ -4,14 +4,12 @@
 
 #include <utf8proc.h>
 
-#include <algorithm>
 #include <array>
 #include <bit>
 #include <bitset>
 #include <cstring>
 #include <map>
 #include <stdexcept>
-#include <string>
 
 #include "policy/prose.hpp"
 #include "policy/values/text.hpp"

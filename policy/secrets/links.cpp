@@ -1,6 +1,5 @@
 // Tells sign-in, verification and reset links from ordinary ones, by the link and by the words
 // around it. Both come from strangers' mail. A link that carries no token is never a secret.
-#include <algorithm>
 #include <array>
 #include <unordered_map>
 #include <utility>

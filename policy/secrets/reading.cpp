@@ -1,7 +1,6 @@
 // The text comes from strangers' mail.
 #include "policy/secrets/reading.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "policy/prose.hpp"

@@ -1,7 +1,6 @@
 // Replaces what the rules found, and every other copy of it. The text comes from strangers' mail.
 #include "policy/secrets/secrets.hpp"
 
-#include <algorithm>
 #include <unordered_set>
 
 #include "policy/prose.hpp"

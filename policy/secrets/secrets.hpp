@@ -1,9 +1,6 @@
 // Hides one-time codes and sign-in or reset links. This is a heuristic.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "policy/values/text.hpp"
 
 namespace postern::policy {

@@ -1,7 +1,6 @@
 // The text comes from strangers' mail.
 #include "policy/secrets/token.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "policy/prose.hpp"
@@ -96,9 +95,7 @@ void read_token(std::string_view text, std::size_t& at, Token& token) {
     auto gap =
         hyphen + starts_with_any(rest, {" - ", "  ", " ", "\u00A0", "\u202F", "\u2009", "　"});
     // A table with one cell for each character.
-    if (group.size() == 1) {
-      gap = std::max(gap, starts_with_any(rest, {" | ", "\t", "\n", "\r\n"}));
-    }
+    if (group.size() == 1) gap = std::max(gap, starts_with_any(rest, {" | ", "\t", "\n", "\r\n"}));
     auto end = at + gap;
     auto next = gap == 0 ? std::string() : take_group(text, end);
     if (next.empty() || (hyphen == 0 && !belong_together(group, next))) break;

@@ -7,7 +7,6 @@
 
 #include <array>
 #include <memory>
-#include <optional>
 
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"

@@ -20,9 +20,7 @@ constexpr std::pair<Code, CodeInfo> kCodes[] = {
     {Code::limited, {"limited", 429}},   {Code::upstream, {"upstream", 502}}};
 
 json::value sorted(const json::value& value) {
-  if (const auto* array = value.if_array()) {
-    return to_array(*array, sorted);
-  }
+  if (const auto* array = value.if_array()) return to_array(*array, sorted);
   const auto* object = value.if_object();
   if (object == nullptr) return value;
   std::vector<std::string_view> keys;
@@ -76,7 +74,9 @@ std::string to_text(const json::object& object) { return json::serialize(object)
 std::string canonical_text(const json::value& value) { return json::serialize(sorted(value)); }
 std::string pretty_text(const json::value& value) { return indented(value, ""); }
 
-json::array to_array(const Strings& strings) { return {strings.begin(), strings.end()}; }
+json::array to_array(const Strings& strings) {
+  return to_array(strings, [](std::string_view text) { return json::value(text); });
+}
 
 json::value to_value(std::optional<Time> time) {
   return time ? json::value(rfc3339(*time)) : json::value();

@@ -2,11 +2,7 @@
 #pragma once
 
 #include <boost/json/value.hpp>
-#include <optional>
-#include <string>
-#include <string_view>
 
-#include "policy/values/result.hpp"
 #include "policy/values/text.hpp"
 #include "policy/values/time.hpp"
 

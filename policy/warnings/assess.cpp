@@ -1,5 +1,4 @@
 // Runs every check, and holds those on the conversation. The headers come from strangers.
-#include <algorithm>
 #include <iterator>
 #include <utility>
 

@@ -1,5 +1,4 @@
 // Warnings on what a mail holds. The words are an agent's, and the quotation a stranger's.
-#include <algorithm>
 #include <unordered_set>
 
 #include "policy/prose.hpp"

@@ -1,9 +1,7 @@
 // What a mail passes on from other mail to someone who was not on that. This finds copying, not
 // paraphrase or encoding.
-#include <algorithm>
 #include <array>
 #include <bit>
-#include <cstdint>
 #include <utility>
 
 #include "policy/prose.hpp"

@@ -1,6 +1,5 @@
 // Where the recipients and links of a mail come from. An agent chose them, and strangers wrote the
 // mail that is searched for them.
-#include <algorithm>
 #include <unordered_map>
 
 #include "policy/prose.hpp"

@@ -1,10 +1,6 @@
 // The checks behind assess(), and what they share.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/text.hpp"
 #include "policy/warnings.hpp"
 

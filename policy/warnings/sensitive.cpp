@@ -1,9 +1,7 @@
 // The text comes from an agent or from strangers' mail.
 #include "policy/warnings/sensitive.hpp"
 
-#include <algorithm>
 #include <array>
-#include <optional>
 
 #include "policy/prose.hpp"
 #include "policy/values/text.hpp"

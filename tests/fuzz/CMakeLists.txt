@@ -19,7 +19,7 @@ set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/fi
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone
           connectors/oauth/flows
-          gateway/base/crypto gateway/base/edit_script gateway/base/hosts gateway/base/hours
+          gateway/base/crypto gateway/base/hosts gateway/base/hours
           gateway/base/settings gateway/base/word_diff gateway/base/zones
           gateway/core/identity/webauthn gateway/features/calendar/wording
           gateway/features/http/call gateway/features/http/card gateway/features/http/response

@@ -1,7 +1,7 @@
 // What an agent writes: arguments, requests to services and models, mail, output and files.
 #include "gateway/base/word_diff.hpp"
 #include "gateway/base/zones.hpp"
-#include "gateway/features/http/card.hpp"
+#include "gateway/features/http/call.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "gateway/features/registry/tool.hpp"

@@ -25,7 +25,7 @@ ONLY_IN = {
 }
 IMPURE = re.compile(r"(unistd\.h|fcntl\.h|sys/.*|.*stream|filesystem|thread|random)$")
 MOST_ASIO_FILES = 10
-MOST_CORE_LINES = 6200
+MOST_CORE_LINES = 6000
 
 # Names that only some of the gateway's files may use.
 NAMED_ONLY_IN = {

@@ -23,6 +23,7 @@ json::object handler(Call& c, const AgentMail& mail) {
   c.registry_.tools();  // expected-error {{'registry_' is a private member}}
   mail.mailboxes_.owner_view(c.caller.user.id);  // expected-error {{'mailboxes_' is a private member}}
   mail.core_.db.read();  // expected-error {{'core_' is a private member}}
+  mail.judge_reading(c);  // expected-error {{no viable conversion}}
   mail.view(Caller{});  // expected-error {{no viable conversion}}
   return {};
 }

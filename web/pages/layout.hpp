@@ -26,7 +26,6 @@ Html post_form(const Frame& frame, const LocalUrl& target, std::string_view css_
 // For a page or a pane with nothing to show.
 Html empty_state(std::string_view heading, std::string_view advice);
 
-// What the pages need of web/pages/responses.cpp, beyond web/pages.hpp.
 Response html_response(Html document, int status);
 // Of a file in web/assets/.
 LocalUrl asset_url(std::string_view name);

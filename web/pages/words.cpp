@@ -1,6 +1,5 @@
 #include "web/pages/words.hpp"
 
-#include <algorithm>
 #include <array>
 #include <ctime>
 

@@ -1,7 +1,6 @@
 // Requests come from whoever can reach a listener, and a response may repeat their words.
 #include "web/server/wire.hpp"
 
-#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cstdio>

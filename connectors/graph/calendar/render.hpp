@@ -1,10 +1,6 @@
 // Graph's events, written as iCalendar for the mirror. None of it is ever sent back as it is.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "connectors/ical/wire/event.hpp"
 #include "policy/values/json.hpp"
 

@@ -1,9 +1,6 @@
 // From an edit of an event's iCalendar to the one Graph request that has the same effect.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "connectors/ical/parser.hpp"
 #include "connectors/ical/wire/event.hpp"
 #include "policy/values/json.hpp"

@@ -2,7 +2,6 @@
 // So it tells what to fetch, and a list of all ids and ETags settles what it leaves open.
 #include "connectors/graph/calendar/source.hpp"
 
-#include <algorithm>
 #include <cctype>
 #include <chrono>
 #include <set>

@@ -2,11 +2,6 @@
 // bytes, and every time is in seconds since 1970.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "policy/values/address.hpp"
 #include "policy/values/text.hpp"
 

@@ -2,10 +2,6 @@
 // connectors/mime/wire: a request's id is a Question, and its message the iCalendar bytes.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "connectors/ical/wire/event.hpp"
 
 namespace postern::ical::wire {

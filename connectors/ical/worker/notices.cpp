@@ -104,9 +104,7 @@ std::vector<Notice> notices_of_change(const Node& source, const Events& before, 
     auto known = seen_by(before, address, zones);
     if (calendar_of({}, events).bytes() == calendar_of({}, known).bytes()) return;
     const std::string method = events.empty() ? "CANCEL" : "REQUEST";
-    if (events.empty()) {
-      events = cancellation(std::move(known), address, after.empty(), edit);
-    }
+    if (events.empty()) events = cancellation(std::move(known), address, after.empty(), edit);
     auto bytes = calendar_of(source, std::move(events), method).bytes();
     for (auto& notice : notices) {
       if (notice.bytes == bytes) return notice.to.push_back(address);

@@ -133,9 +133,7 @@ bool Rule::allows_day(std::int64_t day) const {
     return wanted.nth == 1 + (among.place - 1) / 7 ||
            wanted.nth == -1 - (among.size - among.place) / 7;
   };
-  if (!weekdays_.empty() && std::ranges::none_of(weekdays_, on_weekday)) {
-    return false;
-  }
+  if (!weekdays_.empty() && std::ranges::none_of(weekdays_, on_weekday)) return false;
   if (!in_months_.empty() || !month_days_.empty()) {
     const auto date = Date::of(day);
     if (!names(in_months_, date.month) || !names(month_days_, date.day, date.days_in_month())) {

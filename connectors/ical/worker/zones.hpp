@@ -3,7 +3,6 @@
 
 #include <array>
 #include <chrono>
-#include <functional>
 #include <map>
 
 #include "connectors/ical/worker/document.hpp"

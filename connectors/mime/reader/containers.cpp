@@ -2,8 +2,6 @@
 // is checked against the bytes that are left.
 #include "connectors/mime/reader/containers.hpp"
 
-#include <cstdint>
-
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/wire/bytes.hpp"
 

@@ -1,11 +1,6 @@
 // Formats that wrap a message's real content.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "connectors/mime/compose.hpp"
 
 namespace postern::mime {

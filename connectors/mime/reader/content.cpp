@@ -300,9 +300,7 @@ std::string text_of(std::string_view bytes, std::string_view type, std::string_v
                     Notes& notes) {
   const auto charset = parameter(content_type, "charset");
   if (type == "text/html") return html_to_text(decoded_html(bytes, charset), notes);
-  if (type == "text/calendar") {
-    return visible_text(to_utf8(unfold_calendar(bytes), charset), notes);
-  }
+  if (type == "text/calendar") return visible_text(to_utf8(unfold_calendar(bytes), charset), notes);
   auto text = visible_text(to_utf8(bytes, charset), notes);
   if (!iequals(parameter(content_type, "format"), "flowed")) return text;
   return unflow(text, iequals(parameter(content_type, "delsp"), "yes"));

@@ -1,10 +1,6 @@
 // Sorts the parts of a message into its text and its attachments.
 #pragma once
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "connectors/mime/reader/syntax/part.hpp"
 #include "connectors/mime/reader/text/visible.hpp"
 #include "connectors/mime/wire/message.hpp"

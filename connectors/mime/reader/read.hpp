@@ -1,8 +1,6 @@
 // The two things that a worker is asked for.
 #pragma once
 
-#include <string_view>
-
 #include "connectors/mime/wire/wire.hpp"
 
 namespace postern::mime {

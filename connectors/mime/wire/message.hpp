@@ -1,12 +1,6 @@
 // A mail as plain values. Every string is valid UTF-8 unless it is called bytes.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/address.hpp"
 #include "policy/values/text.hpp"
 #include "policy/values/time.hpp"

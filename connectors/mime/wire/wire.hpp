@@ -5,11 +5,6 @@
 // Each answer is its length in 8 bytes and an encoded value.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "connectors/mime/wire/message.hpp"
 
 namespace postern::mime::wire {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -2,9 +2,6 @@
 // without the key no entry can be edited, removed or moved unseen.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "gateway/base/clock.hpp"
 #include "gateway/core/audit/store.hpp"
 #include "gateway/core/state/database.hpp"

@@ -1,12 +1,7 @@
 // The rows of the audit log. Audit chains them.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -2,7 +2,6 @@
 
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
-#include "gateway/core/credentials/private_hosts.hpp"
 
 namespace postern {
 namespace {

@@ -8,7 +8,9 @@
 #include "connectors/calendar/source.hpp"
 #include "connectors/endpoint.hpp"
 #include "connectors/graph/login.hpp"
+#include "connectors/net/dial.hpp"
 #include "connectors/oauth/session.hpp"
+#include "gateway/base/settings.hpp"
 #include "gateway/core/core.hpp"
 #include "gateway/core/credentials/accounts.hpp"
 #include "gateway/core/credentials/upstreams.hpp"
@@ -64,5 +66,10 @@ class Unsealer {
 
   const Credentials& credentials_;
 };
+
+// Gives a host's addresses, and throws `denied` if one is private and the settings do not list it.
+net::Locate only_public(const Settings& settings);
+// That, if the URL's host was named in the dashboard. Otherwise empty.
+net::Locate locate_for(const Settings& settings, const Account& account, const std::string& url);
 
 }  // namespace postern

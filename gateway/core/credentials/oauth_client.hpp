@@ -1,11 +1,7 @@
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "connectors/oauth/flows.hpp"
 #include "connectors/providers/provider.hpp"
-#include "gateway/base/sqlite.hpp"
 #include "gateway/core/credentials/accounts.hpp"
 
 namespace postern {

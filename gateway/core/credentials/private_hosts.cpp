@@ -1,7 +1,7 @@
-#include "gateway/core/credentials/private_hosts.hpp"
-
+// Which hosts a user may name who does not own this machine.
 #include "connectors/net/url.hpp"
 #include "connectors/net/zone.hpp"
+#include "gateway/core/credentials/credentials.hpp"
 
 namespace postern {
 

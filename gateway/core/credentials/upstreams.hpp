@@ -1,10 +1,6 @@
 // HTTP services and model vendors, with their sealed secrets.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
 
 namespace postern {

@@ -2,7 +2,7 @@
 #include "connectors/graph/calendar/source.hpp"
 #include "connectors/graph/mail.hpp"
 #include "connectors/mime/compose.hpp"
-#include "gateway/core/credentials/private_hosts.hpp"
+#include "gateway/core/credentials/credentials.hpp"
 #include "gateway/core/egress/egress.hpp"
 #include "gateway/core/egress/sender.hpp"
 

@@ -50,7 +50,7 @@ std::string to_json(const policy::Confinement& confinement) {
 }
 
 bool Caller::revoked() const {
-  return std::ranges::any_of(chain, [](const Token& token) { return token.revoked; });
+  return std::ranges::any_of(chain, [](const Token& token) { return token.revoked.has_value(); });
 }
 
 std::optional<Time> Caller::expires() const {

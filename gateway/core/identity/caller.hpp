@@ -1,9 +1,6 @@
 // An agent, as its token shows it.
 #pragma once
 
-#include <optional>
-#include <vector>
-
 #include "gateway/core/audit/store.hpp"
 #include "gateway/core/identity/token_store.hpp"
 #include "gateway/core/identity/users.hpp"

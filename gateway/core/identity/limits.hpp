@@ -4,7 +4,6 @@
 #include <memory>
 #include <mutex>
 #include <unordered_map>
-#include <vector>
 
 #include "gateway/core/core.hpp"
 #include "gateway/core/identity/caller.hpp"

@@ -3,8 +3,6 @@
 
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <string>
 #include <unordered_map>
 
 #include "gateway/core/identity/passkeys.hpp"

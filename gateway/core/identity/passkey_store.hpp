@@ -1,10 +1,6 @@
 // Passkeys, recovery codes, and who approves by passkey alone.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/core/identity/passkeys.hpp"
 
 namespace postern {

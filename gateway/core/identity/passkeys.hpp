@@ -3,7 +3,6 @@
 
 #include <map>
 #include <mutex>
-#include <string>
 
 #include "gateway/core/core.hpp"
 #include "gateway/core/identity/users.hpp"

@@ -1,12 +1,7 @@
 // Tokens, stored as hashes, and what the owner has added to them.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

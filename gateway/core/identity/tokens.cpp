@@ -1,6 +1,5 @@
 #include "gateway/core/identity/tokens.hpp"
 
-#include <algorithm>
 #include <span>
 
 #include "gateway/base/crypto.hpp"

@@ -3,7 +3,6 @@
 
 #include <memory>
 #include <mutex>
-#include <string>
 #include <unordered_map>
 
 #include "gateway/core/core.hpp"

@@ -1,10 +1,6 @@
 // What agents have done, beside their actions: quotas used, mail read and written, keys given.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
 
 namespace postern {

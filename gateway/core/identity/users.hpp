@@ -1,10 +1,6 @@
 // People, and their sessions in the dashboard.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
 
 namespace postern {

@@ -2,10 +2,6 @@
 // Anyone who can reach the dashboard supplies these bytes. A failure throws `denied`.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-
 #include "gateway/core/identity/passkey_store.hpp"
 
 namespace postern::webauthn {

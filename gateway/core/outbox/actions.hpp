@@ -1,12 +1,7 @@
 // Actions, with their versions and steps. Only the outbox changes them.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -2,8 +2,6 @@
 // outbox's.
 #pragma once
 
-#include <functional>
-#include <string>
 #include <utility>
 
 #include "gateway/core/identity/caller.hpp"

@@ -6,15 +6,11 @@
 //     └─────────┴──▶ rejected, withdrawn or expired
 #pragma once
 
-#include <functional>
 #include <map>
-#include <optional>
-#include <string>
 
 #include "gateway/core/approval/proof.hpp"
 #include "gateway/core/identity/actor.hpp"
 #include "gateway/core/outbox/executor.hpp"
-#include "gateway/core/state/database.hpp"
 
 namespace postern {
 

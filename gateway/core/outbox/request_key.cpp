@@ -1,6 +1,5 @@
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/core/outbox/outbox.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 namespace {

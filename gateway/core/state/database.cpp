@@ -1,10 +1,8 @@
 #include "gateway/core/state/database.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "gateway/base/log.hpp"
-#include "gateway/core/state/schema.hpp"
 
 namespace postern {
 namespace {

@@ -4,11 +4,9 @@
 #include <atomic>
 #include <condition_variable>
 #include <exception>
-#include <functional>
 #include <mutex>
-#include <optional>
+#include <span>
 #include <type_traits>
-#include <vector>
 
 #include "gateway/base/sqlite.hpp"
 
@@ -75,5 +73,16 @@ class Database {
   enum class Checkpoint { none, copying, copied };
   std::atomic<Checkpoint> checkpoint_ = Checkpoint::none;
 };
+
+// The statements that bring the state to a format. A released one never changes.
+struct Migration {
+  int format;
+  sql::Literal statements;
+};
+
+// The first makes the oldest format that was released, from an empty file.
+std::span<const Migration> state_migrations();
+// Runs the missing migrations, all or none. Throws Error for a format that is none of theirs.
+void migrate(sql::Connection& db, std::span<const Migration> migrations);
 
 }  // namespace postern

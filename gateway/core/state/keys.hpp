@@ -1,10 +1,7 @@
 // The keys that a home's key stands for, and replacing that key.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <optional>
-#include <string>
 
 #include "gateway/base/home.hpp"
 #include "gateway/base/sqlite.hpp"

@@ -1,6 +1,5 @@
-#include "gateway/core/state/schema.hpp"
-
-#include "policy/values/text.hpp"
+// The formats of the state database.
+#include "gateway/core/state/database.hpp"
 
 namespace postern {
 namespace {

@@ -2,8 +2,8 @@
 
 #include "connectors/net/url.hpp"
 #include "gateway/base/fields.hpp"
+#include "gateway/core/credentials/credentials.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
-#include "gateway/core/credentials/private_hosts.hpp"
 
 namespace postern {
 namespace {

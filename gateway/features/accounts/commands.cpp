@@ -107,50 +107,42 @@ json::object progress_json(const Actor& actor, const SyncProgress& progress) {
 }  // namespace
 
 Declarations Accounts::declare() {
-  const auto finding = [this](const Arguments& args) {
+  Declarations all{{}, {&erased_}};
+  all.add({"account.find", kKeys}, [this](const Arguments& args) {
     return servers_json(find_servers(args.sender(), changes_in(args)));
-  };
-  const auto adding = [this](const Arguments& args) {
+  });
+  all.add({"account.add", kKeys}, [this](const Arguments& args) {
     return account_json(args.actor(), add(args.actor(), args.text("name"), changes_in(args)));
-  };
-  const auto changing = [this](const Arguments& args) {
+  });
+  all.add({"account.set", kKeys}, [this](const Arguments& args) {
     return account_json(args.actor(), change(args.actor(), args.text("name"), changes_in(args)));
-  };
-  const auto removing = [this](const Arguments& args) {
+  });
+  all.add({"account.remove", "name"}, [this](const Arguments& args) {
     return json::object{{"name", remove(args.actor(), args.text("name")).name}};
-  };
-  const auto listing = [this](const Arguments& args) {
+  });
+  all.add({"account.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&Accounts::list, this), account_json);
-  };
-  const auto signing_in = [this](const Arguments& args) {
+  });
+  all.add({"account.sign_in", kKeys}, [this](const Arguments& args) {
     const SignInRequest request{
         {args.text("client_id"), args.text("client_secret"), args.text("tenant")},
         args.flag("device_code"),
         args.flag("calendar")};
     return status_json(args.actor(),
                        sign_in(args.actor(), args.text("name"), changes_in(args), request));
-  };
-  const auto following = [this](const Arguments& args) {
+  });
+  all.add({"account.follow_sign_in", "id redirect"}, [this](const Arguments& args) {
     return status_json(args.actor(), follow_sign_in(args.actor(), args.text("id"),
                                                     args.optional_text("redirect")));
-  };
-  const auto syncing = [this](const Arguments& args) {
+  });
+  all.add({"sync", "waits"}, [this](const Arguments& args) {
     std::map<std::int64_t, std::uint64_t> awaited;
     for (const auto& wait : args.object("waits"))
       awaited[parse_integer(wait.key()).value()] = wait.value().to_number<std::uint64_t>();
     return items_of(
         args.actors(), [&](const Actor& actor) { return sync(actor, awaited); }, progress_json);
-  };
-  return {{},
-          {&erased_},
-          {{"account.find", kKeys, finding},
-           {"account.add", kKeys, adding},
-           {"account.set", kKeys, changing},
-           {"account.remove", "name", removing},
-           {"account.list", "", listing},
-           {"account.sign_in", kKeys, signing_in},
-           {"account.follow_sign_in", "id redirect", following},
-           {"sync", "waits", syncing}}};
+  });
+  return all;
 }
 
 }  // namespace postern

@@ -39,7 +39,8 @@ json::object card_json(const Action& action, const web::CardView& card) {
 }  // namespace
 
 Declarations Actions::declare() {
-  const auto listing = [this](const Arguments& args) -> json::object {
+  Declarations all{tools::actions(mail_)};
+  all.add({"actions.list", "state", OpenTo::users}, [this](const Arguments& args) -> json::object {
     const auto state =
         args.has("state") ? std::optional(state_named(args.text("state"))) : std::nullopt;
     std::map<std::int64_t, Action> by_number;
@@ -49,41 +50,35 @@ Declarations Actions::declare() {
     json::array items;
     for (const auto& [number, action] : by_number) items.emplace_back(action_json(action));
     return {{"items", std::move(items)}};
-  };
-  const auto showing = [this](const Arguments& args) {
+  });
+  all.add({"actions.show", "id", OpenTo::users}, [this](const Arguments& args) {
     const auto action = outbox_.find(args.owner_of_action(), args.text("id"));
     const auto card = card_of(action);
     auto result = card_json(action, card);
     registry_.kind(action.kind).describe(card.content, result);
     return result;
-  };
-  const auto approving = [this](const Arguments& args) {
-    const auto proof = approvals_.by_password(args.owner_of_action().user().name,
-                                              args.text("password"), args.text("digest"));
-    const auto action = outbox_.approve(proof, args.text("id"), args.text("for"));
-    auto result = action_json(action);
-    result["paused"] = proof.user.paused;
-    result["run_by_owner"] = registry_.kind(action.kind).is_run_by_owner();
-    result["served"] = !core_.agent_url.empty();
-    return result;
-  };
-  const auto rejecting = [this](const Arguments& args) {
+  });
+  all.add({"actions.approve", "id digest for password", OpenTo::users},
+          [this](const Arguments& args) {
+            const auto proof = approvals_.by_password(args.owner_of_action().user().name,
+                                                      args.text("password"), args.text("digest"));
+            const auto action = outbox_.approve(proof, args.text("id"), args.text("for"));
+            auto result = action_json(action);
+            result["paused"] = proof.user.paused;
+            result["run_by_owner"] = registry_.kind(action.kind).is_run_by_owner();
+            result["served"] = !core_.agent_url.empty();
+            return result;
+          });
+  all.add({"actions.reject", "id note", OpenTo::users}, [this](const Arguments& args) {
     return action_json(outbox_.reject(args.owner_of_action(), args.text("id"), args.text("note")));
-  };
-  const auto settling = [this](const Arguments& args) {
+  });
+  all.add({"actions.settle", "id sent"}, [this](const Arguments& args) {
     return action_json(outbox_.settle(args.owner_of_action(), args.text("id"), args.flag("sent")));
-  };
-  const auto undoing = [this](const Arguments& args) {
+  });
+  all.add({"actions.undo", "id"}, [this](const Arguments& args) {
     return action_json(outbox_.undo(args.owner_of_action(), args.text("id")));
-  };
-  return {tools::actions(mail_),
-          {},
-          {{"actions.list", "state", listing, OpenTo::users},
-           {"actions.show", "id", showing, OpenTo::users},
-           {"actions.approve", "id digest for password", approving, OpenTo::users},
-           {"actions.reject", "id note", rejecting, OpenTo::users},
-           {"actions.settle", "id sent", settling},
-           {"actions.undo", "id", undoing}}};
+  });
+  return all;
 }
 
 }  // namespace postern

@@ -1,6 +1,4 @@
 #include "gateway/features/actions/actions.hpp"
-#include "gateway/features/mail/agent_mail.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::tools {
 namespace {

@@ -29,30 +29,29 @@ json::object entry_json(const Actor& /*actor*/, const AuditEntry& entry) {
 }  // namespace
 
 Declarations Activity::declare() {
-  const auto verifying = [this](const Arguments& args) -> json::object {
+  Declarations all;
+  all.add({"audit.verify", "head"}, [this](const Arguments& args) -> json::object {
     const auto found = verify(args.sender(), args.text("head"));
     if (found.first_bad)
       return {{"ok", false}, {"first_bad", *found.first_bad}, {"problem", found.problem}};
     return {
         {"ok", true}, {"entries", found.entries}, {"pruned", found.pruned}, {"head", found.head}};
-  };
-  const auto listing = [this](const Arguments& args) {
-    const AuditFilter filter{args.text("user"),
-                             args.text("token"),
-                             args.text("event"),
-                             args.text("verdict"),
-                             args.text("mentions"),
-                             time_in(args.optional_text("since"), core_.now()),
-                             time_in(args.optional_text("before"), core_.now())};
-    const auto page = [&](const Actor& actor) {
-      return entries(actor, filter, args.integer("after"));
-    };
-    return items_of({args.sender()}, page, entry_json);
-  };
-  return {{},
-          {},
-          {{"audit.verify", "head", verifying},
-           {"audit.list", "token event verdict mentions since before after", listing}}};
+  });
+  all.add({"audit.list", "token event verdict mentions since before after"},
+          [this](const Arguments& args) {
+            const AuditFilter filter{args.text("user"),
+                                     args.text("token"),
+                                     args.text("event"),
+                                     args.text("verdict"),
+                                     args.text("mentions"),
+                                     time_in(args.optional_text("since"), core_.now()),
+                                     time_in(args.optional_text("before"), core_.now())};
+            const auto page = [&](const Actor& actor) {
+              return entries(actor, filter, args.integer("after"));
+            };
+            return items_of({args.sender()}, page, entry_json);
+          });
+  return all;
 }
 
 }  // namespace postern

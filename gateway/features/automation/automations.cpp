@@ -1,7 +1,6 @@
 #include "gateway/features/automation/automations.hpp"
 
 #include "gateway/base/fields.hpp"
-#include "gateway/features/automation/run.hpp"
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
 #include "policy/wording.hpp"
@@ -164,10 +163,8 @@ AutomationInfo Automations::add(const Actor& actor, NewAutomation wanted) {
 }
 
 std::vector<AutomationInfo> Automations::list(const Actor& actor) const {
-  std::vector<AutomationInfo> all;
-  for (const auto& automation : store::automations(*core_.db.read(), actor.user().id))
-    all.push_back(info_of(automation));
-  return all;
+  const auto all = store::automations(*core_.db.read(), actor.user().id);
+  return mapped(all, [&](const Automation& one) { return info_of(one); });
 }
 
 AutomationInfo Automations::set_paused(const Actor& actor, std::string_view name, bool paused) {
@@ -199,24 +196,18 @@ RunInfo Automations::info_of(const Actor& actor, const AutomationRun& run) const
   const auto mail = with_.mailboxes.owner_view(actor.user().id).read(run.mail_id);
   const auto db = core_.db.read();
   const auto token_id = run.token_id.value_or(0);
-  RunInfo info{run,
-               store::token_by_id(*db, run.automation_id).value().name,
-               mail ? mail->summary.subject : "",
-               {},
-               store::drafts_of_run(*db, token_id)};
-  for (const auto& action : store::actions_of_run(*db, token_id))
-    info.action_ids.push_back(action.id);
-  return info;
+  return {run, store::token_by_id(*db, run.automation_id).value().name,
+          mail ? mail->summary.subject : "",
+          mapped(store::actions_of_run(*db, token_id), &Action::id),
+          store::drafts_of_run(*db, token_id)};
 }
 
 std::vector<RunInfo> Automations::runs(const Actor& actor, std::string_view name,
                                        std::string_view limit) const {
   const auto id = name.empty() ? 0 : named(actor, name).id;
-  std::vector<RunInfo> all;
-  for (const auto& run :
-       store::automation_runs(*core_.db.read(), actor.user().id, id, count_in("limit", limit, 50)))
-    all.push_back(info_of(actor, run));
-  return all;
+  const auto most = count_in("limit", limit, 50);
+  const auto all = store::automation_runs(*core_.db.read(), actor.user().id, id, most);
+  return mapped(all, [&](const AutomationRun& run) { return info_of(actor, run); });
 }
 
 std::optional<RunInfo> Automations::find_run(const Actor& actor, std::string_view id) const {

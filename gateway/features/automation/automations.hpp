@@ -2,7 +2,6 @@
 #pragma once
 
 #include "gateway/features/automation/scheduler.hpp"
-#include "gateway/features/automation/store.hpp"
 
 namespace postern {
 

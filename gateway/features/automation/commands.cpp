@@ -59,99 +59,73 @@ json::object standing_json(const Actor& actor, const StandingInfo& info) {
           {"expires", rfc3339(standing.expires)}};
 }
 
-json::object add_automation(Automations& automations, const Arguments& args) {
-  const auto actor = args.actor();
-  const MailFilter filter{args.text("account"), args.strings("folder"), args.strings("from"),
-                          args.text("subject")};
-  return automation_json(actor,
-                         automations.add(actor, {args.text("name"), filter, args.grant(),
-                                                 SandboxOptions::from_json(args.object("sandbox")),
-                                                 args.text("per_sender"), args.text("per_day")}));
-}
-
-json::object list_automations(Automations& automations, const Arguments& args) {
-  return items_of(args.actors(), std::bind_front(&Automations::list, &automations),
-                  automation_json);
-}
-
-json::object remove_automation(Automations& automations, const Arguments& args) {
-  return {{"name", args.text("name")},
-          {"actions", automations.remove(args.actor(), args.text("name"))}};
-}
-
-template <bool kPaused>
-json::object set_paused(Automations& automations, const Arguments& args) {
-  return automation_json(args.actor(),
-                         automations.set_paused(args.actor(), args.text("name"), kPaused));
-}
-
-json::object list_runs(Automations& automations, const Arguments& args) {
-  const auto name = args.text("name");
-  const auto runs = [&](const Actor& actor) {
-    return automations.runs(actor, name, args.text("limit"));
-  };
-  return items_of(name.empty() ? args.actors() : std::vector{args.actor()}, runs, run_json);
-}
-
-json::object show_run(Automations& automations, const Arguments& args) {
-  for (const auto& actor : args.actors()) {
-    if (const auto run = automations.find_run(actor, args.text("id"))) return run_json(actor, *run);
-  }
-  throw Error(Code::not_found, cat("There is no run ", in_quotes(args.text("id")),
-                                   ". `postern automation runs` shows them."));
-}
-
-json::object start_trial(Automations& automations, const Arguments& args) {
-  const auto actor = args.actor();
-  return run_json(actor, automations.start_trial(actor, args.text("name"), args.text("mail"),
-                                                 args.text("search")));
-}
-
-json::object add_standing(Automations& automations, const Arguments& args) {
-  const auto actor = args.actor();
-  const auto made = automations.add_standing(
-      actor,
-      {args.text("automation"), args.text("password"), args.strings("recipients"),
-       args.strings("release"), args.text("per_day"), args.text("delay"), args.text("expires")});
-  const auto automation = automations.find(actor, made.automation);
-  auto result = standing_json(actor, made);
-  result["opens"] = to_array(what_it_opens(automation.grant, automation.sandbox));
-  return result;
-}
-
-json::object list_standing(Automations& automations, const Arguments& args) {
-  return items_of(args.actors(), std::bind_front(&Automations::standings, &automations),
-                  standing_json);
-}
-
-json::object remove_standing(Automations& automations, const Arguments& args) {
-  for (const auto& actor : args.actors()) {
-    if (const auto ended = automations.remove_standing(actor, args.text("id")))
-      return standing_json(actor, *ended);
-  }
-  throw Error(Code::not_found, cat("There is no standing approval ", in_quotes(args.text("id")),
-                                   ". `postern standing list` shows them."));
-}
-
 }  // namespace
 
 Declarations Automations::declare() {
-  const auto on = [this](auto handler) { return std::bind_front(handler, std::ref(*this)); };
-  return {{},
-          {},
-          {{"automation.add", "name account folder from subject grant sandbox per_sender per_day",
-            on(add_automation)},
-           {"automation.list", "", on(list_automations)},
-           {"automation.remove", "name", on(remove_automation)},
-           {"automation.pause", "name", on(postern::set_paused<true>)},
-           {"automation.resume", "name", on(postern::set_paused<false>)},
-           {"automation.runs", "name limit", on(list_runs)},
-           {"automation.run", "id", on(show_run)},
-           {"automation.test", "name mail search", on(postern::start_trial)},
-           {"standing.add", "automation password recipients release per_day delay expires",
-            on(postern::add_standing)},
-           {"standing.list", "", on(list_standing)},
-           {"standing.remove", "id", on(postern::remove_standing)}}};
+  Declarations all;
+  all.add({"automation.add", "name account folder from subject grant sandbox per_sender per_day"},
+          [this](const Arguments& args) {
+            const auto actor = args.actor();
+            const MailFilter filter{args.text("account"), args.strings("folder"),
+                                    args.strings("from"), args.text("subject")};
+            return automation_json(actor,
+                                   add(actor, {args.text("name"), filter, args.grant(),
+                                               SandboxOptions::from_json(args.object("sandbox")),
+                                               args.text("per_sender"), args.text("per_day")}));
+          });
+  all.add({"automation.list", ""}, [this](const Arguments& args) {
+    return items_of(args.actors(), std::bind_front(&Automations::list, this), automation_json);
+  });
+  all.add({"automation.remove", "name"}, [this](const Arguments& args) -> json::object {
+    return {{"name", args.text("name")}, {"actions", remove(args.actor(), args.text("name"))}};
+  });
+  all.add({"automation.pause", "name"}, [this](const Arguments& args) {
+    return automation_json(args.actor(), set_paused(args.actor(), args.text("name"), true));
+  });
+  all.add({"automation.resume", "name"}, [this](const Arguments& args) {
+    return automation_json(args.actor(), set_paused(args.actor(), args.text("name"), false));
+  });
+  all.add({"automation.runs", "name limit"}, [this](const Arguments& args) {
+    const auto name = args.text("name");
+    const auto latest = [&](const Actor& actor) { return runs(actor, name, args.text("limit")); };
+    return items_of(name.empty() ? args.actors() : std::vector{args.actor()}, latest, run_json);
+  });
+  all.add({"automation.run", "id"}, [this](const Arguments& args) {
+    for (const auto& actor : args.actors()) {
+      if (const auto run = find_run(actor, args.text("id"))) return run_json(actor, *run);
+    }
+    throw Error(Code::not_found, cat("There is no run ", in_quotes(args.text("id")),
+                                     ". `postern automation runs` shows them."));
+  });
+  all.add({"automation.test", "name mail search"}, [this](const Arguments& args) {
+    const auto actor = args.actor();
+    return run_json(actor,
+                    start_trial(actor, args.text("name"), args.text("mail"), args.text("search")));
+  });
+  all.add({"standing.add", "automation password recipients release per_day delay expires"},
+          [this](const Arguments& args) {
+            const auto actor = args.actor();
+            const auto made = add_standing(
+                actor, {args.text("automation"), args.text("password"), args.strings("recipients"),
+                        args.strings("release"), args.text("per_day"), args.text("delay"),
+                        args.text("expires")});
+            const auto automation = find(actor, made.automation);
+            auto result = standing_json(actor, made);
+            result["opens"] = to_array(what_it_opens(automation.grant, automation.sandbox));
+            return result;
+          });
+  all.add({"standing.list", ""}, [this](const Arguments& args) {
+    return items_of(args.actors(), std::bind_front(&Automations::standings, this), standing_json);
+  });
+  all.add({"standing.remove", "id"}, [this](const Arguments& args) {
+    for (const auto& actor : args.actors()) {
+      if (const auto ended = remove_standing(actor, args.text("id")))
+        return standing_json(actor, *ended);
+    }
+    throw Error(Code::not_found, cat("There is no standing approval ", in_quotes(args.text("id")),
+                                     ". `postern standing list` shows them."));
+  });
+  return all;
 }
 
 }  // namespace postern

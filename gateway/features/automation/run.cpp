@@ -105,12 +105,12 @@ std::optional<StartedRun> begin_run(const Handles& with, AutomationRun run) {
   }
 }
 
-void end_run(const Handles& with, AutomationRun run, RunOutcome ending) {
+void end_run(const Handles& with, AutomationRun run, RunOutcome outcome) {
   const auto token_id = run.token_id.value();
   const bool again = with.core.db.write([&](Tx& tx) {
     with.tokens.expire(tx, token_id);
     const auto caller = load_caller(tx.db, token_id, with.core.now());
-    const bool hindered = ending.interrupted || (caller && caller->user.paused);
+    const bool hindered = outcome.interrupted || (caller && caller->user.paused);
     return hindered && !run.trial && run.attempts < kMostAttempts &&
            has_made_nothing(tx.db, token_id);
   });
@@ -119,10 +119,10 @@ void end_run(const Handles& with, AutomationRun run, RunOutcome ending) {
     return with.core.db.write([&](Tx& tx) { save(with, tx, run); });
   }
 
-  run.state = ending.failure.empty() ? AutomationRun::kDone : AutomationRun::kFailed;
-  run.why = std::move(ending.failure);
-  run.exit_code = ending.exit_code;
-  run.output = std::move(ending.output);
+  run.state = outcome.failure.empty() ? AutomationRun::kDone : AutomationRun::kFailed;
+  run.why = std::move(outcome.failure);
+  run.exit_code = outcome.exit_code;
+  run.output = std::move(outcome.output);
   const auto actions = store::actions_of_run(*with.core.db.read(), token_id);
   for (const auto& action : actions) {
     if (run.state == AutomationRun::kDone && action.kind == MailPayload::kKind &&

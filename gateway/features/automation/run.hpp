@@ -1,15 +1,11 @@
 // One run of an automation, on either side of its sandbox: waiting, running, then done or failed.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/identity/tokens.hpp"
 #include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/automation/store.hpp"
 #include "gateway/features/mail/automatic.hpp"
-#include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/runs/sandbox/launch.hpp"
 
 namespace postern {
@@ -48,7 +44,7 @@ struct RunOutcome {
   bool interrupted = false;  // Through no fault of its own, so it may be tried again.
 };
 // Ends the run's token, and applies any standing approval.
-void end_run(const Handles& with, AutomationRun run, RunOutcome ending);
+void end_run(const Handles& with, AutomationRun run, RunOutcome outcome);
 // Ends the runs that an earlier process left running.
 void recover_runs(const Handles& with);
 

@@ -4,7 +4,6 @@
 #include <set>
 
 #include "gateway/base/log.hpp"
-#include "gateway/features/automation/run.hpp"
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
 #include "gateway/features/runs/sandbox/process.hpp"
@@ -15,38 +14,38 @@ namespace {
 // Without a signal: for mail that was on the move between folders, and after a fault.
 constexpr Seconds kTick{30};
 
-RunOutcome run_in_sandbox(const Handles& with, Runs& runs, const StartedRun& begun,
+RunOutcome run_in_sandbox(const Handles& with, Runs& runs, const StartedRun& started,
                           const std::stop_token& stop) {
-  const auto& options = begun.sandbox;
-  const auto caller = with.tokens.identify(begun.secret);
+  const auto& options = started.sandbox;
+  const auto caller = with.tokens.identify(started.secret);
   if (!caller) return {.failure = "Its user was removed."};
-  auto launch = runs.prepare(*caller, begun.secret, options);
-  launch.options.variables["POSTERN_MESSAGE_ID"] = begun.run.mail_id;
+  auto launch = runs.prepare(*caller, started.secret, options);
+  launch.options.variables["POSTERN_MESSAGE_ID"] = started.run.mail_id;
   auto result = run_captured(launch, stop);
-  RunOutcome ending{result.exit_code, std::move(result.output)};
+  RunOutcome outcome{result.exit_code, std::move(result.output)};
   if (result.timed_out) {
-    ending.failure =
+    outcome.failure =
         cat("It was ended after ", describe_duration(options.limits.time), ", its time limit.");
   } else if (result.exit_code != 0) {
-    ending.interrupted = stop.stop_requested() || with.core.signals.closed();
-    ending.failure = ending.interrupted ? "Postern stopped while it ran."
-                                        : cat("It exited with ", result.exit_code, ".");
+    outcome.interrupted = stop.stop_requested() || with.core.signals.closed();
+    outcome.failure = outcome.interrupted ? "Postern stopped while it ran."
+                                          : cat("It exited with ", result.exit_code, ".");
   }
-  return ending;
+  return outcome;
 }
 
-void work(const Handles& with, Runs& runs, const StartedRun& begun, const std::stop_token& stop) {
-  RunOutcome ending;
+void work(const Handles& with, Runs& runs, const StartedRun& started, const std::stop_token& stop) {
+  RunOutcome outcome;
   try {
-    ending = run_in_sandbox(with, runs, begun, stop);
+    outcome = run_in_sandbox(with, runs, started, stop);
   } catch (const std::exception& failure) {
-    ending.failure = cat("It could not be started. ", failure.what());
+    outcome.failure = cat("It could not be started. ", failure.what());
   }
   try {
-    runs.finish(begun.run.token_id.value());
-    end_run(with, begun.run, std::move(ending));
+    runs.finish(started.run.token_id.value());
+    end_run(with, started.run, std::move(outcome));
   } catch (const std::exception& fault) {
-    log_fault("automations", fault, begun.run.id);
+    log_fault("automations", fault, started.run.id);
   }
 }
 
@@ -150,19 +149,19 @@ bool Scheduler::launch_next() {
   const auto next = std::ranges::min_element(waiting, {}, [this](const AutomationRun& run) {
     return std::ranges::count(workers_, run.automation_id, &Worker::automation_id);
   });
-  auto begun = begin_run(with_, std::move(*next));
-  if (!begun) return true;
+  auto started = begin_run(with_, std::move(*next));
+  if (!started) return true;
   auto& worker = workers_.emplace_back();
-  worker.automation_id = begun->run.automation_id;
+  worker.automation_id = started->run.automation_id;
   try {
-    worker.thread = std::jthread([this, &worker, run = *begun](const std::stop_token& stop) {
+    worker.thread = std::jthread([this, &worker, run = *started](const std::stop_token& stop) {
       work(with_, runs_, run, stop);
       worker.finished = true;
       wakeup_->ring();
     });
   } catch (const std::system_error& error) {
     workers_.pop_back();
-    end_run(with_, begun->run, {.failure = error.what(), .interrupted = true});
+    end_run(with_, started->run, {.failure = error.what(), .interrupted = true});
     throw;
   }
   return true;

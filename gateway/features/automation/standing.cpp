@@ -1,7 +1,6 @@
 #include "gateway/features/automation/standing.hpp"
 
 #include "gateway/features/automation/triggers.hpp"
-#include "gateway/features/mail/automatic.hpp"
 #include "gateway/features/mail/warnings.hpp"
 
 namespace postern::automation {

@@ -2,9 +2,6 @@
 // stranger wrote the mail that is answered, and may have steered the agent that wrote the reply.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "gateway/features/automation/run.hpp"
 
 namespace postern {

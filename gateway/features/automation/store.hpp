@@ -1,12 +1,7 @@
 // Automations and their runs.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

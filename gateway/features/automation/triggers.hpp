@@ -1,11 +1,7 @@
 // From new mail to waiting runs. Strangers choose what arrives, and how much.
 #pragma once
 
-#include <string_view>
-
 #include "gateway/features/automation/run.hpp"
-#include "gateway/features/automation/store.hpp"
-#include "gateway/features/mail/mailboxes.hpp"
 
 namespace postern {
 

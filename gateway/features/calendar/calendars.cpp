@@ -1,7 +1,6 @@
 #include "gateway/features/calendar/calendars.hpp"
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/features/mail/mailboxes.hpp"
 
 namespace postern {
 namespace {

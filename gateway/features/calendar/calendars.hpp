@@ -6,10 +6,18 @@
 #include <mutex>
 #include <thread>
 
+#include "gateway/features/calendar/agent_calendars.hpp"
 #include "gateway/features/calendar/change_kind.hpp"
-#include "gateway/features/calendar/tools.hpp"
 
 namespace postern {
+
+namespace tools {
+// The tools that read calendars and propose changes to them.
+std::vector<Tool> calendar(const postern::calendar::AgentCalendars& calendars);
+// Adds `invitation`, the event that the mail invites to, if it has one that the caller may read.
+void add_invitation(Call& call, const postern::calendar::AgentCalendars& calendars,
+                    const mirror::Mail& mail, json::object& result);
+}  // namespace tools
 
 class Calendars : public Feature {
  public:

@@ -1,5 +1,4 @@
-#include "gateway/features/calendar/tools.hpp"
-
+#include "gateway/features/calendar/calendars.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::tools {

@@ -7,6 +7,8 @@
 #include "gateway/features/http/store.hpp"
 #include "policy/http.hpp"
 #include "policy/scrubber.hpp"
+#include "policy/values/json.hpp"
+#include "web/views/views.hpp"
 
 namespace postern {
 
@@ -41,5 +43,12 @@ StoredResponse cleaned(http::Response response, const policy::Scrubber& scrubber
 // Where a Location header leads, as the `path` and `query` of a new request to the same service.
 // Nothing if it leads anywhere else.
 std::optional<json::object> redirect_within(const HttpCall& call, std::string_view location);
+
+// Fills in the content, the warnings and the button's words. `status` is 0 without a response.
+void draw_http(const HttpCall& call, int status, web::CardView& card);
+
+// Valid JSON, indented. Only white space changes, and escapes of visible characters are written
+// out, so numbers keep their digits and a repeated key shows twice. Empty for anything else.
+std::string laid_out_json(std::string_view text);
 
 }  // namespace postern

@@ -1,7 +1,5 @@
 // The request is the agent's, and may be written to look like less than it is.
-#include "gateway/features/http/card.hpp"
-
-#include "connectors/http/client.hpp"
+#include "gateway/features/http/call.hpp"
 #include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 #include "policy/warnings/sensitive.hpp"

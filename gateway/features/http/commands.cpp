@@ -18,25 +18,23 @@ json::object upstream_json(const Actor& actor, const Upstream& upstream) {
 
 }  // namespace
 
-std::vector<ControlCommand> Services::commands_for(std::string_view kind) {
-  const auto adding = [this, kind](const Arguments& args) {
-    const auto actor = args.actor();
-    return upstream_json(
-        actor, add(actor, kind,
-                   {args.text("name"), args.text("url"), args.text("header"), args.text("api"),
-                    args.text("secret"), args.text("ca_pem"), args.flag("local")}));
-  };
-  const auto listing = [this, kind](const Arguments& args) {
-    return items_of(
-        args.actors(), [&](const Actor& actor) { return list(actor, kind); }, upstream_json);
-  };
-  const auto removing = [this, kind](const Arguments& args) -> json::object {
-    return {{"name", args.text("name")},
-            {"withdrawn", remove(args.actor(), kind, args.text("name"))}};
-  };
-  return {{cat(kind, ".add"), "name url header api secret ca_pem local", adding},
-          {cat(kind, ".list"), "", listing},
-          {cat(kind, ".remove"), "name", removing}};
+Declarations Services::with_commands(std::string_view kind, Declarations all) {
+  const auto keys = "name url header api secret ca_pem local";
+  all.add({cat(kind, ".add"), keys}, [this, kind](const Arguments& args) {
+    const NewUpstream wanted{args.text("name"), args.text("url"),    args.text("header"),
+                             args.text("api"),  args.text("secret"), args.text("ca_pem"),
+                             args.flag("local")};
+    return upstream_json(args.actor(), add(args.actor(), kind, wanted));
+  });
+  all.add({cat(kind, ".list"), ""}, [this, kind](const Arguments& args) {
+    const auto own = [&](const Actor& actor) { return list(actor, kind); };
+    return items_of(args.actors(), own, upstream_json);
+  });
+  all.add({cat(kind, ".remove"), "name"}, [this, kind](const Arguments& args) -> json::object {
+    const auto name = args.text("name");
+    return {{"name", name}, {"withdrawn", remove(args.actor(), kind, name)}};
+  });
+  return all;
 }
 
 }  // namespace postern

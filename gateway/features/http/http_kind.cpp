@@ -2,7 +2,6 @@
 
 #include "gateway/base/log.hpp"
 #include "gateway/features/http/call.hpp"
-#include "gateway/features/http/card.hpp"
 #include "policy/values/unicode.hpp"
 #include "web/views/http.hpp"
 

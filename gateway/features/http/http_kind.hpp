@@ -5,7 +5,6 @@
 
 #include "gateway/core/egress/egress.hpp"
 #include "gateway/features/http/call.hpp"
-#include "gateway/features/http/store.hpp"
 #include "gateway/features/registry/action_kind.hpp"
 
 namespace postern {

@@ -22,7 +22,7 @@ class Services : public Feature {
       : core_(core), outbox_(outbox), credentials_(credentials), egress_(egress) {}
 
   Declarations declare() override {
-    return {tools::http(for_agents_), {&kind_}, commands_for(Upstream::kService)};
+    return with_commands(Upstream::kService, {tools::http(for_agents_), {&kind_}});
   }
   void start() override { kind_.forget_old_responses(); }
   void forget_user(std::int64_t user_id) override { egress_.close_connections(user_id); }
@@ -35,7 +35,8 @@ class Services : public Feature {
   // Counts the waiting requests that it withdrew.
   int remove(const Actor& actor, std::string_view kind, const std::string& name);
 
-  std::vector<ControlCommand> commands_for(std::string_view kind);
+  // Adds the commands for services, or for model vendors.
+  Declarations with_commands(std::string_view kind, Declarations all);
 
  private:
   Core& core_;

@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include "gateway/features/http/agent_services.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::tools {
 namespace {

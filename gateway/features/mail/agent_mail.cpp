@@ -2,10 +2,8 @@
 
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/automatic.hpp"
-#include "gateway/features/mail/draft_store.hpp"
 #include "gateway/features/mail/drafts.hpp"
 #include "gateway/features/mail/organize.hpp"
-#include "gateway/features/mail/proposal.hpp"
 
 namespace postern {
 namespace {
@@ -109,7 +107,7 @@ Action AgentMail::organize(Call& call) const {
 }
 
 // The owner may know of mail that the token cannot.
-policy::Decision AgentMail::judge_reading(const Call& call) const {
+policy::Decision AgentMail::judge_reading(const DryRun& call) const {
   const auto mail =
       require_mail(mailboxes_.owner_view(call.caller.user.id), text_at(call.args, "id"));
   const auto& message = mail.message;
@@ -129,13 +127,13 @@ policy::Decision AgentMail::judge_reading(const Call& call) const {
   return decision;
 }
 
-policy::Decision AgentMail::judge_writing(const Call& call) const {
+policy::Decision AgentMail::judge_writing(const DryRun& call) const {
   const auto proposal = prepare(call).proposal;
   if (proposal.decision().verdict == policy::Verdict::deny) return proposal.decision();
   return call.within(proposal.quota(), proposal.decision());
 }
 
-policy::Decision AgentMail::judge_organizing(const Call& call) const {
+policy::Decision AgentMail::judge_organizing(const DryRun& call) const {
   return organize_.plan(call.caller, wish_in(call.args)).decision;
 }
 

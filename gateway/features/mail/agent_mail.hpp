@@ -37,10 +37,9 @@ class AgentMail {
   std::pair<Action, std::optional<Written>> send(Call& call) const;
   Action organize(Call& call) const;
 
-  // For `policy explain`, whose answers go to the owner.
-  policy::Decision judge_reading(const Call& call) const;
-  policy::Decision judge_writing(const Call& call) const;
-  policy::Decision judge_organizing(const Call& call) const;
+  policy::Decision judge_reading(const DryRun& call) const;
+  policy::Decision judge_writing(const DryRun& call) const;
+  policy::Decision judge_organizing(const DryRun& call) const;
 
   std::vector<Detail> details;
 

@@ -1,6 +1,5 @@
-#include "gateway/features/mail/card.hpp"
-
 #include "gateway/core/egress/sender.hpp"
+#include "gateway/features/mail/send_kind.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {

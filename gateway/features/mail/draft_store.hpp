@@ -1,12 +1,7 @@
 // The drafts that agents wrote. Each also lies in its account's Drafts folder.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -3,7 +3,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
-#include "gateway/features/mail/card.hpp"
+#include "gateway/features/mail/send_kind.hpp"
 
 namespace postern {
 namespace {

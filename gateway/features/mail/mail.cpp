@@ -2,8 +2,6 @@
 
 #include <iterator>
 
-#include "gateway/features/mail/agent_mail.hpp"
-
 namespace postern {
 
 Declarations Mail::declare() {

@@ -3,8 +3,6 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
-#include "gateway/core/identity/users.hpp"
-#include "gateway/core/state/database.hpp"
 
 namespace postern {
 namespace {

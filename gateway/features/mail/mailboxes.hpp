@@ -1,13 +1,10 @@
 // The users' accounts, each with its mirror.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <thread>
-#include <vector>
 
 #include "gateway/core/egress/egress.hpp"
 #include "gateway/features/mail/mirror/view.hpp"

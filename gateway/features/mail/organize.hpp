@@ -1,8 +1,6 @@
 // Actions of kind "organize": marks, flags and moves. The payload is the journal that undoes them.
 #pragma once
 
-#include <optional>
-
 #include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/registry/action_kind.hpp"

@@ -1,9 +1,6 @@
 // The payload of a mail action or a draft: all about it that is not in its bytes.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "gateway/core/outbox/actions.hpp"
 #include "policy/values/address.hpp"
 

@@ -1,8 +1,6 @@
 // From an agent's fields to a judged request, and then to final bytes.
 #pragma once
 
-#include <optional>
-
 #include "connectors/mime/compose.hpp"
 #include "gateway/core/identity/limits.hpp"
 #include "gateway/features/mail/mailboxes.hpp"

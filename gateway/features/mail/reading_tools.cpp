@@ -1,7 +1,6 @@
 // The tools that read mail. Each reads through the view that the caller's grant makes.
 #include "connectors/mime/reply.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
-#include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::tools {
@@ -255,7 +254,7 @@ json::object mail_result(const mirror::View& view, json::object result, Strings 
 }
 
 std::vector<Tool> reading(const AgentMail& mail) {
-  const auto judge = [&mail](Call& call) { return mail.judge_reading(call); };
+  const auto judge = [&mail](DryRun& call) { return mail.judge_reading(call); };
   const Arg id{.name = "id", .description = "The message's id.", .required = true};
   const Arg offset{"offset", Arg::integer, "From next_offset."};
   const Arg limit{.name = "limit",

@@ -138,9 +138,7 @@ std::vector<Contact> unseen_recipients(const MailPayload& payload, const mime::M
   std::vector<Contact> unseen;
   for (const auto& address : payload.recipients) {
     const auto same = [&](const Contact& contact) { return iequals(contact.address, address); };
-    if (std::ranges::any_of(message.to, same) || std::ranges::any_of(message.cc, same)) {
-      continue;
-    }
+    if (std::ranges::any_of(message.to, same) || std::ranges::any_of(message.cc, same)) continue;
     auto& contact = unseen.emplace_back(Contact{"", address});
     for (const auto& person : payload.bcc) {
       if (person.address.str() == address) contact.name = person.name;

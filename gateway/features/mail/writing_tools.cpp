@@ -1,6 +1,5 @@
 // The tools that write mail or change the mailbox.
 #include "gateway/features/mail/agent_mail.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::tools {
 namespace {
@@ -62,7 +61,7 @@ std::vector<Arg> mail_args(Explain explain) {
 }  // namespace
 
 std::vector<Tool> writing(const AgentMail& mail) {
-  const auto judge = [&mail](Call& call) { return mail.judge_writing(call); };
+  const auto judge = [&mail](DryRun& call) { return mail.judge_writing(call); };
   return {
       {.name = "mail_draft",
        .description = "Write a mail, reply or forward into the owner's Drafts. Nothing is sent.",
@@ -89,7 +88,7 @@ std::vector<Tool> writing(const AgentMail& mail) {
             {"flagged", Arg::flag},
             {.name = "move_to", .description = "A folder that your grant names.", .most = 1024}}),
        .run = with_handle(mail, organize),
-       .judge = [&mail](Call& call) { return mail.judge_organizing(call); }},
+       .judge = [&mail](DryRun& call) { return mail.judge_organizing(call); }},
   };
 }
 

@@ -3,8 +3,6 @@
 
 #include <atomic>
 #include <memory>
-#include <string>
-#include <vector>
 
 #include "gateway/features/http/services.hpp"
 #include "web/http.hpp"
@@ -23,7 +21,7 @@ class Models : public Feature {
   Models(Core& core, RateLimits& rate_limits, Egress& egress, Services& services)
       : core_(core), rate_limits_(rate_limits), egress_(egress), services_(services) {}
 
-  Declarations declare() override { return {{}, {}, services_.commands_for(Upstream::kModel)}; }
+  Declarations declare() override { return services_.with_commands(Upstream::kModel, {}); }
 
   // Those of the user's vendors at which the token may use a model, oldest first.
   std::vector<ModelAccess> usable_by(const Caller& caller);

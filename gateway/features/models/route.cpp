@@ -1,7 +1,6 @@
 // Paths and headers are the agent's.
 #include "gateway/features/models/route.hpp"
 
-#include "policy/values/json.hpp"
 #include "web/api.hpp"
 
 namespace postern {

@@ -2,11 +2,9 @@
 #pragma once
 
 #include <map>
-#include <string>
 
 #include "connectors/http/client.hpp"
 #include "policy/model.hpp"
-#include "policy/values/text.hpp"
 #include "web/http.hpp"
 
 namespace postern {

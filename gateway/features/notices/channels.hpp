@@ -2,8 +2,6 @@
 // dashboard.
 #pragma once
 
-#include <string>
-
 #include "gateway/base/crypto.hpp"
 #include "gateway/core/egress/egress.hpp"
 #include "gateway/features/notices/store.hpp"

@@ -4,11 +4,13 @@
 namespace postern {
 
 Declarations Notices::declare() {
-  const auto adding = [this](const Arguments& args) -> json::object {
-    return {{"made", add(args.actor(), {args.text("name"), args.text("kind"), args.text("url"),
-                                        args.text("token"), args.text("ca_pem")})}};
-  };
-  const auto listing = [this](const Arguments& args) {
+  Declarations all;
+  all.add(
+      {"notice.add", "name kind url token ca_pem"}, [this](const Arguments& args) -> json::object {
+        return {{"made", add(args.actor(), {args.text("name"), args.text("kind"), args.text("url"),
+                                            args.text("token"), args.text("ca_pem")})}};
+      });
+  all.add({"notice.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&Notices::list, this),
                     [](const Actor& actor, const Channel& channel) -> json::object {
                       return {{"name", channel.name},
@@ -18,16 +20,16 @@ Declarations Notices::declare() {
                               {"last_notice", to_value(channel.arrived)},
                               {"problem", channel.problem}};
                     });
-  };
-  const auto removing = [this](const Arguments& args) {
+  });
+  all.add({"notice.remove", "name"}, [this](const Arguments& args) {
     remove(args.actor(), args.text("name"));
     return json::object();
-  };
-  const auto testing = [this](const Arguments& args) {
+  });
+  all.add({"notice.test", "name"}, [this](const Arguments& args) {
     test(args.actor(), args.text("name"));
     return json::object();
-  };
-  const auto timing = [this](const Arguments& args) -> json::object {
+  });
+  all.add({"notice.times", "quiet gather every"}, [this](const Arguments& args) -> json::object {
     const auto actor = args.actor();
     const auto set = set_times(actor, {args.optional_text("quiet"), args.optional_text("gather"),
                                        args.optional_text("every")});
@@ -35,14 +37,8 @@ Declarations Notices::declare() {
             {"time_zone", actor.user().time_zone},
             {"gather", describe_duration(set.gather)},
             {"every", describe_duration(set.every)}};
-  };
-  return {{},
-          {},
-          {{"notice.add", "name kind url token ca_pem", adding},
-           {"notice.list", "", listing},
-           {"notice.remove", "name", removing},
-           {"notice.test", "name", testing},
-           {"notice.times", "quiet gather every", timing}}};
+  });
+  return all;
 }
 
 }  // namespace postern

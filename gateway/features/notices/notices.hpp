@@ -2,8 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
-#include <string>
 
 #include "gateway/features/notices/channels.hpp"
 #include "gateway/features/registry/feature.hpp"

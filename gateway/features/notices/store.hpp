@@ -1,12 +1,7 @@
 // Where and when owners are told that something waits, and what they have been told.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern {
 

@@ -1,9 +1,6 @@
 // When a notice is due. Nothing here reads a clock.
 #pragma once
 
-#include <optional>
-#include <string>
-
 #include "gateway/features/notices/store.hpp"
 
 namespace postern {

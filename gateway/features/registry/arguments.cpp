@@ -1,6 +1,5 @@
 // The arguments come from an agent.
 #include "gateway/features/registry/tool.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern {
 namespace {
@@ -77,9 +76,7 @@ void check_value(json::object& args, const Arg& arg) {
 void check_arguments(const std::vector<Arg>& declared, json::object& args) {
   for (const auto& given : args) {
     const std::string_view name = given.key();
-    if (std::ranges::any_of(declared, [&](const Arg& arg) { return arg.name == name; })) {
-      continue;
-    }
+    if (std::ranges::any_of(declared, [&](const Arg& arg) { return arg.name == name; })) continue;
     Strings names;
     for (const auto& arg : declared) names.emplace_back(arg.name);
     throw invalid(cat("Unknown argument ", in_quotes(name), ". ", suggestion(name, names)));

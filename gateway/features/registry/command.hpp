@@ -15,8 +15,8 @@ enum class OpenTo { home_owner, users, tokens };  // Each includes those before 
 struct ControlCommand {
   std::string name;
   std::string_view keys;  // All that it takes beside `user`, with spaces between them.
-  std::function<json::object(const Arguments&)> run;
   OpenTo open_to = OpenTo::home_owner;
+  std::function<json::object(const Arguments&)> run;
 };
 
 // No misspelling can read as a missing argument: a key that the command does not declare is refused

@@ -12,6 +12,11 @@ struct Declarations {
   std::vector<Tool> tools;
   std::vector<ActionKind*> kinds;
   std::vector<ControlCommand> commands;
+
+  void add(ControlCommand command, decltype(ControlCommand::run) run) {
+    command.run = std::move(run);
+    commands.push_back(std::move(command));
+  }
 };
 
 // Its constructor starts nothing, since every command that opens the home runs it.

@@ -9,34 +9,6 @@ Strings names_of(const std::vector<const Tool*>& tools) {
   return names;
 }
 
-std::string_view key_of(policy::Ability ability) {
-  switch (ability) {
-    case policy::Ability::read:
-      return "mail.read";
-    case policy::Ability::read_attachments:
-      return "mail.read.attachments";
-    case policy::Ability::draft:
-      return "mail.send";
-    case policy::Ability::send:
-      return "mail.send.mode";
-    case policy::Ability::organize:
-      return "mail.organize";
-    case policy::Ability::ask:
-      return "may_ask";
-    case policy::Ability::calendar_read:
-    case policy::Ability::calendar_details:
-      return "calendar.read";
-    case policy::Ability::calendar_write:
-      return "calendar.write";
-    case policy::Ability::http:
-      return "http";
-    case policy::Ability::model:
-      return "model";
-    default:
-      return "token";
-  }
-}
-
 void require_new(bool is_new, std::string_view name) {
   if (!is_new) throw std::logic_error(cat(name, " is declared twice"));
 }
@@ -86,7 +58,7 @@ std::vector<const Tool*> Registry::tools_of(const Caller& caller) const {
 }
 
 policy::Decision Registry::may_use(const Caller& caller, const Tool& tool) const {
-  const std::string rule(key_of(tool.needs));
+  const std::string rule(policy::grant_key(tool.needs));
   const auto has = [&](policy::Ability ability) { return policy::has(caller.authority, ability); };
   if (has(tool.needs))
     return {policy::Verdict::allow, rule, cat("The grant includes ", tool.name, ".")};

@@ -1,11 +1,6 @@
 // A tool is declared once. Its checks, its schema and its place in MCP, REST and OpenAPI follow.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/core/identity/limits.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/core/outbox/outbox.hpp"
@@ -85,6 +80,11 @@ class Call {
   const Registry& registry_;
 };
 
+// A call of `policy explain`, whose answer goes to the owner. No handler is given one.
+struct DryRun : Call {
+  using Call::Call;
+};
+
 enum class Effect {
   reads,
   changes,  // Only the owner's own mailbox, or the token's own affairs.
@@ -99,7 +99,7 @@ struct Tool {
   std::vector<Arg> args;
   std::function<json::object(Call&)> run;
   // What policy would say, with no effect. Unset where `needs` is all there is to it.
-  std::function<policy::Decision(Call&)> judge;
+  std::function<policy::Decision(DryRun&)> judge;
 };
 
 // A handler that also gets its feature's handle for agents.

@@ -1,5 +1,5 @@
-#include "gateway/features/runs/agent_config.hpp"
-
+// The variables and files with which an unmodified agent finds the gateway.
+#include "gateway/features/runs/runs.hpp"
 #include "gateway/features/runs/sandbox/protocol.hpp"
 
 namespace postern::sandbox {

@@ -1,11 +1,9 @@
 #include <fnmatch.h>
 
-#include <algorithm>
 #include <array>
 #include <set>
 
 #include "gateway/features/runs/diff.hpp"
-#include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::sandbox {

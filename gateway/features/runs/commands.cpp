@@ -42,45 +42,41 @@ Descriptor process_of(const Arguments& args) {
 }  // namespace
 
 Declarations Runs::declare() {
-  const auto starting = [this](const Arguments& args) -> json::object {
-    auto lifeline =
-        args.sender().owns_home() ? take_pipe(core_.home, args.text("pipe")) : process_of(args);
-    const auto started =
-        begin(args.actor(), args.grant(), SandboxOptions::from_json(args.object("options")),
-              std::move(lifeline));
-    return {{"token_id", started.token_id}, {"launch", started.launch.to_json()}};
-  };
-  const auto finishing = [this](const Arguments& args) {
+  Declarations all{{}, {&files_}};
+  all.add({"run.start", "grant options pipe pid pid_namespace", OpenTo::tokens},
+          [this](const Arguments& args) -> json::object {
+            auto lifeline = args.sender().owns_home() ? take_pipe(core_.home, args.text("pipe"))
+                                                      : process_of(args);
+            const auto started =
+                begin(args.actor(), args.grant(), SandboxOptions::from_json(args.object("options")),
+                      std::move(lifeline));
+            return {{"token_id", started.token_id}, {"launch", started.launch.to_json()}};
+          });
+  all.add({"run.finish", "token_id", OpenTo::tokens}, [this](const Arguments& args) {
     end(args.sender(), args.integer("token_id"));
     return json::object();
-  };
-  const auto holding = [this](const Arguments& args) -> json::object {
-    const auto changes =
-        sandbox::ChangeSet::read(args.text("payload"), from_base64(args.text("body")).value_or(""));
-    return {{"action_id", hold_files(args.sender(), args.integer("token_id"), changes).id}};
-  };
-  const auto asking = [this](const Arguments& args) -> json::object {
+  });
+  all.add({"files.hold", "token_id payload body", OpenTo::tokens},
+          [this](const Arguments& args) -> json::object {
+            const auto changes = sandbox::ChangeSet::read(
+                args.text("payload"), from_base64(args.text("body")).value_or(""));
+            return {{"action_id", hold_files(args.sender(), args.integer("token_id"), changes).id}};
+          });
+  all.add({"files.state", "id", OpenTo::users}, [this](const Arguments& args) -> json::object {
     return {{"state", state_name(outbox_.find(args.owner_of_action(), args.text("id")).state)}};
-  };
-  const auto lending = [this](const Arguments& args) -> json::object {
+  });
+  all.add({"files.lend", "id", OpenTo::users}, [this](const Arguments& args) -> json::object {
     const auto content = dispatcher_.lend(args.owner_of_action(), args.text("id"));
     return {{"payload", content.payload}, {"body", base64(content.body)}};
-  };
-  const auto reporting = [this](const Arguments& args) {
+  });
+  all.add({"files.report", "id done retry detail", OpenTo::users}, [this](const Arguments& args) {
     const auto status = args.flag("done")    ? Outcome::done
                         : args.flag("retry") ? Outcome::retry
                                              : Outcome::failed;
     dispatcher_.take_report(args.owner_of_action(), args.text("id"), {status, args.text("detail")});
     return json::object();
-  };
-  return {{},
-          {&files_},
-          {{"run.start", "grant options pipe pid pid_namespace", starting, OpenTo::tokens},
-           {"run.finish", "token_id", finishing, OpenTo::tokens},
-           {"files.hold", "token_id payload body", holding, OpenTo::tokens},
-           {"files.state", "id", asking, OpenTo::users},
-           {"files.lend", "id", lending, OpenTo::users},
-           {"files.report", "id done retry detail", reporting, OpenTo::users}}};
+  });
+  return all;
 }
 
 }  // namespace postern

@@ -1,6 +1,5 @@
 #include "gateway/features/runs/diff.hpp"
 
-#include <algorithm>
 #include <utility>
 
 #include "gateway/base/word_diff.hpp"

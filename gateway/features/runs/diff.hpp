@@ -1,11 +1,7 @@
 // What the card of changed files shows: the lines that differ, and what to notice.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
 #include "gateway/features/runs/sandbox/changes.hpp"
-#include "policy/values/severity.hpp"
 #include "web/views/diff.hpp"
 
 namespace postern::sandbox {

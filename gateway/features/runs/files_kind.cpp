@@ -21,8 +21,7 @@ bool goes_without_saying(const Change& change, const ChangeSet& set) {
     return false;
   }
   const auto below = change.path + '/';
-  const auto next = std::ranges::lower_bound(
-      set.changes, below, [](const Change& other, const auto& path) { return other.path < path; });
+  const auto next = std::ranges::lower_bound(set.changes, below, {}, &Change::path);
   return !change.stale && next != set.changes.end() && next->path.starts_with(below);
 }
 

@@ -2,7 +2,6 @@
 
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
-#include "gateway/features/runs/agent_config.hpp"
 #include "gateway/features/runs/store.hpp"
 
 namespace postern {

@@ -3,11 +3,13 @@
 
 #include <memory>
 
+#include "gateway/base/home.hpp"
 #include "gateway/core/identity/tokens.hpp"
 #include "gateway/core/outbox/dispatcher.hpp"
 #include "gateway/features/models/models.hpp"
 #include "gateway/features/runs/files_kind.hpp"
 #include "gateway/features/runs/sandbox/launch.hpp"
+#include "web/server/server.hpp"
 
 namespace postern {
 
@@ -68,6 +70,26 @@ class Runs : public Feature {
   bool stopping_ = false;
   net::Signal changed_;
   std::thread watcher_;
+};
+
+namespace sandbox {
+// Of several routes with one API, the first counts. The owner's own variables win, but for
+// POSTERN_URL and POSTERN_TOKEN.
+void configure_agents(Launch& launch, const std::string& token,
+                      const std::vector<ModelAccess>& routes);
+
+// The PATH inside, with those folders after Postern's own.
+std::string search_path(const Strings& more);
+}  // namespace sandbox
+
+// The socket in the home for sandboxes. It serves what the agent's listener serves, and no command.
+class RunSocket : boost::noncopyable {
+ public:
+  RunSocket(const Home& home, web::Server& server, web::Service& agents);
+  ~RunSocket();
+
+ private:
+  std::string path_;
 };
 
 }  // namespace postern

@@ -1,8 +1,7 @@
-#include "gateway/features/runs/socket.hpp"
-
 #include <unistd.h>
 
 #include "gateway/base/log.hpp"
+#include "gateway/features/runs/runs.hpp"
 #include "gateway/features/runs/sandbox/protocol.hpp"
 
 namespace postern {

@@ -1,8 +1,6 @@
 // Which tokens were given to a sandbox, and whether that run goes on.
 #pragma once
 
-#include <vector>
-
 #include "gateway/base/sqlite.hpp"
 
 namespace postern::store {

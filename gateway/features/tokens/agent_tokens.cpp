@@ -61,7 +61,7 @@ policy::Decision AgentTokens::explain(const Actor& actor, std::string_view token
   auto use = registry_.may_use(caller, *tool);
   if (use.verdict == policy::Verdict::deny || !tool->judge) return use;
   check_arguments(tool->args, args);
-  Call call(registry_, caller, *tool, args, {});
+  DryRun call(registry_, caller, *tool, args, {});
   try {
     return tool->judge(call);
   } catch (const Error& error) {

@@ -19,46 +19,42 @@ json::object token_json(const TokenInfo& info) {
 }  // namespace
 
 Declarations AgentTokens::declare() {
+  Declarations all{tools::identity(mail_), {&permission_}};
   const auto showing = [this](const Arguments& args) {
     return token_json(find(args.actor(), args.text("name")));
   };
-  const auto creating = [this, showing](const Arguments& args) {
+  all.add({"token.create", "name grant"}, [this, showing](const Arguments& args) {
     const auto secret = create(args.actor(), args.text("name"), args.grant());
     auto result = showing(args);
     result["token"] = secret;
     return result;
-  };
-  const auto updating = [this, showing](const Arguments& args) {
+  });
+  all.add({"token.update", "name grant names_expiry"}, [this, showing](const Arguments& args) {
     update(args.actor(), args.text("name"), args.grant(), args.flag("names_expiry"));
     return showing(args);
-  };
-  const auto revoking = [this](const Arguments& args) -> json::object {
+  });
+  all.add({"token.revoke", "name"}, [this](const Arguments& args) -> json::object {
     const auto revoked = revoke(args.actor(), args.text("name"));
     return {{"tokens", revoked.tokens}, {"actions", revoked.actions}};
-  };
-  const auto listing = [this](const Arguments& args) {
+  });
+  all.add({"token.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&AgentTokens::list, this),
                     [](const Actor&, const TokenInfo& info) {
                       auto item = token_json(info);
                       item["automation"] = info.is_automation;
                       return item;
                     });
-  };
-  const auto explaining = [this](const Arguments& args) -> json::object {
-    const auto decision =
-        explain(args.actor(), args.text("token"), args.text("tool"), args.object("arguments"));
-    return {{"verdict", verdict_name(decision.verdict)},
-            {"rule", decision.rule},
-            {"message", decision.message}};
-  };
-  return {tools::identity(mail_),
-          {&permission_},
-          {{"token.create", "name grant", creating},
-           {"token.update", "name grant names_expiry", updating},
-           {"token.revoke", "name", revoking},
-           {"token.list", "", listing},
-           {"token.show", "name", showing},
-           {"policy.explain", "token tool arguments", explaining}}};
+  });
+  all.add(
+      {"policy.explain", "token tool arguments"}, [this](const Arguments& args) -> json::object {
+        const auto decision =
+            explain(args.actor(), args.text("token"), args.text("tool"), args.object("arguments"));
+        return {{"verdict", verdict_name(decision.verdict)},
+                {"rule", decision.rule},
+                {"message", decision.message}};
+      });
+  all.add({"token.show", "name"}, showing);
+  return all;
 }
 
 }  // namespace postern

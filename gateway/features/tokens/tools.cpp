@@ -1,5 +1,4 @@
 #include "gateway/features/tokens/agent_tokens.hpp"
-#include "gateway/features/tokens/permission.hpp"
 
 namespace postern::tools {
 namespace {

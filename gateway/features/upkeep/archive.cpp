@@ -3,7 +3,6 @@
 #include <fcntl.h>
 
 #include "gateway/base/crypto.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::upkeep {
 namespace {

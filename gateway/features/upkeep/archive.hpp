@@ -7,9 +7,6 @@
 // A piece is bound to its number, so none can be moved or left out.
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "gateway/base/files.hpp"
 
 namespace postern::upkeep {

@@ -1,9 +1,6 @@
 // Backups of the state, its key and the settings. The mirrors are a cache, and stay out.
 #pragma once
 
-#include <functional>
-#include <string>
-
 #include "policy/values/text.hpp"
 #include "policy/values/time.hpp"
 

@@ -5,24 +5,23 @@
 namespace postern {
 
 Declarations Upkeep::declare() {
-  const auto doctor = [this](const Arguments& args) -> json::object {
+  Declarations all;
+  all.add({"doctor", ""}, [this](const Arguments& args) -> json::object {
     return {{"items", upkeep::check_state(args.sender(), core_, mailboxes_, calendars_).to_json()}};
-  };
+  });
   // A backup holds every credential, so it goes on record.
-  const auto note_backup = [this](const Arguments& /*args*/) {
+  all.add({"backup.note", ""}, [this](const Arguments& /*args*/) {
     core_.db.write([&](Tx& tx) { core_.audit.append(tx, {"", "", "home.backed_up", "allow"}); });
     return json::object();
-  };
-  const auto rotate = [this](const Arguments& /*args*/) {
+  });
+  all.add({"key.rotate", ""}, [this](const Arguments& /*args*/) {
     if (!rotate_soon)
       throw Error(Code::conflict,
                   "A sync or the demo holds this home. Try again once it has ended.");
     rotate_soon();
     return json::object();
-  };
-  return {{},
-          {},
-          {{"doctor", "", doctor}, {"backup.note", "", note_backup}, {"key.rotate", "", rotate}}};
+  });
+  return all;
 }
 
 }  // namespace postern

@@ -6,9 +6,9 @@
 
 #include <future>
 
+#include "gateway/features/runs/runs.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/process.hpp"
-#include "gateway/features/runs/socket.hpp"
 #include "gateway/features/upkeep/store.hpp"
 
 namespace postern::upkeep {

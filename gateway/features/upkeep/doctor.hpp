@@ -1,8 +1,6 @@
 // The checks of `postern doctor`. None changes the home, and none sends anything.
 #pragma once
 
-#include <string>
-
 #include "gateway/features/calendar/calendars.hpp"
 
 namespace postern {

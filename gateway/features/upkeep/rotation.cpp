@@ -1,5 +1,4 @@
 #include "gateway/base/log.hpp"
-#include "gateway/core/identity/users.hpp"
 #include "gateway/features/upkeep/upkeep.hpp"
 
 namespace postern::upkeep {

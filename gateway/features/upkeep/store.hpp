@@ -1,8 +1,6 @@
 // What backups, retention and `doctor` ask of the state as a whole.
 #pragma once
 
-#include <string>
-
 #include "gateway/base/sqlite.hpp"
 
 namespace postern::store {

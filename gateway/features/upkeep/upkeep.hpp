@@ -1,7 +1,6 @@
 // The feature that looks after a home: `doctor`, retention, backups and a new key.
 #pragma once
 
-#include "gateway/core/core.hpp"
 #include "gateway/features/calendar/calendars.hpp"
 
 namespace postern {

@@ -19,46 +19,36 @@ Profile profile_in(const Arguments& args) {
 }  // namespace
 
 Declarations Users::declare() {
-  const auto adding = [this](const Arguments& args) {
+  Declarations all;
+  all.add({"user.add", "password admin time_zone working_hours"}, [this](const Arguments& args) {
     return user_json(add(args.sender(), args.text("user"), args.text("password"),
                          args.flag("admin"), profile_in(args)));
-  };
-  const auto setting = [this](const Arguments& args) {
+  });
+  all.add({"user.set", "time_zone working_hours"}, [this](const Arguments& args) {
     return user_json(set_profile(args.actor(), profile_in(args)));
-  };
-  const auto passwd = [this](const Arguments& args) {
+  });
+  all.add({"user.passwd", "password"}, [this](const Arguments& args) {
     return user_json(set_password(args.actor(), args.text("password")));
-  };
-  const auto resetting = [this](const Arguments& args) {
-    return user_json(reset_passkeys(args.actor()));
-  };
-  const auto removing = [this](const Arguments& args) {
+  });
+  all.add({"user.reset_passkeys", ""},
+          [this](const Arguments& args) { return user_json(reset_passkeys(args.actor())); });
+  all.add({"user.remove", ""}, [this](const Arguments& args) {
     return user_json(remove(args.sender(), args.actor().user().name));
-  };
-  const auto listing = [this](const Arguments& args) {
+  });
+  all.add({"user.list", ""}, [this](const Arguments& args) {
     return items_of({args.sender()}, std::bind_front(&Users::list, this),
                     [](const Actor&, const User& user) { return user_json(user); });
-  };
-  const auto pausing = [this](const Arguments& args) {
-    return user_json(set_paused(args.actor(), true));
-  };
-  const auto resuming = [this](const Arguments& args) {
+  });
+  all.add({"pause", ""},
+          [this](const Arguments& args) { return user_json(set_paused(args.actor(), true)); });
+  all.add({"resume", ""}, [this](const Arguments& args) {
     const bool restored =
         store::restored_from(*core_.db.read(), args.actor().user().id).has_value();
     auto result = user_json(set_paused(args.actor(), false));
     result["restored"] = restored;
     return result;
-  };
-  return {{},
-          {},
-          {{"user.add", "password admin time_zone working_hours", adding},
-           {"user.set", "time_zone working_hours", setting},
-           {"user.passwd", "password", passwd},
-           {"user.reset_passkeys", "", resetting},
-           {"user.remove", "", removing},
-           {"user.list", "", listing},
-           {"pause", "", pausing},
-           {"resume", "", resuming}}};
+  });
+  return all;
 }
 
 }  // namespace postern

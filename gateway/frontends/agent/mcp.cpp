@@ -1,8 +1,7 @@
-#include "gateway/frontends/agent/mcp.hpp"
-
 #include <mutex>
 
 #include "gateway/frontends/agent/mcp_wire.hpp"
+#include "gateway/frontends/agent/service.hpp"
 #include "web/api.hpp"
 
 namespace postern {

@@ -1,5 +1,4 @@
 #include "gateway/frontends/agent/service.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern {
 namespace {

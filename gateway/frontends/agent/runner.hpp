@@ -2,9 +2,7 @@
 // handler, audit. No answer is given unless its audit entry is stored.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <string>
 
 #include "gateway/features/registry/registry.hpp"
 

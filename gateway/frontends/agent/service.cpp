@@ -1,7 +1,6 @@
 #include "gateway/frontends/agent/service.hpp"
 
 #include "gateway/features/models/route.hpp"
-#include "gateway/frontends/agent/mcp.hpp"
 #include "web/api.hpp"
 
 namespace postern {

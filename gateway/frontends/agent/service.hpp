@@ -3,10 +3,22 @@
 #pragma once
 
 #include "gateway/features/models/models.hpp"
-#include "gateway/features/registry/tool.hpp"
 #include "gateway/frontends/agent/runner.hpp"
+#include "web/http.hpp"
 
 namespace postern {
+
+// MCP over Streamable HTTP, in the 2026-07-28 revision and the older ones. Answers are plain JSON,
+// and there are no sessions: the token is all the state there is.
+struct McpPost {
+  Runner& runner;
+  const Caller& caller;
+  const std::string& secret;
+  const web::Request& request;
+  std::size_t json_depth;
+};
+
+void serve_mcp(const McpPost& post, const web::Respond& respond);
 
 class AgentService : public web::Service {
  public:

@@ -1,7 +1,6 @@
 // An action's card, on the terminal.
 
 #include "gateway/frontends/cli/terminal.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::cli {
 namespace {

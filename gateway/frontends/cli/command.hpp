@@ -2,9 +2,6 @@
 #pragma once
 
 #include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "gateway/frontends/control/client.hpp"
 

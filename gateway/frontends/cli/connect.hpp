@@ -1,10 +1,6 @@
 // How the command line tells people to connect an agent. The lines come from agent/clients.hpp.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "gateway/frontends/agent/clients.hpp"
 #include "gateway/frontends/control/client.hpp"
 

@@ -11,7 +11,6 @@
 #include <array>
 #include <climits>
 #include <csignal>
-#include <optional>
 
 #include "gateway/features/runs/sandbox/screen.hpp"
 #include "gateway/frontends/cli/terminal.hpp"

@@ -2,10 +2,6 @@
 // whose home is another system user's.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "gateway/frontends/cli/command.hpp"
 
 namespace postern::cli {

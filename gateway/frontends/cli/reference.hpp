@@ -1,9 +1,6 @@
 // The manual page and the shells' completions, written from the commands' declarations.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "gateway/frontends/cli/command.hpp"
 
 namespace postern::cli {

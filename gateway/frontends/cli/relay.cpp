@@ -6,12 +6,9 @@
 #include <mutex>
 #include <thread>
 
-#include "connectors/http/client.hpp"
-#include "gateway/base/files.hpp"
 #include "gateway/frontends/agent/mcp_wire.hpp"
 #include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
-#include "policy/values/json.hpp"
 
 namespace postern::cli {
 namespace {

@@ -9,7 +9,6 @@
 #include <csignal>
 
 #include "gateway/base/crypto.hpp"
-#include "gateway/features/runs/sandbox/changes.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/workdir.hpp"
 #include "gateway/frontends/cli/gateway_client.hpp"

@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "gateway/features/runs/agent_config.hpp"
+#include "gateway/features/runs/runs.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "policy/values/unicode.hpp"
 

@@ -3,7 +3,6 @@
 
 #include "gateway/features/runs/sandbox/launch.hpp"
 #include "gateway/frontends/cli/command.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::cli {
 

@@ -12,9 +12,7 @@ json::object add_upstream(Context& context, std::string_view command, const std:
   const bool piped = flag_at(args, "secret_stdin");
   if (piped && flag_at(args, "no_secret"))
     throw Usage("Give --secret-stdin or --no-secret, not both.");
-  if (piped || (!flag_at(args, "no_secret") && is_typed())) {
-    args["secret"] = read_secret(prompt);
-  }
+  if (piped || (!flag_at(args, "no_secret") && is_typed())) args["secret"] = read_secret(prompt);
   auto added = context.call(command, "ca_file no_secret");
   tell(cat("Added ", cell(added, "name"), " at ", cell(added, "url"),
            flag_at(added, "has_secret") ? "." : ", without a secret (see --secret-stdin)."));

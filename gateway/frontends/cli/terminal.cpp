@@ -7,10 +7,7 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "gateway/base/files.hpp"
 #include "gateway/frontends/cli/command.hpp"
-#include "policy/values/json.hpp"
-#include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::cli {

@@ -3,11 +3,8 @@
 #pragma once
 
 #include <exception>
-#include <string>
-#include <string_view>
 
 #include "gateway/features/runs/sandbox/process.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::cli {
 

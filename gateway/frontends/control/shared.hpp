@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <string_view>
 
 #include "gateway/features/registry/registry.hpp"
 #include "web/server/server.hpp"

@@ -2,7 +2,6 @@
 // home, and answers only the system user who runs that process, and root.
 #pragma once
 
-#include <string>
 #include <utility>
 
 #include "gateway/features/registry/registry.hpp"

@@ -1,7 +1,5 @@
-#include "gateway/frontends/dashboard/entrance.hpp"
-
 #include "gateway/core/identity/passkey_store.hpp"
-#include "gateway/frontends/dashboard/visit.hpp"
+#include "gateway/frontends/dashboard/service.hpp"
 #include "policy/values/unicode.hpp"
 #include "web/pages/pages.hpp"
 

@@ -1,3 +1,8 @@
+// What an approval needs beyond a session or a password, where its owner has turned that on.
+//
+// Any form can need it. Give the form the class `approve` and a hidden field `digest` that names
+// its purpose, and call require_proof() with that same purpose. A button of the form that needs
+// none has data-proof="none".
 #include "gateway/core/identity/passkey_store.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"

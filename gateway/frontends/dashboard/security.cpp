@@ -2,8 +2,7 @@
 // of sessions: each step takes a passkey or, unless its owner approves by passkey, the password.
 #include "web/pages/admin/security.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
-#include "gateway/frontends/dashboard/entrance.hpp"
-#include "gateway/frontends/dashboard/visit.hpp"
+#include "gateway/frontends/dashboard/service.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {

@@ -1,6 +1,5 @@
 #include "gateway/frontends/dashboard/service.hpp"
 
-#include "gateway/frontends/dashboard/entrance.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "gateway/features/accounts/accounts.hpp"
 #include "gateway/features/actions/actions.hpp"

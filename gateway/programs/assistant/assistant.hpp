@@ -2,8 +2,6 @@
 // tools. It is an agent like any other: it holds a token, and never opens the home.
 #pragma once
 
-#include <string>
-
 #include "gateway/frontends/cli/command.hpp"
 
 namespace postern::assistant {

@@ -7,7 +7,6 @@
 #include <filesystem>
 
 #include "gateway/base/log.hpp"
-#include "gateway/base/systemd.hpp"
 #include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/programs/postern/demo/demo.hpp"
@@ -64,10 +63,9 @@ ListenOptions listen_options(const json::object& args) {
 
 std::string addresses(const Serving& serving, const Site& site, std::string_view first_secret) {
   auto lines =
-      cat("Agents:    ", serving.agent_url(), "/mcp\nDashboard: ", serving.dashboard_url(), '/');
+      cat("Agents:    ", serving.agent_url, "/mcp\nDashboard: ", serving.dashboard_url, '/');
   if (!site.public_host.empty()) lines += cat("\nPublic:    ", site.url, '/');
-  if (!serving.metrics_url().empty())
-    lines += cat("\nMetrics:   ", serving.metrics_url(), "/metrics");
+  if (!serving.metrics_url.empty()) lines += cat("\nMetrics:   ", serving.metrics_url, "/metrics");
   if (first_secret.empty()) return lines;
   return cat(lines, "\n\nThis home has no user yet. Open the dashboard, and give it this ",
              "one-time secret:\n\n    ", first_secret, '\n');
@@ -89,13 +87,12 @@ int serve_until_signal(Gateway& gateway, ListenOptions& options, const StopSigna
   gateway.upkeeping.rotate_soon = [] { ::kill(::getpid(), StopSignals::kRotate); };
   const auto secret = gateway.logins.offer_first_login();
   const Serving serving(gateway, options);
-  const auto& bound = serving.bound();
-  options = {bound.agent, bound.dashboard, bound.metrics, options.allow_plain_http};
+  options = serving.bound;
   print(addresses(serving, gateway.core.site, secret));
   log(Level::info, "serve.started",
       {{"version", POSTERN_VERSION},
-       {"agents", serving.agent_url()},
-       {"dashboard", serving.dashboard_url()}});
+       {"agents", serving.agent_url},
+       {"dashboard", serving.dashboard_url}});
   tell_systemd("READY=1");
   const int signal = stop.wait();
   log(Level::info, "serve.stopping");
@@ -141,12 +138,11 @@ void run_demo(Context& context) {
   options.any_free_port = true;
   const Serving serving(dynamic_cast<Gateway&>(*home.held()), options);
   tell(cat("A scripted agent (fixed steps, no model) works through the sample mailbox:\n  ",
-           join(demo::run_scripted_agent(serving.agent_url(), set_up.scripted_token), "\n  "),
-           '\n'));
+           join(demo::run_scripted_agent(serving.agent_url, set_up.scripted_token), "\n  "), '\n'));
   print(cat("Decide in the dashboard. Approved mail is only filed in the sample's Sent folder.\n",
-            "  Dashboard: ", serving.dashboard_url(), "/\n  User:      ", set_up.user,
+            "  Dashboard: ", serving.dashboard_url, "/\n  User:      ", set_up.user,
             "\n  Password:  ", set_up.password, "\n\n",
-            connect_lines({serving.agent_url()}, set_up.guest_token, folder.home())));
+            connect_lines({serving.agent_url}, set_up.guest_token, folder.home())));
   tell("\nCtrl-C stops the demo and deletes its home.");
   stop.wait();
 }

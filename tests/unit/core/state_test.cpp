@@ -8,7 +8,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/hosts.hpp"
 #include "gateway/base/rows.hpp"
-#include "gateway/core/state/schema.hpp"
+#include "gateway/core/state/database.hpp"
 #include "gateway/features/notices/timing.hpp"
 #include "tests/unit/support/rig.hpp"
 

@@ -1,9 +1,6 @@
 // The pages about tokens. A mail's words and an action's title come from strangers and agents.
 #pragma once
 
-#include <optional>
-
-#include "policy/values/text.hpp"
 #include "web/pages/admin/activity.hpp"
 
 namespace postern::web {

@@ -2,7 +2,6 @@
 #include "connectors/mime/reader/html/css.hpp"
 
 #include <charconv>
-#include <optional>
 
 namespace postern::mime {
 namespace {

@@ -3,10 +3,6 @@
 
 #include <gumbo.h>
 
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/text.hpp"
 
 namespace postern::mime {

@@ -1,9 +1,6 @@
 // HTML as the compact text that a person would see.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "connectors/mime/reader/text/visible.hpp"
 
 namespace postern::mime {

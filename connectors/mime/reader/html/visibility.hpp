@@ -1,8 +1,6 @@
 // Whether a person would see an element's text.
 #pragma once
 
-#include <optional>
-
 #include "connectors/mime/reader/html/css.hpp"
 #include "connectors/mime/reader/html/values.hpp"
 

@@ -14,8 +14,6 @@
 #include <memory>
 
 #include "connectors/mime/reader/process/serve.hpp"
-#include "policy/values/result.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::mime {
 namespace {

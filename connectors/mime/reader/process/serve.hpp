@@ -1,9 +1,6 @@
 // The main loop of a worker.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "connectors/mime/wire/wire.hpp"
 
 namespace postern::mime {

@@ -1,11 +1,6 @@
 // The fields of a header, and the values in them.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
-
 #include "policy/values/address.hpp"
 #include "policy/values/text.hpp"
 #include "policy/values/time.hpp"

@@ -1,13 +1,8 @@
 // The MIME tree of a message, as GMime finds it.
 #pragma once
 
-#include <cstdint>
 #include <memory>
-#include <optional>
 #include <stdexcept>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "connectors/mime/reader/syntax/header.hpp"
 

@@ -1,9 +1,6 @@
 // Reduces text to what a person would see, and keeps the notes that say so.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "policy/values/text.hpp"
 
 namespace postern::mime {

@@ -1,6 +1,5 @@
 // View::arrivals. A count of new mail would show hidden mail come in, so a cursor is made of the
 // time and of visible ids alone. The agent supplies it.
-#include <algorithm>
 
 #include "gateway/features/mail/mirror/parts.hpp"
 #include "gateway/features/mail/mirror/scoped_reader.hpp"

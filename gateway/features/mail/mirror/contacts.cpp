@@ -1,6 +1,5 @@
 // View::contacts. Names and counts come from visible mail alone: the index of people only says
 // where to look.
-#include <algorithm>
 #include <map>
 #include <tuple>
 

@@ -1,7 +1,5 @@
 #include "gateway/features/mail/mirror/finder.hpp"
 
-#include <algorithm>
-
 namespace postern::mirror {
 namespace {
 

@@ -1,13 +1,7 @@
 // Walks the hits of one search in one account, newest first.
 #pragma once
 
-#include <functional>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "gateway/features/mail/mirror/scoped_reader.hpp"
-#include "gateway/features/mail/mirror/store/reader.hpp"
 
 namespace postern::mirror {
 

@@ -5,7 +5,6 @@
 #include <mutex>
 
 #include "gateway/features/mail/mirror/account.hpp"
-#include "gateway/features/mail/mirror/sync/replica.hpp"
 #include "gateway/features/mail/mirror/sync/server_calls.hpp"
 #include "gateway/features/mail/mirror/sync/sync_loop.hpp"
 

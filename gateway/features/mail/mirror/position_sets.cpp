@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "gateway/features/mail/mirror/finder.hpp"
 

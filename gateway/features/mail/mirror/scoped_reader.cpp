@@ -1,6 +1,5 @@
 #include "gateway/features/mail/mirror/scoped_reader.hpp"
 
-#include <algorithm>
 #include <tuple>
 #include <unordered_set>
 

@@ -2,9 +2,7 @@
 // passed see(), and nothing else about the account may shape an answer.
 #pragma once
 
-#include <optional>
 #include <unordered_map>
-#include <vector>
 
 #include "gateway/features/mail/mirror/store/reader.hpp"
 #include "gateway/features/mail/mirror/view.hpp"

@@ -1,5 +1,4 @@
 // View::search: one list out of several accounts, and its pages. The agent supplies the cursor.
-#include <algorithm>
 
 #include "gateway/features/mail/mirror/finder.hpp"
 

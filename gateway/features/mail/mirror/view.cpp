@@ -1,9 +1,6 @@
 // The agent supplies every id. Search, contacts and arrivals are under read/.
 #include "gateway/features/mail/mirror/view.hpp"
 
-#include <algorithm>
-
-#include "connectors/mime/wire/message.hpp"
 #include "gateway/features/mail/mirror/parts.hpp"
 #include "gateway/features/mail/mirror/scoped_reader.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"

@@ -2,12 +2,7 @@
 // not by id, thread, hit, snippet, count, cursor, contact or error.
 #pragma once
 
-#include <functional>
 #include <memory>
-#include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
 
 #include "gateway/features/mail/mirror/account.hpp"
 #include "policy/authority.hpp"

@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "policy/values/enums.hpp"
 #include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 

@@ -1,8 +1,6 @@
 // What a run changed in its workdir, and the form in which an action stores that.
 #pragma once
 
-#include <vector>
-
 #include "gateway/core/outbox/executor.hpp"
 #include "gateway/features/runs/sandbox/tree.hpp"
 

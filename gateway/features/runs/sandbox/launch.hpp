@@ -1,9 +1,7 @@
 // What to run in a sandbox, as plain values.
 #pragma once
 
-#include <cstdint>
 #include <map>
-#include <string>
 
 #include "gateway/core/identity/caller.hpp"
 #include "policy/values/json.hpp"

@@ -1,8 +1,6 @@
 // Which of the host's paths a sandbox has, and where.
 #pragma once
 
-#include <string>
-
 #include "gateway/features/runs/sandbox/launch.hpp"
 
 namespace postern::sandbox {

@@ -4,7 +4,6 @@
 #include <sys/types.h>
 
 #include <stop_token>
-#include <string>
 
 #include "gateway/base/files.hpp"
 #include "gateway/features/runs/sandbox/launch.hpp"

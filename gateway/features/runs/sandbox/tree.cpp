@@ -10,7 +10,6 @@
 #include <memory>
 
 #include "gateway/base/crypto.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::sandbox {
 namespace {

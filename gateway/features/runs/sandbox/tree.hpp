@@ -4,9 +4,6 @@
 
 #include <sys/stat.h>
 
-#include <functional>
-#include <string>
-
 #include "gateway/base/files.hpp"
 
 namespace postern::sandbox {

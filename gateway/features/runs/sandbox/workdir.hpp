@@ -4,7 +4,6 @@
 #include <map>
 
 #include "gateway/features/runs/sandbox/changes.hpp"
-#include "policy/values/text.hpp"
 
 namespace postern::sandbox {
 

@@ -2,7 +2,6 @@
 // below; what the visitor types reaches it only as the value of a variable.
 #include "web/pages/admin/automations.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "gateway/frontends/dashboard/visit.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::admin {

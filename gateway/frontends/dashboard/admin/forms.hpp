@@ -3,14 +3,9 @@
 // never passes a form on as it came.
 #pragma once
 
-#include <functional>
-
-#include "gateway/core/audit/store.hpp"
 #include "gateway/frontends/agent/runner.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
-#include "web/pages/admin/activity.hpp"
 #include "web/pages/admin/agents.hpp"
-#include "web/pages/forms.hpp"
 
 namespace postern::admin {
 

@@ -2,7 +2,6 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/frontends/agent/clients.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "gateway/frontends/dashboard/visit.hpp"
 
 namespace postern::admin {
 namespace {

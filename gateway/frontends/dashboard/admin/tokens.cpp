@@ -2,7 +2,6 @@
 #include "gateway/features/activity/trail.hpp"
 #include "gateway/features/runs/store.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "web/pages/admin/agents.hpp"
 
 namespace postern::admin {
 namespace {

@@ -1,8 +1,6 @@
 // The demo: a throw-away home with a made-up mailbox and calendar, and a scripted agent.
 #pragma once
 
-#include <string>
-
 #include "gateway/frontends/control/client.hpp"
 
 namespace postern::demo {

@@ -3,14 +3,7 @@
 #include <cstdlib>
 #include <system_error>
 
-#include "gateway/base/log.hpp"
-#include "gateway/features/runs/socket.hpp"
-#include "gateway/frontends/agent/service.hpp"
-#include "gateway/frontends/control/shared.hpp"
-#include "gateway/frontends/control/socket.hpp"
 #include "gateway/frontends/dashboard/admin/route.hpp"
-#include "gateway/frontends/dashboard/service.hpp"
-#include "gateway/frontends/metrics/metrics.hpp"
 
 namespace postern {
 namespace {
@@ -19,83 +12,56 @@ constexpr Seconds kPatienceForSends{30};
 
 }  // namespace
 
-struct Serving::Parts {
-  Parts(Gateway& served, Listener for_agents, Listener for_owners,
-        std::optional<Listener> for_metrics)
-      : gateway(served),
-        runner(gateway.core, gateway.tokens, gateway.rate_limits, gateway.registry,
-               [this](std::function<void()> job) { server.post(std::move(job)); }),
-        agent(gateway.core, runner, gateway.models, for_agents.hosts(gateway.core.settings)),
-        owner({gateway.core, gateway.logins, gateway.approvals, gateway.outbox, gateway.mail,
-               gateway.accounts, gateway.services, gateway.automations, gateway.notices,
-               gateway.actions, gateway.agent_tokens, gateway.users},
-              for_owners.hosts(gateway.core.settings), admin_route),
-        metrics(gateway.core, gateway.mail.mailboxes,
-                for_metrics ? for_metrics->hosts(gateway.core.settings) : Strings()),
-        agent_url(for_agents.open(server, agent, gateway.core.settings)),
-        dashboard_url(for_owners.open(server, owner, gateway.core.settings)),
-        metrics_url(for_metrics ? for_metrics->open(server, metrics, gateway.core.settings) : ""),
-        bound{for_agents.address.str(), for_owners.address.str(),
-              for_metrics ? for_metrics->address.str() : ""},
-        control(gateway.core.home, gateway.registry, server,
-                {{"agent_url", agent_url},
-                 {"dashboard_url", dashboard_url},
-                 {"instance", crypto::random_id("")}}),
-        for_runs(gateway.core.home, server, agent),
-        shared(gateway.core, gateway.tokens, gateway.logins, gateway.rate_limits, gateway.registry,
-               server, agent) {
-    gateway.core.site = for_owners.site(gateway.core.settings);
-  }
+Serving::Serving(Gateway& gateway, const ListenOptions& options, const Certificate& certificate)
+    : gateway_(gateway),
+      for_agents_(agents_listener(core_.settings, options, certificate)),
+      for_owners_("--dashboard", options.dashboard, core_.settings.dashboard, options, certificate),
+      for_metrics_(metrics_listener(core_.settings, options, certificate)),
+      runner_(core_, gateway.tokens, gateway.rate_limits, gateway.registry,
+              [this](std::function<void()> job) { server_.post(std::move(job)); }),
+      agent_(core_, runner_, gateway.models, for_agents_.hosts(core_.settings)),
+      owner_({core_, gateway.logins, gateway.approvals, gateway.outbox, gateway.mail,
+              gateway.accounts, gateway.services, gateway.automations, gateway.notices,
+              gateway.actions, gateway.agent_tokens, gateway.users},
+             for_owners_.hosts(core_.settings), admin_route),
+      metrics_(core_, gateway.mail.mailboxes,
+               for_metrics_ ? for_metrics_->hosts(core_.settings) : Strings()),
+      agent_url(for_agents_.open(server_, agent_, core_.settings)),
+      dashboard_url(for_owners_.open(server_, owner_, core_.settings)),
+      metrics_url(for_metrics_ ? for_metrics_->open(server_, metrics_, core_.settings) : ""),
+      bound{for_agents_.address.str(), for_owners_.address.str(),
+            for_metrics_ ? for_metrics_->address.str() : "", options.allow_plain_http},
+      control_(core_.home, gateway.registry, server_,
+               {{"agent_url", agent_url},
+                {"dashboard_url", dashboard_url},
+                {"instance", crypto::random_id("")}}),
+      shared_(core_, gateway.tokens, gateway.logins, gateway.rate_limits, gateway.registry, server_,
+              agent_) {}
 
-  ~Parts() {
-    gateway.core.signals.close();
-    if (!gateway.dispatcher.stop(kPatienceForSends)) {
-      log(Level::warning, "serve.stopped",
-          {{"problem",
-            "A server has not answered in time. The next start will sort out that action."}});
-      std::_Exit(0);
-    }
-    const auto& features = gateway.registry.features();
-    std::for_each(features.rbegin(), features.rend(), [](const auto& feature) { feature->stop(); });
-    server.stop();
-  }
-
-  Gateway& gateway;
-  web::Server server{log_server};
-  Runner runner;
-  AgentService agent;
-  OwnerService owner;
-  MetricsService metrics;
-  std::string agent_url, dashboard_url, metrics_url;
-  ListenOptions bound;
-  ControlSocket control;
-  RunSocket for_runs;
-  SharedSocket shared;
-};
-
-Serving::Serving(Gateway& gateway, const ListenOptions& options) {
-  const auto& settings = gateway.core.settings;
-  const auto certificate = certificate_of(gateway.core.home, settings);
-  parts_ = std::make_unique<Parts>(
-      gateway, agents_listener(settings, options, certificate),
-      Listener("--dashboard", options.dashboard, settings.dashboard, options, certificate),
-      metrics_listener(settings, options, certificate));
-  gateway.core.agent_url = parts_->agent_url;
-
-  Strings own{gateway.core.agent_url, parts_->dashboard_url, parts_->metrics_url};
+// Since it delegates, the destructor runs even if one of these starts throws.
+Serving::Serving(Gateway& gateway, const ListenOptions& options)
+    : Serving(gateway, options, certificate_of(gateway.core.home, gateway.core.settings)) {
+  core_.site = for_owners_.site(core_.settings);
+  core_.agent_url = agent_url;
+  Strings own{agent_url, dashboard_url, metrics_url};
   std::erase(own, "");
   gateway.egress.set_own_listeners(own);
-
   gateway.dispatcher.start();
   for (const auto& feature : gateway.registry.features()) feature->start();
-  parts_->server.start();
+  server_.start();
 }
 
-Serving::~Serving() = default;
-
-const std::string& Serving::agent_url() const { return parts_->agent_url; }
-const std::string& Serving::dashboard_url() const { return parts_->dashboard_url; }
-const std::string& Serving::metrics_url() const { return parts_->metrics_url; }
-const ListenOptions& Serving::bound() const { return parts_->bound; }
+Serving::~Serving() {
+  core_.signals.close();
+  if (!gateway_.dispatcher.stop(kPatienceForSends)) {
+    log(Level::warning, "serve.stopped",
+        {{"problem",
+          "A server has not answered in time. The next start will sort out that action."}});
+    std::_Exit(0);
+  }
+  const auto& features = gateway_.registry.features();
+  std::for_each(features.rbegin(), features.rend(), [](const auto& feature) { feature->stop(); });
+  server_.stop();
+}
 
 }  // namespace postern

@@ -2,9 +2,15 @@
 #pragma once
 
 #include <memory>
-#include <string>
 
+#include "gateway/base/log.hpp"
+#include "gateway/features/runs/runs.hpp"
+#include "gateway/frontends/agent/service.hpp"
 #include "gateway/frontends/control/listeners.hpp"
+#include "gateway/frontends/control/shared.hpp"
+#include "gateway/frontends/control/socket.hpp"
+#include "gateway/frontends/dashboard/service.hpp"
+#include "gateway/frontends/metrics/metrics.hpp"
 #include "gateway/programs/postern/wiring/gateway.hpp"
 
 namespace postern {
@@ -16,15 +22,27 @@ class Serving {
   // Lets a send that is under way finish.
   ~Serving();
 
-  const std::string& agent_url() const;
-  const std::string& dashboard_url() const;
-  const std::string& metrics_url() const;  // Empty if there is no such listener.
-  // The addresses, with the ports that they got.
-  const ListenOptions& bound() const;
+ private:
+  Serving(Gateway& gateway, const ListenOptions& options, const Certificate& certificate);
+
+  Gateway& gateway_;
+  Core& core_ = gateway_.core;
+  Listener for_agents_, for_owners_;
+  std::optional<Listener> for_metrics_;
+  web::Server server_{log_server};
+  Runner runner_;
+  AgentService agent_;
+  OwnerService owner_;
+  MetricsService metrics_;
+
+ public:
+  const std::string agent_url, dashboard_url, metrics_url;  // The last may be empty.
+  const ListenOptions bound;  // The addresses, with the ports that they got.
 
  private:
-  struct Parts;
-  std::unique_ptr<Parts> parts_;
+  ControlSocket control_;
+  RunSocket for_runs_{core_.home, server_, agent_};
+  SharedSocket shared_;
 };
 
 }  // namespace postern

@@ -120,8 +120,8 @@ TEST(Html, LeavesOutWhatRulesAndMarkupHide) {
         "<img style='font-size:0' alt=Secret>",
         "<table bgcolor=navy><tr><td><font color='#000080'>Secret</table>",
         "<table><tr><td hidden>Secret</table>",
-        "<div style='display:none'><p style='display:block'><a "
-        "href='https://a.example'>Secret</a></div>",
+        ("<div style='display:none'><p style='display:block'><a "
+         "href='https://a.example'>Secret</a></div>"),
         "<div style='opacity:.2'><div style='opacity:.2'>Secret</div></div>",
         "<svg><desc>Secret</desc></svg>",
         "<a href='https://a.example' style='color:white'>Secret</a>"}) {
@@ -168,8 +168,8 @@ TEST(Html, KeepsWhatOnlyLooksHidden) {
         "<p style='color:#999;font-size:9px;opacity:.5'>Shown", "<p style='height:0'>Shown",
         "<p style='overflow:hidden;width:100%'>Shown", "<p style='mso-hide:all'>Shown",
         "<p style='display:none;display:block'>Shown", "<p style='left:-9999px'>Shown",
-        "<style>@media (max-width:600px){p{display:none}} p:hover,p::after,i "
-        "p{display:none}</style><p>Shown",
+        ("<style>@media (max-width:600px){p{display:none}} p:hover,p::after,i "
+         "p{display:none}</style><p>Shown"),
         "<style media=print>p{display:none}</style><p>Shown",
         "<style>p{display:none}</style><p style='display:block'>Shown",
         "<!--[if mso]><table><![endif]--><!--[if !mso]><!-->Shown<!--<![endif]-->"}) {

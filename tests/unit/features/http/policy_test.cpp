@@ -6,7 +6,6 @@
 #include <random>
 
 #include "gateway/features/http/call.hpp"
-#include "gateway/features/http/card.hpp"
 #include "gateway/features/models/route.hpp"
 #include "policy/http.hpp"
 #include "policy/model.hpp"

@@ -43,8 +43,8 @@ class Notes : public Feature {
     };
     Declarations all{
         {{.name = "note", .effect = Effect::proposes, .args = {{"text"}}, .run = propose}},
-        {&kind},
-        {{"note.echo", "text", echo}}};
+        {&kind}};
+    all.add({"note.echo", "text"}, echo);
     spoil_(all);
     return all;
   }
@@ -94,7 +94,7 @@ TEST(Registry, AnActionOfAnUndeclaredKindIsNeverStored) {
 TEST(Commands, NoMisspeltKeyReadsAsEmpty) {
   Rig rig;
   rig.gateway().registry.add<Notes>([](Declarations& all) {
-    all.commands.push_back({"note.misread", "txet", all.commands.front().run});
+    all.add({"note.misread", "txet"}, all.commands.front().run);
   });
   EXPECT_EQ(text_at(rig.command("note.echo", {{"text", "a"}}), "text"), "a");
   EXPECT_THAT(

@@ -22,7 +22,10 @@ TEST(Permission, LastsAnHourOrTheTokensLife) {
         text_at(rig.call(token, "permission_request", asking_to_send()).body, "action_id");
     EXPECT_FALSE(may_draft());
     auto& outbox = rig.gateway().outbox;
-    outbox.approve(rig.proof(outbox.find(rig.actor(), id).digest), id, span);
+    const auto card = rig.gateway().actions.card_of(outbox.find(rig.actor(), id));
+    const auto& choice = card.choices.at(span == "token" ? 1 : 0);
+    EXPECT_EQ(choice.label, span == "token" ? "Allow until the token ends" : "Allow for 1 hour");
+    outbox.approve(rig.proof(card.digest), id, choice.value);
     rig.gateway().dispatcher.run_due();
     rig.pass(minutes(59));
     EXPECT_TRUE(may_draft());

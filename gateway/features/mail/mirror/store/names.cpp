@@ -1,6 +1,5 @@
 #include "gateway/features/mail/mirror/store/names.hpp"
 
-#include <algorithm>
 #include <charconv>
 
 #include "gateway/base/crypto.hpp"

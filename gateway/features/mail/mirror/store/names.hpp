@@ -1,11 +1,6 @@
 // An account's ids. They are keyed, so they say nothing of the mail and outlast a rebuild.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
-#include <string_view>
-
 #include "connectors/mailbox.hpp"
 
 namespace postern::mirror {

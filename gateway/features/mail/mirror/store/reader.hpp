@@ -1,14 +1,8 @@
 // One snapshot of the mirror's file. It knows no scope: see read/scoped.hpp.
 #pragma once
 
-#include <functional>
-#include <optional>
 #include <span>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "gateway/base/sqlite.hpp"
 #include "gateway/features/mail/mirror/store/rows.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 

@@ -1,9 +1,6 @@
 // Parsed mail as the bytes that the mirror's file holds. Reading throws Damaged for any others.
 #pragma once
 
-#include <string>
-#include <string_view>
-
 #include "connectors/mime/wire/message.hpp"
 #include "gateway/base/sqlite.hpp"
 

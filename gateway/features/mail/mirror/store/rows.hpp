@@ -1,13 +1,8 @@
 // What goes into the mirror's file and what comes out, as plain values.
 #pragma once
 
-#include <algorithm>
-#include <cstdint>
 #include <limits>
-#include <optional>
-#include <string>
 
-#include "connectors/mailbox.hpp"
 #include "gateway/core/outbox/actions.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/record.hpp"

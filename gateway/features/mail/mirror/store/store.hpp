@@ -2,14 +2,11 @@
 #pragma once
 
 #include <atomic>
-#include <functional>
 #include <memory>
 #include <mutex>
 #include <shared_mutex>
-#include <string>
 
 #include "gateway/base/clock.hpp"
-#include "gateway/features/mail/mirror/store/reader.hpp"
 #include "gateway/features/mail/mirror/store/writer.hpp"
 
 namespace postern::mirror {

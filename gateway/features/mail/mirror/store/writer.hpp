@@ -1,9 +1,7 @@
 // One transaction on the mirror's file.
 #pragma once
 
-#include <optional>
 #include <span>
-#include <string>
 
 #include "gateway/features/mail/mirror/store/reader.hpp"
 

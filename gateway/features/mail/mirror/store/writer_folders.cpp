@@ -1,5 +1,4 @@
 // Folders, and the copies that they list. The listings come from the mail server.
-#include <algorithm>
 #include <numeric>
 
 #include "gateway/features/mail/mirror/store/writer.hpp"

@@ -1,5 +1,4 @@
 // Messages, and the indexes that find them.
-#include <algorithm>
 
 #include "gateway/features/mail/mirror/store/writer.hpp"
 

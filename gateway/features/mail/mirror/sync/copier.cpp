@@ -1,6 +1,5 @@
 #include "gateway/features/mail/mirror/sync/copier.hpp"
 
-#include <algorithm>
 #include <exception>
 #include <set>
 

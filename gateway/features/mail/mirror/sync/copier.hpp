@@ -2,12 +2,8 @@
 // of these may work on one mirror at once.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "gateway/features/mail/mirror/sync/meter.hpp"
 

@@ -59,7 +59,7 @@ void Ingest::add(Fetched fetched) {
 }
 
 std::vector<Delivery> Ingest::prepare(std::vector<Fetched> batch) const {
-  const auto deliveries = mapped(batch, [&](const auto& fetched) {
+  auto deliveries = mapped(batch, [&](const auto& fetched) {
     return Delivery{fetched.key, replica_.names.message_id(fetched)};
   });
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <future>
-#include <vector>
 
 #include "gateway/features/mail/mirror/sync/replica.hpp"
 

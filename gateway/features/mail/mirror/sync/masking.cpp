@@ -1,7 +1,5 @@
 #include "gateway/features/mail/mirror/sync/masking.hpp"
 
-#include <algorithm>
-
 #include "policy/secrets/secrets.hpp"
 
 namespace postern::mirror {

@@ -1,8 +1,6 @@
 // Applies policy::hide_secrets to every field that a reader is shown.
 #pragma once
 
-#include <string_view>
-
 #include "connectors/mime/wire/message.hpp"
 
 namespace postern::mirror {

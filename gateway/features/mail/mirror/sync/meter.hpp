@@ -2,9 +2,6 @@
 // is in the mirror's file, so it covers every connection and outlasts a restart.
 #pragma once
 
-#include <cstdint>
-#include <string>
-
 #include "gateway/features/mail/mirror/sync/replica.hpp"
 
 namespace postern::mirror {

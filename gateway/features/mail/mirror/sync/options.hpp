@@ -1,7 +1,6 @@
 // What one account's mirror is given, and what it reports.
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "connectors/mailbox.hpp"

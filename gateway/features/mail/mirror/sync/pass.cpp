@@ -1,7 +1,5 @@
 #include "gateway/features/mail/mirror/sync/pass.hpp"
 
-#include <algorithm>
-
 namespace postern::mirror {
 namespace {
 

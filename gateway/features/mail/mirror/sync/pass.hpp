@@ -2,9 +2,7 @@
 #pragma once
 
 #include <chrono>
-#include <functional>
 #include <map>
-#include <string>
 
 #include "gateway/features/mail/mirror/sync/copier.hpp"
 

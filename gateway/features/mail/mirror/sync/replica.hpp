@@ -3,7 +3,6 @@
 
 #include <atomic>
 
-#include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/store.hpp"
 #include "gateway/features/mail/mirror/sync/options.hpp"
 

@@ -1,7 +1,5 @@
 #include "gateway/features/mail/mirror/sync/server_calls.hpp"
 
-#include <algorithm>
-
 namespace postern::mirror {
 namespace {
 

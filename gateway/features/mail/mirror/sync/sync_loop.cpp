@@ -2,8 +2,6 @@
 
 #include <malloc.h>
 
-#include <algorithm>
-
 #include "gateway/base/log.hpp"
 #include "gateway/features/mail/mirror/sync/pass.hpp"
 
