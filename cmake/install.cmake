@@ -17,7 +17,7 @@ postern_prints(_postern share/zsh/vendor-completions completions zsh)
 postern_prints(postern.fish share/fish/vendor_completions.d completions fish)
 add_custom_target(manual ALL DEPENDS ${printed})
 
-install(FILES README.md DESTINATION share/doc/postern)
+install(FILES README.md CHANGELOG.md DESTINATION share/doc/postern)
 install(DIRECTORY docs DESTINATION share/doc/postern PATTERN __pycache__ EXCLUDE)
 install(FILES deploy/postern.service deploy/nginx.conf deploy/settings.toml deploy/Containerfile
         DESTINATION share/doc/postern/deploy)
