@@ -22,7 +22,8 @@ function(postern_target name)
     postern_sources(sources ${folders})
     target_sources(${name} PRIVATE ${sources})
     list(GET folders 0 first)
-    string(MAKE_C_IDENTIFIER ${first} group)
+    # clang's analyzer looks into the files of a batch only if its name has that word.
+    string(MAKE_C_IDENTIFIER UnifiedSource/${first} group)
     set_source_files_properties(${sources} PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${name} PROPERTIES

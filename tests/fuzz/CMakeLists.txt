@@ -38,8 +38,12 @@ target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzzed PUBLIC PkgConfig::fuzzed PkgConfig::gmime PkgConfig::gumbo
                       PkgConfig::idn2 PkgConfig::toml PkgConfig::utf8proc Boost::json Boost::url
                       OpenSSL::Crypto ${MIMETIC} ${CCTZ} resolv)
-target_precompile_headers(fuzzed PRIVATE <algorithm> <chrono> <functional> <map> <memory> <optional>
-                          <set> <span> <string> <variant> <vector> <boost/json.hpp>)
+foreach(source IN LISTS sources files)
+  cmake_path(GET source PARENT_PATH folder)
+  string(MAKE_C_IDENTIFIER ${folder} group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_target_properties(fuzzed PROPERTIES UNITY_BUILD ${POSTERN_BATCHES} UNITY_BUILD_MODE GROUP)
 
 # Each file here is one program.
 file(GLOB programs CONFIGURE_DEPENDS *.cpp)
@@ -49,7 +53,6 @@ foreach(source IN LISTS programs)
   cmake_path(GET source STEM name)
   add_library(${name}_parsers OBJECT ${source})
   target_link_libraries(${name}_parsers PUBLIC fuzzed)
-  target_precompile_headers(${name}_parsers REUSE_FROM fuzzed)
   add_executable(fuzz-${name})
   set_target_properties(fuzz-${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
   target_link_libraries(fuzz-${name} PRIVATE ${name}_parsers)

@@ -1,6 +1,6 @@
-"""Runs clang-tidy on each batch or file of a build, unless the same content has passed before.
+"""Runs clang-tidy on each batch of a build, unless the same content has passed before.
 
---analyze runs the checks that look only at the file that is compiled, and so at nothing in a batch.
+--analyze runs the static analyzer instead, on the product alone.
 """
 
 import functools
@@ -14,9 +14,8 @@ from pathlib import Path
 
 ROOT = Path.cwd()
 BUILD = Path(sys.argv[1]).resolve()
-TIDY = ["clang-tidy", "--config-file=.clang-tidy"]
-if "--analyze" in sys.argv[2:]:
-    TIDY.append("--checks=-*,clang-analyzer-*,readability-redundant-preprocessor")
+ANALYZE = "--analyze" in sys.argv[2:]
+TIDY = ["clang-tidy", "--config-file=.clang-tidy"] + ["--checks=-*,clang-analyzer-*"] * ANALYZE
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "postern/tidy"
 
 
@@ -53,7 +52,9 @@ def main() -> None:
     inputs = inputs_by_object()
     due = {}
     for entry in json.loads((BUILD / "compile_commands.json").read_text()):
-        if Path(entry["file"]).name == "embedded.cpp":
+        source = Path(entry["file"])
+        is_test = any(source.is_relative_to(top / "tests") for top in (ROOT, BUILD))
+        if source.name == "embedded.cpp" or (ANALYZE and is_test):
             continue
         command = entry["command"]
         key = hashlib.sha256((rules + command.replace(str(ROOT), "")).encode())

@@ -73,8 +73,8 @@ bool collect(ScopedReader& scoped, Serial after, std::size_t most, std::optional
     const auto arrival = scoped.reader().arrival_after(after);
     if (!arrival) break;
     after = arrival->serial;
-    if (const auto sight = scoped.see(arrival->position)) {
-      news.push_back({after, mark, scoped.summary(*sight)});
+    if (const auto visible = scoped.see(arrival->position)) {
+      news.push_back({after, mark, scoped.summary(*visible)});
       news.back().summary.received = arrival->received;
       --most;
     } else if (moving_since && scoped.reader().orphaned_at(arrival->position) >= moving_since) {

@@ -19,14 +19,14 @@ class Tally {
   bool knows(const std::string& address) const { return people_.contains(address); }
 
   // Counts those who match, or that address alone. Tells whether there was any.
-  bool add(const Sight& sight, std::string_view only = {}) {
-    const mime::Message& heading = sight.row.heading;
+  bool add(const VisibleMessage& visible, std::string_view only = {}) {
+    const mime::Message& heading = visible.row.heading;
     bool any = false;
     for (const auto* people : {&heading.from, &heading.to, &heading.cc}) {
       for (const auto& person : *people) {
         if (person.address.empty() || !matches(person, part_)) continue;
         if (!only.empty() && !iequals(person.address, only)) continue;
-        note(person, time_at(sight.row.position), only.empty() ? 1 : 0);
+        note(person, time_at(visible.row.position), only.empty() ? 1 : 0);
         any = true;
       }
     }
@@ -71,9 +71,9 @@ bool count_newest(ScopedReader& scoped, const std::string& part, Tally& tally) {
       scoped, all, kEndless,
       part.empty() ? Seek() : naming_anyone(scoped.reader(), part, {kSender, kRecipient}));
   for (int counted = 0; counted < kCountedMails;) {
-    const auto sight = finder.next();
-    if (!sight) return false;
-    if (tally.add(*sight)) ++counted;
+    const auto visible = finder.next();
+    if (!visible) return false;
+    if (tally.add(*visible)) ++counted;
   }
   return true;
 }
@@ -90,7 +90,7 @@ void add_older(ScopedReader& scoped, const std::string& part, Tally& tally) {
   const Search all;
   for (auto& [address, sets] : mentions) {
     Finder finder(scoped, all, kEndless, any_of(std::move(sets)));
-    if (const auto sight = finder.next()) tally.add(*sight, address);
+    if (const auto visible = finder.next()) tally.add(*visible, address);
   }
 }
 

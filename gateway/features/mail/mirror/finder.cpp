@@ -95,25 +95,25 @@ void Finder::add_folders(std::vector<Seek>& sets) {
   }
 }
 
-bool Finder::accepts(const Sight& sight) {
-  const mime::Message& heading = sight.row.heading;
+bool Finder::accepts(const VisibleMessage& visible) {
+  const mime::Message& heading = visible.row.heading;
   const auto is_named = [&](const FolderRow* row) { return row->folder.is_called(search_.folder); };
-  if (!search_.folder.empty() && std::ranges::none_of(sight.folders, is_named)) return false;
-  if (search_.unread && sight.unread != *search_.unread) return false;
-  if (search_.has_attachment && sight.has_attachment() != *search_.has_attachment) return false;
-  if (search_.only_with_secrets && !(sight.access.secrets && sight.access.bodies)) return false;
+  if (!search_.folder.empty() && std::ranges::none_of(visible.folders, is_named)) return false;
+  if (search_.unread && visible.unread != *search_.unread) return false;
+  if (search_.has_attachment && visible.has_attachment() != *search_.has_attachment) return false;
+  if (search_.only_with_secrets && !(visible.access.secrets && visible.access.bodies)) return false;
   if (!from_.empty() && !any_matches(heading.from, from_)) return false;
   if (!to_.empty() && !any_matches(heading.to, to_) && !any_matches(heading.cc, to_)) return false;
-  return sight.access.bodies || !in_headers_ ||
-         in_headers_(sight.row.position) == sight.row.position;
+  return visible.access.bodies || !in_headers_ ||
+         in_headers_(visible.row.position) == visible.row.position;
 }
 
-std::optional<Sight> Finder::next() {
+std::optional<VisibleMessage> Finder::next() {
   while (at_most_ >= at_least_) {
     const Position position = candidates_(at_most_);
     at_most_ = position - 1;
     if (position == kNowhere) break;
-    if (auto sight = scoped_.see(position); sight && accepts(*sight)) return sight;
+    if (auto visible = scoped_.see(position); visible && accepts(*visible)) return visible;
   }
   return std::nullopt;
 }

@@ -11,12 +11,12 @@ class Finder {
   // Begins at `at_most`. `also` is one more set that holds every hit that the caller wants.
   Finder(ScopedReader& scoped, const Search& search, Position at_most = kEndless, Seek also = {});
 
-  std::optional<Sight> next();
+  std::optional<VisibleMessage> next();
 
  private:
   void add_words(std::vector<Seek>& sets);
   void add_folders(std::vector<Seek>& sets);
-  bool accepts(const Sight& sight);
+  bool accepts(const VisibleMessage& visible);
 
   ScopedReader& scoped_;
   const Search& search_;

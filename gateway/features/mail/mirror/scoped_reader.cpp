@@ -52,8 +52,8 @@ const std::vector<const FolderRow*>& ScopedReader::folders() {
   auto& folders = folders_.emplace();
   if (scope_.confinement() != nullptr) {
     for (const Position position : run_positions()) {
-      const auto sight = see(position);
-      for (const auto* row : sight ? sight->folders : std::vector<const FolderRow*>()) {
+      const auto visible = see(position);
+      for (const auto* row : visible ? visible->folders : std::vector<const FolderRow*>()) {
         if (row->folder.role != Role::none && !contains(folders, row)) folders.push_back(row);
       }
     }
@@ -84,7 +84,7 @@ bool ScopedReader::covers_account() {
          !folders().empty();
 }
 
-std::optional<Sight> ScopedReader::see(Position position) {
+std::optional<VisibleMessage> ScopedReader::see(Position position) {
   auto copies = reader_.copies(position);
   std::erase_if(copies, [&](const Copy& copy) { return folder(copy.folder) == nullptr; });
   if (copies.empty()) return std::nullopt;
@@ -93,26 +93,26 @@ std::optional<Sight> ScopedReader::see(Position position) {
 
   const auto addresses = addresses_of(row->heading);
   const std::vector<std::string_view> views(addresses.begin(), addresses.end());
-  Sight sight{.row = std::move(*row)};
+  VisibleMessage visible{.row = std::move(*row)};
   for (const auto& copy : copies) {
     const FolderRow* place = folder(copy.folder);
     const auto access =
-        scope_.access({account_, place->folder, time_at(position), views, sight.row.id});
+        scope_.access({account_, place->folder, time_at(position), views, visible.row.id});
     if (!access.visible) continue;
-    if (is_deeper(access, sight.access)) sight.access = access;
-    if (!contains(sight.folders, place)) sight.folders.push_back(place);
-    sight.unread = sight.unread || (copy.flags & connectors::kSeen) == 0;
-    sight.flagged = sight.flagged || (copy.flags & connectors::kFlagged) != 0;
+    if (is_deeper(access, visible.access)) visible.access = access;
+    if (!contains(visible.folders, place)) visible.folders.push_back(place);
+    visible.unread = visible.unread || (copy.flags & connectors::kSeen) == 0;
+    visible.flagged = visible.flagged || (copy.flags & connectors::kFlagged) != 0;
   }
-  if (!sight.access.visible) return std::nullopt;
-  sort_by_name(sight.folders);
-  return sight;
+  if (!visible.access.visible) return std::nullopt;
+  sort_by_name(visible.folders);
+  return visible;
 }
 
-Summary ScopedReader::summary(const Sight& sight) {
-  const MessageRow& row = sight.row;
+Summary ScopedReader::summary(const VisibleMessage& visible) {
+  const MessageRow& row = visible.row;
   std::optional<mime::Message> unmasked;
-  if (sight.access.secrets && (row.traits & kHasSecret) != 0) {
+  if (visible.access.secrets && (row.traits & kHasSecret) != 0) {
     unmasked = heading_of(reader_.original(row).message);
   }
   const mime::Message& heading = unmasked ? *unmasked : row.heading;
@@ -123,27 +123,27 @@ Summary ScopedReader::summary(const Sight& sight) {
                   .to = heading.to,
                   .subject = heading.subject,
                   .date = heading.date.value_or(time_at(row.position)),
-                  .snippet = sight.access.bodies ? heading.text : "",
-                  .unread = sight.unread,
-                  .flagged = sight.flagged,
-                  .has_attachment = sight.has_attachment(),
-                  .unreadable = sight.access.bodies ? heading.unreadable : ""};
-  for (const auto* place : sight.folders) summary.folders.push_back(place->folder);
+                  .snippet = visible.access.bodies ? heading.text : "",
+                  .unread = visible.unread,
+                  .flagged = visible.flagged,
+                  .has_attachment = visible.has_attachment(),
+                  .unreadable = visible.access.bodies ? heading.unreadable : ""};
+  for (const auto* place : visible.folders) summary.folders.push_back(place->folder);
   return summary;
 }
 
-Mail ScopedReader::mail(const Sight& sight) {
-  Mail mail{.summary = summary(sight), .access = sight.access};
+Mail ScopedReader::mail(const VisibleMessage& visible) {
+  Mail mail{.summary = summary(visible), .access = visible.access};
   mime::Message& message = mail.message;
-  if (sight.access.secrets) {
-    auto original = reader_.original(sight.row);
+  if (visible.access.secrets) {
+    auto original = reader_.original(visible.row);
     message = std::move(original.message);
     mail.hidden = std::move(original.hidden);
   } else {
-    message = reader_.masked(sight.row);
-    mail.masked = (sight.row.traits & kHasSecret) != 0;
+    message = reader_.masked(visible.row);
+    mail.masked = (visible.row.traits & kHasSecret) != 0;
   }
-  if (!sight.access.bodies) {
+  if (!visible.access.bodies) {
     message.text.clear();
     message.notes.clear();
     message.attachments.clear();
@@ -193,23 +193,23 @@ Node ScopedReader::root(Node node) {
   return node;
 }
 
-std::vector<Sight> ScopedReader::thread(Node root_node) {
-  std::vector<Sight> members;
+std::vector<VisibleMessage> ScopedReader::thread(Node root_node) {
+  std::vector<VisibleMessage> members;
   if (root(root_node) != root_node) return members;
   std::unordered_set<Node> reached{root_node};
   for (std::vector<Node> tops{root_node}; !tops.empty();) {
     const Node top = tops.back();
     tops.pop_back();
     for (const Position position : reader_.with_top(top)) {
-      auto sight = see(position);
-      if (!sight) continue;
-      const Node own = sight->row.own;
+      auto visible = see(position);
+      if (!visible) continue;
+      const Node own = visible->row.own;
       if (reached.insert(own).second && root(own) == root_node) tops.push_back(own);
-      members.push_back(std::move(*sight));
+      members.push_back(std::move(*visible));
     }
   }
-  std::ranges::sort(members, {}, [](const Sight& sight) {
-    return std::tuple(time_at(sight.row.position), sight.row.depth, sight.row.position);
+  std::ranges::sort(members, {}, [](const VisibleMessage& visible) {
+    return std::tuple(time_at(visible.row.position), visible.row.depth, visible.row.position);
   });
   return members;
 }

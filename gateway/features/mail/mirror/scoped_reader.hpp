@@ -10,11 +10,10 @@
 namespace postern::mirror {
 
 // A message in scope.
-struct Sight {
+struct VisibleMessage {
   MessageRow row;
   policy::ReadAccess access;
-  std::vector<const FolderRow*>
-      folders;  // Those in scope, by name. They last as long as the ScopedReader.
+  std::vector<const FolderRow*> folders;  // In scope, by name. They live as long as the reader.
   bool unread = false;
   bool flagged = false;
 
@@ -37,12 +36,12 @@ class ScopedReader {
   // All that a run could see, newest first.
   std::vector<Position> run_positions();
 
-  std::optional<Sight> see(Position position);
-  std::optional<Sight> see(std::string_view id) { return see(reader_.position_of(id)); }
-  Summary summary(const Sight& sight);
-  Mail mail(const Sight& sight);
+  std::optional<VisibleMessage> see(Position position);
+  std::optional<VisibleMessage> see(std::string_view id) { return see(reader_.position_of(id)); }
+  Summary summary(const VisibleMessage& visible);
+  Mail mail(const VisibleMessage& visible);
   // Oldest first.
-  std::vector<Sight> thread(Node root);
+  std::vector<VisibleMessage> thread(Node root);
 
  private:
   const FolderRow* folder(std::int64_t id);

@@ -72,10 +72,10 @@ Page View::search(const Search& search) const {
     std::ranges::fill(starts, first_position(cursor.second + Seconds(1)) - 1);
     for (std::size_t i = 0; i < accounts.size(); ++i) {
       look(*accounts[i], [&](ScopedReader& scoped) {
-        const auto sight = scoped.see(cursor.id);
-        if (!sight || time_at(sight->row.position) != cursor.second) return;
+        const auto visible = scoped.see(cursor.id);
+        if (!visible || time_at(visible->row.position) != cursor.second) return;
         std::fill_n(starts.begin(), i, first_position(cursor.second) - 1);
-        starts[i] = sight->row.position - 1;
+        starts[i] = visible->row.position - 1;
       });
     }
   }
@@ -86,12 +86,12 @@ Page View::search(const Search& search) const {
   for (std::size_t i = 0; i < accounts.size(); ++i) {
     look(*accounts[i], [&](ScopedReader& scoped) {
       Finder finder(scoped, search, starts[i]);
-      for (std::size_t taken = 0; const auto sight = finder.next(); ++taken) {
+      for (std::size_t taken = 0; const auto visible = finder.next(); ++taken) {
         if (taken == limit) {
           more = true;
           break;
         }
-        hits.push_back({time_at(sight->row.position), scoped.summary(*sight)});
+        hits.push_back({time_at(visible->row.position), scoped.summary(*visible)});
       }
     });
   }

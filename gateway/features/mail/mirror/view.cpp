@@ -31,19 +31,20 @@ struct Source {
   std::string folder;  // One in scope.
 };
 
-Source source_of(ScopedReader& scoped, const Sight& sight, std::string_view attachment_id) {
-  if (!sight.access.attachments) {
+Source source_of(ScopedReader& scoped, const VisibleMessage& visible,
+                 std::string_view attachment_id) {
+  if (!visible.access.attachments) {
     throw Error(Code::denied,
                 "The token may not read this message's attachments (mail.read.attachments).");
   }
-  auto original = scoped.reader().original(sight.row);
+  auto original = scoped.reader().original(visible.row);
   const auto& files = original.message.attachments;
   if (std::ranges::find(files, attachment_id, &mime::Attachment::id) == files.end()) {
     throw Error(Code::not_found,
                 "The message has no attachment with that id. Read it to see its attachments.");
   }
-  return {sight.access, std::move(original), scoped.reader().raw(sight.row),
-          sight.folders.front()->folder.name};
+  return {visible.access, std::move(original), scoped.reader().raw(visible.row),
+          visible.folders.front()->folder.name};
 }
 
 }  // namespace
@@ -72,7 +73,7 @@ std::optional<Mail> View::read(std::string_view id) const {
   std::optional<Mail> mail;
   for (const auto& account : accounts_) {
     look(*account, [&](ScopedReader& scoped) {
-      if (const auto sight = scoped.see(id)) mail = scoped.mail(*sight);
+      if (const auto visible = scoped.see(id)) mail = scoped.mail(*visible);
     });
     if (mail) break;
   }
@@ -85,7 +86,7 @@ std::vector<Summary> View::thread(std::string_view thread_id) const {
   if (!root) return members;
   for (const auto& account : accounts_) {
     look(*account, [&](ScopedReader& scoped) {
-      for (const auto& sight : scoped.thread(*root)) members.push_back(scoped.summary(sight));
+      for (const auto& visible : scoped.thread(*root)) members.push_back(scoped.summary(visible));
     });
     if (!members.empty()) break;
   }
@@ -96,7 +97,7 @@ View::File View::attachment(std::string_view id, std::string_view attachment_id)
   for (const auto& account : accounts_) {
     std::optional<Source> source;
     look(*account, [&](ScopedReader& scoped) {
-      if (const auto sight = scoped.see(id)) source = source_of(scoped, *sight, attachment_id);
+      if (const auto visible = scoped.see(id)) source = source_of(scoped, *visible, attachment_id);
     });
     if (!source) continue;
     auto& parts = *account->parts_;
@@ -116,10 +117,10 @@ std::string View::html(std::string_view id) const {
   for (const auto& account : accounts_) {
     std::optional<std::string> folder, bytes;
     look(*account, [&](ScopedReader& scoped) {
-      const auto sight = scoped.see(id);
-      if (!sight || !sight->access.bodies || !sight->access.secrets) return;
-      folder = sight->folders.front()->folder.name;
-      bytes = scoped.reader().raw(sight->row);
+      const auto visible = scoped.see(id);
+      if (!visible || !visible->access.bodies || !visible->access.secrets) return;
+      folder = visible->folders.front()->folder.name;
+      bytes = scoped.reader().raw(visible->row);
     });
     if (!folder) continue;
     auto& parts = *account->parts_;

@@ -1,4 +1,4 @@
-// One snapshot of the mirror's file. It knows no scope: see read/scoped.hpp.
+// One snapshot of the mirror's file. It knows no scope: see ../scoped_reader.hpp.
 #pragma once
 
 #include <span>

@@ -62,7 +62,7 @@ class Pace {
   int failures_ = 0;
 };
 
-struct Haul {
+struct CopyResult {
   std::set<std::string> keys;
   std::optional<Error> error;  // The server's. Any other is thrown.
   bool cut = false;            // It ran out of room.
@@ -70,10 +70,11 @@ struct Haul {
 
 struct NoRoom {};
 
-Haul haul(connectors::Mailbox& mailbox, const FolderRow& folder, const std::vector<Copy>& copies,
-          const connectors::FetchLimits& limits, std::int64_t room, Ingest& ingest) {
+CopyResult copied(connectors::Mailbox& mailbox, const FolderRow& folder,
+                  const std::vector<Copy>& copies, const connectors::FetchLimits& limits,
+                  std::int64_t room, Ingest& ingest) {
   auto keys = mapped(copies, [](const auto& copy) { return copy.key; });
-  Haul result;
+  CopyResult result;
   std::exception_ptr own_failure;
   try {
     mailbox.fetch(folder.folder.name, folder.state.validity, keys, limits,
@@ -207,7 +208,7 @@ Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {
       shortfall.pause = meter_.reason(portion.can_wait);
       break;
     }
-    const auto [keys, error, cut] = haul(mailbox(), folder, copies, limits, bytes, ingest);
+    const auto [keys, error, cut] = copied(mailbox(), folder, copies, limits, bytes, ingest);
     count_downloads();
     if (cut) {
       ingest.finish();
