@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::size_t kLongestTitle = 200;
 
-json::array to_array(const policy::Pairs& pairs) {
+json::array pairs_json(const policy::Pairs& pairs) {
   json::array list;
   for (const auto& [name, value] : pairs) list.emplace_back(json::array{name, value});
   return list;
@@ -54,8 +54,8 @@ Content HttpCall::content() const {
                              {"allowed", allowed},
                              {"method", request.method},
                              {"path", request.path},
-                             {"query", to_array(request.query)},
-                             {"headers", to_array(request.headers)}};
+                             {"query", pairs_json(request.query)},
+                             {"headers", pairs_json(request.headers)}};
   return {cat(request.method, ' ', utf8_prefix(request.path, kLongestTitle)),
           {host()},
           to_text(payload),
