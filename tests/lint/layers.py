@@ -54,7 +54,9 @@ NEVER_IN = {
     r"gateway/features/.*tools\.cpp": r"Tx|sql::\w+|store::\w+",
     r"gateway/features/automation/": r"web::\w+",
 }
-COMMENT_OR_LITERAL = re.compile(r"""R"(\w*)\(.*?\)\1"|"(\\.|[^"\\])*"|'(\\.|[^'\\])'|//[^\n]*""", re.S)
+COMMENT_OR_LITERAL = re.compile(
+    r"""R"(\w*)\(.*?\)\1"|"(\\.|[^"\\])*"|'(\\.|[^'\\])'|//[^\n]*""", re.S
+)
 
 Files = dict[str, str]
 
