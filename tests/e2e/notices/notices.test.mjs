@@ -27,7 +27,10 @@ async function receiver(t) {
   });
   server.on("connection", () => ++inbox.connections);
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  t.after(() => server.close().closeAllConnections());
+  t.after(() => {
+    server.close();
+    server.closeAllConnections();
+  });
   inbox.url = `http://127.0.0.1:${server.address().port}`;
   inbox.nth = (n) => until(`notice ${n} has come`, () => inbox.got[n - 1]);
   return inbox;

@@ -23,13 +23,14 @@ let world;
 before(async () => (world = await World.start('serve.metrics = "127.0.0.1:0"')));
 after(() => world.stop());
 
-/** Every byte in the home. */
-const contents = (home) =>
-  readdirSync(home.path, { recursive: true })
-    .map((name) => join(home.path, name))
-    .filter((path) => statSync(path).isFile())
-    .map((path) => readFileSync(path, "latin1"))
+/** Every byte in the home. Node 18 cannot list a folder recursively if it holds a socket. */
+function contents({ path }) {
+  const about = statSync(path);
+  if (!about.isDirectory()) return about.isFile() ? readFileSync(path, "latin1") : "";
+  return readdirSync(path)
+    .map((name) => contents({ path: join(path, name) }))
     .join();
+}
 
 async function served(t, settings) {
   const home = await Home.make(settings);
