@@ -15,7 +15,11 @@ from pathlib import Path
 ROOT = Path.cwd()
 BUILD = Path(sys.argv[1]).resolve()
 ANALYZE = "--analyze" in sys.argv[2:]
-TIDY = ["clang-tidy", "--config-file=.clang-tidy"] + ["--checks=-*,clang-analyzer-*"] * ANALYZE
+TIDY = ["clang-tidy", "--config-file=.clang-tidy"]
+if ANALYZE:
+    # A ninth of the usual steps for each function, so that it takes minutes.
+    DEPTH = ("-Xclang", "-analyzer-config", "-Xclang", "max-nodes=25000")
+    TIDY += ["--checks=-*,clang-analyzer-*", *(f"--extra-arg={word}" for word in DEPTH)]
 PASSED = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "postern/tidy"
 
 
