@@ -31,6 +31,7 @@ std::unique_ptr<connectors::Mailbox> Egress::open_mailbox(const Account& account
   if (account.api() == MailApi::maildir) return connectors::open_maildir(account.maildir);
   if (account.api() == MailApi::graph)
     return connectors::open_graph_mailbox(secrets_.graph_login(account));
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function.
   return connectors::open_imap(secrets_.login(account, connectors::Protocol::imap));
 }
 

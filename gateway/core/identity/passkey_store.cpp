@@ -1,4 +1,5 @@
 #include "gateway/core/identity/passkey_store.hpp"
+#include "gateway/base/rows.hpp"
 
 #define SELECT_PASSKEYS                                                                        \
   "SELECT id, user_id, name, host, credential, algorithm, public_key, counter, created, used " \

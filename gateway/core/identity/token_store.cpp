@@ -1,4 +1,5 @@
 #include "gateway/core/identity/token_store.hpp"
+#include "gateway/base/rows.hpp"
 
 #define SELECT_TOKENS                                                                   \
   "SELECT id, user_id, parent_id, name, grant_json, first_accounts, created, expires, " \

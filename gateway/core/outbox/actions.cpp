@@ -1,4 +1,6 @@
 #include "gateway/core/outbox/actions.hpp"
+#include "gateway/base/rows.hpp"
+#include "policy/values/enums.hpp"
 
 #define SELECT_ACTIONS                                                                         \
   "SELECT number, a.id, a.user_id, token_id, root_id, kind, account_id, by_owner, reason, "    \

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <string_view>
+#include "policy/values/json.hpp"
 
 namespace postern::mcp {
 

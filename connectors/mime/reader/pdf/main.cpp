@@ -77,6 +77,6 @@ int main() {
       iconv_open("UTF-16", "UTF-8"), iconv_open("UTF-16LE", "UTF-8"),
       iconv_open("UTF-8", "UTF-16LE"), iconv_open("UTF-16BE", "UTF-8"),
       iconv_open("UTF-8", "UTF-16BE")};
-  const auto kept_open = postern::mime::load(postern::mime::kEmptyDocument);
+  [[maybe_unused]] const auto kept_open = postern::mime::load(postern::mime::kEmptyDocument);
   postern::mime::serve(postern::mime::answer, postern::mime::kPopplerData);
 }
