@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 #include <vector>
+#include "policy/values/json.hpp"
 
 namespace postern::assistant {
 
