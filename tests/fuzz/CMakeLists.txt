@@ -14,7 +14,7 @@ set(folders policy policy/values policy/secrets policy/warnings
             connectors connectors/imap connectors/smtp connectors/providers connectors/graph
             connectors/graph/calendar connectors/mime/wire connectors/mime/reader
             connectors/mime/reader/html connectors/mime/reader/text connectors/ical/wire
-            connectors/ical/worker)
+            connectors/mime/reader/syntax connectors/ical/worker)
 set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/files
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone

@@ -12,6 +12,13 @@
 #include "policy/values/json.hpp"
 #include "policy/warnings.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
+#include "web/views/http.hpp"
+
+// The card is made here, and never drawn.
+postern::web::Html postern::web::content_of(const Frame& /*frame*/, const CardView& /*card*/,
+                                            const HttpCard& /*view*/) {
+  return {};
+}
 
 namespace postern::fuzz {
 namespace {
