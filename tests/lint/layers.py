@@ -83,17 +83,19 @@ def registered(files: Files) -> list[str]:
 
 
 def check_registration(files: Files) -> Iterator[str]:
-    known = {features(files)[name] for name in registered(files)} | {"gateway/features/registry/"}
+    folders = features(files)
+    known = {folders[name] for name in registered(files)} | {"gateway/features/registry/"}
     for folder in {folder_of(path) for path in files if path.startswith("gateway/features/")}:
         if not folder.startswith(tuple(known)):
             yield f"{folder} has no Feature that {WIRING} registers"
-    for name in features(files).keys() - registered(files):
+    for name in folders.keys() - registered(files):
         yield f"{WIRING} does not register {name}"
 
 
 def check_includes(files: Files) -> Iterator[str]:
     layers = ["gateway/base/", "gateway/core/", "gateway/features/registry/"]
-    layers += [features(files)[name] for name in registered(files)]
+    folders = features(files)
+    layers += [folders[name] for name in registered(files)]
     layers += ["gateway/features/", "gateway/frontends/", "gateway/programs/"]
 
     def height(path: str) -> int:
