@@ -14,63 +14,6 @@ constexpr std::size_t kReachBefore = 240;
 constexpr std::size_t kReachOfSubject = 4000;
 constexpr Meanings kAccess = kAuth | kSignIn | kMagic;
 
-enum class Form { none, letters, mixed, digits };
-
-Form form_of(const Token& token) {
-  const auto size = token.plain.size();
-  const auto& pattern = token.pattern;
-  if (size < 4 || size > 32) return Form::none;
-  if (token.digits == size) {
-    // Dates and telephone numbers.
-    return size > 12 || is_one_of(pattern, "422 224 334 1334 244 344") ? Form::none : Form::digits;
-  }
-  // A sender's initials before the digits, as in G-123456.
-  if (pattern.size() == 2 && pattern[0] <= '3' && token.digits >= 5 && token.lower == 0 &&
-      token.digits == static_cast<std::size_t>(pattern[1] - '0')) {
-    return Form::digits;
-  }
-  if (token.lower > 0 && (size < 6 || pattern.find_first_of("12") != npos)) return Form::none;
-  if (token.digits > 0) return Form::mixed;
-  const bool word = std::all_of(token.plain.begin() + 1, token.plain.end(), is_lower);
-  return token.lower == 0 || (word ? pattern.size() >= 3 : pattern.size() == 1) ? Form::letters
-                                                                                : Form::none;
-}
-
-// Whether the marks that touch it make it a price, a date, a file name or part of a longer number.
-bool is_part_of_something(std::string_view text, Span span) {
-  const auto before = byte_at(text, span.begin - 1);
-  const auto earlier = byte_at(text, span.begin - 2);
-  const auto after = byte_at(text, span.end);
-  const auto later = byte_at(text, span.end + 1);
-  const auto among = [](unsigned char c, std::string_view marks) {
-    return marks.find(static_cast<char>(c)) != npos;
-  };
-  auto head = text.substr(0, span.begin);
-  if (before == ' ') head.remove_suffix(1);
-  for (const std::string_view sign : {"$", "£", "¥", "©", "(c)", "№", " Rs", " Rp"}) {
-    if (head.ends_with(sign)) return true;
-  }
-  return among(before, "#+/@\\&") || among(after, "%@/\\$") ||
-         (among(before, ".,:_") && is_digit(earlier)) || (before == '_' && is_letter(earlier)) ||
-         (among(after, ".,:") && is_digit(later) && !is_digit(byte_at(text, span.end + 4))) ||
-         (among(after, "._") && is_lower(later)) ||
-         (before == ' ' && earlier == ')' && is_digit(byte_at(text, span.begin - 3))) ||
-         (before == ' ' && is_digit(earlier) &&
-          text.substr(span.begin - std::min<std::size_t>(span.begin, 9), 7).find('+') != npos);
-}
-
-// Whether a text ends as one does that goes on to name a value.
-bool announces(std::string_view gap) {
-  gap = without_ornaments(gap);
-  if (gap.empty()) return true;
-  for (const std::string_view mark : {":", "：", "-", "–", "—", "为", "為", "是", "は", "は、",
-                                      "는", "은", "هو", "है", "это", "це"}) {
-    if (gap.ends_with(mark)) return true;
-  }
-  return is_one_of(lower(gap.substr(gap.find_last_of(" \n") + 1)),
-                   "is ist lautet est es é è är to adalah là below");
-}
-
 // Whether the words before a noun give it to the reader, or do not narrow it: "your Example code"
 // and "this code", but not "the tariff code".
 bool is_for_the_reader(std::string_view before) {
@@ -104,7 +47,8 @@ class Judge {
 
   bool is_code(const Token& token, Form form) {
     const auto span = token.span;
-    if (is_part_of_something(reading_.prose(), span) || is_amount_or_year(token)) return false;
+    if (is_part_of_something(reading_.prose(), span) || is_amount_or_year(reading_, token))
+      return false;
     const bool alone = reading_.starts_line(span.begin) && reading_.ends_line(span.end);
     auto sentence = reading_.sentence(span);
     // "Your code is:" may end the line before.
@@ -126,28 +70,6 @@ class Judge {
  private:
   std::string_view between(const Cue& a, const Cue& b) const {
     return reading_.at({a.end, b.begin});
-  }
-
-  bool is_amount_or_year(const Token& token) const {
-    for (const auto& cue : reading_.cues_in(reading_.around(token.span, 24, 16))) {
-      const bool follows = cue.begin >= token.span.end;
-      if (!follows && cue.end > token.span.begin) {
-        // A heading in capitals.
-        if (token.digits == 0 && cue.end - cue.begin >= 5) return true;
-        continue;
-      }
-      const auto gap =
-          reading_.at(follows ? Span{token.span.end, cue.begin} : Span{cue.end, token.span.begin});
-      if ((gap.empty() || gap == " ") &&
-          (cue.meanings & (follows ? kUnit | kMoney : kMoney)) != 0) {
-        return true;
-      }
-      if (!follows && (cue.meanings & kMonth) != 0 && token.pattern == "4" && gap.size() <= 7 &&
-          gap.find_first_of(":\n") == npos) {
-        return true;
-      }
-    }
-    return false;
   }
 
   // What the words that stand right beside a noun make of it: "zip code", "código de acceso".
@@ -182,6 +104,7 @@ class Judge {
 
   Weight weigh(const Cue& noun) const {
     if ((noun.meanings & kOtp) != 0) return Weight::certain;
+    if (opens_a_place(reading_, noun)) return Weight::ordinary;
     const bool password = (noun.meanings & kCode) == 0;
     const auto beside = qualifiers(noun);
     if ((beside & (password ? kAuth : kAccess | kPassword)) != 0) {
@@ -237,10 +160,17 @@ class Judge {
     return !awaited || without_ornaments(gap).empty() || !announces(gap);
   }
 
-  static bool suits(const Token& token, Form form, Weight weight, bool announced) {
+  bool suits(const Token& token, Form form, Weight weight, bool announced) const {
     const bool typical = form == Form::digits && token.digits >= 6 && token.digits <= 8;
     if (weight == Weight::ordinary) return false;
-    if (weight == Weight::unknown) return form == Form::digits && token.digits <= 8 && announced;
+    // Between people, a short code that nothing explains is mostly that of a lock.
+    if (weight == Weight::unknown && !typical && reading_.sender().is_acquaintance()) return false;
+    if (weight == Weight::unknown && form != Form::digits) {
+      return announced && token.lower == 0 && token.plain.size() <= 8 && !reading_.sender().trade &&
+             reading_.ends_line(token.span.end) &&
+             (reading_.anywhere() & (kTopic | kLabel | kMoney | kPlace)) == 0;
+    }
+    if (weight == Weight::unknown) return token.digits <= 8 && announced;
     return announced || typical;
   }
 
@@ -395,42 +325,22 @@ std::vector<Span> stretches(const Reading& reading) {
   return out;
 }
 
-// A password may have marks in it, so it runs on to the next space.
-Span with_symbols(std::string_view text, Span span) {
-  const auto is_symbol = [](unsigned char c) {
-    return std::string_view("!$%^&*+=?@#").find(static_cast<char>(c)) != npos;
-  };
-  auto end = span.end;
-  while (end - span.end < 32 &&
-         (is_symbol(byte_at(text, end)) || is_alphanumeric(byte_at(text, end)))) {
-    ++end;
-  }
-  return {span.begin, end};
-}
-
-// "Temporary password: x7$Kp!2m"
-void find_passwords(const Reading& reading, std::vector<Span>& out) {
-  const auto text = reading.prose();
-  const auto& cues = reading.cues();
-  for (std::size_t i = 0; i < cues.size(); ++i) {
-    if ((cues[i].meanings & kOtp) == 0) continue;
-    const auto rest = text.substr(cues[i].end, 8);
-    const auto colon = rest.find(':');
-    auto start = cues[i].end + (colon != npos ? colon + 1 : 3);
-    if (colon == npos && !rest.starts_with(" is ")) continue;
-    while (start - cues[i].end < 12 &&
-           (byte_at(text, start) == ' ' || byte_at(text, start) == '\n')) {
-      ++start;
-    }
-    if (byte_at(text, start) == '*') continue;
-    const auto span = with_symbols(text, {start, start});
-    const auto value = reading.at(span);
-    if (value.size() >= 8 && !std::all_of(value.begin(), value.end() - 1, is_alphanumeric))
-      out.push_back(span);
-  }
-}
-
 }  // namespace
+
+bool opens_a_place(const Reading& reading, const Cue& noun) {
+  if ((reading.anywhere() & kPlace) == 0 || (noun.meanings & kOtp) != 0) return false;
+  const Span span{noun.begin, noun.end};
+  const auto said = reading.meanings_in(reading.sentence(span));
+  if ((said & (kAccount | kVerify)) != 0) return false;
+  const bool automatic = reading.sender().automatic;
+  if ((said & kPlace) != 0) {
+    return !automatic || ((said & kSignIn) | (reading.in_subject() & (kAuth | kSignIn))) == 0 ||
+           (reading.anywhere() & (kWary | kAccount | kVerify)) == 0;
+  }
+  const auto near = reading.meanings_in(reading.around(span, 200, 60)) | reading.in_subject();
+  const auto access = kAccount | kOtp | kMagic | (automatic ? kAuth | kSignIn | kWary : kNothing);
+  return (near & kPlace) != 0 && (near & access) == 0 && (said & kSignIn) == 0;
+}
 
 std::vector<Span> find_codes(const Reading& reading) {
   std::vector<Span> codes;
@@ -455,7 +365,6 @@ std::vector<Span> find_codes(const Reading& reading) {
       }
     }
   }
-  find_passwords(reading, codes);
   // A code may happen to have no digit. Beside one that has, capitals are only a name.
   return codes.empty() ? lettered : codes;
 }

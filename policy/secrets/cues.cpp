@@ -104,7 +104,8 @@ struct Entry {
         if (at == start) return 0;
       } else if (wanted == '\'' && text.substr(at).starts_with("’")) {
         at += 3;
-      } else if ((is_upper(c) ? c + 32 : c) == static_cast<unsigned char>(wanted)) {
+      } else if ((is_upper(c) && !is_upper(wanted) ? c + 32 : c) ==
+                 static_cast<unsigned char>(wanted)) {
         ++at;
       } else {
         return 0;
@@ -116,9 +117,9 @@ struct Entry {
 
 class Lexicon {
  public:
-  Lexicon() {
+  explicit Lexicon(std::span<const Phrases> phrases) {
     std::map<std::string, Meanings> spellings;
-    for (const auto& [meanings, list] : vocabulary()) {
+    for (const auto& [meanings, list] : phrases) {
       for (const auto phrase : split(list, '|')) {
         const std::size_t first = phrase.starts_with('~') ? 2 : 1;
         for (const auto capitals : {std::size_t{0}, first, phrase.size()}) {
@@ -217,7 +218,12 @@ class Lexicon {
 }  // namespace
 
 std::vector<Cue> find_cues(std::string_view text) {
-  static const Lexicon lexicon;
+  static const Lexicon lexicon(vocabulary());
+  return lexicon.find(text);
+}
+
+std::vector<Cue> find_alert_cues(std::string_view text) {
+  static const Lexicon lexicon(alert_vocabulary());
   return lexicon.find(text);
 }
 

@@ -32,17 +32,29 @@ enum : Meanings {
   kMonth = 1U << 16,    // Stands beside a year.
   kUnit = 1U << 17,     // Follows an amount.
   kMoney = 1U << 18,    // Stands on either side of an amount.
+  kPlace = 1U << 19,    // Has a code or password that opens no account: "front door", "wifi".
+  kMeeting = 1U << 20,  // Has a password that all its guests share.
+  kNumber = 1U << 21,   // "number"
+  // These are the meanings of alert_vocabulary().
+  kAlert = 1U << 22,    // An alert, whatever stands around it: "security alert".
+  kNew = 1U << 23,      // Makes an alert of a sign-in right beside it.
+  kUnusual = 1U << 24,  // Makes an alert of a sign-in in its sentence: "attempt".
+  kChanged = 1U << 25,  // With kPassword or kFactor, an alert: "changed", "turned off".
+  kFactor = 1U << 26,   // Guards an account: "two-factor", "recovery address".
   kNoun = kOtp | kCode | kPassword,
 };
 
 // Phrases in lower case with "|" between them, of three bytes or more. A phrase starts where a word
 // starts, unless it begins with "~" or its script has no case. It may be the start of a longer
 // word, unless it ends with "$". A space stands for any gap or a hyphen. The longest phrase wins.
+// A capital matches only a capital.
 struct Phrases {
   Meanings meanings;
   std::string_view list;
 };
 std::span<const Phrases> vocabulary();
+// Kept apart, so that its phrases do not win over the others.
+std::span<const Phrases> alert_vocabulary();
 
 struct Cue {
   std::size_t begin;
@@ -52,5 +64,6 @@ struct Cue {
 
 // In order and without overlaps.
 std::vector<Cue> find_cues(std::string_view text);
+std::vector<Cue> find_alert_cues(std::string_view text);
 
 }  // namespace postern::policy::secrets

@@ -6,6 +6,7 @@
 
 #include "policy/prose.hpp"
 #include "policy/secrets/reading.hpp"
+#include "policy/secrets/token.hpp"
 #include "policy/values/text.hpp"
 
 namespace postern::policy::secrets {
@@ -216,7 +217,7 @@ Wording wording_of(const Reading& reading, std::size_t index) {
   wording.sentence = reading.meanings_in(before) | reading.meanings_in(after);
   const auto cues = reading.cues_in(before);
   const auto named = std::find_if(cues.rbegin(), cues.rend(), [](const Cue& cue) {
-    return (cue.meanings & ~(kClick | kEnter | kExpiry | kUnit | kMonth)) != 0;
+    return (cue.meanings & ~(kClick | kEnter | kExpiry | kUnit | kMonth | kNumber | kPlace)) != 0;
   });
   if (named != cues.rend()) wording.nearest = named->meanings;
   // A button stands alone on its line, with a few words for its label. What tops a mail is a logo.
@@ -262,7 +263,100 @@ bool is_secret(const Reading& reading, std::size_t index, bool first) {
          (wary && (link.doubtful_word || has(words.sentence, kVerify)));
 }
 
+// A picture may be the only button of a mail that is about signing in.
+bool is_picture_button(const Reading& reading, std::size_t index) {
+  const auto& link = reading.links()[index];
+  const auto words = reading.previous_words(link.at);
+  const auto before = reading.at(reading.around({words, words}, 80, 0));
+  if (before.substr(before.rfind('\n') + 1).find(kImage) == npos) return false;
+  const auto anatomy = dissect(link.target);
+  if (!anatomy.token || anatomy.ordinary_word) return false;
+  const auto wording = wording_of(reading, index);
+  if ((wording.nearest & (kAside | kLabel)) != 0) return false;
+  const auto said = reading.in_subject() | wording.lead_in;
+  return asks_for_secret(reading.in_subject()) || asks_for_secret(wording.lead_in) ||
+         has(reading.in_subject(), kSignIn) ||
+         (has(said, kSignIn) && (reading.anywhere() & (kWary | kExpiry)) != 0) ||
+         has(reading.anywhere(), kWary | kExpiry);
+}
+
+// Order and parcel numbers are mostly digits, and have no small letters.
+bool is_reference(std::string_view part) {
+  const auto letters = std::ranges::count_if(part, is_letter);
+  return letters == 0 ||
+         (part.size() <= 24 && letters <= 6 && std::ranges::none_of(part, is_lower) &&
+          std::ranges::count_if(part, is_digit) >= 8);
+}
+
+// Whether it is random, and neither words, as in a-guide-to-mp3, nor a reference.
+bool is_opaque(std::string_view raw, std::size_t shortest) {
+  constexpr std::size_t kLongestWord = 28;
+  if (raw.size() < shortest) return false;
+  const auto part = decoded(raw);
+  if (is_reference(part) || (part.size() < 12 && std::ranges::none_of(part, is_lower)))
+    return false;
+  if (part.size() == 36 && part[8] == '-' && part[13] == '-' && part[23] == '-') return true;
+  int changes = 0;
+  for (auto at = part.begin(); at < part.end() && changes < 2;) {
+    const auto end = std::find_if_not(at, part.end(), is_alphanumeric);
+    const std::string_view piece(at, end);
+    if (piece.size() >= 5) changes += irregularity(piece);
+    if (piece.size() > kLongestWord || (piece.size() >= 16 && is_unpronounceable(piece)))
+      return true;
+    at = end == part.end() ? end : end + 1;
+  }
+  return changes >= 2;
+}
+
+bool is_opaque_value(std::string_view key, std::string_view value, std::size_t shortest) {
+  const auto name = lower(key);
+  if (name.starts_with("utm_")) return false;
+  const bool named =
+      name.ends_with("token") || (name.size() > 1 && (listings(name) & kTokenKey) != 0);
+  return (named && value.size() >= 12 && (name != "code" || !is_reference(value))) ||
+         is_opaque(value, shortest);
+}
+
 }  // namespace
+
+std::vector<Span> find_opaque_parts(const Reading& reading, std::string_view link) {
+  // Among few links, even a shortened one may be the point of the mail.
+  const std::size_t shortest = reading.links().size() <= 3 ? 7 : 12;
+  const auto host = link.size() - without_scheme(link).size();
+  std::vector<Span> out;
+  bool in_path = true;
+  for (auto at = link.find_first_of("/?#", host); at < link.size();) {
+    in_path = in_path && link[at] == '/';
+    const auto end = std::find_if(link.begin() + at + 1, link.end(), [&](char c) {
+      return c == '#' || (in_path ? c == '/' || c == '?' : c == '&');
+    });
+    const std::string_view part(link.begin() + at + 1, end);
+    const Span span{at + 1, at + 1 + part.size()};
+    at = span.end;
+    const auto equals = part.substr(0, 33).find('=');
+    if (!in_path && equals != npos && part.find_first_not_of('=', equals) != npos) {
+      if (is_opaque_value(part.substr(0, equals), part.substr(equals + 1), shortest)) {
+        out.push_back({span.begin + equals + 1, span.end});
+      }
+    } else if (is_opaque(part, shortest)) {
+      // A token may have slashes, and the marks must not tell how many.
+      if (in_path && !out.empty()) {
+        out.back().end = span.end;
+      } else {
+        out.push_back(span);
+      }
+    }
+  }
+  if (out.empty() || reading.sender().security) return out;
+  // A link that says what it is for stays, unless it is a click tracker's.
+  Anatomy anatomy;
+  const auto head = link.substr(0, out.front().begin);
+  read_words(head.substr(std::min(head.find('/', host), head.size())), anatomy);
+  if (anatomy.ordinary_word && !anatomy.secret_word && !anatomy.doubtful_word &&
+      head.find("click") == npos)
+    return {};
+  return out;
+}
 
 std::vector<bool> judge_links(const Reading& reading) {
   std::vector<bool> secret(reading.links().size());
@@ -270,6 +364,9 @@ std::vector<bool> judge_links(const Reading& reading) {
   for (std::size_t i = 0; i < secret.size(); ++i) {
     secret[i] = is_secret(reading, i, first);
     first = first && !secret[i];
+  }
+  if (first && (reading.anywhere() & (kMagic | kPassword | kVerify | kSignIn | kWary)) != 0) {
+    for (std::size_t i = 0; i < secret.size(); ++i) secret[i] = is_picture_button(reading, i);
   }
   return secret;
 }

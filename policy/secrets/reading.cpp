@@ -77,7 +77,7 @@ std::string_view without_ornaments(std::string_view text) {
   return text;
 }
 
-Reading::Reading(std::string_view subject, std::string_view text) {
+Reading::Reading(std::string_view subject, std::string_view text, Sender sender) : sender_(sender) {
   prose_.reserve(subject.size() + kDivider.size() + text.size());
   append(subject);
   subject_size_ = prose_.size();
@@ -128,7 +128,9 @@ bool Reading::ends_sentence(std::size_t at) const {
     case '.': {
       auto start = at;
       while (at - start < 4 && is_letter(byte_at(text, start - 1))) --start;
-      return next <= ' ' &&
+      const bool initial = at - start == 1 && is_upper(text[start]) &&
+                           byte_at(text, start - 1) == ' ' && next == ' ';
+      return next <= ' ' && !initial &&
              !is_one_of(lower(text.substr(start, at - start)), "no nr rs ref tel a c");
     }
     case '!':

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "policy/secrets/cues.hpp"
+#include "policy/secrets/sender.hpp"
 
 namespace postern::policy::secrets {
 
@@ -27,8 +28,9 @@ class Reading {
     std::string_view target;
   };
 
-  Reading(std::string_view subject, std::string_view text);
+  Reading(std::string_view subject, std::string_view text, Sender sender);
 
+  const Sender& sender() const { return sender_; }
   std::string_view prose() const { return prose_; }
   std::string_view at(Span span) const { return prose().substr(span.begin, span.size()); }
   Span subject() const { return {0, subject_size_}; }
@@ -54,6 +56,7 @@ class Reading {
   void append(std::string_view text);
   bool ends_sentence(std::size_t at) const;
 
+  Sender sender_;
   std::string prose_;
   std::size_t subject_size_ = 0;
   std::vector<Link> links_;
@@ -71,5 +74,18 @@ std::string_view without_ornaments(std::string_view text);
 std::vector<bool> judge_links(const Reading& reading);
 // Where the words around them show one-time codes. The spans may overlap.
 std::vector<Span> find_codes(const Reading& reading);
+std::vector<Span> find_passwords(const Reading& reading);
+// Whether the code or password that a noun names is that of a door, a locker or a network.
+bool opens_a_place(const Reading& reading, const Cue& noun);
+// Whether it reports a sign-in, or a change to what guards an account.
+bool is_alert(const Reading& reading);
+
+// These need no language.
+std::vector<Span> find_lone_codes(const Reading& reading);
+// The parts of one of the reading's links that no person could read, in order.
+std::vector<Span> find_opaque_parts(const Reading& reading, std::string_view link);
+// Whether it has the shape of a mail that brings a sign-in link: short, with few links, and with a
+// lifetime or a link that names its token.
+bool is_shaped_like_sign_in(const Reading& reading);
 
 }  // namespace postern::policy::secrets

@@ -84,7 +84,7 @@ class Writer {
       out += reading_.at({at, stop});
       if (stop >= part.end) return out;
       if (link == stop) {
-        out += written_link(links[next_link_++].target);
+        write_link(links[next_link_++].target, out);
         at = stop + 1;
       } else {
         at = spans_[next_span_].end;
@@ -101,12 +101,23 @@ class Writer {
     return mark;
   }
 
-  // A link that carries a code is as good as the code.
-  std::string_view written_link(std::string_view target) {
+  void write_link(std::string_view target, std::string& out) {
+    // A link that carries a code is as good as the code.
     std::vector<Span> copies;
     codes_.add_copies(target, copies);
-    const bool secret = !copies.empty() || links_.contains(without_scheme(target));
-    return secret ? hide(target, kHiddenLink) : target;
+    if (!copies.empty() || links_.contains(without_scheme(target))) {
+      out += hide(target, kHiddenLink);
+      return;
+    }
+    std::size_t at = 0;
+    if (reading_.sender().is_strange_machine()) {
+      for (const auto part : find_opaque_parts(reading_, target)) {
+        out += target.substr(at, part.begin - at);
+        out += hide(target.substr(part.begin, part.size()), kHiddenCode);
+        at = part.end;
+      }
+    }
+    out += target.substr(at);
   }
 
   const Reading& reading_;
@@ -121,17 +132,24 @@ class Writer {
 
 }  // namespace
 
-Masked hide_secrets(std::string_view subject, std::string_view text) {
-  const Reading reading(subject, text);
+Masked hide_secrets(std::string_view subject, std::string_view text, const Provenance& provenance) {
+  const secrets::Sender sender(provenance);
+  const Reading reading(subject, text, sender);
   auto codes = find_codes(reading);
+  for (const auto password : find_passwords(reading)) codes.push_back(password);
+  if (codes.empty() && sender.is_strange_machine()) codes = find_lone_codes(reading);
   const auto links = judge_links(reading);
-  if (codes.empty() && !contains(links, true)) return {std::string(subject), std::string(text)};
+  const bool found = !codes.empty() || contains(links, true);
+  Masked out{.security = found || sender.security || is_alert(reading)};
+  if (!found && (links.empty() || !sender.is_strange_machine())) {
+    return {std::string(subject), std::string(text), {}, out.security};
+  }
   Writer writer(reading, std::move(codes), links);
-  Masked out;
   out.subject = writer.write(reading.subject());
   out.text =
       writer.write({reading.subject().end + Reading::kDivider.size(), reading.prose().size()});
   out.hidden = writer.take_hidden();
+  out.security = out.security || (!out.hidden.empty() && is_shaped_like_sign_in(reading));
   return out;
 }
 

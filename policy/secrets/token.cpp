@@ -30,7 +30,7 @@ char take_symbol(std::string_view text, std::size_t& at) {
   auto rest = text.substr(at);
   char32_t c = take_character(rest);
   if (c >= 0xFF01 && c <= 0xFF5E) c -= 0xFEE0;
-  for (const char32_t zero : {U'٠', U'۰', U'०'}) {
+  for (const char32_t zero : {U'٠', U'۰', U'०', U'০', U'๐'}) {
     if (c - zero < 10) c = c - zero + '0';
   }
   if (!is_alphanumeric(c)) return 0;
@@ -140,6 +140,130 @@ bool next_token(std::string_view text, std::size_t& at, std::size_t limit, bool 
     return true;
   }
   return false;
+}
+
+Form form_of(const Token& token) {
+  const auto size = token.plain.size();
+  const auto& pattern = token.pattern;
+  if (size < 4 || size > 32) return Form::none;
+  if (token.digits == size) {
+    // Dates and telephone numbers.
+    return size > 12 || is_one_of(pattern, "422 224 334 1334 244 344") ? Form::none : Form::digits;
+  }
+  // A sender's initials before the digits, as in G-123456.
+  if (pattern.size() == 2 && pattern[0] <= '3' && token.digits >= 5 && token.lower == 0 &&
+      token.digits == static_cast<std::size_t>(pattern[1] - '0')) {
+    return Form::digits;
+  }
+  if (token.lower > 0 && (size < 6 || pattern.find_first_of("12") != npos)) return Form::none;
+  if (token.digits > 0) return Form::mixed;
+  const bool word = std::all_of(token.plain.begin() + 1, token.plain.end(), is_lower);
+  return token.lower == 0 || (word ? pattern.size() >= 3 : pattern.size() == 1) ? Form::letters
+                                                                                : Form::none;
+}
+
+bool is_part_of_something(std::string_view text, Span span) {
+  const auto before = byte_at(text, span.begin - 1);
+  const auto earlier = byte_at(text, span.begin - 2);
+  const auto after = byte_at(text, span.end);
+  const auto later = byte_at(text, span.end + 1);
+  const auto among = [](unsigned char c, std::string_view marks) {
+    return marks.find(static_cast<char>(c)) != npos;
+  };
+  auto head = text.substr(0, span.begin);
+  if (before == ' ') head.remove_suffix(1);
+  for (const std::string_view sign : {"$", "£", "¥", "©", "(c)", "№", " Rs", " Rp"}) {
+    if (head.ends_with(sign)) return true;
+  }
+  return among(before, "#+/@\\&") || among(after, "%@/\\$") ||
+         (among(before, ".,:_") && is_digit(earlier)) || (before == '_' && is_letter(earlier)) ||
+         (among(after, ".,:") && is_digit(later) &&
+          (!is_digit(byte_at(text, span.end + 4)) || byte_at(text, span.end + 3) == '.')) ||
+         (among(after, "._") && is_lower(later)) ||
+         (before == ' ' && earlier == ')' && is_digit(byte_at(text, span.begin - 3))) ||
+         (before == ' ' && is_digit(earlier) &&
+          text.substr(span.begin - std::min<std::size_t>(span.begin, 9), 7).find('+') != npos);
+}
+
+bool announces(std::string_view gap) {
+  gap = without_ornaments(gap);
+  if (gap.empty()) return true;
+  for (const std::string_view mark : {":", "：", "-", "–", "—", "为", "為", "是", "は", "は、",
+                                      "는", "은", "هو", "है", "это", "це"}) {
+    if (gap.ends_with(mark)) return true;
+  }
+  return is_one_of(lower(gap.substr(gap.find_last_of(" \n") + 1)),
+                   "is ist lautet est es és é è är er je este είναι to adalah ialah là below");
+}
+
+bool is_amount_or_year(const Reading& reading, const Token& token) {
+  for (const auto& cue : reading.cues_in(reading.around(token.span, 24, 16))) {
+    const bool follows = cue.begin >= token.span.end;
+    if (!follows && cue.end > token.span.begin) {
+      // A heading in capitals.
+      if (token.digits == 0 && cue.end - cue.begin >= 5) return true;
+      continue;
+    }
+    const auto gap =
+        reading.at(follows ? Span{token.span.end, cue.begin} : Span{cue.end, token.span.begin});
+    if ((gap.empty() || gap == " ") && (cue.meanings & (follows ? kUnit | kMoney : kMoney)) != 0) {
+      return true;
+    }
+    if (!follows && (cue.meanings & kMonth) != 0 && token.pattern == "4" && gap.size() <= 7 &&
+        gap.find_first_of(":\n") == npos) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Span value_at(std::string_view text, std::size_t at) {
+  constexpr std::size_t kMaxGap = 24;
+  constexpr std::size_t kMaxSize = 200;
+  at = std::min(at, text.size());
+  const auto start = at;
+  while (at - start < kMaxGap && at < text.size()) {
+    const auto c = text[at];
+    const auto gap = c == '\n' || c == ':' ? 1 : c == '#' ? 0 : leading_ornament(text.substr(at));
+    if (gap == 0) break;
+    at += gap;
+  }
+  auto end = at;
+  while (end - at < kMaxSize && byte_at(text, end) > ' ' && byte_at(text, end) < 0x7F) ++end;
+  const auto opening = text.substr(start, at - start);
+  const auto closes = [&](char c) {
+    const auto pair = std::string_view(")]>").find(c);
+    return c == '.' || c == ',' || opening.find(pair == npos ? c : "([<"[pair]) != npos;
+  };
+  while (end > at && closes(text[end - 1])) --end;
+  return {at, end};
+}
+
+bool is_address(std::string_view value) {
+  const auto dot = value.rfind('.');
+  return dot != npos && value.size() - dot > 2 &&
+         std::all_of(value.begin() + dot + 1, value.end(), is_lower) &&
+         value.find_first_of("!$%^&*#") == npos;
+}
+
+bool is_unpronounceable(std::string_view value) {
+  std::size_t vowels = 0;
+  std::size_t run = 0;
+  for (const char c : value) {
+    const bool vowel = std::string_view("aeiouy").find(static_cast<char>(c | 32)) != npos;
+    vowels += vowel ? 1 : 0;
+    run = vowel || !is_letter(c) ? 0 : run + 1;
+    if (run == 5) return true;
+  }
+  return vowels * 5 < value.size();
+}
+
+bool is_scrambled(std::string_view value) {
+  return std::ranges::any_of(value, is_lower) &&
+         (value.find_first_of(kPasswordSymbols) != npos ||
+          std::ranges::adjacent_find(value, [](char a, char b) {
+            return is_alphanumeric(a) && !is_upper(a) && is_upper(b);
+          }) != value.end());
 }
 
 }  // namespace postern::policy::secrets

@@ -1,6 +1,7 @@
 // The words that hide_secrets knows, in English, German, French, Spanish, Portuguese, Italian,
 // Dutch, Polish, Swedish, Turkish, Indonesian, Vietnamese, Russian, Ukrainian, Arabic, Hindi,
-// Chinese, Japanese and Korean. cues.hpp gives the notation. Raise kSecretsVersion with any change.
+// Chinese, Japanese and Korean, and the commonest ones in some other languages. cues.hpp gives the
+// notation. Raise kSecretsVersion with any change.
 #include <array>
 
 #include "policy/secrets/cues.hpp"
@@ -26,6 +27,7 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "确认码|確認碼|激活码|コード|暗証番号|코드|รหัส|passcode|pass code|digits$|ziffern|cijfers|"
      "chiffres|dígitos|cifre$|siffror|цифры|숫자|確認番号"},
     {kPassword,
+     "passwd|pwd$|pw:|"
      "password|passphrase|~passwort|~kennwort|mot de passe|contraseña|senha|palavra passe|"
      "~wachtwoord|hasło|hasła|haslo|~lösenord|şifre|parola|kata sandi|sandi$|mật khẩu|парол|"
      "كلمة المرور|كلمة مرور|كلمة السر|पासवर्ड|密码|密碼|パスワード|비밀번호"},
@@ -181,13 +183,140 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
     {kMoney,
      "usd$|eur$|euro|gbp$|inr$|chf$|sek$|pln$|aed$|idr$|vnd$|brl$|dollars|rs.|€|₹|₽|₺|₩|"
      "￥"},
+    {kOtp,
+     "transaction authentication number|"
+     "TAN$|TAC$|itan$|etan$|pushtan|phototan|chiptan|mobiletan|mailtan|apptan|freigabecode|"
+     "freigabenummer"},
+    {kLabel | kTopic | kPlace,
+     "the door|front door|back door|side door|our door|door code|doorcode|gate$|locker|lockbox|"
+     "lock box|key box|keybox|key safe|keypad|padlock|wifi|wi fi|wlan|ssid|alarm|haustür|die "
+     "tür$|der tür$|türcode|"
+     "digicode|portail de|interphone|portone|citofono|deurcode|voordeur|portkod|dörrkod|dørkode|"
+     "ovikoodi|kapukód|domofon|домофон|门禁|門禁|门锁|玄関|オートロック|현관|도어락|와이파이|"
+     "вайфай|вай фай"},
+    {kPlace,
+     "garage|building|entrance|apartment|flat$|cabin$|cottage|the house|shed$|lock$|bike|"
+     "the safe$|intercom|buzzer|lobby|porch|barrier|guest network|network:|network is$|network "
+     "name|router|"
+     "türe|eingang$|schlüsselkasten|schlüsselsafe|tor$|wohnung|porte$|immeuble|boîte à clé|"
+     "puerta|portón|edificio|garaje|porta$|portão|prédio|cancello|deur$|poort|drzwi|bram|klatk|"
+     "dörr|kapı|pintu|cửa$|двер|подъезд|калитк|ворот$|під'їзд|الباب|दरवाज|大门|房门|ドア|dveř|"
+     "døren|oven koodi|ajtó|πόρτα|דלת"},
+    {kTopic, "nights$|arrival|departure|your stay|your trip|itinerary|passenger"},
+    {kEnter, "key in$"},
+    {kWary, "never tell|not tell|don't tell"},
+    {kLabel, "device id|session id|ip address"},
+    {kMeeting | kLabel | kTopic,
+     "meeting|conference|webinar|会议|ミーティング|réunion|reunión|reunião|riunione|besprechung|"
+     "vergadering"},
+    {kNumber,
+     "number$|~nummer|~numero|numer$|numéro|número|numarası|nomor|číslo|număr|broj$|~numurs|"
+     "numeris|številk|száma$|номер|αριθμ|מספר|شماره|หมายเลข"},
+    // Czech, Slovak, Danish, Norwegian, Finnish, Hungarian, Romanian, Greek, Hebrew, Persian, Thai
+    // and their neighbours.
+    {kCode, "~kood$|~koda$|kodas$|~kods$|cod$|codi$|~kód|кодът"},
+    {kPassword,
+     "heslo|hesla|adgangskode|~passord|salasan|jelszó|jelszav|parolă|parolei|lozink|geslo|"
+     "slaptažod|parool|contrasenya|kata laluan|κωδικός πρόσβασης|κωδικού πρόσβασης|סיסמ|הסיסמ|"
+     "رمز عبور|گذرواژه|รหัสผ่าน|лозинк"},
+    {kAuth,
+     "ověřovací|overovac|jednorázov|bekræftelses|bekreftelses|engangs|sikkerheds|sikkerhets|"
+     "vahvistuskoodi|kertakäyttö|ellenőrző|megerősítő|hitelesít|verificare|επαλήθευσ|μίας χρήσης|"
+     "אימות|חד פעמי|یکبار مصرف|jednokratn|verifikacij"},
+    {kOtp, "vahvistuskoodi|varmennuskoodi|kirjautumiskoodi"},
+    {kSignIn,
+     "přihlá|prihlás|log ind|logge ind|logg inn|logge inn|innlogg|pålogg|kirjaudu|kirjautu|"
+     "bejelentkez|belépés|conectare|conectează|σύνδεση|συνδεθείτε|התחבר|כניסה|ورود|เข้าสู่ระบบ"},
+    {kReset,
+     "új$|obnov|nulstil|tilbakestil|nollaa|palauta|visszaállít|επαναφορ|איפוס|بازیابی|รีเซ็ต"},
+    {kLabel,
+     "objednáv|zásilk|zásielk|psč|ordre|bestilling|pakke|forsendelse|tilaus|tilauk|lähety|lasku|"
+     "asiakasnumero|rendelés|megrendelés|csomag|számla|comand|comenzi|colet|factur|narudžb|"
+     "naročil|pošiljk|tellimus|užsakym|pasūtījum|παραγγελ|αποστολή|τιμολόγι|הזמנה|הזמנת|ההזמנה|"
+     "משלוח|חשבונית|поръчк|пратк|سفارش|คำสั่งซื้อ|พัสดุ"},
+    {kLabel | kTopic,
+     "slev|zľav|rezervac|rezervác|rezervar|reservasjon|alennus|varaus|varauk|nouto|foglalás|"
+     "kedvezmény|reducere|popust|broneering|vyzvednut|afhent|hentekode|átvételi|κράτησ|έκπτωσ|"
+     "הנחה|קופון|تخفیف|ส่วนลด|การจอง|pnr$|record locator"},
+    {kMoney, "czk$|kč$|dkk$|nok$|huf$|ron$|lei$|thb$|₪|฿|บาท"},
     {kNothing,
      "unicode|encode$|decode$|vscode|xcode|in order|linked|helpful|newsletter|accounting|"
      "accountant|masukan|for confirming|for verifying"},
 });
 
+constexpr auto kAlertVocabulary = std::to_array<Phrases>({
+    {kAlert,
+     "security alert|security notice|security notification|security warning|sign in alert|"
+     "login alert|sign in notification|login notification|was this you|wasn't you|was not you|"
+     "if this was you|if that was you|new device|unrecognized device|unrecognised device|"
+     "unknown device|signed in to your|signed into your|signed in from|signed in on|"
+     "logged in to your|logged into your|logged in from|sign in from|login from|used to sign in|"
+     "used to log in|accessed from|access to your account|accessed your account|unusual activity|"
+     "suspicious activity|account locked|account is locked|account was locked|"
+     "account has been locked|locked your account|temporarily locked|account recovery|"
+     "password change|password reset|sicherheitswarnung|sicherheitshinweis|neues gerät|"
+     "neuen gerät|waren sie das|warst du das|verdächtige aktivität|konto gesperrt|"
+     "konto wurde gesperrt|passwortänderung|kennwortänderung|alerte de sécurité|nouvel appareil|"
+     "activité suspecte|activité inhabituelle|alerta de seguridad|nuevo dispositivo|"
+     "dispositivo nuevo|actividad sospechosa|actividad inusual|ha iniciado sesión|"
+     "alerta de segurança|novo dispositivo|novo acesso|atividade suspeita|avviso di sicurezza|"
+     "nuovo dispositivo|nuovo accesso|attività sospett|beveiligingsmelding|"
+     "beveiligingswaarschuwing|nieuw apparaat|alert bezpieczeństwa|nowego urządzenia|"
+     "nowym urządzeniu|säkerhetsvarning|ny enhet|ny inloggning|güvenlik uyarısı|yeni cihaz|"
+     "yeni bir cihaz|peringatan keamanan|notifikasi keamanan|perangkat baru|cảnh báo bảo mật|"
+     "thiết bị mới|оповещение системы безопасности|нового устройства|новом устройстве|"
+     "выполнен вход|вход в аккаунт|подозрительная активность|сповіщення безпеки|нового пристрою|"
+     "новому пристрої|виконано вхід|تنبيه أمان|تنبيه أمني|جهاز جديد|دخول جديد|सुरक्षा चेतावनी|"
+     "सुरक्षा अलर्ट|नए डिवाइस|安全提醒|安全警报|安全警告|安全性快訊|新设备|新裝置|登录提醒|"
+     "登入通知|セキュリティ通知|セキュリティ警告|ログイン通知|ログインのお知らせ|"
+     "ログインがありました|新しいデバイス|新しい端末|보안 알림|보안 경고|새 기기|새로운 기기|"
+     "로그인 알림"},
+    {kNew,
+     "new$|recent$|successful$|neue$|neuer$|nouvelle$|nuevo$|novo$|nuovo$|nieuwe$|nowe$|nové$|"
+     "nytt$|uusi$|yeni$|baru$|mới$|новый$|новий$|جديد|नया|नए|新的|新しい|新規|새로운|νέα$"},
+    {kUnusual,
+     "unusual|suspicious|unrecogni|attempt|noticed|detected|blocked|someone|tried to|failed|"
+     "ungewöhnlich|verdächtig|~versuch$|~versuche$|festgestellt|jemand|inhabituel|suspect|"
+     "tentativ|détecté|inusual|sospech|intento|detectad|detectamos|incomum|suspeit|insolit|"
+     "sospett|rilevato|ongebruikelijk|verdacht|~poging|nietypow|podejrzan|próba|wykry|ovanlig|"
+     "misstänkt|~försök$|şüpheli|olağan dışı|denemesi|mencurigakan|percobaan|upaya|bất thường|"
+     "đáng ngờ|подозрительн|необычн|попытк|підозріл|спроб|مشبوه|محاولة|संदिग्ध|प्रयास|异常|異常|"
+     "可疑|异地|不審|試行|의심|시도|비정상"},
+    {kChanged,
+     "changed|updated|been reset|was reset|disabled|enabled|turned off|turned on|is off$|"
+     "is now off|switched off|removed|added|deactivated|activated|generated|created|compromised|"
+     "geändert|aktualisiert|zurückgesetzt|deaktiviert|aktiviert|ausgeschaltet|entfernt|"
+     "hinzugefügt|modifié|modification|changé|changement|mis à jour|mise à jour|réinitialisé|"
+     "désactiv|activée|supprimé|ajouté|cambiad|cambió|cambio de|cambiaste|actualiz|modificad|"
+     "restablecid|desactiv|eliminad|alterad|alteração|atualizad|redefinid|desativ|removid|"
+     "modificat|cambiat|aggiornat|reimpostat|disattiv|rimoss|gewijzigd|veranderd|bijgewerkt|"
+     "uitgeschakeld|verwijderd|zmienion|zmiana|wyłącz|usunięt|ändrat|ändrad|inaktiver|avstängd|"
+     "stängts av|değiş|güncellendi|devre dışı|kapatıldı|diubah|diganti|diperbarui|dinonaktifkan|"
+     "thay đổi|đã đổi|đã tắt|bị tắt|измен|обновл|отключ|сброшен|удален|удалён|змінен|оновлен|"
+     "вимкн|تغيير|تحديث|إيقاف|تعطيل|बदल|बंद|अपडेट|已更改|已修改|已被修改|已更新|已重置|变更|變更|"
+     "修改成功|关闭|關閉|停用|変更|無効|更新|解除|변경|해제|사용 중지|změněn|zmenen|ændret|"
+     "endret|vaihdettu|muutettu|megváltoz|schimbat|άλλαξε|שונתה"},
+    {kFactor,
+     "two factor|2 factor|two step|2 step|multi factor|2fa$|mfa$|authenticator|passkey|"
+     "security key|security question|security info|security setting|recovery|backup code|"
+     "email address|e mail address|primary email|your email|account email|phone number|your pin|"
+     "ssh key|api key|access token|trusted device|zwei faktor|zweistufig|zwei schritten|"
+     "wiederherstellung|mail adresse|deux facteurs|deux étapes|double authentification|"
+     "récupération|adresse e mail|adresse mail|dos pasos|dos factores|doble factor|recuperación|"
+     "dirección de correo|tu correo|duas etapas|dois fatores|recuperação|endereço de e mail|"
+     "seu e mail|due fattori|due passaggi|recupero|indirizzo email|indirizzo e mail|tweestaps|"
+     "tweefactor|twee stappen|herstel|e mailadres|dwuetapow|dwuskładnikow|odzyskiwani|"
+     "adres e mail|tvåstegs|tvåfaktor|återställning|e postadress|iki adımlı|iki faktörlü|"
+     "kurtarma|e posta adres|dua langkah|dua faktor|2 langkah|pemulihan|alamat email|hai bước|"
+     "2 bước|hai yếu tố|khôi phục|địa chỉ email|двухфактор|двухэтап|резервн|восстановлени|"
+     "адрес электронной|двофактор|двоетап|відновлення|بخطوتين|الثنائية|الاسترداد|दो चरण|रिकवरी|"
+     "两步|兩步|双重|雙重|辅助邮箱|恢复邮箱|绑定|段階認証|要素認証|再設定用|メールアドレス|"
+     "단계 인증|이중 인증|복구|이메일 주소"},
+});
+
 }  // namespace
 
 std::span<const Phrases> vocabulary() { return kVocabulary; }
+std::span<const Phrases> alert_vocabulary() { return kAlertVocabulary; }
 
 }  // namespace postern::policy::secrets

@@ -23,6 +23,9 @@ struct Sample {
   std::string language;
   std::string subject;
   std::string text;
+  // These only in the files that name a sender.
+  std::string from;
+  Strings marks;
 };
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
@@ -44,6 +47,10 @@ std::vector<Sample> load(const Strings& names) {
       const auto fields = split(line, '\x1F');
       samples.push_back({cat(name, ':', ++number), std::string(trim(fields.at(0))),
                          std::string(trim(fields.at(1))), std::string(trim(fields.at(2)))});
+      if (fields.size() == 3) continue;
+      auto& sample = samples.back();
+      for (const auto word : split(trim(fields[3]), ' ')) sample.marks.emplace_back(word);
+      sample.from = sample.marks.front();
     }
   }
   return samples;
@@ -60,22 +67,31 @@ std::string fill(std::string text, const Filler& filler) {
   return text;
 }
 
+bool is_link(std::string_view secret) {
+  return secret.find("://") != npos || secret.starts_with("www.") || secret == "/";
+}
+
 std::string itself(const std::string& secret) { return std::string(secret); }
 std::string mark(const std::string& secret) {
-  return std::string(secret.find('/') != npos ? kHiddenLink : kHiddenCode);
+  return std::string(is_link(secret) ? kHiddenLink : kHiddenCode);
+}
+
+Masked hidden_in(const Sample& sample, const Filler& filler) {
+  return hide_secrets(
+      fill(sample.subject, filler), fill(sample.text, filler),
+      {sample.from, contains(sample.marks, "automatic"), contains(sample.marks, "known")});
 }
 
 Masked expect_hidden(const Sample& sample, const Filler& filler) {
-  const auto text = fill(sample.text, filler);
-  auto masked = hide_secrets(fill(sample.subject, filler), text);
+  auto masked = hidden_in(sample, filler);
   const auto got = masked.subject + " ¦ " + masked.text;
   EXPECT_TRUE(got == fill(sample.subject + " ¦ " + sample.text, mark))
       << sample.place << " gave " << replaced(got, "\n", "\\n");
   return masked;
 }
 
-const Strings kFiles = {"codes.txt", "links.txt", "ordinary.txt", "second-batch.txt",
-                        "third-batch.txt"};
+const Strings kFiles = {"codes.txt",       "links.txt",   "ordinary.txt",    "second-batch.txt",
+                        "third-batch.txt", "senders.txt", "fourth-batch.txt"};
 
 TEST(Secrets, HidesThemAndNothingElse) {
   for (const auto& sample : load(kFiles)) {
@@ -89,10 +105,38 @@ TEST(Secrets, HidesThemAndNothingElse) {
   }
 }
 
+TEST(Secrets, TellsWhichMailIsAboutAccess) {
+  for (const auto& sample : load(kFiles)) {
+    const bool expected = sample.from.empty() ? (sample.subject + sample.text).find(kOpen) != npos
+                                              : contains(sample.marks, "security");
+    // Samples without a sender do not say whether they are alerts.
+    if (sample.from.empty() && !expected) continue;
+    EXPECT_EQ(hidden_in(sample, itself).security, expected) << sample.place;
+  }
+}
+
+TEST(Secrets, SignsWithoutWordsCountOnlyInAStrangersAutomaticMail) {
+  const std::string text = "Habari,\n\n482913\n\nhttps://e.example/c/8Kq2Zm4Xw9Lp7Rt1?lang=sw";
+  for (const auto& provenance : {Provenance{"no-reply@e.example"},
+                                 {"Do_Not_Reply+x@e.example"},
+                                 {"notifications@e.example"},
+                                 {"juma@e.example", true}}) {
+    EXPECT_EQ(hide_secrets("", text, provenance).text,
+              "Habari,\n\n[code hidden]\n\nhttps://e.example/c/[code hidden]?lang=sw")
+        << provenance.from;
+  }
+  for (const auto& provenance : {Provenance{},
+                                 {"juma@e.example"},
+                                 {"juma+noreply@e.example"},
+                                 {"@"},
+                                 {"no-reply@e.example", true, true}}) {
+    EXPECT_EQ(hide_secrets("", text, provenance).text, text) << provenance.from;
+  }
+}
+
 TEST(Secrets, TheKnownErrorsAreStillErrors) {
   for (const auto& sample : load({"known-errors.txt"})) {
-    EXPECT_NE(hide_secrets(fill(sample.subject, itself), fill(sample.text, itself)).text,
-              fill(sample.text, mark))
+    EXPECT_NE(hidden_in(sample, itself).text, fill(sample.text, mark))
         << sample.place << " now comes out right: move it to another file.";
   }
 }
@@ -141,6 +185,17 @@ TEST(Secrets, NorOnItsLengthOrOnWordsInsideIt) {
     expect_hidden(link,
                   [&](auto& own) { return own == "/" ? "https://e.example/x/" + token : own; });
   }
+  const Sample part{"part", "", "", "https://e.example/go/⟦⟧/news?x=⟦⟧&p=2", "no-reply@e.example"};
+  for (const auto& token :
+       Strings{"8Kq2Zm4Xw9Lp", "eyJhb7Gc.i9OiJ-x_z4dW.Sf1Kx8w==", "8Kq2Zm4X/w9Lp7Rt1",
+               "3f2b8c1e-77aa-4d10-9c3e-5b6a7c8d9e0f", std::string(3000, 'a')}) {
+    expect_hidden(part, [&](auto&) { return token; });
+  }
+  const Sample password{"password", "", "Welcome", "User: ana\nPassword: ⟦⟧\nBye"};
+  for (const auto* secret :
+       {"sunflower", "x7$Kp!2m", "4821", "a.b/c-D_9", "#Tr0ub4dor&3", "order77"}) {
+    expect_hidden(password, [&](auto&) { return secret; });
+  }
 }
 
 TEST(Secrets, FindsThemAtAnyPlaceInALongMail) {
@@ -151,18 +206,23 @@ TEST(Secrets, FindsThemAtAnyPlaceInALongMail) {
   }
 }
 
-TEST(Secrets, EveryPhraseIsFound) {
-  for (const auto& [meanings, list] : secrets::vocabulary()) {
+void expect_found(std::span<const secrets::Phrases> phrases, decltype(secrets::find_cues) find) {
+  for (const auto& [meanings, list] : phrases) {
     for (auto phrase : split(list, '|')) {
       phrase.remove_prefix(phrase.starts_with('~') ? 1 : 0);
       phrase.remove_suffix(phrase.ends_with('$') ? 1 : 0);
-      const auto cues = secrets::find_cues(phrase);
+      const auto cues = find(phrase);
       ASSERT_EQ(cues.size(), meanings == secrets::kNothing ? 0 : 1) << phrase;
       if (!cues.empty()) {
         EXPECT_EQ(cues[0].meanings & meanings, meanings) << phrase;
       }
     }
   }
+}
+
+TEST(Secrets, EveryPhraseIsFound) {
+  expect_found(secrets::vocabulary(), secrets::find_cues);
+  expect_found(secrets::alert_vocabulary(), secrets::find_alert_cues);
 }
 
 TEST(Secrets, AnyInputKeepsAllButWhatIsHidden) {
@@ -180,7 +240,10 @@ TEST(Secrets, AnyInputKeepsAllButWhatIsHidden) {
   for (int round = 0; round < 4000; ++round) {
     const auto subject = some(5);
     const auto text = some(40);
-    const auto masked = hide_secrets(subject, text);
+    const auto masked = hide_secrets(subject, text, {.automatic = round % 2 == 0});
+    for (const auto& value : masked.hidden) {
+      EXPECT_TRUE(text.find(value) != npos || subject.find(value) != npos) << value;
+    }
     with_secrets += masked.hidden.empty() ? 0 : 1;
     EXPECT_TRUE(!masked.hidden.empty() || (masked.text == text && masked.subject == subject));
     EXPECT_TRUE(!is_utf8(text) || is_utf8(masked.text)) << text;

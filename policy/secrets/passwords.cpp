@@ -1,0 +1,154 @@
+// Finds values that only their label gives away, in strangers' mail: "Password: x7$Kp!2m", or a
+// code of small letters.
+#include "policy/prose.hpp"
+#include "policy/secrets/reading.hpp"
+#include "policy/secrets/token.hpp"
+#include "policy/values/text.hpp"
+
+namespace postern::policy::secrets {
+namespace {
+
+constexpr std::size_t kLongestLabel = 72;  // From the noun to its colon.
+constexpr std::size_t kLongestPassword = 128;
+
+struct Labelled {
+  Span value;
+  std::size_t distance = 0;  // From the noun to the colon or verb.
+  bool colon = false;
+};
+
+bool stands_alone(const Reading& reading, Span span) {
+  return span.size() > 0 && reading.starts_line(span.begin) && reading.ends_line(span.end);
+}
+
+// What follows the first colon, cell border or "is" after a noun, or the noun's own line.
+Labelled value_after(const Reading& reading, const Cue& noun, std::size_t from) {
+  const auto text = reading.prose();
+  if (from == noun.end && text[from - 1] == ':') return {value_at(text, from), 0, true};
+  const auto end = reading.sentence({noun.begin, noun.end}).end;
+  for (auto at = from; at <= end && at - noun.end < kLongestLabel; ++at) {
+    const auto rest = text.substr(at, 12);
+    std::size_t mark = 0;
+    for (const std::string_view colon : {":", "：", " | ", "\t", " = "}) {
+      if (rest.starts_with(colon)) mark = colon.size();
+    }
+    if (at - noun.end <= 1 && (rest.starts_with('\n') || rest.starts_with(" - "))) {
+      mark = rest.starts_with('\n') ? 1 : 3;
+    }
+    const bool colon = mark != 0;
+    if (!colon && rest.starts_with(' ')) {
+      const auto verb = rest.substr(1, rest.find_first_of(" \n", 1) - 1);
+      if (is_one_of(verb, "is ist lautet est es é è är er on je este to adalah là — -")) {
+        mark = verb.size() + 1;
+      }
+    }
+    for (const std::string_view verb : {"は", "是", "为", "為"}) {
+      if (rest.starts_with(verb)) mark = verb.size();
+    }
+    if (mark != 0) return {value_at(text, at + mark), at - noun.end, colon};
+  }
+  // "Use the code below."
+  if (const auto next = value_at(text, end + 1); stands_alone(reading, next)) {
+    return {next, kLongestLabel};
+  }
+  return {};
+}
+
+bool is_password(const Reading& reading, const Cue& noun, const Labelled& found) {
+  const auto value = reading.at(found.value);
+  if (value.size() < 4 || value.size() > kLongestPassword || is_address(value)) return false;
+  const bool code = (noun.meanings & kPassword) == 0;
+  const bool last = reading.ends_line(found.value.end);
+  const bool word = std::all_of(value.begin() + 1, value.end(),
+                                [](char c) { return is_lower(c) || c == '-' || c == '\''; });
+  // A heading such as "Password" has no colon, and any line may follow it.
+  const bool direct =
+      found.colon && found.distance <= 8 &&
+      (byte_at(reading.prose(), noun.end) != '\n' || reading.prose()[noun.end - 1] == ':');
+  if (word && is_letter(value[0])) {
+    const auto said =
+        reading.meanings_in(reading.sentence({noun.begin, noun.end})) | reading.in_subject();
+    if (code &&
+        ((said & (kAuth | kSignIn | kOtp | kVerify)) == 0 || (said & (kLabel | kTopic)) != 0))
+      return false;
+    if (value.size() < 5 || (!last && byte_at(reading.prose(), found.value.end) != '.'))
+      return false;
+    // A word of a sentence must not pass for one.
+    if (reading.prose().substr(0, noun.begin).ends_with(" a ")) return false;
+    const bool set_apart = direct || (is_lower(value[0]) && stands_alone(reading, found.value));
+    return (is_unpronounceable(value) && (is_lower(value[0]) || direct)) ||
+           (last && set_apart && noun.end > reading.subject().end &&
+            reading.cues_in(found.value).empty() &&
+            !is_one_of(lower(value),
+                       "unchanged changed updated required hidden below attached thanks regards"));
+  }
+  // Codes of other forms have rules of their own.
+  if (code) {
+    return found.distance <= 8 && value.size() >= 8 &&
+           value.find_first_of(kPasswordSymbols) < value.size() - 1 &&
+           ((noun.meanings & kOtp) != 0 ||
+            (direct && last && is_scrambled(value) &&
+             (reading.meanings_in(reading.sentence(found.value)) & (kLabel | kTopic)) == 0));
+  }
+  const bool letters = std::ranges::any_of(value, is_letter);
+  const bool digits = std::ranges::any_of(value, is_digit);
+  if (direct) {
+    return letters ? digits || last : std::ranges::all_of(value, is_digit);
+  }
+  // Further off it may be a date, a device or a place.
+  return value.size() >= 6 && letters && (digits || is_scrambled(value)) &&
+         (reading.meanings_in({noun.end, found.value.begin}) & (kLabel | kNumber)) == 0;
+}
+
+// A line of four or more words, none of them as short as a sentence has some.
+Span passphrase_at(const Reading& reading, std::size_t at) {
+  const auto rest = reading.prose().substr(at, kLongestPassword);
+  const auto line = rest.substr(0, rest.find_first_of("\r\n"));
+  const auto words = split(line, ' ');
+  const bool fits = words.size() >= 4 && std::ranges::all_of(words, [](std::string_view word) {
+                      return word.size() >= 4 && std::ranges::all_of(word, is_lower);
+                    });
+  return fits ? Span{at, at + line.size()} : Span{};
+}
+
+// Empty if the noun names none.
+Span password_after(const Reading& reading, const Cue& noun) {
+  const auto found = value_after(reading, noun, noun.end);
+  if (is_password(reading, noun, found)) return found.value;
+  // "Your password is now: …"
+  if (!found.colon && found.value.size() > 0) {
+    const auto later = value_after(reading, noun, found.value.begin);
+    if (is_password(reading, noun, later)) return later.value;
+  }
+  if ((noun.meanings & kPassword) == 0) return {};
+  if (found.colon && found.distance <= 1) return passphrase_at(reading, found.value.begin);
+  // "User ana, password x7$Kp!2m"
+  const Labelled next{value_at(reading.prose(), noun.end)};
+  const bool fits =
+      byte_at(reading.prose(), noun.end) == ' ' && is_scrambled(reading.at(next.value)) &&
+      std::ranges::any_of(reading.at(next.value), is_digit) && is_password(reading, noun, next);
+  return fits ? next.value : Span{};
+}
+
+}  // namespace
+
+std::vector<Span> find_passwords(const Reading& reading) {
+  std::vector<Span> out;
+  for (const auto& noun : reading.cues()) {
+    if ((noun.meanings & kNoun) == 0 || (!out.empty() && noun.begin < out.back().end)) continue;
+    const auto value = password_after(reading, noun);
+    if (value.size() == 0) continue;
+    const Span span{noun.begin, value.begin};
+    // A network's or a meeting's password opens no account.
+    const auto lead_in = reading.meanings_in(reading.around(span, 160, 0));
+    const auto said = reading.meanings_in(reading.sentence({noun.begin, noun.end}));
+    const bool shared = ((lead_in | reading.in_subject()) & kMeeting) != 0 &&
+                        (lead_in & (kSignIn | kAccount | kAuth | kOtp)) == 0;
+    if (!shared && (said & kMeeting) == 0 && !opens_a_place(reading, noun)) {
+      out.push_back(value);
+    }
+  }
+  return out;
+}
+
+}  // namespace postern::policy::secrets
