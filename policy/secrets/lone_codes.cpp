@@ -97,6 +97,11 @@ int points_for_place(const Reading& reading, bool long_number, Candidate& one) {
       (one.colon || long_number || gap.find('\n') != gap.rfind('\n') || before.ends_with('.'));
   if (one.alone) return 2;
   if (one.colon) return last || after == '.' || after == ',' || !one.readable ? 1 : -1;
+  // Most mail is long and has no word about access. A number in its sentences is no code.
+  if (reading.prose().size() >= kBrief && (reading.anywhere() & (kHints | kNoun)) == 0 &&
+      !reading.sender().security) {
+    return -1;
+  }
   if (words > 0 && announces(before)) return 1;
   const auto named = reading.meanings_in(reading.around({words, words}, 16, 0));
   if (std::ranges::any_of(reading.at(span), is_letter)) {
