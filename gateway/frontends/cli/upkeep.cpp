@@ -20,7 +20,26 @@ void record_backup(const Context& context) {
   }
 }
 
+// Never empty, which would stand for none.
+std::string new_passphrase() {
+  constexpr std::string_view kOrNone = " For a backup that anyone can read, pass --no-passphrase.";
+  std::string passphrase;
+  try {
+    passphrase = read_secret("Passphrase for the backup", Secret::fresh);
+  } catch (const Error& error) {
+    throw invalid(cat("A backup needs a passphrase. ", error.what(), kOrNone));
+  }
+  if (trim(passphrase).empty()) {
+    throw invalid(cat("The passphrase is empty, so no backup was made.", kOrNone));
+  }
+  return passphrase;
+}
+
 void backup(Context& context) {
+  const bool in_clear = flag_at(context.args, "no_passphrase");
+  if (in_clear && flag_at(context.args, "passphrase")) {
+    throw Usage("Give either --passphrase or --no-passphrase.");
+  }
   const Home home(Home::locate(context.home));
   const auto file = absolute_path(text_at(context.args, "file"));
   if (exists(file) && !flag_at(context.args, "force")) {
@@ -30,25 +49,30 @@ void backup(Context& context) {
   if (file.starts_with(home.path() + '/')) {
     throw invalid("A backup inside the home would be lost with it. Name a file elsewhere.");
   }
-  const auto passphrase = flag_at(context.args, "passphrase")
-                              ? read_secret("Passphrase for the backup", Secret::fresh)
-                              : "";
+  context.connect();  // A home that cannot be opened is reported before anything is typed.
+  const auto passphrase = in_clear ? "" : new_passphrase();
   record_backup(context);
   upkeep::write_backup(home, file, passphrase);
   print(file);
-  tell(passphrase.empty() ? "It holds the key, so whoever can read it has every stored password. "
-                            "Keep it private, or use --passphrase."
-                          : "Nobody can open it without the passphrase.");
+  tell(in_clear ? "It holds the key, so whoever can read it has every stored password. "
+                  "Keep it private."
+                : "Nobody can restore it without the passphrase, so keep that somewhere safe.");
 }
 
 void restore(Context& context) {
   const auto folder = Home::locate(context.home);
-  const auto restored = upkeep::restore_backup(
-      text_at(context.args, "file"), folder, [] { return read_secret("The backup's passphrase"); },
-      flag_at(context.args, "passphrase"));
+  bool asked = false;
+  const auto ask = [&asked] {
+    asked = true;
+    return read_secret("The backup's passphrase");
+  };
+  const auto restored = upkeep::restore_backup(text_at(context.args, "file"), folder, ask,
+                                               flag_at(context.args, "passphrase"));
   print(folder);
   tell(cat("Restored the backup of ", rfc3339(restored.made),
            ". Mail is fetched again by `postern serve`."));
+  if (!asked)
+    tell("It had no passphrase. If yours had one, this file is another: do not serve it.");
   if (restored.kept_settings) tell("The folder's own settings.toml stays.");
   if (restored.unknown > 0) {
     tell(cat(counted(restored.unknown, "action"),
@@ -142,10 +166,11 @@ void doctor(Context& context) {
 std::vector<Command> upkeep_commands() {
   return {
       {"backup",
-       "Write the state, its key and the settings to one file",
+       "Write the state, its key and the settings to one encrypted file",
        {{"file", "FILE", "The file to make", Option::required},
         {"--passphrase,--passphrase-stdin", "",
-         "Encrypt it; asks, or reads the first line of standard input"},
+         "The default: ask for one, or read the first line of standard input"},
+        {"--no-passphrase", "", "Leave it unencrypted, with every stored password in it"},
         {"--force", "", "Replace the file if it exists"}},
        backup,
        "It works while `serve` runs. Mail stays out, since it is fetched again."},

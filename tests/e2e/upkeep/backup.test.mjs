@@ -20,7 +20,7 @@ import { Home } from "../support/home.mjs";
 import { logIn, request } from "../support/http.mjs";
 import { localOwner } from "../support/local_owner.mjs";
 import { mail } from "../support/mail.mjs";
-import { tempFolder, until } from "../support/process.mjs";
+import { POSTERN, start, tempFolder, until } from "../support/process.mjs";
 import { folderWith } from "../support/runs.mjs";
 import { Service } from "../support/service.mjs";
 import { Tripwire } from "../support/tripwire.mjs";
@@ -60,7 +60,7 @@ test("a restored home sends nothing twice, and waits for each user's look", asyn
   await owner.approve(approved);
   const session = await logIn(first, owner);
   const file = newFile();
-  const made = await first.run(["backup", file]);
+  const made = await first.run(["backup", file, "--no-passphrase"]);
   assert.match(made.err, /whoever can read it has every stored password/);
   assert.equal(statSync(file).mode & 0o777, 0o600);
 
@@ -126,12 +126,11 @@ test("a passphrase hides the backup, and no bad file makes a home", async (t) =>
   const base64 = Buffer.alloc(2_000_000, "filling").toString("base64");
   await owner.hold({ attachments: [{ filename: "a.txt", content_type: "text/plain", base64 }] });
   const [open, locked] = [newFile(), newFile()];
-  await first.ok(["backup", open]);
-  await first.ok(["backup", locked, "--passphrase"], "correct horse\n");
+  await first.ok(["backup", open, "--no-passphrase"]);
+  await first.ok(["backup", locked], "correct horse\n");
   await first.fails(["backup", open], /exists already.*--force/);
   await first.fails(["backup", join(first.path, "copy")], /inside the home/);
-  await first.fails(["backup", "/nowhere/copy"], /Cannot write \/nowhere\/copy/);
-  await first.fails(["backup", newFile(), "--passphrase"], /No password came/, { input: "\n" });
+  await first.fails(["backup", "/nowhere/copy"], /Cannot write \/nowhere\/copy/, { input: "any" });
   await first.fails(["restore", open], /overwrites nothing/);
   assert.ok(!readdirSync(first.path).includes("postern-scratch"));
 
@@ -163,6 +162,36 @@ test("a passphrase hides the backup, and no bad file makes a home", async (t) =>
     (await new Agent(second, owner.agent.token).call("action_list")).actions[0].state,
     "unknown",
   );
+});
+
+test("only --no-passphrase makes a backup without one", async () => {
+  const [home, file] = [await Home.make(), newFile()];
+  const onTerminal = async (typed) => {
+    const command = `${POSTERN} --home ${home.path} backup ${file}`;
+    const terminal = start("script", ["-qec", command, "/dev/null"], { keepInput: true });
+    for (const prompt of ["Passphrase for the backup: ", "Once more: "]) {
+      await until(`it asks ${prompt}`, () => terminal.out.includes(prompt) || "code" in terminal);
+      terminal.child.stdin.write(`${typed}\n`);
+    }
+    return terminal.ended;
+  };
+  for (const input of ["", "\n", " \n"]) {
+    await home.fails(["backup", file], /passphrase.*pass --no-passphrase/, { input });
+  }
+  await home.fails(["backup", file, "--passphrase", "--no-passphrase"], /either/, { code: 2 });
+  assert.match((await onTerminal("")).out, /passphrase is empty/);
+  assert.ok(!existsSync(file));
+
+  assert.doesNotMatch((await onTerminal("typed in the dark")).out, /dark/);
+  await new Home().fails(["restore", file], /No password came/);
+  await new Home().ok(["restore", file], "typed in the dark");
+  await home.ok(["backup", file, "--force", "--passphrase"], "piped");
+  assert.doesNotMatch(
+    (await new Home().run(["restore", file, "--passphrase"], "piped")).err,
+    /no passphrase|postern:/,
+  );
+  await home.ok(["backup", file, "--force", "--no-passphrase"]);
+  assert.match((await new Home().run(["restore", file])).err, /Restored[^]*had no passphrase/);
 });
 
 test("after a rotation under `serve` every secret works, and the old key opens nothing", async (t) => {
