@@ -1,4 +1,5 @@
 // The commands about tokens and what they may do.
+#include "gateway/core/identity/passkeys.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 
 namespace postern {
@@ -23,8 +24,16 @@ Declarations AgentTokens::declare() {
   const auto showing = [this](const Arguments& args) {
     return token_json(find(args.actor(), args.text("name")));
   };
-  all.add({"token.create", "name grant"}, [this, showing](const Arguments& args) {
-    const auto secret = create(args.actor(), args.text("name"), args.grant());
+  all.add({"token.create", "name grant", OpenTo::users}, [this, showing](const Arguments& args) {
+    const auto actor = args.actor();
+    // They have shown their password, and the dashboard would ask for the passkey too.
+    if (!actor.owns_home() && approves_by_passkey(core_, actor.user())) {
+      throw Error(
+          Code::denied,
+          cat(actor.user().name, " makes tokens only with a passkey, so a password cannot. ",
+              "Make the token in the dashboard, under Agents. It shows the same lines."));
+    }
+    const auto secret = create(actor, args.text("name"), args.grant());
     auto result = showing(args);
     result["token"] = secret;
     return result;

@@ -1,5 +1,10 @@
 #include "gateway/frontends/agent/clients.hpp"
 
+#include <pwd.h>
+#include <unistd.h>
+
+#include <array>
+
 #include "connectors/net/url.hpp"
 #include "gateway/base/files.hpp"
 #include "gateway/base/hosts.hpp"
@@ -109,7 +114,7 @@ std::vector<ClientLines> client_lines(const AgentAddress& address, std::string_v
           // It would dial a URL from its maker's servers, so it always needs the relay.
           {"claude-desktop", "Claude Desktop",
            "Add to claude_desktop_config.json (Settings, Developer, Edit Config), and restart it",
-           json_file("mcpServers", relay(address, token))},
+           json_file("mcpServers", relay(address, token)), /*has_shell=*/false},
           {"codex", "Codex", "Add to ~/.codex/config.toml, in place of any table of that name",
            "[mcp_servers.postern]\n" + toml_pairs(server, "\n")},
           {"cursor", "Cursor", "Add to ~/.cursor/mcp.json",
@@ -129,16 +134,26 @@ std::string connect_command(std::string_view home) {
 }
 
 ClientLines sandbox_lines(std::string_view user, std::string_view preset, std::string_view model,
-                          std::string_view home) {
+                          std::string_view home, std::string_view program) {
   return {"run", "Run the agent in the sandbox",
           "Run where Postern is installed, with claude, codex or another program. It gets a token "
           "of its own, and reaches its vendor through one of your models.",
           cat("postern run", option("--home", home), option("--user", user),
               preset.empty() ? " --grant FILE" : option("--preset", preset),
-              option("--model", model), " -- claude")};
+              option("--model", model), " -- ", program)};
+}
+
+bool is_service_user() {
+  passwd entry{};
+  passwd* found = nullptr;
+  std::array<char, 4096> texts{};
+  ::getpwuid_r(::geteuid(), &entry, texts.data(), texts.size(), &found);
+  return found != nullptr && std::string_view(entry.pw_name) == "postern" &&
+         std::string_view(entry.pw_dir) == "/var/lib/postern";
 }
 
 std::string shell_warning(std::string_view home) {
+  if (is_service_user()) return cat(kServiceWarning);
   return cat("An agent that has your shell can read Postern's home",
              home.empty() ? "" : cat(" (", home, ')'),
              ", and with it your mail passwords. To prevent that, start it with `postern run`, "

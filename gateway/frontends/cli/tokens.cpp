@@ -43,12 +43,12 @@ void create(Context& context) {
 }
 
 // An earlier token may still be in use on another machine, so it keeps its name and its life.
-json::object create_numbered(ControlClient& home, json::object args, const std::string& name) {
+json::object create_numbered(GatewayClient& gateway, json::object args, const std::string& name) {
   constexpr int kMostOfOneName = 1000;
   for (int number = 1;; ++number) {
     args["name"] = number == 1 ? name : cat(name, '-', number);
     try {
-      return home.call("token.create", args);
+      return gateway.call("token.create", args);
     } catch (const Error& error) {
       if (error.code() != Code::conflict || number == kMostOfOneName) throw;
     }
@@ -58,30 +58,40 @@ json::object create_numbered(ControlClient& home, json::object args, const std::
 void connect_client(Context& context) {
   auto& args = context.args;
   const auto client = text_at(args, "client");
-  lines_for(client, {}, "");  // An unknown client is refused before a token is made.
+  // Whatever can be refused is refused before a token is made.
+  const auto known = lines_for(client, {}, "");
   if (!args.contains("grant") && !args.contains("preset")) args["preset"] = "replies";
   gather_grant(args);
-  auto home = context.connect();
-  const auto address = address_of(home, optional_text(args, "url"));
+  GatewayClient gateway(context);
+  const bool exposed = is_exposed(gateway);
+  if (exposed && known.has_shell && !flag_at(args, "unconfined")) {
+    throw unconfined(known, gateway, text_at(args, "user"));
+  }
+  const bool service = gateway.is_service();
+  const auto url = optional_text(args, "url");
+  const auto address = service ? address_of(gateway, url) : address_of(context.connect(), url);
+  const bool served = service || !context.connect().agent_url().empty();
   const bool named = args.contains("name");
-  const auto request = context.request("client url");
+  const auto request = context.request("client url unconfined");
   const auto token =
-      named ? home.call("token.create", request) : create_numbered(home, request, client);
+      named ? gateway.call("token.create", request) : create_numbered(gateway, request, client);
 
   const auto lines = lines_for(client, address, text_at(token, "token"));
   tell(cat(lines.where, ":\n"));
   print(lines.text);
   tell(cat("\nThat holds a new token, which is shown this once. ", in_words(token)));
   if (!named && cell(token, "name") != client) {
-    tell(cat("The earlier token stays as it is. To end it: postern token revoke ", client,
-             " --user ", cell(token, "user")));
+    tell(cat("The earlier token stays as it is. To end it: ",
+             service ? "revoke it in the dashboard, under Agents."
+                     : cat("postern token revoke ", client, " --user ", cell(token, "user"))));
   }
-  tell(cat('\n', warning_line(home.home().path())));
+  tell(cat('\n', service && !exposed ? cat(kServiceWarning)
+                                     : warning_line(service ? "" : gateway.folder())));
   if (address.url.starts_with("https:") && address.ca_file.empty()) {
     tell(cat("\nThe client must trust the certificate of ", address.url,
              ". If it knows the gateway by another name, give that with --url."));
   }
-  if (home.agent_url().empty()) {
+  if (!served) {
     tell(cat("\nPostern is not serving. Start `postern serve`, so that ", lines.name,
              " finds it at ", address.url, "."));
   }
@@ -159,12 +169,16 @@ std::vector<Command> token_commands() {
        "Make a token, and print the configuration for an agent's program",
        {{"client", "CLIENT", "claude-code, claude-desktop, codex, cursor or vscode",
          Option::required},
-        kUser,
+        kServiceUser,
         {"--preset", "PRESET", "read-only, draft-only, replies (the default) or assistant"},
         grant,
         {"--name", "NAME", "The token's name; default the client's, numbered if taken"},
-        {"--url", "URL", "The agents' listener as the client reaches it, as through a proxy"}},
+        {"--url", "URL", "The agents' listener as the client reaches it, as through a proxy"},
+        {"--unconfined", "", "Connect a client that has a shell, though you can read the home"},
+        kPasswordStdin},
        connect_client,
+       "Every client but claude-desktop has a shell, and is refused if you can read the home.\n"
+       "With the service, it asks for your dashboard password.\n"
        "The configuration alone goes to standard output, and no file is changed. For the presets,\n"
        "see: postern token create --help"},
       {"token", "What agents hold instead of your password"},

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "gateway/base/crypto.hpp"
+#include "gateway/frontends/agent/clients.hpp"
 #include "gateway/frontends/control/socket.hpp"
 #include "web/api.hpp"
 
@@ -133,6 +134,10 @@ void SharedSocket::handle(web::Request request, web::Respond respond) {
       return respond(web::json_response(200, {{"ticket", ticket}}));
     }
     const auto sender = identify(request);
+    if (name == kAddress && sender.token() == nullptr) {
+      const auto address = agent_address(core_.agent_url, core_.home.path(), core_.settings);
+      return respond(web::json_response(200, {{"url", address.url}, {"ca_file", address.ca_file}}));
+    }
     auto under_way = sender.token() != nullptr ? rate_limits_.admit(*sender.token()) : nullptr;
     const auto result = commands_.run(sender, name, args);
     under_way.reset();

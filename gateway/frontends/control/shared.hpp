@@ -8,14 +8,17 @@
 
 namespace postern {
 
-// Serves the few commands of `run` and `actions`, each for the one user whose password or token
-// came with it. Beside it lies a socket for the sandboxes, with what the agents' listener serves.
+// Serves the few commands of `connect`, `run` and `actions`, each for the one user whose password
+// or token came with it. Beside it lies a socket for the sandboxes, with what the agents' listener
+// serves.
 class SharedSocket : public web::Service, boost::noncopyable {
  public:
   static constexpr const char* kName = "users.sock";
   // The command that trades `user` and `password` for a `ticket`. Every other needs that, or an
   // agent's token, as its bearer token.
   static constexpr std::string_view kLogin = "login";
+  // The command that gives the `url` and `ca_file` of the agents' listener.
+  static constexpr std::string_view kAddress = "address";
 
   // Does nothing if the setting is empty. Throws Error.
   SharedSocket(Core& core, Tokens& tokens, Logins& logins, RateLimits& rate_limits,

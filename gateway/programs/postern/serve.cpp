@@ -1,6 +1,7 @@
 #include "gateway/programs/postern/serve.hpp"
 
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -61,14 +62,32 @@ ListenOptions listen_options(const json::object& args) {
           flag_at(args, "allow_plain_http")};
 }
 
-std::string addresses(const Serving& serving, const Site& site, std::string_view first_secret) {
+std::string addresses(const Serving& serving, const Site& site) {
   auto lines =
       cat("Agents:    ", serving.agent_url, "/mcp\nDashboard: ", serving.dashboard_url, '/');
   if (!site.public_host.empty()) lines += cat("\nPublic:    ", site.url, '/');
   if (!serving.metrics_url.empty()) lines += cat("\nMetrics:   ", serving.metrics_url, "/metrics");
-  if (first_secret.empty()) return lines;
-  return cat(lines, "\n\nThis home has no user yet. Open the dashboard, and give it this ",
-             "one-time secret:\n\n    ", first_secret, '\n');
+  return lines;
+}
+
+// As systemd.exec(5) describes under $JOURNAL_STREAM.
+bool prints_to_journal() {
+  struct stat output {};
+  return ::fstat(STDOUT_FILENO, &output) == 0 &&
+         environment("JOURNAL_STREAM") == cat(output.st_dev, ':', output.st_ino);
+}
+
+// What follows the addresses. Other system users may read the journal, so a service leaves the
+// secret in its home, where deploy/install fetches it.
+std::string hand_over_first_login(const Home& home, const std::string& secret) {
+  const auto file = home.path() + "/first-login";
+  remove_tree(file);
+  if (secret.empty()) return "";
+  constexpr std::string_view kLead =
+      "\n\nThis home has no user yet. Open the dashboard, and give it ";
+  if (!prints_to_journal()) return cat(kLead, "this one-time secret:\n\n    ", secret, '\n');
+  write_file(file, secret + '\n');
+  return cat(kLead, "the one-time secret in ", file);
 }
 
 // It is missing, or was made ready as the package does: private, and empty but for the settings.
@@ -88,12 +107,14 @@ int serve_until_signal(Gateway& gateway, ListenOptions& options, const StopSigna
   const auto secret = gateway.logins.offer_first_login();
   const Serving serving(gateway, options);
   options = serving.bound;
-  print(addresses(serving, gateway.core.site, secret));
+  const auto& site = gateway.core.site;
+  print(addresses(serving, site) + hand_over_first_login(gateway.core.home, secret));
   log(Level::info, "serve.started",
       {{"version", POSTERN_VERSION},
        {"agents", serving.agent_url},
        {"dashboard", serving.dashboard_url}});
-  tell_systemd("READY=1");
+  tell_systemd(cat("READY=1\nSTATUS=Dashboard: ",
+                   site.public_host.empty() ? serving.dashboard_url : site.url, '/'));
   const int signal = stop.wait();
   log(Level::info, "serve.stopping");
   return signal;
@@ -132,6 +153,7 @@ void serve(Context& context) {
 void run_demo(Context& context) {
   const StopSignals stop;
   const demo::Folder folder;
+  mark_as_demo(folder.home());
   ControlClient home(folder.home(), context.open);
   const auto set_up = demo::set_up(home, folder);
   auto options = listen_options(context.args);
@@ -143,7 +165,7 @@ void run_demo(Context& context) {
             "  Dashboard: ", serving.dashboard_url, "/\n  User:      ", set_up.user,
             "\n  Password:  ", set_up.password, "\n\n",
             connect_lines({serving.agent_url}, set_up.guest_token, folder.home())));
-  tell("\nCtrl-C stops the demo and deletes its home.");
+  tell("\nCtrl-C stops the demo and deletes its home. For a real account, run deploy/install.");
   stop.wait();
 }
 

@@ -209,7 +209,8 @@ describe("the commands", () => {
       '\uFEFFexpires = "30 days"\r\n[mail.send]\r\nmode = "approve"\r\nrecipients = ["*@Example.ORG"]\r\n';
     const { out, err } = await home.run([...create, ...file(typed)]);
     assert.match(out, /^pst_\w+\n$/);
-    assert.match(err, /example\.org[^]*claude mcp add/);
+    assert.match(err, /example\.org[^]*postern run[^]*postern connect/);
+    assert.doesNotMatch(err, /claude mcp add/);
     assert.match(err, SHELL_WARNING);
     assert.ok(err.includes(`${home.url}/mcp`) && !err.includes(out.trim()));
     assert.ok(!JSON.stringify(await home.json("token", "list")).includes(out.trim()));
@@ -349,6 +350,8 @@ describe("the commands", () => {
     assert.match((await guest.find("sign-in")).subject, /code hidden/);
     const curl = await run("sh", ["-c", /^ +(curl .*)/m.exec(demo.out)[1]]);
     assert.ok(JSON.parse(curl.out).messages.length > 5);
+    const connect = /^ +postern (connect .*) CLIENT/m.exec(demo.out)[1].split(" ");
+    assert.match(await output(POSTERN, [...connect, "claude-code"]), /^claude mcp add .* pst_/);
     demo.child.kill("SIGINT");
     assert.deepEqual([(await demo.ended).code, readdirSync(scratch)], [0, []]);
   });

@@ -122,7 +122,13 @@ for (const [listener, makeHome] of [
 
     for (const [client, place] of Object.entries(PLACES)) {
       test(`${client} gets a configuration that works`, async (t) => {
-        const { code, out, err } = await home.run(["connect", client, "--user", owner.name]);
+        const { code, out, err } = await home.run([
+          "connect",
+          client,
+          "--user",
+          owner.name,
+          ...(client === "claude-desktop" ? [] : ["--unconfined"]),
+        ]);
         assert.equal(code, 0, err);
         assert.match(err, place);
         assert.match(err, /may do:[^]*approv[^]*an agent that has your shell/);
@@ -145,10 +151,10 @@ for (const [listener, makeHome] of [
 
 describe("connect", () => {
   let home, owner;
-  const connect = (...args) => ["connect", ...args, "--user", owner.name];
+  const connect = (...args) => ["connect", ...args, "--user", owner.name, "--unconfined"];
   const agentIn = (text) => new Agent(home, /pst_\w+/.exec(text)[0]);
   const cursorOf = async (other, ...args) => {
-    const { code, out, err } = await other.run(["connect", "cursor", ...args]);
+    const { code, out, err } = await other.run(["connect", "cursor", "--unconfined", ...args]);
     assert.equal(code, 0, err);
     const server = JSON.parse(out).mcpServers.postern;
     return { url: server.url ?? server.env.POSTERN_URL, err };
@@ -159,6 +165,23 @@ describe("connect", () => {
     owner = await localOwner(home);
   });
   after(() => home.stop());
+
+  test("a client with a shell is refused a home that it could read, and gets no token", async () => {
+    const tokens = await home.json("token", "list");
+    for (const [client, ...more] of [
+      ["claude-code"],
+      ["codex"],
+      ["cursor", "--url", "https://postern.example"],
+      ["vscode", "--preset", "read-only"],
+    ]) {
+      const err = await home.fails(
+        ["connect", client, "--user", owner.name, ...more],
+        /has your shell[^]*1\. .*sandbox:\s+postern run [^]*2\. .*service[^]*deploy\/install[^]*--unconfined/,
+      );
+      assert.ok(err.includes(`--home ${home.path} --user ${owner.name}`), err);
+    }
+    assert.deepEqual(await home.json("token", "list"), tokens);
+  });
 
   test("a second run makes a second token, and the first goes on working", async () => {
     const first = agentIn(await home.ok(connect("cursor")));
@@ -199,7 +222,7 @@ describe("connect", () => {
     ]) {
       await home.fails(connect(...args), words, { code });
     }
-    await home.fails(["connect", "codex", "--user", "nobody"], /no user 'nobody'/);
+    await home.fails(["connect", "codex", "--unconfined", "--user", "nobody"], /no user 'nobody'/);
     assert.deepEqual(await home.json("token", "list"), tokens);
   });
 
@@ -211,7 +234,7 @@ describe("connect", () => {
 
   test("it says when there is no user, no account, or nothing serving", async () => {
     const fresh = await Home.make();
-    await fresh.fails(["connect", "cursor"], /postern user add/);
+    await fresh.fails(["connect", "cursor", "--unconfined"], /postern user add/);
     await fresh.ok(["user", "add", "ada"], owner.password);
     const { url, err } = await cursorOf(fresh);
     assert.equal(url, "http://127.0.0.1:7420/mcp");
@@ -238,7 +261,7 @@ describe("connect", () => {
       [TLS.replace("key.pem", "missing.pem"), /missing\.pem/],
     ]) {
       fresh.configure(settings);
-      await fresh.fails(["connect", "cursor"], words);
+      await fresh.fails(["connect", "cursor", "--unconfined"], words);
     }
     assert.deepEqual(await fresh.json("token", "list"), tokens);
     const { code, err } = await fresh.run(["token", "create", "early", "--preset", "replies"]);

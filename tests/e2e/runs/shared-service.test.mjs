@@ -1,4 +1,4 @@
-// `run` and `actions` by someone who does not own the home, through serve.shared_folder.
+// `connect`, `run` and `actions` by someone who does not own the home, through serve.shared_folder.
 // tests/full/package.test.mjs does it as another system user.
 import assert from "node:assert/strict";
 import { chmodSync, mkdirSync, readFileSync } from "node:fs";
@@ -13,6 +13,7 @@ import { folderWith } from "../support/runs.mjs";
 
 const folder = join(tempFolder(), "shared");
 const CALL = 'curl -s -H "Authorization: Bearer $POSTERN_TOKEN" $POSTERN_URL/v1/tools';
+const MORE = { name: "more", grant: '{"mail": {"read": {}}}' };
 
 let home, ada, bob;
 before(async () => {
@@ -91,6 +92,34 @@ test("a token starts a run that can do no more than it, and that ends with its p
   await until("its token has ended", async () => (await agent.attempt("whoami")).status === 401);
 });
 
+test("a password connects a client, unless its owner approves by passkey", async () => {
+  const connect = ["connect", "cursor", "--unconfined"];
+  const { out, err } = await as(ada, connect);
+  assert.equal(JSON.parse(out).mcpServers.postern.url, `${home.url}/mcp`);
+  assert.doesNotMatch(err, /not serving/);
+  const token = /pst_\w+/.exec(out)[0];
+  assert.equal((await new Agent(home, token).call("whoami")).token_name, "cursor");
+  assert.match((await as(ada, connect)).err, /earlier token .* in the dashboard/);
+
+  const careful = await localOwner(home);
+  await home.sql(
+    `INSERT INTO passkey_approvers SELECT id FROM users WHERE name = '${careful.name}'`,
+  );
+  const tokens = await home.json("token", "list");
+  const byToken = { env: env({ POSTERN_TOKEN: token }) };
+  for (const [result, words] of [
+    [await as(careful, connect), /only with a passkey.*in the dashboard/],
+    [await as(ada, connect, "wrong"), /Wrong user name or password/],
+    [await run(POSTERN, [...connect, "--user", ada.name], byToken), /No password came/],
+    // This system user owns the service's home.
+    [await as(ada, ["connect", "cursor"]), /postern run[^]*as an ordinary system user/],
+  ]) {
+    assert.deepEqual([result.code, result.out], [1, ""]);
+    assert.match(result.err, words);
+  }
+  assert.deepEqual(await home.json("token", "list"), tokens);
+});
+
 test("the socket gives each caller their own few commands and no more", async () => {
   const id = await ada.hold();
   const { digest } = await home.json("actions", "show", id);
@@ -104,8 +133,12 @@ test("the socket gives each caller their own few commands and no more", async ()
     [403, "actions.show", { id }, ada.agent.token],
     [403, "actions.approve", { id, digest, password: ada.password }, ada.agent.token],
     [401, "actions.approve", { id, digest }, ticket],
+    [401, "token.create", MORE, ""],
+    [403, "token.create", MORE, ada.agent.token],
+    [403, "token.create", { ...MORE, user: bob.name }, ticket],
+    [403, "address", {}, ada.agent.token],
     [404, "run.finish", { token_id: 1 }, ticket],
-    ...["account.add", "token.create", "automation.add", "user.passwd", "key.rotate", "about"].map(
+    ...["account.add", "token.update", "automation.add", "user.passwd", "key.rotate", "about"].map(
       (other) => [403, other, {}, ticket],
     ),
   ]) {
