@@ -1,7 +1,7 @@
-// From a clone of the last commit: the quickstart, `cmake --install`, and the Debian package under
-// real systemd. The clone is gone before what it built is tried.
+// From a clone of the last commit: the quickstart, `cmake --install`, and under real systemd the Debian
+// package and deploy/install. The clone is gone before what it built is tried.
 import assert from "node:assert/strict";
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { Agent } from "../e2e/support/agent.mjs";
@@ -21,6 +21,14 @@ import { Machine } from "./machine.mjs";
 
 const [prefix, shared] = [tempFolder(), tempFolder()];
 const installed = join(prefix, "bin/postern");
+const clone = join(tempFolder(), "postern");
+const PASSWORD = "a long dashboard password";
+const MAILDIR = "/var/lib/postern/mail";
+const FILL_MAILDIR = `runuser -u postern -- sh -c 'mkdir -p ${MAILDIR}/cur ${MAILDIR}/new ${MAILDIR}/tmp && cp /mnt/mail.eml ${MAILDIR}/new/1'`;
+const asUser = (name, script) =>
+  `runuser -u ${name} -- env HOME=/home/${name} sh -c 'cd && ${script}'`;
+const withoutComment = (line) => line.replace(/ +#.*/, "");
+const asAda = (script) => asUser("ada", script);
 
 /** The demo must come up with its scripted agent's work done. */
 async function assertDemo(running) {
@@ -34,7 +42,6 @@ async function assertDemo(running) {
 
 let deb;
 before(async () => {
-  const clone = join(tempFolder(), "postern");
   await output("git", ["clone", "--quiet", `file://${ROOT}`, clone]);
   assert.equal(commandsIn("README.md", /^deploy\/quickstart/).length, 1);
   const demo = start(join(clone, "deploy/quickstart"), FREE_PORTS);
@@ -45,7 +52,14 @@ before(async () => {
   const built = (await output(join(clone, "deploy/package"), [])).trim();
   deb = basename(built);
   copyFileSync(built, join(shared, deb));
-  rmSync(clone, { recursive: true });
+  await output("mv", [clone, join(shared, "clone")]);
+  writeFileSync(join(shared, "mail.eml"), mail({ Subject: "Lunch" }));
+  writeFileSync(
+    join(shared, "reply"),
+    `call() { curl -sS -H "Authorization: Bearer $POSTERN_TOKEN" -d "$2" "$POSTERN_URL/v1/tools/$1"; }
+     id=\${POSTERN_MESSAGE_ID:-$(call mail_search {} | jq -r '.messages[0].id')}
+     call mail_send '{"reply_to_id": "'$id'", "text": "Noon suits me."}'`,
+  );
 });
 
 describe("installed by CMake", () => {
@@ -106,25 +120,12 @@ describe("installed by CMake", () => {
 });
 
 describe("the Debian package, under systemd", { skip: NEEDS_ROOT }, () => {
-  const PASSWORD = "a long dashboard password";
-  const MAILDIR = "/var/lib/postern/mail";
   const INSTALL = "docs/install.md";
-  const asAda = (script) => `runuser -u ada -- env HOME=/home/ada sh -c 'cd && ${script}'`;
-  const admin = (command, input) => machine.ok(`cd /; ${shown(command)}`, input);
-  // sudo is not on every machine, and root needs none.
-  const shown = (line) =>
-    line.replace(/^sudo -u postern/, "runuser -u postern --").replace(/^sudo /, "");
+  const admin = (command, input) => machine.ok(`cd /; ${command}`, input);
   const postern = (args, input) => admin(`sudo -u postern postern ${args}`, input);
 
   const machine = new Machine();
   before(async () => {
-    writeFileSync(join(shared, "mail.eml"), mail({ Subject: "Lunch" }));
-    writeFileSync(
-      join(shared, "reply"),
-      `call() { curl -sS -H "Authorization: Bearer $POSTERN_TOKEN" -d "$2" "$POSTERN_URL/v1/tools/$1"; }
-       id=\${POSTERN_MESSAGE_ID:-$(call mail_search {} | jq -r '.messages[0].id')}
-       call mail_send '{"reply_to_id": "'$id'", "text": "Noon suits me."}'`,
-    );
     await machine.boot(shared, ROOT);
     await machine.ok(`dpkg --install /mnt/${deb} && useradd --create-home ada`);
   });
@@ -150,9 +151,7 @@ describe("the Debian package, under systemd", { skip: NEEDS_ROOT }, () => {
   test("the manual's commands start the service, whose home an ordinary user cannot read", async () => {
     for (const line of commandsIn(INSTALL, /^sudo (systemctl enable|-u postern postern user)/))
       await admin(line, PASSWORD);
-    await machine.ok(
-      `runuser -u postern -- sh -c 'mkdir -p ${MAILDIR}/cur ${MAILDIR}/new ${MAILDIR}/tmp && cp /mnt/mail.eml ${MAILDIR}/new/1'`,
-    );
+    await machine.ok(FILL_MAILDIR);
     await postern(`account add work --address me@example.com --maildir ${MAILDIR}`);
     await postern("sync");
     assert.match(await postern("doctor"), /ok +parsers[^]*ok +sandbox/);
@@ -210,5 +209,125 @@ describe("the Debian package, under systemd", { skip: NEEDS_ROOT }, () => {
     assert.ok(![before, "0\n"].includes(await pid()));
     assert.match(await machine.ok("dpkg --purge postern"), /is kept/);
     await machine.ok("test -e /var/lib/postern/key && ! pgrep -x postern");
+  });
+});
+
+describe("deploy/install, under systemd", { skip: NEEDS_ROOT }, () => {
+  const SETTINGS = "/etc/postern/settings.toml";
+  const [script] = commandsIn("README.md", /^deploy\/install/);
+  const [connect] = commandsIn("README.md", /^postern connect/);
+  const postern = (args, input) => machine.ok(`cd /; sudo -u postern postern ${args}`, input);
+  const tokens = async () => JSON.parse(await postern("token list --json")).map(({ name }) => name);
+  const assertUntouched = () => machine.ok("! id postern && test ! -e /usr/bin/postern");
+
+  /** As ada, who gives sudo her password. The clone has its build, so that is not made again. */
+  const install = (line = script) =>
+    machine.run(asAda(`echo hers | sudo -Svp "" && cd ${clone} && ${line}`));
+  async function installs(line) {
+    const { code, out, err } = await install(line);
+    assert.equal(code, 0, out + err);
+    assert.match((await machine.run(asAda("sudo -n true"))).err, /password is required/);
+    return out;
+  }
+
+  const machine = new Machine();
+  before(async () => {
+    await machine.boot(shared, ROOT);
+    await machine.ok(`set -e
+      useradd --create-home --groups sudo,adm ada; echo ada:hers | chpasswd
+      useradd --create-home bob
+      echo "Defaults timestamp_type=global" > /etc/sudoers.d/no-terminal
+      mkdir -p ${clone}; cp -a /mnt/clone/. ${clone}; chown -R ada: ${clone}`);
+  });
+  after(() => machine.stop());
+
+  test("without systemd or root, it says so and changes nothing", async () => {
+    const program = `${clone}/deploy/install`;
+    for (const [line, words] of [
+      [`unshare --mount sh -c 'mount -t tmpfs tmpfs /run && ${program}'`, /needs systemd/],
+      [asUser("bob", program), /needs root or sudo/],
+      [`${program} --help`, /usage/],
+    ]) {
+      const { code, err } = await machine.run(line);
+      assert.notEqual(code, 0);
+      assert.match(err, words);
+      await assertUntouched();
+    }
+  });
+
+  test("if the port is in use, it says so and prints no secret", async () => {
+    const demo = machine.start(asUser("bob", `${clone}/build/postern demo`));
+    await assertDemo(demo);
+    const { code, out, err } = await install();
+    await machine.ok("pkill -INT -u bob -x postern");
+    await demo.ended;
+    assert.deepEqual([code, out], [1, ""]);
+    assert.match(err, /the port is in use[^]*did not start[^]*stop the demo/);
+  });
+
+  test("it starts the service, and only its caller gets the secret of the first login", async () => {
+    const [, url, secret] = /Dashboard: (\S+)\n +One-time secret: (\S+)/.exec(await installs());
+    assert.equal(url, "http://localhost:7421/");
+    assert.equal(await machine.ok("systemctl is-enabled postern"), "enabled\n");
+    const log = await machine.ok("journalctl --sync && journalctl --no-pager");
+    assert.ok(log.includes("This home has no user yet") && !log.includes(secret));
+    const search = `grep -rlsF -D skip ${secret} /var/lib/postern /var/log /run /tmp /etc /home`;
+    assert.equal((await machine.run(search)).out, "/var/lib/postern/first-login\n");
+    assert.equal((await machine.run(asAda(search))).out, "");
+
+    const form = new URLSearchParams({ secret, user: "ada", password: PASSWORD, again: PASSWORD });
+    const post = `curl -s -o /dev/null -w "%{http_code}" -H "Origin: ${url.slice(0, -1)}" -d @- ${url}login/first`;
+    assert.equal(await machine.ok(post, form.toString()), "303");
+  });
+
+  test("an ordinary user connects Claude Code, whose shell cannot read the home", async () => {
+    await machine.ok(FILL_MAILDIR);
+    await postern(`account add work --address me@example.com --maildir ${MAILDIR}`);
+    await postern("sync");
+    assert.deepEqual(
+      commandsIn("docs/getting-started.md", /^postern .* --user /).map(withoutComment),
+      [withoutComment(connect)],
+    );
+    const [, url, token] = /postern (\S+)\/mcp .* Bearer (\w+)/.exec(
+      await machine.ok(asAda(withoutComment(connect)), PASSWORD),
+    );
+    const reply = asAda(`POSTERN_URL=${url} POSTERN_TOKEN=${token} sh /mnt/reply`);
+    assert.equal(JSON.parse(await machine.ok(reply)).state, "held");
+    assert.match((await machine.run(asAda("cat /var/lib/postern/key"))).err, /Permission denied/);
+  });
+
+  test("the service's own user connects it too, and root or a home's owner does not", async () => {
+    assert.match(await postern("connect codex"), /Bearer pst_/);
+    for (const line of [
+      "HOME=/root postern connect cursor --user ada",
+      "postern --home /var/lib/postern connect cursor",
+      asUser("bob", "postern init && postern connect cursor"),
+    ]) {
+      assert.match((await machine.run(line, PASSWORD)).err, /two safe ways/, line);
+    }
+    assert.deepEqual(await tokens(), ["claude-code", "codex"]);
+  });
+
+  test("run again, it restarts the service, and keeps the data and the settings", async () => {
+    const pid = () => machine.ok("systemctl show -P MainPID postern");
+    const before = await pid();
+    await machine.ok(`echo 'dashboard = "localhost:7431"' >> ${SETTINGS}`);
+    const out = await installs(`sudo ${script}`);
+    assert.match(out, /are kept\.\s+Dashboard: http:\/\/localhost:7431\//);
+    assert.doesNotMatch(out, /secret/);
+    assert.ok(![before, "0\n"].includes(await pid()));
+    assert.deepEqual(await tokens(), ["claude-code", "codex"]);
+    await machine.ok("test ! -e /var/lib/postern/first-login");
+  });
+
+  test("a certificate that the client could not read is reported before a token is made", async () => {
+    await machine.ok(`set -e; cd /var/lib/postern
+      runuser -u postern -- openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=t \\
+        -addext subjectAltName=IP:127.0.0.1 -out tls.pem -keyout tls.key
+      printf 'tls_certificate = "tls.pem"\\ntls_key = "tls.key"\\n' >> ${SETTINGS}
+      systemctl restart postern`);
+    const { err } = await machine.run(asAda("postern connect cursor"), PASSWORD);
+    assert.match(err, /certificate .*tls\.pem: Permission denied/);
+    assert.deepEqual(await tokens(), ["claude-code", "codex"]);
   });
 });

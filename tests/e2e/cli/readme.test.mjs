@@ -1,5 +1,5 @@
-// The commands of the README and of the first page of the manual, as they stand there.
-// tests/full/package.test.mjs runs those that build and install.
+// The commands of the first page of the manual, as they stand there. tests/full/package.test.mjs runs
+// those that build, install and use the service, which are the README's too.
 import assert from "node:assert/strict";
 import { existsSync, mkdirSync, readFileSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
@@ -15,42 +15,44 @@ let world;
 before(async () => (world = await CloudWorld.start()));
 after(() => world.stop());
 
-for (const page of ["README.md", "docs/getting-started.md"]) {
-  test(`the commands of ${page} lead to a held reply`, async (t) => {
-    const { lab, cloud } = world;
-    await lab.deliver("ada@fastmail.com", "INBOX", [mail({ To: "ada@fastmail.com" })]);
-    const folder = tempFolder();
-    const home = join(folder, ".local/share/postern");
-    mkdirSync(home, { recursive: true, mode: 0o700 });
-    const ports = `[serve]\nlisten = "127.0.0.1:${await freePort()}"\ndashboard = "localhost:0"\n`;
-    writeFileSync(join(home, "settings.toml"), ports + cloud.settings);
-    writeFileSync(join(folder, "inbox.txt"), "Answer kindly.");
-    const env = {
-      HOME: folder,
-      XDG_DATA_HOME: "",
-      PATH: `${dirname(POSTERN)}:${process.env.PATH}`,
-    };
-
-    let [printed, server] = [""];
-    for (const line of commandsIn(page, /^postern (?!demo)/)) {
-      const shell = ["-c", `cd ${folder} && exec ${line}`];
-      if (line.startsWith("postern serve")) {
-        server = start("sh", shell, { env });
-        t.after(() => server.child.kill() && server.ended);
-        await until("it serves", () => server.out.includes("Dashboard:"));
-      } else {
-        // The lab's password serves for every question.
-        const { code, out, err } = await run("sh", shell, { env, input: lab.password });
-        assert.equal(code, 0, `${line}\n${err}`);
-        printed += out;
-      }
-    }
-    const url = /Agents: +(\S+)\/mcp/.exec(server.out)[1];
-    const agent = new Agent({ url }, /Bearer (\w+)/.exec(printed)[1]);
-    const found = await until("mail has come", async () => (await agent.search({}))[0]);
-    await agent.propose({ reply_to_id: found.id });
+test("the commands for a home of one's own lead to a held reply", async (t) => {
+  const { lab, cloud } = world;
+  await lab.deliver("ada@fastmail.com", "INBOX", [mail({ To: "ada@fastmail.com" })]);
+  const folder = tempFolder();
+  const home = join(folder, ".local/share/postern");
+  mkdirSync(home, { recursive: true, mode: 0o700 });
+  const ports = `[serve]\nlisten = "127.0.0.1:${await freePort()}"\ndashboard = "localhost:0"\n`;
+  writeFileSync(join(home, "settings.toml"), ports + cloud.settings);
+  // It stands in for Claude Code, and needs --read where that would lie in /usr.
+  writeFileSync(join(folder, "claude"), '#!/bin/sh\necho "Sandboxed at $POSTERN_URL"', {
+    mode: 0o755,
   });
-}
+  const env = {
+    HOME: folder,
+    XDG_DATA_HOME: "",
+    PATH: `${folder}:${dirname(POSTERN)}:${process.env.PATH}`,
+  };
+
+  let [printed, server] = [""];
+  for (const line of commandsIn("docs/getting-started.md", /^postern (?!.* --user )/)) {
+    const shell = ["-c", `cd ${folder} && exec ${line.replace(" -- ", " --read claude -- ")}`];
+    if (line.startsWith("postern serve")) {
+      server = start("sh", shell, { env });
+      t.after(() => server.child.kill() && server.ended);
+      await until("it serves", () => server.out.includes("Dashboard:"));
+    } else {
+      // The lab's password serves for every question.
+      const { code, out, err } = await run("sh", shell, { env, input: lab.password });
+      assert.equal(code, 0, `${line}\n${err}`);
+      printed += out;
+    }
+  }
+  assert.match(printed, /Sandboxed at http/);
+  const url = /Agents: +(\S+)\/mcp/.exec(server.out)[1];
+  const agent = new Agent({ url }, /pst_\w+/.exec(printed)[0]);
+  const found = await until("mail has come", async () => (await agent.search({}))[0]);
+  await agent.propose({ reply_to_id: found.id });
+});
 
 test("every link between the manual's pages leads to a file and a heading", () => {
   const docs = readdirSync(join(ROOT, "docs"), { recursive: true }).map((name) => `docs/${name}`);
