@@ -255,25 +255,16 @@ describe("deploy/install, under systemd", { skip: NEEDS_ROOT }, () => {
     }
   });
 
-  test("if the port is in use, it says so and prints no secret", async () => {
-    const demo = machine.start(asUser("bob", `${clone}/build/postern demo`));
-    await assertDemo(demo);
-    const { code, out, err } = await install();
-    await machine.ok("pkill -INT -u bob -x postern");
-    await demo.ended;
-    assert.deepEqual([code, out], [1, ""]);
-    assert.match(err, /the port is in use[^]*did not start[^]*stop the demo/);
-  });
-
   test("it starts the service, and only its caller gets the secret of the first login", async () => {
     const [, url, secret] = /Dashboard: (\S+)\n +One-time secret: (\S+)/.exec(await installs());
     assert.equal(url, "http://localhost:7421/");
     assert.equal(await machine.ok("systemctl is-enabled postern"), "enabled\n");
     const log = await machine.ok("journalctl --sync && journalctl --no-pager");
     assert.ok(log.includes("This home has no user yet") && !log.includes(secret));
-    const search = `grep -rlsF -D skip ${secret} /var/lib/postern /var/log /run /tmp /etc /home`;
-    assert.equal((await machine.run(search)).out, "/var/lib/postern/first-login\n");
-    assert.equal((await machine.run(asAda(search))).out, "");
+    // On standard input, since the journal records the command line of runuser.
+    const search = "grep -rlsF -D skip -f - /var/lib/postern /var/log /run /tmp /etc /home";
+    assert.equal((await machine.run(search, secret)).out, "/var/lib/postern/first-login\n");
+    assert.equal((await machine.run(asAda(search), secret)).out, "");
 
     const form = new URLSearchParams({ secret, user: "ada", password: PASSWORD, again: PASSWORD });
     const post = `curl -s -o /dev/null -w "%{http_code}" -H "Origin: ${url.slice(0, -1)}" -d @- ${url}login/first`;
@@ -308,6 +299,18 @@ describe("deploy/install, under systemd", { skip: NEEDS_ROOT }, () => {
     assert.deepEqual(await tokens(), ["claude-code", "codex"]);
   });
 
+  test("if the port is in use, it says so", async () => {
+    await machine.ok("systemctl stop postern");
+    const demo = machine.start(asUser("bob", `${clone}/build/postern demo`));
+    await assertDemo(demo);
+    const { code, out, err } = await install();
+    await machine.ok("pkill -INT -u bob -x postern");
+    await demo.ended;
+    await machine.ok("systemctl restart postern");
+    assert.deepEqual([code, out], [1, ""]);
+    assert.match(err, /the port is in use[^]*did not start[^]*stop the demo/);
+  });
+
   test("run again, it restarts the service, and keeps the data and the settings", async () => {
     const pid = () => machine.ok("systemctl show -P MainPID postern");
     const before = await pid();
@@ -329,5 +332,21 @@ describe("deploy/install, under systemd", { skip: NEEDS_ROOT }, () => {
     const { err } = await machine.run(asAda("postern connect cursor"), PASSWORD);
     assert.match(err, /certificate .*tls\.pem: Permission denied/);
     assert.deepEqual(await tokens(), ["claude-code", "codex"]);
+  });
+
+  test("the manual's steps move someone's own home into the service", async () => {
+    const moved = "/var/lib/postern/moved";
+    await machine.ok(asUser("bob", "postern user add bob"), PASSWORD);
+    await machine.ok(asUser("bob", "postern backup FILE"), PASSWORD);
+    const [give] = /sudo install [^`]*/.exec(readFileSync(join(ROOT, "docs/install.md"), "utf8"));
+    await machine.ok(`cd /home/bob && ${give}`);
+    for (const line of commandsIn("docs/operating.md", /^sudo .*(systemctl| mv | restore )/)) {
+      await machine.ok(`cd /; ${line.replace(/\/var\/backups\S+/, moved)}`, PASSWORD);
+    }
+    await machine.ok(asUser("bob", "rm -r .local/share/postern"));
+    assert.match(
+      await machine.ok(asUser("bob", "postern connect codex --url https://a.example"), PASSWORD),
+      /pst_/,
+    );
   });
 });

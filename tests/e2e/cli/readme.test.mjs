@@ -24,18 +24,19 @@ test("the commands for a home of one's own lead to a held reply", async (t) => {
   const ports = `[serve]\nlisten = "127.0.0.1:${await freePort()}"\ndashboard = "localhost:0"\n`;
   writeFileSync(join(home, "settings.toml"), ports + cloud.settings);
   // It stands in for Claude Code, and needs --read where that would lie in /usr.
-  writeFileSync(join(folder, "claude"), '#!/bin/sh\necho "Sandboxed at $POSTERN_URL"', {
+  const bin = tempFolder();
+  writeFileSync(join(bin, "claude"), '#!/bin/sh\necho "Sandboxed at $POSTERN_URL"', {
     mode: 0o755,
   });
   const env = {
     HOME: folder,
     XDG_DATA_HOME: "",
-    PATH: `${folder}:${dirname(POSTERN)}:${process.env.PATH}`,
+    PATH: `${bin}:${dirname(POSTERN)}:${process.env.PATH}`,
   };
 
   let [printed, server] = [""];
   for (const line of commandsIn("docs/getting-started.md", /^postern (?!.* --user )/)) {
-    const shell = ["-c", `cd ${folder} && exec ${line.replace(" -- ", " --read claude -- ")}`];
+    const shell = ["-c", `cd ${folder} && exec ${line.replace(" -- ", ` --read ${bin} -- `)}`];
     if (line.startsWith("postern serve")) {
       server = start("sh", shell, { env });
       t.after(() => server.child.kill() && server.ended);
