@@ -94,6 +94,33 @@ Folder* best_named(std::vector<Folder>& folders, std::string_view names) {
   return nullptr;
 }
 
+// What the top level of a name says, even if that level is no folder itself.
+Role role_by_name(std::string_view name) {
+  // Mail programs that do not know Gmail make their own folders below [Imap].
+  for (const std::string_view root : {"INBOX/", "[Gmail]/", "[Google Mail]/", "[Imap]/"}) {
+    if (istarts_with(name, root)) name.remove_prefix(root.size());
+  }
+  name = name.substr(0, name.find('/'));
+  while (name.ends_with('\'')) name.remove_suffix(1);  // It tells two of one name apart.
+  static const auto known = [] {
+    RolesByName all;
+    for (const auto& entry : kKnownNames) {
+      for (const auto one : split(entry.names, '|')) all.emplace(lower(one), entry.role);
+    }
+    return all;
+  }();
+  const auto found = known.find(lower(name));
+  return found == known.end() ? Role::none : found->second;
+}
+
+// Of several claims, the one that allows least holds. A draft may never have been sent.
+void inherit(Role& held, Role claim) {
+  constexpr std::array kByStrictness = {Role::drafts, Role::trash, Role::junk, Role::sent};
+  if (std::ranges::find(kByStrictness, claim) < std::ranges::find(kByStrictness, held)) {
+    held = claim;
+  }
+}
+
 }  // namespace
 
 std::string to_utf7(std::string_view utf8) {
@@ -174,6 +201,7 @@ void settle_roles(std::vector<Folder>& folders) {
   for (auto& folder : folders) {
     if (folder.name == "INBOX") folder.role = Role::inbox;
     if (folder.role == Role::none) continue;
+    inherit(folder.inherited, folder.role);
     if (contains(taken, folder.role)) {
       folder.role = Role::none;
     } else {
@@ -183,6 +211,18 @@ void settle_roles(std::vector<Folder>& folders) {
   for (const auto& [role, names] : kKnownNames) {
     if (contains(taken, role)) continue;
     if (auto* folder = best_named(folders, names)) folder->role = role;
+  }
+}
+
+void inherit_roles(std::vector<Folder>& folders, RolesByName parents) {
+  for (const auto& folder : folders) inherit(parents[folder.name], folder.counts_as());
+  for (auto& folder : folders) {
+    const std::string_view name = folder.name;
+    inherit(folder.inherited, role_by_name(name));
+    for (auto end = name.find('/'); end != std::string_view::npos; end = name.find('/', end + 1)) {
+      const auto parent = parents.find(name.substr(0, end));
+      if (parent != parents.end()) inherit(folder.inherited, parent->second);
+    }
   }
 }
 

@@ -1,36 +1,17 @@
 // Judges which mail a token may read. The mirror asks once for each message that a search passes,
 // so access() does not allocate.
-#include <array>
-
 #include "policy/authority.hpp"
 #include "policy/links.hpp"
 
 namespace postern::policy {
 namespace {
 
-constexpr std::array<std::string_view, 11> kSetAside = {
-    "Junk", "Junk Email",    "Junk E-mail",      "Spam",   "Bulk Mail", "Trash",
-    "Bin",  "Deleted Items", "Deleted Messages", "Drafts", "Draft"};
-
-// Junk, Trash and Drafts. Their subfolders have no role, so those are known by name.
-bool is_set_aside(const Folder& folder) {
-  if (folder.role != Role::none) {
-    return folder.role == Role::junk || folder.role == Role::trash || folder.role == Role::drafts;
-  }
-  std::string_view top = folder.name;
-  for (const std::string_view root : {"INBOX/", "[Gmail]/", "[Google Mail]/"}) {
-    if (istarts_with(top, root)) top.remove_prefix(root.size());
-  }
-  top = top.substr(0, top.find('/'));
-  return std::ranges::any_of(kSetAside, [&](std::string_view name) { return iequals(top, name); });
-}
-
 bool reads(const Grant& grant, std::string_view account) {
   return grant.read && covers_account(grant, account);
 }
 
 bool covers_folder(const ReadGrant& read, const Folder& folder) {
-  return read.folders ? names_folder(*read.folders, folder) : !is_set_aside(folder);
+  return read.folders ? names_folder(*read.folders, folder) : !is_set_aside(folder.counts_as());
 }
 
 enum class ReadCheck { granted, account, folder, age, addresses, passed };

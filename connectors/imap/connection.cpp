@@ -73,6 +73,7 @@ void Connection::read_greeting() {
   const auto greeting = read_response();
   if (greeting.tag != "*") throw wrong_protocol(Protocol::imap, stream_.peer());
   observe(greeting);
+  greeted_as_exchange_ = greeting.rest.find("Microsoft Exchange") != std::string::npos;
   // PREAUTH would rule out STARTTLS, and leave open whose mailbox this is.
   if (!greeting.ok()) {
     throw Error(Code::upstream, cat(stream_.peer(), " did not ask for a login: ",

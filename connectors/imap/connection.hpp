@@ -64,6 +64,7 @@ class Connection : boost::noncopyable {
   bool has(std::string_view capability) const {
     return contains(capabilities_, capability) && !contains(quirks().distrusted, capability);
   }
+  bool greeted_as_exchange() const { return greeted_as_exchange_; }
   const MailQuirks& quirks() const { return login_.quirks; }
 
   // Returns the tagged response, whatever it says. `sent` is set when the command's last piece
@@ -111,6 +112,7 @@ class Connection : boost::noncopyable {
   std::string tag_;
   std::uint64_t commands_ = 0;
   net::Deadline last_heard_ = net::Clock::now();
+  bool greeted_as_exchange_ = false;
   bool busy_ = false;
   bool fetching_ = false;
 };

@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "connectors/exchange_folders.hpp"
 #include "connectors/folder_names.hpp"
 #include "connectors/imap/gmail.hpp"
 
@@ -17,6 +18,7 @@ struct Listed {
   char delimiter = '\0';
   Role role = Role::none;
   bool holds_all = false;
+  bool holds_mail = true;  // If not, it is here only for the role that its children inherit.
 };
 
 std::string attribute_of(Role role) { return cat("\\", role_name(role)); }
@@ -52,12 +54,14 @@ std::vector<Listed> ask(Connection& connection) {
     const auto& attributes = values.at(0);
     const auto& stored = values.at(2).text;
     if (all.size() == kMaxFolders) throw Malformed("too many folders");
-    if (stored.empty() || stored.size() > kMaxName || attributes.has("\\Noselect") ||
-        attributes.has("\\NonExistent") || is_view(attributes, connection)) {
+    const auto role = role_in(attributes);
+    const bool holds_mail = !attributes.has("\\Noselect") && !attributes.has("\\NonExistent");
+    if (stored.empty() || stored.size() > kMaxName || (!holds_mail && role == Role::none) ||
+        is_view(attributes, connection)) {
       return;
     }
-    all.push_back({iequals(stored, "INBOX") ? "INBOX" : stored, delimiter_in(values.at(1)),
-                   role_in(attributes), attributes.has("\\All")});
+    all.push_back({iequals(stored, "INBOX") ? "INBOX" : stored, delimiter_in(values.at(1)), role,
+                   attributes.has("\\All"), holds_mail});
   });
   // The order settles who gets a contested name or role, so it must not be the server's whim.
   const auto rank = [](const Listed& one) {
@@ -96,16 +100,22 @@ std::vector<Folder> Directory::refresh(Connection& connection) {
   all_mail_.reset();
   if (is_gmail(connection)) all_mail_.emplace();
   std::vector<Folder> folders;
+  RolesByName parents;
   for (const auto& listed : all) {
+    auto name = name_for(listed.stored, listed.delimiter);
+    if (!listed.holds_mail) {
+      parents.emplace(name, listed.role);
+      continue;
+    }
     if (folders.empty()) delimiter_ = listed.delimiter;
-    const auto wanted = name_for(listed.stored, listed.delimiter);
-    auto name = wanted;
     while (!stored_names_.emplace(name, listed.stored).second) name += "'";
     if (listed.holds_all) all_mail_ = name;
     announced_.emplace(listed.role, name);
     folders.push_back({name, listed.holds_all ? Role::archive : listed.role});
   }
+  drop_exchange_folders(folders, connection.greeted_as_exchange());
   settle_roles(folders);
+  inherit_roles(folders, std::move(parents));
   return folders;
 }
 

@@ -9,6 +9,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "connectors/exchange_folders.hpp"
 #include "connectors/folder_names.hpp"
 
 namespace postern::connectors::local {
@@ -144,6 +145,7 @@ std::vector<Folder> Tree::refresh() {
   for (const auto& entry : paths_) {
     folders.insert(entry.first == "INBOX" ? folders.begin() : folders.end(), {entry.first});
   }
+  drop_exchange_folders(folders, false);  // mbsync copies them too.
   settle_roles(folders);
   return folders;
 }

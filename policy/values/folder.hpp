@@ -24,15 +24,23 @@ inline Role role_named(std::string_view wanted) {
   return Role::none;
 }
 
-struct Folder {
-  std::string name;  // In UTF-8, with "/" between levels.
-  Role role = Role::none;
+// Mail there is read only by a grant that names its folder.
+inline bool is_set_aside(Role role) {
+  return role == Role::junk || role == Role::trash || role == Role::drafts;
+}
 
+struct Folder {
+  std::string name;        // In UTF-8, with "/" between levels.
+  Role role = Role::none;  // One folder at most has each. It is where such mail is filed.
+  // The role of a folder that it lies in or doubles for. It only ever takes rights away.
+  Role inherited = Role::none;
+
+  Role counts_as() const { return role != Role::none ? role : inherited; }
   // Whether a name in a grant or a tool's argument means this folder, by role or by name.
   bool is_called(std::string_view wanted) const {
     return (role != Role::none && role_named(wanted) == role) || iequals(wanted, name);
   }
-  bool operator==(const Folder&) const = default;
+  bool operator==(const Folder& other) const { return name == other.name && role == other.role; }
 };
 
 }  // namespace postern

@@ -125,8 +125,10 @@ TEST(FolderNames, ConvertToAndFromModifiedUtf7) {
 class Scripted {
  public:
   using Answers = std::vector<std::pair<std::string, std::string>>;
-  Scripted(const std::string& capabilities, Answers answers)
-      : answers_(std::move(answers)), server_([this](Peer& peer) { serve(peer); }) {
+  Scripted(const std::string& capabilities, Answers answers, std::string greeting = "hi")
+      : answers_(std::move(answers)),
+        greeting_(std::move(greeting)),
+        server_([this](Peer& peer) { serve(peer); }) {
     answers_.insert(answers_.end(), {{"LOGIN", cat("$ OK [CAPABILITY ", capabilities, "] in")},
                                      {"NOOP", "$ OK"},
                                      {"", "$ BAD unknown"}});
@@ -136,7 +138,7 @@ class Scripted {
  private:
   void serve(Peer& peer) const {
     peer.start_tls();
-    peer.send("* OK [CAPABILITY IMAP4rev1] hi\r\n");
+    peer.send(cat("* OK [CAPABILITY IMAP4rev1] ", greeting_, "\r\n"));
     for (;;) {
       const auto tag = peer.read_until(" ");
       const auto command = peer.read_line();
@@ -147,6 +149,7 @@ class Scripted {
     }
   }
   Answers answers_;
+  std::string greeting_;
   Server server_;
 
  public:
@@ -165,6 +168,61 @@ TEST(OtherServers, ListFoldersInTheirOwnWays) {
   EXPECT_EQ(Scripted("IMAP4rev1", {{"LIST", list}}).mailbox->folders(), expected);
   expected.push_back({"Top/All", Role::archive});
   EXPECT_EQ(Scripted("X-GM-EXT-1", {{"LIST", list}}).mailbox->folders(), expected);
+}
+
+TEST(OtherServers, PassARoleOnWithoutGivingItTwice) {
+  const struct {
+    const char *attributes, *name;
+    Role role, counts_as;
+  } cases[] = {
+      {"\\Trash", "Ablage", Role::trash, Role::trash},
+      {"", "Ablage/Alt/2020", Role::none, Role::trash},
+      {"", "Ablagen", Role::none, Role::none},
+      {"\\Trash", "Weg", Role::none, Role::trash},
+      {"", "Weg/Alt", Role::none, Role::trash},
+      {"\\Junk \\Noselect", "Werbung", Role::none, Role::none},
+      {"", "Werbung/Alt", Role::none, Role::junk},
+      {"", "Corbeille", Role::none, Role::trash},
+      {"", "INBOX/Entwürfe/Alt", Role::none, Role::drafts},
+      {"", "[Gmail]/Spam/Old", Role::none, Role::junk},
+      {"\\Sent", "Raus", Role::sent, Role::sent},
+      {"", "Raus/2020", Role::none, Role::sent},
+      {"\\Archive", "Bin", Role::archive, Role::archive},
+      {"", "Bin/Old", Role::none, Role::trash},
+      {"", "Projects/Trash", Role::none, Role::none},
+  };
+  std::string list;
+  for (const auto& one : cases) {
+    list += cat("* LIST (", one.attributes, R"() "/" ")", to_utf7(one.name), "\"\r\n");
+  }
+  const auto folders = Scripted("IMAP4rev1", {{"LIST", list + "$ OK"}}).mailbox->folders();
+  ASSERT_EQ(folders.size(), std::size(cases) - 1);
+  for (const auto& folder : folders) {
+    const auto* one = std::ranges::find(cases, folder.name, [](auto& c) { return c.name; });
+    EXPECT_EQ(folder.role, one->role) << folder.name;
+    EXPECT_EQ(folder.counts_as(), one->counts_as) << folder.name;
+  }
+}
+
+TEST(OtherServers, ExchangeListsFoldersThatAreNotMail) {
+  const auto kept = [](std::string_view names, const char* greeting) {
+    std::string list;
+    for (const auto name : split(names, '|')) {
+      list += cat(R"(* LIST () "/" ")", to_utf7(name), "\"\r\n");
+    }
+    const Scripted server("IMAP4rev1", {{"LIST", list + "$ OK"}}, greeting);
+    Strings found;
+    for (const auto& folder : server.mailbox->folders()) found.push_back(folder.name);
+    return join(found, "|");
+  };
+  const auto* exchange = "The Microsoft Exchange IMAP4 service is ready.";
+  EXPECT_EQ(kept("INBOX|Calendar|Calendar/Birthdays|Contacts|Work|Work/Tasks", exchange),
+            "INBOX|Work|Work/Tasks");
+  EXPECT_EQ(kept("INBOX|Kalender|Kontakte|Aufgaben|Notizen|Journal|Postausgang|Notes", exchange),
+            "INBOX|Notes");
+  EXPECT_EQ(kept("INBOX|Календарь|Контакты|Задачи|Заметки|Дневник", "Welcome"), "INBOX");
+  EXPECT_EQ(kept("INBOX|Calendar|Contacts|Notes", "Dovecot ready."),
+            "INBOX|Calendar|Contacts|Notes");
 }
 
 TEST(OtherServers, HandOverAFolderInSlices) {

@@ -12,8 +12,11 @@ constexpr int kMostSteps = 200;
 
 std::optional<FolderRow> next_folder(sql::Rows& rows) {
   if (!rows.next()) return std::nullopt;
+  const auto roles = rows.view(2);
+  const auto slash = std::min(roles.find('/'), roles.size());
+  const auto inherited = role_named(roles.substr(std::min(slash + 1, roles.size())));
   return FolderRow{.id = rows.integer(0),
-                   .folder = {rows.text(1), role_named(rows.view(2))},
+                   .folder = {rows.text(1), role_named(roles.substr(0, slash)), inherited},
                    .state = {rows.text(3), rows.text(4), static_cast<size_t>(rows.integer(5))},
                    .since = rows.optional_time(6),
                    .version = rows.integer(7),

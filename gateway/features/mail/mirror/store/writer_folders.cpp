@@ -1,6 +1,7 @@
 // Folders, and the copies that they list. The listings come from the mail server.
 #include <numeric>
 
+#include "connectors/folder_names.hpp"
 #include "gateway/features/mail/mirror/store/writer.hpp"
 
 namespace postern::mirror {
@@ -65,6 +66,11 @@ std::vector<std::int64_t> ranks_in(sql::Connection& db, std::int64_t folder) {
   return ranks;
 }
 
+// Its own role, and after a slash the one that it inherits.
+std::string stored_roles(const Folder& folder) {
+  return cat(role_name(folder.role), '/', role_name(folder.inherited));
+}
+
 }  // namespace
 
 void Writer::touch(const Folder& folder) {
@@ -97,26 +103,30 @@ void Writer::note_sent(std::int64_t rank, Position position) {
 }
 
 void Writer::set_folders(std::span<const Folder> folders) {
+  // Only here are the roles final, since the owner may have chosen some.
+  std::vector<Folder> all(folders.begin(), folders.end());
+  connectors::inherit_roles(all);
   for (const auto& row : reader_.folders()) {
-    const auto now = std::ranges::find(folders, row.folder.name, &Folder::name);
-    if (now != folders.end() && *now == row.folder) continue;
+    const auto now = std::ranges::find(all, row.folder.name, &Folder::name);
+    if (now != all.end() && stored_roles(*now) == stored_roles(row.folder)) continue;
     touch(row.folder);
-    if (now == folders.end()) {
+    if (now == all.end()) {
       drop_copies(row.id);
       db_.run("DELETE FROM folders WHERE id = ?", row.id);
       continue;
     }
     touch(*now);
-    db_.run("UPDATE folders SET role = ? WHERE id = ?", role_name(now->role), row.id);
+    db_.run("UPDATE folders SET role = ? WHERE id = ?", stored_roles(*now), row.id);
+    if (now->role == row.folder.role) continue;
     for (const auto rank : ranks_in(db_, row.id)) {
       db_.run("DELETE FROM sent_to WHERE rank = ?", rank);
       if (now->role != Role::sent) continue;
       note_sent(rank, db_.integer("SELECT position FROM copies WHERE rank = ?", rank).value_or(0));
     }
   }
-  for (const auto& folder : folders) {
+  for (const auto& folder : all) {
     if (reader_.folder(folder.name)) continue;
-    db_.run("INSERT INTO folders (name, role) VALUES (?, ?)", folder.name, role_name(folder.role));
+    db_.run("INSERT INTO folders (name, role) VALUES (?, ?)", folder.name, stored_roles(folder));
     touch(folder);
   }
   db_.run("UPDATE meta SET listed = 1 WHERE NOT listed");
