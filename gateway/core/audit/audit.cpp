@@ -8,23 +8,51 @@
 namespace postern {
 namespace {
 
-constexpr std::string_view kCheckpoint = "audit checkpoint";
+constexpr std::string_view kCheckpoint = "audit checkpoint";  // The last entry that was pruned.
+constexpr std::string_view kHead = "audit head";
+// Entries from before heads were sealed have a bare MAC. Any other proves that there was a head.
+constexpr std::size_t kBareMac = 32;
 
 }  // namespace
 
 std::string Audit::mac(const AuditEntry& entry, std::string_view previous) const {
   const auto& what = entry.what;
-  return crypto::hmac(
-      keys_.audit_for(entry.number),
+  const std::string_view mark = entry.mac.size() == kBareMac ? "" : "\x01";
+  const auto code = crypto::hmac(
+      cat(keys_.audit_for(entry.number), mark),
       {previous, cat(entry.number), cat(to_unix(entry.at)), what.user, what.token, what.event,
        what.verdict, what.rule, join(what.ids, " "), join(what.addresses, " "), entry.key_id});
+  return cat(code, mark);
+}
+
+Audit::Link Audit::head(sql::Connection& db, std::int64_t at_least) const {
+  Link sealed;
+  try {
+    sealed = sealed_link(db, kHead);
+  } catch (const Error&) {
+    // An edited head counts as a removed one. It must not stop the recording.
+  }
+  auto last = store::audit_head(db);
+  if (sealed.first >= last.first) {
+    last = std::move(sealed);
+  } else if (last.second.size() != kBareMac) {
+    last = {last.first + 1, ""};
+  }
+  return last.first < at_least ? Link{at_least, ""} : last;
 }
 
 void Audit::append(Tx& tx, Event event) const {
-  const auto [last, previous] = store::audit_head(tx.db);
+  const auto [last, previous] = head(tx.db, expected_);
   AuditEntry entry{last + 1, clock_(), std::move(event), keys_.id};
   entry.mac = mac(entry, previous);
   store::insert_audit(tx.db, entry);
+  seal_link(tx, kHead, {entry.number, entry.mac});
+}
+
+std::int64_t Audit::flush(Tx& tx) const {
+  const auto last = head(tx.db, expected_);
+  seal_link(tx, kHead, last);
+  return last.first;
 }
 
 Verification Audit::verify(sql::Connection& db, std::string_view saved_head) const {
@@ -33,6 +61,7 @@ Verification Audit::verify(sql::Connection& db, std::string_view saved_head) con
   if (saved_number < 0 || (!saved_head.empty() && saved.size() != 2)) {
     throw invalid(cat(in_quotes(saved_head), " is not a head. Give what `audit head` printed."));
   }
+  const auto end = head(db, expected_);
   Verification result;
   const auto bad = [&](std::int64_t number, std::string_view what) {
     result.first_bad = number;
@@ -41,7 +70,7 @@ Verification Audit::verify(sql::Connection& db, std::string_view saved_head) con
   };
   std::string previous;
   try {
-    std::tie(result.pruned, previous) = checkpoint(db);
+    std::tie(result.pruned, previous) = sealed_link(db, kCheckpoint);
   } catch (const Error&) {
     return bad(1, "cannot be checked: the checkpoint of the pruned entries was edited.");
   }
@@ -81,19 +110,26 @@ Verification Audit::verify(sql::Connection& db, std::string_view saved_head) con
       (!earlier.empty() && result.entries <= earlier.rbegin()->first)) {
     return bad(result.entries + 1, "is missing: the log was cut.");
   }
+  if (end != Link{result.entries, previous}) {
+    return bad(result.entries + 1, "is missing: the log was cut, or its stored head was altered.");
+  }
   result.head = cat(result.entries, ':', hex(previous));
   return result;
 }
 
-std::pair<std::int64_t, std::string> Audit::checkpoint(sql::Connection& db) const {
-  const auto text = store::sealed_fact(db, keys_, kCheckpoint);
+Audit::Link Audit::sealed_link(sql::Connection& db, std::string_view name) const {
+  const auto text = store::sealed_fact(db, keys_, name);
   if (!text) return {};
   const auto colon = text->find(':');
   return {parse_integer(text->substr(0, colon)).value(), text->substr(colon + 1)};
 }
 
+void Audit::seal_link(Tx& tx, std::string_view name, const Link& link) const {
+  store::set_sealed_fact(tx.db, keys_, name, cat(link.first, ':', link.second));
+}
+
 std::size_t Audit::prune(Tx& tx, Time before, std::size_t most) const {
-  auto [last, previous] = checkpoint(tx.db);
+  auto [last, previous] = sealed_link(tx.db, kCheckpoint);
   std::size_t count = 0;
   for (const auto& entry :
        store::audit_entries(tx.db, {}, std::numeric_limits<std::int64_t>::min(), most)) {
@@ -108,7 +144,7 @@ std::size_t Audit::prune(Tx& tx, Time before, std::size_t most) const {
   if (count == 0) return 0;
   append(tx, {"", "", "audit.pruned", "allow", "retention.audit", {cat(last)}});
   store::delete_audit_up_to(tx.db, last);
-  store::set_sealed_fact(tx.db, keys_, kCheckpoint, cat(last, ':', previous));
+  seal_link(tx, kCheckpoint, {last, previous});
   return count;
 }
 

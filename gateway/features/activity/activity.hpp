@@ -1,15 +1,23 @@
 // The feature of the whole audit log, which only the home's owner may read. A user has their Trail.
 #pragma once
 
+#include <thread>
+
 #include "gateway/features/registry/feature.hpp"
 
 namespace postern {
 
 class Activity : public Feature {
  public:
-  explicit Activity(Core& core) : core_(core) {}
+  // Tells the log how long it was when that was last noted.
+  explicit Activity(Core& core);
 
   Declarations declare() override;
+  // Notes the log's length every minute, and at the end.
+  void start() override;
+  void stop() override { noting_ = {}; }
+  // In a file beside the database, which shows if that is put back to an earlier state.
+  void note_length();
 
   Verification verify(const Actor& actor, std::string_view saved_head) const {
     actor.require_home();
@@ -26,6 +34,7 @@ class Activity : public Feature {
 
  private:
   Core& core_;
+  std::jthread noting_;
 };
 
 }  // namespace postern

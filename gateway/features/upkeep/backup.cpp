@@ -90,6 +90,7 @@ Restored fill(ArchiveReader& archive, const std::string& folder) {
   const auto settings = from_base64(text_at(about, "settings")).value_or("");
   restored.kept_settings = exists(folder + "/settings.toml");
   if (!settings.empty() && !restored.kept_settings) write_file(folder + "/settings.toml", settings);
+  remove_tree(folder + "/audit.length");  // An earlier home's would make this log look cut.
   move_file(home.state_file(), folder + "/state.db");
   try {
     move_file(home.key_file(), folder + "/key");

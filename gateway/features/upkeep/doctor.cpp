@@ -21,11 +21,11 @@ constexpr std::string_view kRestore =
 
 void check_database(Core& core, Findings& findings) {
   const auto db = core.db.read();
-  const sql::Transaction snapshot(*db);
   if (const auto damage = store::find_damage(*db); !damage.empty()) {
     return findings.fail("database", cat("It is damaged: ", damage), kRestore);
   }
   findings.fine("database", cat("It is sound, and in format ", db->schema_version(), '.'));
+  const sql::Transaction snapshot(*db);
   const auto log = core.audit.verify(*db, "");
   if (!log.first_bad)
     return findings.fine("audit log", cat("It verifies up to entry ", log.entries, '.'));
@@ -168,7 +168,7 @@ void check_folder(const Home& home, Findings& findings) {
   const auto room = static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize) / kMiB;
   const auto text = cat(room, " MiB are free.");
   constexpr std::string_view kRemedy =
-      "Make room, or shorten [retention] or the accounts' --history.";
+      "Make room, set a span under [retention], or shorten the accounts' --history.";
   if (room < 16) return findings.fail("disk", text, kRemedy);
   if (room < 512) return findings.warn("disk", text, kRemedy);
   findings.fine("disk", text);

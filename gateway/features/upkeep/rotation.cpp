@@ -9,7 +9,9 @@ void rotate_key(Core& core, const Keys& old) {
   Home::write_key(core.home.next_key_file(), key);
   core.db.write([&](Tx& tx) {
     const auto keys = store::change_key(tx.db, old, key);
-    Audit(keys, core.now).append(tx, {"", "", "key.rotated", "allow", "", {old.id, keys.id}});
+    const Audit audit(keys, core.now);
+    audit.expect(core.audit.expected());
+    audit.append(tx, {"", "", "key.rotated", "allow", "", {old.id, keys.id}});
     for (const auto& user : store::users(tx.db)) store::delete_sessions(tx.db, user.id);
   });
   move_file(core.home.next_key_file(), core.home.key_file());

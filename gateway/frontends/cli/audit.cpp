@@ -87,8 +87,8 @@ std::vector<Command> audit_commands() {
   return {
       {"audit", "The record of every call and decision"},
       {"audit verify",
-       "Check that no entry was edited, removed or moved",
-       {{"--head", "HEAD", "A head saved earlier: also finds a cut tail"}, kJson},
+       "Check that no entry was edited, removed, moved or cut off",
+       {{"--head", "HEAD", "A head saved earlier: also finds a home that was rolled back"}, kJson},
        verify},
       {"audit head",
        "Verify the log and print its head, to be saved elsewhere",

@@ -1,6 +1,7 @@
 // The audit log: what it records, how it is exported, and that any alteration shows.
 import assert from "node:assert/strict";
-import { cpSync } from "node:fs";
+import { cpSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { Home } from "../support/home.mjs";
 import { mail } from "../support/mail.mjs";
@@ -105,15 +106,61 @@ describe("the audit log", () => {
     });
   }
 
-  test("shows a cut tail to whoever saved its head, even once it has grown again", async () => {
-    const verify = ["audit", "verify", "--head", (await home.ok(["audit", "head"])).trim()];
-    await home.ok(verify);
-    const copy = await altered("DELETE FROM audit WHERE number = (SELECT max(number) FROM audit)");
+  const CUT = "DELETE FROM audit WHERE number = (SELECT max(number) FROM audit)";
+  const NO_HEAD = "DELETE FROM sealed_facts WHERE name = 'audit head'";
+  const failsForGood = async (copy) => {
+    for (const words of [/the log was cut/, /was removed/, /was removed/]) {
+      const { code, out } = await copy.run(["audit", "verify"]);
+      assert.equal(code, 1, out);
+      assert.match(out, words);
+      await copy.ok(["pause"]);
+    }
+  };
+
+  for (const [what, sql] of [
+    ["a cut tail", CUT],
+    ["an emptied log", "DELETE FROM audit"],
+    ["a removed head", NO_HEAD],
+    ["an edited head", "UPDATE sealed_facts SET secret = x'00' WHERE name = 'audit head'"],
+    ["a cut tail without its head", `${CUT}; ${NO_HEAD}`],
+    ["an emptied log without its head", `DELETE FROM audit; ${NO_HEAD}`],
+  ]) {
+    test(`shows ${what} by the database alone, even once it has grown again`, async () => {
+      const copy = await altered(sql);
+      rmSync(join(copy.path, "audit.length"), { force: true });
+      await failsForGood(copy);
+    });
+  }
+
+  test("shows a database that was put back, and a whole home to whoever saved its head", async () => {
+    const [early, later] = [await altered("SELECT 1"), await altered("SELECT 1")];
+    await later.serve();
+    await later.ok(["pause"]);
+    await later.stop();
+    const head = (await later.ok(["audit", "head"])).trim();
+    assert.equal(readFileSync(join(later.path, "audit.length"), "utf8"), `${parseInt(head)}\n`);
+
+    await early.ok(["audit", "verify"]);
+    cpSync(join(early.path, "state.db"), join(later.path, "state.db"));
+    await failsForGood(later);
+    const verify = ["audit", "verify", "--head", head];
+    assert.match((await early.run(verify)).out, /was cut/);
+    await early.ok(["resume"]);
+    assert.match((await early.run(verify)).out, /was cut/);
+  });
+
+  test("verifies after a restore into the folder of a longer log", async () => {
+    const copy = await altered("SELECT 1");
+    const file = join(copy.path, "..", "backup");
+    await copy.ok(["backup", file]);
+    await copy.serve();
+    for (const command of ["pause", "resume", "pause"]) await copy.ok([command]);
+    await copy.stop();
+    for (const name of ["key", "state.db", "state.db-wal", "state.db-shm", "mirrors"]) {
+      rmSync(join(copy.path, name), { recursive: true, force: true });
+    }
+    await copy.ok(["restore", file]);
     await copy.ok(["audit", "verify"]);
-    assert.match((await copy.run(verify)).out, /was cut/);
-    await copy.ok(["pause"]);
-    const { code, out } = await copy.run(verify);
-    assert.deepEqual([code, /was cut/.test(out)], [1, true]);
   });
 
   test("must take its entry before a call is answered or a mail is sent", async (t) => {
