@@ -96,6 +96,12 @@ void assign_key(Settings& settings, const Key& key, const toml::node& node) {
   } catch (const Error& error) {
     throw invalid(cat(error.what(), " It can also be \"", key.none, "\"."));
   }
+  if (key.name.starts_with("retention.") && duration > Seconds(0) &&
+      duration < std::chrono::days(1)) {
+    throw invalid(cat("That would erase all history older than ", describe_duration(duration),
+                      ". Write at least \"1d\", or \"forever\". For months, write days, such as ",
+                      "\"730d\" for 24 months."));
+  }
 }
 
 Error unknown_key(const std::string& name) {

@@ -43,8 +43,8 @@ struct Settings {
   Seconds session = std::chrono::days(7);
 
   // Zero: for ever.
-  Seconds keep_actions = std::chrono::days(365);
-  Seconds keep_audit = std::chrono::days(730);
+  Seconds keep_actions{0};
+  Seconds keep_audit{0};
 
   Seconds poll{60};
   std::int64_t whole_message_bytes = 1 << 20;

@@ -26,6 +26,8 @@ RateLimits::Ticket RateLimits::admit(const Caller& caller) {
                                    " calls under way, which is the limit (limits.calls_at_once). ",
                                    "Wait for some to end."));
   }
+  // No calls can have put it this far ahead, so the real clock was set back.
+  if (family.clock - now > share * settings.call_burst) family.clock = now;
   const auto next = std::max(family.clock, now) + share;
   if (next - now > share * settings.call_burst) {
     throw Error(Code::limited,
@@ -62,7 +64,7 @@ void Quota::require(sql::Connection& db, const Caller& caller, Time now, int amo
     // There is room once the use that many before the end is a day old.
     const int nth = limit - amount + 1;
     const auto used = store::nth_latest_use(db, caller.chain[i].id, name, nth);
-    if (nth > 0 && (!used || *used + kDay <= now)) continue;
+    if (nth > 0 && !still_counts(used, now)) continue;
     throw Error(Code::limited, cat("This would pass the limit of ", limit, ' ', noun,
                                    " in 24 hours (", name, "). ",
                                    used ? cat("There is room again at ", rfc3339(*used + kDay), ".")

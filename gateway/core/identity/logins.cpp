@@ -4,6 +4,7 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
+#include "policy/values/unicode.hpp"
 
 namespace postern {
 namespace {
@@ -50,6 +51,17 @@ User new_user(std::string name) {
           .working_hours = "Mon-Fri 09:00-17:00"};
 }
 
+std::string new_password_hash(std::string_view password) {
+  const auto length = std::ranges::count_if(password, [](char c) { return (c & 0xc0) != 0x80; });
+  if (length >= 12 && password.size() <= 1023 && is_utf8(password)) {
+    return crypto::hash_password(password);
+  }
+  throw invalid(
+      "Choose a password of at least 12 characters, and at most 1023 bytes. A few unrelated words "
+      "make a good one.")
+      .at("password");
+}
+
 // An attempt counts as a failure until it succeeds, so guesses made at once gain nothing.
 void Logins::count_attempt(const std::string& name) {
   const auto now = core_.now();
@@ -57,6 +69,7 @@ void Logins::count_attempt(const std::string& name) {
   std::erase_if(failures_,
                 [&](const auto& entry) { return entry.second.last + std::chrono::hours(6) < now; });
   auto& failures = failures_[name];
+  failures.last = std::min(failures.last, now);  // The clock may have been set back.
   if (failures.count >= kFreeAttempts) {
     const auto doublings = std::min(failures.count - kFreeAttempts, 10);
     const auto next = failures.last + std::min(kFirstWait * (1 << doublings), kLongestLockout);
@@ -95,7 +108,7 @@ void Logins::forget_failures(std::string_view name) {
 
 void Logins::change_password(const User& user, std::string_view password,
                              const SessionSecrets& kept) {
-  const auto hash = crypto::hash_password(password);
+  const auto hash = new_password_hash(password);
   core_.db.write([&](Tx& tx) {
     auto current = store::session_user(tx.db, session_hash(kept), core_.now());
     if (!current) throw Error(Code::unauthorized, "Your session has ended. Log in again.");
@@ -123,7 +136,7 @@ Strings Logins::make_recovery_codes(Tx& tx, const User& user) {
 
 // A code is too long to guess, so tries are not counted, and nobody can lock its owner out.
 User Logins::recover(std::string_view name, std::string_view code, std::string_view password) {
-  const auto hash = crypto::hash_password(password);
+  const auto hash = new_password_hash(password);
   const auto recovered = core_.db.write([&](Tx& tx) {
     auto user = store::user_by_name(tx.db, typed_name(name));
     const bool right = user && store::spend_recovery_code(tx.db, user->id, code_hash(*user, code));
@@ -161,7 +174,7 @@ User Logins::add_first_user(std::string_view secret, User user, std::string_view
                 "That is not the secret. `postern serve` prints a new one each time it starts.");
   }
   user.admin = true;
-  user.password_hash = crypto::hash_password(password);
+  user.password_hash = new_password_hash(password);
   core_.db.write([&](Tx& tx) {
     if (store::has_users(tx.db)) throw Error(Code::conflict, "This home has a user now. Log in.");
     store::insert_user(tx.db, user);

@@ -68,5 +68,7 @@ class Logins {
 
 // A person as they begin, in the machine's time zone.
 User new_user(std::string name);
+// Every password that is set passes through here. Throws Error for one that is too short or long.
+std::string new_password_hash(std::string_view password);
 
 }  // namespace postern

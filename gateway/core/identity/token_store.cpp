@@ -72,7 +72,7 @@ void update_token(sql::Connection& db, const Token& token) {
 }
 
 void save_rate_clock(sql::Connection& db, std::int64_t id, std::int64_t clock) {
-  db.run("UPDATE tokens SET rate_clock = max(rate_clock, ?) WHERE id = ?", clock, id);
+  db.run("UPDATE tokens SET rate_clock = ? WHERE id = ?", clock, id);
 }
 
 std::vector<Addition> additions(sql::Connection& db, std::int64_t token_id, Time at) {

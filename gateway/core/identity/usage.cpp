@@ -28,9 +28,9 @@ void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota,
   db.run("INSERT INTO usage VALUES (?, ?, ?, ?)", token_id, quota, uses(db, token_id, quota) + 1,
          now);
   db.run(
-      "DELETE FROM usage WHERE token_id = ?1 AND quota = ?2 AND at < ?3 AND number < 2 + "
-      "(SELECT min(number) FROM usage WHERE token_id = ?1 AND quota = ?2)",
-      token_id, quota, forget_before);
+      "DELETE FROM usage WHERE token_id = ?1 AND quota = ?2 AND at NOT BETWEEN ?3 AND ?4 "
+      "AND number < 2 + (SELECT min(number) FROM usage WHERE token_id = ?1 AND quota = ?2)",
+      token_id, quota, forget_before, now + (now - forget_before));
 }
 
 void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now) {

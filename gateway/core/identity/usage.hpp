@@ -22,12 +22,17 @@ struct KeyedRequest {
   std::string result_id;
 };
 
+// For a day. A use dated more than a day ahead was dated by a wrong clock, and would never end.
+inline bool still_counts(std::optional<Time> used, Time now) {
+  return used && std::chrono::abs(now - *used) < std::chrono::days(1);
+}
+
 namespace store {
 
 // When the quota was used for the `nth` latest time, counting from 1.
 std::optional<Time> nth_latest_use(sql::Connection& db, std::int64_t token_id,
                                    std::string_view quota, std::int64_t nth);
-// Also forgets a use or two from before `forget_before`, which keeps the table small.
+// Also forgets a use or two from before `forget_before`, or as far ahead, to keep the table small.
 void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota, Time now,
              Time forget_before);
 

@@ -1,9 +1,13 @@
 #include "gateway/features/upkeep/store.hpp"
 
-#define ENDED_ACTIONS                                                                              \
-  "FROM actions WHERE user_id IN (SELECT id FROM users) AND updated < ?1 AND "                     \
-  "+state IN ('done', 'rejected', 'withdrawn', 'expired', 'failed') AND not_before IS NULL LIMIT " \
-  "?2"
+// What was made after a record that is still young is young too, whatever a slow clock dated it.
+#define BEFORE_THE_YOUNG(table)                       \
+  "number < coalesce((SELECT min(number) FROM " table \
+  " WHERE created BETWEEN ?1 AND ?3), number + 1) "
+#define ENDED_ACTIONS                                                                        \
+  "FROM actions WHERE user_id IN (SELECT id FROM users) AND updated < ?1 AND "               \
+  "+state IN ('done', 'rejected', 'withdrawn', 'expired', 'failed') AND not_before IS NULL " \
+  "AND +" BEFORE_THE_YOUNG("actions") "LIMIT ?2"
 
 namespace postern {
 
@@ -31,20 +35,21 @@ void start_over(sql::Connection& db, Time backup_made, Time now) {
       now);
 }
 
-std::int64_t prune_actions(sql::Connection& db, Time before, std::int64_t most) {
+std::int64_t prune_actions(sql::Connection& db, Time before, Time now, std::int64_t most) {
   // Without its action, a draft that was sent would look unsent.
   db.run("DELETE FROM drafts WHERE action_id IN (SELECT id FROM (SELECT id, state " ENDED_ACTIONS
          ") WHERE state = 'done')",
-         before, most);
+         before, most, now);
   return db.run("DELETE FROM actions WHERE number IN (SELECT number " ENDED_ACTIONS ")", before,
-                most);
+                most, now);
 }
 
-std::int64_t prune_drafts(sql::Connection& db, Time before, std::int64_t most) {
+std::int64_t prune_drafts(sql::Connection& db, Time before, Time now, std::int64_t most) {
   return db.run(
       "DELETE FROM drafts WHERE number IN "
-      "(SELECT number FROM drafts WHERE closed <> '' AND updated < ? LIMIT ?)",
-      before, most);
+      "(SELECT number FROM drafts WHERE closed <> '' AND updated < ?1 AND " BEFORE_THE_YOUNG(
+          "drafts") "LIMIT ?2)",
+      before, most, now);
 }
 
 std::int64_t prune_tokens(sql::Connection& db, Time before, std::int64_t most) {

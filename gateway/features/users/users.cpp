@@ -1,6 +1,5 @@
 #include "gateway/features/users/users.hpp"
 
-#include "gateway/base/crypto.hpp"
 #include "gateway/base/fields.hpp"
 #include "gateway/base/hours.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
@@ -14,12 +13,6 @@ void require_admin(sql::Connection& db, const Actor& actor) {
   const auto user = store::user_by_id(db, actor.user().id);
   if (!user) throw Error(Code::denied, "Your own login has just been removed.");
   if (!user->admin) throw Error(Code::denied, "Only an admin can see and change the users.");
-}
-
-std::string new_password_hash(std::string_view password) {
-  if (!password.empty()) return crypto::hash_password(password);
-  throw invalid("The password is empty. It is all that guards approval, so choose a long one.")
-      .at("password");
 }
 
 void apply_profile(User& user, const Profile& profile) {

@@ -77,15 +77,37 @@ test("what is one user's, not even an admin can see or change", async () => {
     }
   }
   assert.equal((await admin.get(`/agents/token?id=${id}`)).status, 404);
-  const again = await admin.post("/settings/users/new", { name: owner.name, password: "mine now" });
+  const again = await admin.post("/settings/users/new", {
+    name: owner.name,
+    password: "it is mine now",
+  });
   assert.equal(again.status, 400);
   assert.deepEqual(await trail(), untouched);
 
   // Nor by becoming a new user of the same name.
   await admin.post(`/settings/users/remove?name=${owner.name}`);
-  await admin.post("/settings/users/new", { name: owner.name, password: "mine now" });
-  const heir = await logIn(home, { name: owner.name, password: "mine now" });
+  await admin.post("/settings/users/new", { name: owner.name, password: "it is mine now" });
+  const heir = await logIn(home, { name: owner.name, password: "it is mine now" });
   assert.doesNotMatch((await heir.get("/activity")).text, /confidant|class="chart"/);
+});
+
+test("a short password is refused wherever one is set", async () => {
+  const { home } = world;
+  const user = await newUser(home, "--admin");
+  const admin = await logIn(home, user);
+  for (const password of ["x", "elevenchars", "ü".repeat(11), "x".repeat(1024)]) {
+    for (const [path, fields] of [
+      ["/settings/users/new", { name: "brief" }],
+      ["/settings/security/password", { again: password, current: user.password }],
+    ]) {
+      const { status, text } = await admin.post(path, { password, ...fields });
+      assert.deepEqual([status, /Choose a password of/.test(text)], [400, true], path);
+    }
+    await home.fails(["user", "add", "brief"], /at most 1023 bytes/, { input: password });
+    await home.fails(["user", "passwd", user.name], /at most 1023 bytes/, { input: password });
+  }
+  await logIn(home, user);
+  await home.ok(["user", "add", "brief"], "ü".repeat(12));
 });
 
 test("only an admin manages users, and never removes themselves", async () => {

@@ -46,7 +46,8 @@ Response new_user_page(const Frame& frame, const FormState& state) {
   const Html controls =
       together({fields.input({"name", "User name"}),
                 fields.input({"password", "First password",
-                              "You know it, so ask them to change it before they add an account.",
+                              "At least 12 characters. You know it, so ask them to change it "
+                              "before they add an account.",
                               "password", "", "new-password"}),
                 fields.checkbox({"admin", "Admin", "Can add, pause and remove users."}),
                 submit("Add", link_button(back, "Cancel"))});
