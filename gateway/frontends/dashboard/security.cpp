@@ -2,6 +2,7 @@
 // of sessions: each step takes a passkey or, unless its owner approves by passkey, the password.
 #include "web/pages/admin/security.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
+#include "gateway/features/users/store.hpp"
 #include "gateway/frontends/dashboard/service.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -20,6 +21,9 @@ constexpr DoneNotice kSecurityChanges[] = {
     {"removed", "The passkey is removed."},
     {"off", "Approvals no longer need a passkey."},
     {"password", "The password is changed, and your other sessions have ended."},
+    {"kept",
+     "Nothing was changed. Recovery codes are shown only once, and those that you were shown last "
+     "still work. If you have not saved them, make new ones."},
     {"ended", "Ended."},
     {"recovered", "Your password is set and your passkeys are removed."}};
 
@@ -58,14 +62,17 @@ web::Response end_sessions(const Visit& visit, std::string_view id) {
   return done(visit, kSecurityPlace, "ended");
 }
 
+bool makes_codes(Change change) { return change == Change::codes || change == Change::approval_on; }
+
 SecurityStep step_at(const Visit& visit, const std::string& rest) {
   const auto passkeys = store::passkeys(*visit.core.db.read(), visit.user.id);
+  const auto codes = store::recovery_codes_version(*visit.core.db.read(), visit.user.id);
   const auto step = [&](Change change, std::string subject = "") {
     // Turning it on shows that a passkey works before anything depends on one.
     const bool strict =
         approves_by_passkey(visit.core, visit.user) || change == Change::approval_on;
-    return SecurityStep{change, "settings/security/" + rest, std::move(subject), !strict,
-                        !passkeys.empty()};
+    return SecurityStep{change,  "settings/security/" + rest, std::move(subject),
+                        !strict, !passkeys.empty(),           makes_codes(change) ? codes : ""};
   };
   if (rest == "passkeys") return step(Change::add_passkey);
   if (rest == "approval/on") return step(Change::approval_on);
@@ -107,6 +114,8 @@ std::string passkey_name(const Visit& visit) {
 web::Response take(const Visit& visit, const SecurityStep& step) {
   auto& logins = visit.logins;
   const auto password = step.change == Change::password ? new_password(visit.form) : "";
+  // Reloading the page that shows the codes sends its form again, which names the codes before.
+  if (visit.field("replaces") != step.replaces) return done(visit, kSecurityPlace, "kept");
   confirm(visit, step);
   switch (step.change) {
     case Change::add_passkey:
@@ -132,9 +141,11 @@ web::Response take(const Visit& visit, const SecurityStep& step) {
   // Codes from before it was turned on may have been made by whoever knew the password.
   const bool turns_on = step.change == Change::approval_on;
   const auto codes = visit.core.db.write([&](Tx& tx) {
+    if (store::recovery_codes_version(tx.db, visit.user.id) != step.replaces) return Strings();
     if (turns_on) set_approval(tx, visit, true);
     return logins.make_recovery_codes(tx, visit.user);
   });
+  if (codes.empty()) return done(visit, kSecurityPlace, "kept");
   return web::recovery_codes_page(frame_of(visit), codes,
                                   turns_on ? "From now on, each approval needs your passkey." : "");
 }

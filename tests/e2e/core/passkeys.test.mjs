@@ -34,6 +34,13 @@ describe("proof of the owner", () => {
     assert.match(text, words);
   };
 
+  /** Sends a step's form, with the hidden field that its page gives it. */
+  async function take(session, step, fields) {
+    const { text } = await session.get(`${SECURITY}/${step}`);
+    const replaces = /name="replaces" value="(\w+)"/.exec(text)?.[1] ?? "";
+    return session.post(`${SECURITY}/${step}`, { replaces, ...fields });
+  }
+
   /** An owner with a session and a passkey in software. */
   async function withPasskey({ algorithm, strict } = {}) {
     const owner = await localOwner(home);
@@ -44,7 +51,7 @@ describe("proof of the owner", () => {
     const purpose = (step) => `${SECURITY.slice(1)}/${step}`;
     const confirmed = async (step, fields) => {
       const passkey = key.get(await offer(purpose(step)));
-      return session.post(`${SECURITY}/${step}`, { passkey, ...fields });
+      return take(session, step, { passkey, ...fields });
     };
     const credential = key.create(await offer(purpose("passkeys")));
     const added = await session.post(`${SECURITY}/passkeys`, {
@@ -265,7 +272,7 @@ describe("proof of the owner", () => {
   test("with approval by passkey, a password opens no side door", async () => {
     const { owner, session, key, id, offer, purpose, confirmed } = await withPasskey();
     const byPassword = (step, fields) =>
-      session.post(`${SECURITY}/${step}`, { current: owner.password, ...NEW, ...fields });
+      take(session, step, { current: owner.password, ...NEW, ...fields });
     const steps = ["passkeys", `passkeys/${id}`, "approval/off", "codes", "password"];
     for (const step of steps.filter((name) => name !== "approval/off")) {
       refused(await byPassword(step, { current: "" }), /not your current password/);
@@ -314,12 +321,32 @@ describe("proof of the owner", () => {
     refused(await logInBy(key.get(await loginOffer())), /does not know/);
   });
 
+  test("reloading the recovery codes leaves them as they were shown", async (t) => {
+    const owner = await localOwner(home);
+    const page = await openDashboard(browser, home.dashboard, owner);
+    t.after(() => page.context().close());
+    const base = await page.locator("body").getAttribute("data-base");
+    await page.goto(home.dashboard + base + SECURITY);
+    let codes;
+    for (const link of ["Make codes", "Make new codes"]) {
+      await follow(page, link);
+      await page.getByLabel("Your current password").fill(owner.password);
+      await press(page, "Make the codes");
+      codes = (await page.locator("pre").innerText()).match(CODE);
+      await page.reload();
+      await sees(page, "Nothing was changed.");
+    }
+    await checkPage(page, "security-codes-kept");
+    const fields = { user: owner.name, secret: codes[0], ...NEW };
+    assert.equal((await postForm(`${home.dashboard}/login/recover`, fields)).status, 303);
+  });
+
   test("a new password ends the other sessions", async () => {
     const owner = await localOwner(home);
     const [session, other] = [await logIn(home, owner), await logIn(home, owner)];
     const change = (fields) =>
       session.post(`${SECURITY}/password`, { current: owner.password, ...NEW, ...fields });
-    refused(await change({ password: "short", again: "short" }), /12 to/, 400);
+    refused(await change({ password: "short", again: "short" }), /Choose a password of/, 400);
     assert.equal((await change()).status, 303);
     assert.deepEqual([(await session.get("/")).status, (await other.get("/")).status], [200, 401]);
     await assert.rejects(logIn(home, owner), /401/);

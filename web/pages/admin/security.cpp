@@ -139,6 +139,7 @@ Response security_step_page(const Frame& frame, const SecurityStep& step, const 
   const bool creates = step.change == Change::add_passkey;
   const Fields fields(state);
   Html controls = hidden_field("digest", step.path);
+  if (!step.replaces.empty()) controls += hidden_field("replaces", step.replaces);
   controls += own_fields(fields, step);
   if (step.takes_password) {
     controls += fields.input({"current", "Your current password", "To show that it is you.",

@@ -36,6 +36,7 @@ struct SecurityStep {
   std::string subject;  // The name of the passkey to remove.
   bool takes_password = false;
   bool takes_passkey = false;
+  std::string replaces;  // The version of the recovery codes that it would replace.
 };
 
 Response security_step_page(const Frame& frame, const SecurityStep& step, const FormState& state,
