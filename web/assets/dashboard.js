@@ -1,29 +1,11 @@
 // @ts-check
 // Conveniences only: every page works without this module. It never approves.
 
-const SESSION_KEY = "postern.session";
 const POLL_MS = 1500;
 const FIRST_LOOK_MS = 500;
 const RESUBMIT_MS = 5000;
 
 const page = document.body.dataset;
-
-/**
- * The session's path prefix is kept in localStorage, which unlike a cookie no other port can read.
- * @param {(storage: Storage) => string | null | void} use
- * @returns {string | null | void}
- */
-function withStorage(use) {
-  try {
-    return use(localStorage);
-  } catch {
-    return null; // The browser refuses storage, so the owner logs in each time.
-  }
-}
-
-function forgetSession() {
-  withStorage((storage) => storage.removeItem(SESSION_KEY));
-}
 
 /**
  * @param {string} path
@@ -36,16 +18,6 @@ async function get(path) {
   } catch {
     return { status: 0, text: "" };
   }
-}
-
-/** Goes to the remembered session only once it has answered, so there can be no loop. */
-async function resumeSession() {
-  const base = withStorage((storage) => storage.getItem(SESSION_KEY));
-  if (!base) return;
-  if (!/^(\/[\w-]+)+$/.test(base)) return forgetSession();
-  const { status } = await get(`${base}/stamp`);
-  if (status === 200) location.replace(`${base}/`);
-  else if (status >= 400 && status < 500) forgetSession();
 }
 
 /**
@@ -134,7 +106,11 @@ async function watchLists(base) {
     await pause(POLL_MS);
     if (document.hidden) continue;
     const { status, text } = await get(`${base}/stamp`);
-    if (status === 401) return announce("Your session has ended.", { label: "Log in", path: "/" });
+    if (status === 401)
+      return announce("Your session has ended.", {
+        label: "Log in",
+        path: location.pathname + location.search,
+      });
     if (status !== 200 || text === page.stamp) continue;
     if (document.querySelector('[data-empty="queue"]')) return location.replace(`${base}/`);
     const fresh = await getPage(`${base}/?all=1`);
@@ -293,7 +269,6 @@ function ignoreSecondSubmit() {
 
 const base = page.base;
 if (base) {
-  withStorage((storage) => storage.setItem(SESSION_KEY, base));
   addShortcuts();
   selectByGroup();
   offerUploads();
@@ -302,8 +277,4 @@ if (base) {
   ignoreSecondSubmit();
   watchLists(base);
   watchCard();
-} else if (page.memory === "forget") {
-  forgetSession();
-} else if (page.memory === "resume") {
-  resumeSession();
 }

@@ -65,7 +65,8 @@ Html error_text(int status, std::string_view message, const LocalUrl& onward,
 }  // namespace
 
 Response document(std::string_view title, const Html& body, int status) {
-  return html_response(html(R"(<!doctype html>
+  return html_response(
+      html(R"(<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -77,13 +78,14 @@ Response document(std::string_view title, const Html& body, int status) {
 <link rel="stylesheet" href="{}">
 <script type="module" src="{}"></script>
 <script type="module" src="{}"></script>
+<script type="module" src="{}"></script>
 </head>
 {}
 </html>
 )",
-                            title, asset_url("icon.svg"), asset_url("style.css"),
-                            asset_url("dashboard.js"), asset_url("passkeys.js"), body),
-                       status);
+           title, asset_url("icon.svg"), asset_url("style.css"), asset_url("session.js"),
+           asset_url("dashboard.js"), asset_url("passkeys.js"), body),
+      status);
 }
 
 Html brand() {

@@ -4,10 +4,10 @@
 namespace postern::web {
 namespace {
 
-// The script, on a page with no session, may "resume" the one that it remembers or "forget" it.
+// If the browser has a live session, the script may "resume" it at once. It must only "offer" that
+// where there is something to read or do first.
 std::string_view memory_order(const LoginView& view) {
-  if (view.ended) return "forget";
-  return view.error.empty() && view.step == LoginView::Step::login ? "resume" : "keep";
+  return view.error.empty() && view.step == LoginView::Step::login ? "resume" : "offer";
 }
 
 Html message(const LoginView& view) {
@@ -51,17 +51,22 @@ Html login_form(const LoginView& view) {
  required autocomplete="current-password">)")
                             : html(R"(<input id="password" name="password" type="password"
  required autofocus autocomplete="current-password">)");
+  const Html next = html(R"(<input type="hidden" name="next" value="{}">)", view.next);
   Html passkey;
   if (view.offers_passkey) {
-    passkey.add(R"(<form class="passkey-login" method="post" action="/login" hidden>
-<button data-proof="passkey">Use a passkey</button></form>)");
+    passkey.add(R"(<form class="passkey-login" method="post" action="/login" hidden>{}
+<button data-proof="passkey">Use a passkey</button></form>)",
+                next);
   }
-  return html(R"(<div class="panel"><form class="login" method="post" action="/login">
-<h1>Log in</h1><p class="lead">Review what your agents want to send.</p>{}{}
-<label for="password">Password</label>{}
+  return html(
+      R"(<div class="panel"><form class="login" method="post" action="/login">
+<h1>Log in</h1><p class="lead">{}</p>{}
+<p class="login-notice resume" hidden>You have logged in since. <a href="/">Go back to the page</a></p>{}
+<label for="password">Password</label>{}{}
 <button class="primary">Log in</button></form>{}</div>
 <p class="hint">Locked out? <a href="/login/recover">Use a recovery code</a></p>)",
-              message(view), user_field(view), password, passkey);
+      view.next == "/" ? "Review what your agents want to send." : "Your link opens after this.",
+      message(view), user_field(view), password, next, passkey);
 }
 
 Html first_form(const LoginView& view) {

@@ -1,7 +1,7 @@
 // The dashboard's pages, as functions from plain values to responses with their security headers.
 //
 // They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
-//   GET  /, /login, /assets/NAME      POST /login (user, password)
+//   GET  /, /login, /assets/NAME      POST /login (user, password, next)
 //   GET  B/[?all=1], B/drafts, B/history[?before=X], B/hidden[?before=X], B/stamp
 //   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE and …/original
 //   POST B/actions/ID/approve (digest; for a permission also span: hour, token)
@@ -27,7 +27,7 @@ Response hidden_page(const Frame& frame, const HiddenView& view);
 // With no frame, it leads back to the login.
 Response error_page(const Frame* frame, int status, std::string_view message);
 
-// The stylesheet, the script or the icon, by its whole path.
+// A file of web/assets/, by its whole path.
 std::optional<Response> asset(std::string_view path);
 // 303 to a path of this origin.
 Response redirect(std::string_view path);
@@ -42,11 +42,12 @@ Response download(std::string_view filename, std::string bytes);
 struct LoginView {
   std::string user;  // As typed before.
   std::string error;
-  bool ended = false;  // A session has just ended, so the browser forgets its key.
+  bool ended = false;  // The owner has just logged out.
   enum class Step { login, first, recover };
   Step step = Step::login;
   std::string secret;  // The first login's secret or a recovery code, as typed before.
   bool offers_passkey = false;
+  std::string next = "/";  // The page to go on to, below the session's prefix.
 };
 
 Response login_page(const LoginView& view, int status = 200);

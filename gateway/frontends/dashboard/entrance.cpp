@@ -1,6 +1,9 @@
+#include <array>
+
 #include "gateway/core/identity/passkey_store.hpp"
 #include "gateway/frontends/dashboard/service.hpp"
 #include "policy/values/unicode.hpp"
+#include "web/markup/url.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {
@@ -10,31 +13,36 @@ using Way = web::LoginView::Step;
 
 constexpr std::size_t kShortestPassword = 12;
 constexpr std::size_t kLongestPassword = 1024;
+constexpr std::size_t kLongestLink = 2000;
 
-// In words of our own, since the header is anyone's to write.
-std::string browser_of(const web::Request& request) {
-  using Sign = std::pair<std::string_view, std::string_view>;
-  const auto header = request.header("User-Agent").value_or("");
-  const auto first_of = [&](std::initializer_list<Sign> signs) {
-    for (const auto& [sign, name] : signs) {
-      if (header.find(sign) != std::string_view::npos) return name;
-    }
-    return std::string_view();
-  };
-  const auto browser = first_of({{"Firefox/", "Firefox"},
-                                 {"FxiOS/", "Firefox"},
-                                 {"Edg", "Edge"},
-                                 {"Chrome/", "Chrome"},
-                                 {"CriOS/", "Chrome"},
-                                 {"Safari/", "Safari"}});
-  const auto system = first_of({{"iPhone", "iPhone"},
-                                {"iPad", "iPad"},
-                                {"Android", "Android"},
-                                {"Windows", "Windows"},
-                                {"Mac OS", "macOS"},
-                                {"CrOS", "ChromeOS"},
-                                {"Linux", "Linux"}});
-  return browser.empty() || system.empty() ? std::string(browser) : cat(browser, " on ", system);
+// The first segments of a session's pages. Without the session's prefix, these are the addresses
+// that notices carry.
+constexpr std::array<std::string_view, 7> kSections = {"actions", "drafts",   "history", "hidden",
+                                                       "agents",  "activity", "settings"};
+
+bool is_in_a_section(std::string_view path) {
+  return path.starts_with('/') && contains(kSections, split(path, '/')[1]);
+}
+
+// The page to which a link or a form leads after a login, below the new session's prefix. Anyone
+// can write a link, so it leads to no file, and cannot have the page say that something was done.
+std::string page_behind(std::string_view link, bool posted = false) {
+  const auto path = link.substr(0, link.find('?'));
+  if (path.empty() || link.size() > kLongestLink || (path != "/" && !is_in_a_section(path)))
+    return "/";
+  auto segments = split(path.substr(1), '/');
+  const bool is_of_a_card = segments[0] == "actions" || segments[0] == "drafts";
+  if (is_of_a_card && segments.size() > 2 && (posted || segments[2] != "edit")) segments.resize(2);
+  if (!is_of_a_card && posted) segments.resize(1);
+  web::LocalUrl url("/");
+  for (const auto segment : segments) {
+    if (!segment.empty()) url = url / segment;
+  }
+  if (posted || path == link) return url.str();
+  for (const auto& [name, value] : web::parse_form(link.substr(path.size() + 1))) {
+    if (name != "did" && name != "done") url = url.with_query(name, value);
+  }
+  return url.str();
 }
 
 // Whether the browser came by TLS, to the listener or to a proxy in front of it.
@@ -68,6 +76,7 @@ web::Response page(const Handles& with, web::LoginView view, int status = 200) {
 web::Response enter(const Handles& with, const web::Request& request, Way step) {
   auto& logins = with.logins;
   auto form = web::parse_form(request.body);
+  const auto next = page_behind(form["next"]);
   const auto begin = [&](const User& user, std::string_view method, std::string_view onward) {
     const auto secrets = logins.open_session(user, method, browser_of(request));
     return with_cookie(web::redirect(cat(kSessionPath, secrets.key, onward)), with, request,
@@ -85,17 +94,18 @@ web::Response enter(const Handles& with, const web::Request& request, Way step) 
                    "recovery code", "/settings/security?done=recovered");
     }
     if (form.contains("passkey")) {
-      return begin(logins.passkeys().log_in(form["passkey"]), "passkey", "/");
+      return begin(logins.passkeys().log_in(form["passkey"]), "passkey", next);
     }
     return begin(logins.check_password(form["user"], form["password"], "dashboard"), "password",
-                 "/");
+                 next);
   } catch (const Error& refusal) {
     const bool secret_was_wrong = refusal.code() == Code::unauthorized;
     return page(with,
                 {.user = form["user"],
                  .error = refusal.what(),
                  .step = step,
-                 .secret = secret_was_wrong ? "" : form["secret"]},
+                 .secret = secret_was_wrong ? "" : form["secret"],
+                 .next = next},
                 http_status(refusal.code()));
   }
 }
@@ -112,18 +122,51 @@ std::optional<web::Response> entrance_route(const Handles& with, const web::Requ
     return std::nullopt;
   }
   if (path == "/login/recover") return page(with, {.step = Way::recover});
-  if (path != "/" && path != "/login" && path != "/login/first") return std::nullopt;
-  return page(with, {.ended = web::parse_form(request.query).contains("ended")});
+  if (path == "/login" || path == "/login/first") {
+    return page(with, {.ended = web::parse_form(request.query).contains("ended")});
+  }
+  if (path != "/" && !is_in_a_section(path)) return std::nullopt;
+  return page(with, {.next = page_behind(cat(path, '?', request.query))});
 }
 
-web::Response session_ended(const Handles& with) {
-  return page(with, {.error = "Your session has ended. Log in again.", .ended = true}, 401);
+web::Response session_ended(const Handles& with, const web::Request& request,
+                            std::string_view path) {
+  const bool posted = request.method == "POST";
+  return page(with,
+              {.error = posted ? "Your session had ended, so nothing was done." : "",
+               .next = page_behind(cat(path, '?', request.query), posted)},
+              401);
 }
 
 web::Response log_out(const Visit& visit) {
   visit.logins.close_session(visit.user, visit.session);
   return with_cookie(web::redirect("/login?ended=1"), visit, visit.request,
                      {.key = visit.session.key}, Seconds(0));
+}
+
+std::string browser_of(const web::Request& request) {
+  using Sign = std::pair<std::string_view, std::string_view>;
+  const auto header = request.header("User-Agent").value_or("");
+  const auto first_of = [&](std::initializer_list<Sign> signs) {
+    for (const auto& [sign, name] : signs) {
+      if (header.find(sign) != std::string_view::npos) return name;
+    }
+    return std::string_view();
+  };
+  const auto browser = first_of({{"Firefox/", "Firefox"},
+                                 {"FxiOS/", "Firefox"},
+                                 {"Edg", "Edge"},
+                                 {"Chrome/", "Chrome"},
+                                 {"CriOS/", "Chrome"},
+                                 {"Safari/", "Safari"}});
+  const auto system = first_of({{"iPhone", "iPhone"},
+                                {"iPad", "iPad"},
+                                {"Android", "Android"},
+                                {"Windows", "Windows"},
+                                {"Mac OS", "macOS"},
+                                {"CrOS", "ChromeOS"},
+                                {"Linux", "Linux"}});
+  return browser.empty() || system.empty() ? std::string(browser) : cat(browser, " on ", system);
 }
 
 std::string new_password(web::Form form) {

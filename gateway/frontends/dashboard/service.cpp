@@ -86,7 +86,10 @@ web::Response OwnerService::in_session(const web::Request& request) {
   const auto segments = split(std::string_view(request.path).substr(kSessionPath.size()), '/');
   SessionSecrets secrets;
   const auto user = find_session(request, secrets);
-  if (!user) return session_ended(with_);
+  if (!user) {
+    return session_ended(with_, request,
+                         request.path.substr(kSessionPath.size() + secrets.key.size()));
+  }
 
   const bool posted = request.method == "POST";
   const auto actor = Actor::remote_user(*user);

@@ -35,9 +35,14 @@ constexpr std::string_view kSessionPath = "/s/";
 
 // Nothing for a path that is not its own.
 std::optional<web::Response> entrance_route(const Handles& with, const web::Request& request);
-// The login, for one whose session is over.
-web::Response session_ended(const Handles& with);
+// The login, for a request to a session that is over or is another browser's. `path` is what
+// follows the session's key.
+web::Response session_ended(const Handles& with, const web::Request& request,
+                            std::string_view path);
 web::Response log_out(const Visit& visit);
+
+// Such as "Safari on iPhone", in words of our own, since the header is anyone's to write.
+std::string browser_of(const web::Request& request);
 
 // The field `password` of a form that sets one, and repeats it in `again`. Throws Error.
 std::string new_password(web::Form form);

@@ -3,18 +3,32 @@ import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
+import { tempFolder } from "./process.mjs";
 
-export function launch(flags = []) {
+function startOptions(flags = []) {
   const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, "chromium"));
-  return chromium.launch({
+  return {
     executablePath: process.env.CHROMIUM ?? candidates.find(existsSync),
     args: ["--disable-gpu", "--disable-quic", ...flags],
-  });
+  };
+}
+
+export const launch = (flags) => chromium.launch(startOptions(flags));
+
+/** A context that is not a private window, for one test. Its `openPage` takes a URL. */
+export async function launchProfile(t) {
+  const context = await chromium.launchPersistentContext(tempFolder(), startOptions());
+  t.after(() => context.close());
+  return Object.assign(context, { openPage: (url) => pageIn(context, url) });
 }
 
 /** A page at the URL. `page.faults` gathers script errors, refusals and outside requests. */
 export async function openPage(browser, url, options = {}) {
   const context = await browser.newContext({ viewport: { width: 1280, height: 860 }, ...options });
+  return pageIn(context, url);
+}
+
+async function pageIn(context, url) {
   const page = await context.newPage();
   page.faults = [];
   page.on("pageerror", (error) => page.faults.push(error.message));
@@ -28,12 +42,16 @@ export async function openPage(browser, url, options = {}) {
   return page;
 }
 
-/** Such a page that has logged in. */
-export async function openDashboard(browser, url, { name, password }, options = {}) {
-  const page = await openPage(browser, url, options);
+export async function logInOn(page, { name, password }) {
   await page.getByLabel("User name").fill(name);
   await page.getByLabel("Password").fill(password);
   await page.getByRole("button", { name: "Log in" }).click();
+}
+
+/** Such a page that has logged in. */
+export async function openDashboard(browser, url, user, options = {}) {
+  const page = await openPage(browser, url, options);
+  await logInOn(page, user);
   await page.getByRole("button", { name: "Log out" }).waitFor();
   return page;
 }

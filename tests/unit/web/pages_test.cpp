@@ -386,7 +386,7 @@ TEST(Words, PutTimesInTheOwnersZone) {
 
 TEST(Login, TellsTheScriptWhatToDoWithARememberedSession) {
   const std::pair<LoginView, const char*> cases[] = {
-      {{}, "resume"}, {{"ana", "Wrong password."}, "keep"}, {{.ended = true}, "forget"}};
+      {{}, "resume"}, {{"ana", "Wrong password."}, "offer"}, {{.ended = true}, "resume"}};
   for (const auto& [view, order] : cases) {
     EXPECT_EQ(between(login_page(view).body, R"(data-memory=")", "\""), Strings{order});
   }
