@@ -1,7 +1,7 @@
 postern_library(postern_web BATCHES pages+pages/admin+markup+. server
                 NEEDS postern_values Boost::url OpenSSL::SSL Threads::Threads)
 
-file(GLOB assets CONFIGURE_DEPENDS assets/*.js assets/*.svg)
+file(GLOB assets CONFIGURE_DEPENDS assets/*.js assets/*.svg assets/*.png assets/*.webmanifest)
 file(GLOB styles CONFIGURE_DEPENDS assets/style/*.css)
 set(sheet ${CMAKE_CURRENT_BINARY_DIR}/style.css)
 add_custom_command(OUTPUT ${sheet} COMMAND ${CMAKE_COMMAND} -E cat ${styles} > ${sheet} DEPENDS ${styles})

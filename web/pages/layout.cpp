@@ -75,6 +75,8 @@ Response document(std::string_view title, const Html& body, int status) {
 <meta name="format-detection" content="telephone=no, email=no, address=no, date=no">
 <title>{} · Postern</title>
 <link rel="icon" type="image/svg+xml" href="{}">
+<link rel="apple-touch-icon" href="/assets/app-icon.png">
+<link rel="manifest" href="/assets/app.webmanifest">
 <link rel="stylesheet" href="{}">
 <script type="module" src="{}"></script>
 <script type="module" src="{}"></script>

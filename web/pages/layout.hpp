@@ -27,6 +27,8 @@ Html post_form(const Frame& frame, const LocalUrl& target, std::string_view css_
 Html empty_state(std::string_view heading, std::string_view advice);
 
 Response html_response(Html document, int status);
+// Lets that page, unlike any other, register the service worker.
+Response allowing_worker(Response page);
 // Of a file in web/assets/.
 LocalUrl asset_url(std::string_view name);
 

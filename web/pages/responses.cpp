@@ -14,8 +14,14 @@ namespace {
 
 constexpr std::string_view kPagePolicy =
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
-    "frame-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'";
+    "frame-src 'self'; manifest-src 'self'; form-action 'self'; base-uri 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'; "
+    "worker-src 'none'; trusted-types 'none'";
+// In the place of the last two. The worker's address must come from a Trusted Types policy.
+constexpr std::string_view kWithWorker = "worker-src 'self'; trusted-types worker";
+// The worker can fetch nothing but a notice's icon.
+constexpr std::string_view kWorkerPolicy =
+    "default-src 'none'; img-src 'self'; frame-ancestors 'none'";
 constexpr std::string_view kFilePolicy = "default-src 'none'; frame-ancestors 'none'; sandbox";
 constexpr std::string_view kMailPolicy =
     "default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; "
@@ -49,7 +55,8 @@ Response secured(int status, const Treatment& treatment, std::string body) {
 std::string_view type_of(std::string_view name) {
   if (name.ends_with(".css")) return "text/css; charset=utf-8";
   if (name.ends_with(".js")) return "text/javascript; charset=utf-8";
-  return "image/svg+xml";
+  if (name.ends_with(".webmanifest")) return "application/manifest+json";
+  return name.ends_with(".png") ? "image/png" : "image/svg+xml";
 }
 
 // Without folders, and without what could disguise its ending.
@@ -97,6 +104,15 @@ Response html_response(Html document, int status) {
   return secured(status, {"text/html; charset=utf-8"}, std::move(document).release());
 }
 
+Response allowing_worker(Response page) {
+  for (auto& [name, value] : page.headers) {
+    if (name == "Content-Security-Policy") {
+      value = cat(kPagePolicy.substr(0, kPagePolicy.find("worker-src")), kWithWorker);
+    }
+  }
+  return page;
+}
+
 LocalUrl asset_url(std::string_view name) {
   for (const auto& file : embedded_files()) {
     if (file.name == name) return LocalUrl(file.path);
@@ -106,8 +122,12 @@ LocalUrl asset_url(std::string_view name) {
 
 std::optional<Response> asset(std::string_view path) {
   for (const auto& file : embedded_files()) {
-    if (file.path != path) continue;
-    return secured(200, {.type = type_of(file.name), .caching = "max-age=31536000, immutable"},
+    // An installed app remembers addresses, so each file also has one that no upgrade changes.
+    const bool is_worker = file.name == "worker.js";
+    if (path != file.path && path != cat(is_worker ? "/" : "/assets/", file.name)) continue;
+    return secured(200,
+                   {type_of(file.name), is_worker ? kWorkerPolicy : kPagePolicy,
+                    path == file.path ? "max-age=31536000, immutable" : "no-cache"},
                    std::string(file.bytes));
   }
   return std::nullopt;

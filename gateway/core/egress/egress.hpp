@@ -18,15 +18,17 @@ namespace postern {
 struct Notice {
   std::string id;  // The same when it is tried again.
   Time at;
-  std::size_t count = 0;
-  std::string link;
+  std::size_t held = 0, troubled = 0;  // Actions,
+  std::size_t accounts = 0;            // and accounts that cannot sync.
+  std::string link = "/";
   bool test = false;
 };
 
 struct NoticeServer {
-  bool is_ntfy = false;  // Otherwise a webhook.
+  std::string kind;  // "ntfy", "webhook" or "push".
   std::string origin, target, secret, ca_pem;
   bool may_be_private = false;
+  std::function<std::string(std::string_view)> encrypt;  // For the browser that gets a push.
 };
 
 class Egress {
@@ -59,7 +61,7 @@ class Egress {
   CalendarOpener calendar_reader(const Account& account) const;
   // The model route. Its response has to be scrubbed too.
   http::Response call_model(const Upstream& vendor, http::Request request, Seconds max_idle);
-  // Its Error holds no secret, and nothing of the answer.
+  // Its Error holds no secret, and nothing of the answer. `not_found`: a subscription is gone.
   static void post_notice(const NoticeServer& server, const Notice& notice,
                           const net::Signal& cancel);
   // Looks for an address's mail servers. Only its domain is told to anyone.

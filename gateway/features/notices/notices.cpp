@@ -31,14 +31,25 @@ struct Wakeup {
   std::set<std::int64_t> parked;  // Users whose next change will ring.
 };
 
+std::optional<bool> sync_fails(const AccountInfo& info) {
+  const bool mail_fails = !info.mail.error.empty() && !info.mail.paused;
+  if (mail_fails || !info.calendars.error.empty() || !info.sign_in_problem.empty()) return true;
+  return info.mail.passes > 0 ? std::optional(false) : std::nullopt;
+}
+
 }  // namespace
 
 // One thread looks for what is due. Each notice has a thread of its own, so a server that hangs
 // delays no other.
 class Notices::Watch {
  public:
-  Watch(Core& core, const crypto::Sealer& sealer, std::string id_key)
-      : core_(core), sealer_(sealer), id_key_(std::move(id_key)) {}
+  Watch(Core& core, Accounts& accounts, const crypto::Sealer& sealer, web_push::Signer& signer,
+        std::string id_key)
+      : core_(core),
+        accounts_(accounts),
+        sealer_(sealer),
+        signer_(signer),
+        id_key_(std::move(id_key)) {}
   ~Watch() { stop(); }
 
   void start() { thread_ = std::thread(&Watch::run, this); }
@@ -58,11 +69,14 @@ class Notices::Watch {
   void test(const User& user, const Channel& channel) {
     count_test(user);
     core_.db.write([&](Tx& tx) { record(tx, user, "notice.test", channel); });
-    const auto problem = try_to_deliver(channel, {.id = crypto::random_id("msg_"), .test = true});
+    auto tried = channel;
+    deliver(tried, {.id = crypto::random_id("msg_"), .test = true});
+    const auto& problem = tried.problem;
     core_.db.write([&](Tx& tx) {
       for (auto& stored : store::channels(tx.db, user.id)) {
         if (stored.id != channel.id) continue;
         stored.problem = problem;
+        stored.gone = tried.gone;
         if (problem.empty()) stored.failures = 0;
         store::update_channel(tx.db, stored);
       }
@@ -78,9 +92,11 @@ class Notices::Watch {
  private:
   void run() {
     auto& wakeup = *wakeup_;
-    for (;;) {
+    for (bool begun = false;;) {
       auto nap = kLongestNap;
       try {
+        if (!begun) begin_channels();
+        begun = true;
         nap = look();
       } catch (const std::exception& fault) {
         log_fault("notices", fault);
@@ -93,31 +109,73 @@ class Notices::Watch {
     }
   }
 
+  void begin_channels() {
+    if (store::users_with_channels(*core_.db.read()).empty()) return;
+    core_.db.write([&](Tx& tx) { store::begin_channels(tx.db, opened_); });
+  }
+
   // Starts what is due, and gives the time until the next is.
   Seconds look() {
     std::erase_if(sending_, [](const auto& entry) {
       return entry.second.wait_for(Seconds(0)) == std::future_status::ready;
     });
-    const auto db = core_.db.read();
-    const auto now = core_.now();
+    const auto users = store::users_with_channels(*core_.db.read());
+    std::erase_if(syncs_, [&](const auto& entry) { return !contains(users, entry.first); });
     auto nap = kLongestNap;
-    for (const auto user_id : store::users_with_channels(*db)) {
+    for (const auto user_id : users) {
       await_change(user_id);
-      const auto user = store::user_by_id(*db, user_id);
-      const auto times = store::notice_times(*db, user_id);
-      if (!user || is_quiet(times.quiet, user->time_zone, now)) continue;
-      const auto waiting = store::waiting_for(*db, user_id, now);
-      for (const auto& channel : store::channels(*db, user_id)) {
-        const auto due = notice_due(channel, waiting, times, core_.settings.first_retry);
-        if (!due) continue;
-        if (*due <= now && !sending_.contains(channel.id)) {
-          sending_[channel.id] =
-              std::async(std::launch::async, &Watch::send, this, *user, channel, waiting);
-        }
-        nap = std::min(nap, std::max(*due - now, Seconds(1)));
-      }
+      const auto user = store::user_by_id(*core_.db.read(), user_id);
+      if (user) nap = std::min(nap, look_after(*user));
     }
     return nap;
+  }
+
+  Seconds look_after(const User& user) {
+    const auto now = core_.now();
+    const auto& syncs = look_at_syncs(user, now);
+    auto all = concerns_of_actions(*core_.db.read(), user.id, now);
+    syncs.add_to(all);
+    const auto times = store::notice_times(*core_.db.read(), user.id);
+    const bool quiet = is_quiet(times.quiet, user.time_zone, now);
+    auto nap = syncs.interval();
+    auto channels = store::channels(*core_.db.read(), user.id);
+    for (auto& channel : channels) {
+      if (sending_.contains(channel.id)) {
+        nap = Seconds(1);
+        continue;
+      }
+      auto concerns = all.for_channel(channel);
+      if (auto told = concerns.still_told(channel); told != channel.told) {
+        channel.told = std::move(told);
+        core_.db.write([&](Tx& tx) { store::update_told(tx.db, channel); });
+      }
+      const auto due = notice_due(channel, concerns.open, times, core_.settings.first_retry);
+      if (!due || quiet) continue;
+      if (*due <= now) {
+        sending_[channel.id] =
+            std::async(std::launch::async, &Watch::send, this, user, channel, std::move(concerns));
+      }
+      nap = std::min(nap, std::max(*due - now, Seconds(1)));
+    }
+    return nap;
+  }
+
+  const SyncHistory& look_at_syncs(const User& user, Time now) {
+    auto& history = syncs_.try_emplace(user.id, core_.settings.poll).first->second;
+    if (!history.wants_look(now)) return history;
+    std::map<std::int64_t, std::optional<bool>> failing;
+    try {
+      for (const auto& info : accounts_.list(Actor::remote_user(user))) {
+        failing[info.account.id] = sync_fails(info);
+      }
+    } catch (const std::exception& fault) {
+      // Accounts that cannot even be opened do not sync.
+      log_fault("notices", fault);
+      const auto stored = store::accounts(*core_.db.read(), user.id);
+      for (const auto& account : stored) failing[account.id] = true;
+    }
+    history.look(failing, now);
+    return history;
   }
 
   void await_change(std::int64_t user_id) {
@@ -135,7 +193,7 @@ class Notices::Watch {
   }
 
   // The try is stored as a failure first. After a crash it is then repeated, but not at once.
-  void send(const User& user, Channel channel, const std::vector<Waiting>& waiting) {
+  void send(const User& user, Channel channel, const Concerns& concerns) {
     try {
       channel.tried = core_.now();
       ++channel.failures;
@@ -145,11 +203,13 @@ class Notices::Watch {
         return true;
       });
       if (!wanted) return;
-      auto keys = mapped(waiting, [](const auto& action) { return action.key; });
+      auto keys = concerns.told_after_notice(channel);
       const auto id = crypto::hmac(
-          id_key_, {"notice", cat(channel.id), join(channel.told, " "), join(keys, " ")});
-      channel.problem =
-          try_to_deliver(channel, {.id = "msg_" + hex(id.substr(0, 10)), .count = keys.size()});
+          id_key_, {"notice", cat(channel.id), cat(to_unix(channel.arrived.value_or(Time()))),
+                    join(channel.told, " "), join(keys, " ")});
+      auto notice = concerns.notice_for(channel);
+      notice.id = "msg_" + hex(id.substr(0, 10));
+      deliver(channel, std::move(notice));
       if (channel.problem.empty()) {
         channel.told = std::move(keys);
         channel.arrived = core_.now();
@@ -161,15 +221,21 @@ class Notices::Watch {
     }
   }
 
-  // Gives the problem, if there was one.
-  std::string try_to_deliver(const Channel& channel, Notice notice) const {
+  // Notes in the channel what went wrong. The notice's link is a path.
+  void deliver(Channel& channel, Notice notice) const {
     notice.at = core_.now();
-    notice.link = dashboard_url() + '/';
+    const bool push = channel.kind == "push";
     try {
-      Egress::post_notice(server_of(sealer_, channel), notice, cancel_);
-      return "";
+      notice.link.insert(0, push ? device_of(sealer_, channel).site : dashboard_url());
+      Egress::post_notice(
+          push ? push_service_of(sealer_, core_.settings, channel, signer_, notice.at)
+               : server_of(sealer_, channel),
+          notice, cancel_);
+      channel.problem.clear();
+      channel.gone = false;
     } catch (const Error& error) {
-      return error.what();
+      channel.problem = error.what();
+      if (push && error.code() == Code::not_found) channel.gone = true;
     }
   }
 
@@ -193,42 +259,74 @@ class Notices::Watch {
   }
 
   Core& core_;
+  Accounts& accounts_;
   const crypto::Sealer& sealer_;
+  web_push::Signer& signer_;
   const std::string id_key_;
+  const Time opened_ = core_.now();  // Before the dispatcher could fail anything.
   const std::shared_ptr<Wakeup> wakeup_ = std::make_shared<Wakeup>();
   net::Signal cancel_;
   std::multimap<std::int64_t, Time> tests_;            // By user, under the wakeup's mutex.
   std::map<std::int64_t, std::future<void>> sending_;  // By channel.
+  std::map<std::int64_t, SyncHistory> syncs_;          // By user.
   std::thread thread_;
 };
 
-Notices::Notices(Core& core, crypto::Sealer sealer, std::string id_key)
+Notices::Notices(Core& core, Accounts& accounts, crypto::Sealer sealer, std::string lasting_key)
     : core_(core),
       sealer_(std::move(sealer)),
-      watch_(std::make_unique<Watch>(core, sealer_, std::move(id_key))) {}
+      signer_(crypto::hmac(lasting_key, {"the key of Web Push"})),
+      watch_(std::make_unique<Watch>(core, accounts, sealer_, signer_, std::move(lasting_key))) {}
 Notices::~Notices() = default;
 
 void Notices::start() { watch_->start(); }
 void Notices::stop() { watch_->stop(); }
 
+void Notices::insert(Tx& tx, const User& user, Channel channel) {
+  const auto channels = store::channels(tx.db, user.id);
+  if (std::ranges::any_of(
+          channels, [&](const Channel& other) { return iequals(other.name, channel.name); })) {
+    throw Error(Code::conflict, cat("There is a channel ", in_quotes(channel.name),
+                                    " already. Remove it, or choose another name."))
+        .at("name");
+  }
+  if (channels.size() >= kMostChannels) {
+    throw Error(Code::limited, cat("There are ", kMostChannels, " channels. Remove one first."));
+  }
+  channel.began = core_.now();
+  store::insert_channel(tx.db, channel);
+  watch_->record(tx, user, "notice.added", channel);
+}
+
 std::string Notices::add(const Actor& actor, const ChannelRequest& request) {
   auto fresh = make_channel(sealer_, actor, request);
-  core_.db.write([&](Tx& tx) {
-    const auto channels = store::channels(tx.db, actor.user().id);
-    if (std::ranges::any_of(
-            channels, [&](const Channel& other) { return iequals(other.name, request.name); })) {
-      throw Error(Code::conflict, cat("There is a channel ", in_quotes(request.name),
-                                      " already. Remove it, or choose another name."))
-          .at("name");
-    }
-    if (channels.size() >= kMostChannels) {
-      throw Error(Code::limited, cat("There are ", kMostChannels, " channels. Remove one first."));
-    }
-    store::insert_channel(tx.db, fresh.channel);
-    watch_->record(tx, actor.user(), "notice.added", fresh.channel);
-  });
+  core_.db.write([&](Tx& tx) { insert(tx, actor.user(), fresh.channel); });
   watch_->ring();
   return std::move(fresh.made);
+}
+
+void Notices::add_device(const Actor& actor, const DeviceRequest& request) {
+  const auto& user = actor.user();
+  const auto alone = make_device(sealer_, core_.settings, user, request, {});
+  const auto key = device_key(alone);
+  core_.db.write([&](Tx& tx) {
+    for (const auto& old : store::channels(tx.db, user.id)) {
+      if (device_key(old) != key && !(old.gone && old.name.starts_with(alone.name))) continue;
+      store::delete_channel(tx.db, old.id);
+      watch_->record(tx, user, "notice.removed", old);
+    }
+    insert(tx, user,
+           make_device(sealer_, core_.settings, user, request, store::channels(tx.db, user.id)));
+  });
+  watch_->ring();
+}
+
+std::string Notices::device_key(const Channel& channel) const {
+  try {
+    return web_push::base64url(device_of(sealer_, channel).receiver.public_key);
+  } catch (const Error&) {
+    return "";  // Its next notice reports that it cannot be read.
+  }
 }
 
 Channel Notices::find(const Actor& actor, std::string_view name) {
@@ -270,7 +368,7 @@ void Notices::test(const Actor& actor, std::string_view name) {
 Strings Notices::alerts(const Actor& actor) {
   Strings sentences;
   for (const auto& channel : store::channels(*core_.db.read(), actor.user().id)) {
-    if (channel.failures < kFailuresToAlert || channel.problem.empty()) continue;
+    if ((channel.failures < kFailuresToAlert && !channel.gone) || channel.problem.empty()) continue;
     sentences.push_back(cat("Notices to ", channel.name, " do not arrive. ", channel.problem));
   }
   return sentences;

@@ -1,8 +1,10 @@
-// Tells owners that something waits. It only watches the outbox, so no notice holds anything up.
+// Tells owners that something waits or has gone wrong. It only watches the outbox and the accounts,
+// so no notice holds anything up.
 #pragma once
 
 #include <memory>
 
+#include "gateway/features/accounts/accounts.hpp"
 #include "gateway/features/notices/channels.hpp"
 #include "gateway/features/registry/feature.hpp"
 
@@ -16,8 +18,9 @@ struct TimesRequest {
 // A refusal throws Error.
 class Notices : public Feature {
  public:
-  // `id_key` makes the ids of notices.
-  Notices(Core& core, crypto::Sealer sealer, std::string id_key);
+  // `lasting_key` makes the ids of notices, and the key to which browsers subscribe. So it must
+  // outlive a rotation.
+  Notices(Core& core, Accounts& accounts, crypto::Sealer sealer, std::string lasting_key);
   ~Notices() override;
 
   Declarations declare() override;
@@ -26,6 +29,12 @@ class Notices : public Feature {
 
   // Gives what was made for it, as NewChannel does.
   std::string add(const Actor& actor, const ChannelRequest& request);
+  // In the place of the same subscription, or of one of such a browser that is gone.
+  void add_device(const Actor& actor, const DeviceRequest& request);
+  // Public keys, in base64url: the one to which a browser subscribes,
+  std::string push_key() const { return web_push::base64url(signer_.public_key()); }
+  // and the one by which it knows its channel. Empty for any other channel.
+  std::string device_key(const Channel& channel) const;
   std::vector<Channel> list(const Actor& actor) const {
     return store::channels(*core_.db.read(), actor.user().id);
   }
@@ -40,8 +49,11 @@ class Notices : public Feature {
  private:
   class Watch;
 
+  void insert(Tx& tx, const User& user, Channel channel);
+
   Core& core_;
   const crypto::Sealer sealer_;
+  web_push::Signer signer_;
   const std::unique_ptr<Watch> watch_;
 };
 

@@ -7,15 +7,39 @@ namespace postern {
 namespace store {
 namespace {
 
-Channel read_channel(const sql::Rows& row) {
-  return {row.integer(0),       row.integer(1),        row.text(2),
-          row.text(3),          row.text(4),           row.text(5),
-          row.text(6),          row.integer(7) != 0,   unpack(row.view(8), ' '),
-          row.optional_time(9), row.optional_time(10), row.integer(11),
-          row.text(12)};
+// The column `told` starts with "@" and the time at which the channel began. In the column
+// `failures`, this number marks a subscription that is gone.
+constexpr std::int64_t kGoneMark = -1;
+
+std::string told_column(const Channel& channel) {
+  auto words = channel.told;
+  if (channel.began != Time()) words.insert(words.begin(), cat('@', to_unix(channel.began)));
+  return join(words, " ");
 }
 
-Waiting read_waiting(const sql::Rows& row) { return {row.text(0), row.time(1)}; }
+Channel read_channel(const sql::Rows& row) {
+  Channel channel{.id = row.integer(0),
+                  .user_id = row.integer(1),
+                  .name = row.text(2),
+                  .kind = row.text(3),
+                  .origin = row.text(4),
+                  .sealed = row.text(5),
+                  .ca_pem = row.text(6),
+                  .may_be_private = row.integer(7) != 0,
+                  .told = unpack(row.view(8), ' '),
+                  .arrived = row.optional_time(9),
+                  .tried = row.optional_time(10),
+                  .failures = std::max<std::int64_t>(row.integer(11), 0),
+                  .problem = row.text(12),
+                  .gone = row.integer(11) == kGoneMark};
+  if (auto& told = channel.told; !told.empty() && told.front().starts_with('@')) {
+    channel.began = from_unix(parse_integer(told.front().substr(1)).value_or(0));
+    told.erase(told.begin());
+  }
+  return channel;
+}
+
+HeldAction read_held(const sql::Rows& row) { return {row.integer(0), row.text(1), row.time(2)}; }
 
 }  // namespace
 
@@ -29,17 +53,25 @@ std::vector<std::int64_t> users_with_channels(sql::Connection& db) {
 }
 
 void insert_channel(sql::Connection& db, const Channel& channel) {
-  db.run("INSERT INTO channels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, '', NULL, NULL, 0, '')",
+  db.run("INSERT INTO channels VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, 0, '')",
          channel.user_id, channel.name, channel.kind, channel.origin, sql::Blob{channel.sealed},
-         channel.ca_pem, channel.may_be_private);
+         channel.ca_pem, channel.may_be_private, told_column(channel));
 }
 
 bool update_channel(sql::Connection& db, const Channel& channel) {
   return db.run(
              "UPDATE channels SET told = ?, arrived = ?, tried = ?, failures = ?, problem = ? "
              "WHERE id = ?",
-             join(channel.told, " "), channel.arrived, channel.tried, channel.failures,
-             channel.problem, channel.id) == 1;
+             told_column(channel), channel.arrived, channel.tried,
+             channel.gone ? kGoneMark : channel.failures, channel.problem, channel.id) == 1;
+}
+
+void update_told(sql::Connection& db, const Channel& channel) {
+  db.run("UPDATE channels SET told = ? WHERE id = ?", told_column(channel), channel.id);
+}
+
+void begin_channels(sql::Connection& db, Time now) {
+  db.run("UPDATE channels SET told = trim('@' || ? || ' ' || told) WHERE told NOT LIKE '@%'", now);
 }
 
 void delete_channel(sql::Connection& db, std::int64_t id) {
@@ -57,13 +89,18 @@ void set_notice_times(sql::Connection& db, std::int64_t user_id, const NoticeTim
          times.gather.count(), times.every.count());
 }
 
-std::vector<Waiting> waiting_for(sql::Connection& db, std::int64_t user_id, Time now) {
-  return all(db.query("SELECT substr(state, 1, 1) || number, updated "
-                      "FROM actions INDEXED BY actions_by_state "
-                      "WHERE state IN ('held', 'unknown') AND user_id = ? "
-                      "AND (state = 'unknown' OR expires > ?) ORDER BY number",
+std::vector<HeldAction> held_for(sql::Connection& db, std::int64_t user_id, Time now) {
+  return all(db.query("SELECT number, id, updated FROM actions INDEXED BY actions_by_state "
+                      "WHERE state = 'held' AND user_id = ? AND expires > ? ORDER BY number",
                       user_id, now),
-             read_waiting);
+             read_held);
+}
+
+std::vector<std::int64_t> under_way_for(sql::Connection& db, std::int64_t user_id) {
+  return all(db.query("SELECT number FROM actions INDEXED BY actions_by_state "
+                      "WHERE state IN ('approved', 'sending') AND user_id = ?",
+                      user_id),
+             first_integer);
 }
 
 }  // namespace store

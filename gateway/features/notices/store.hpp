@@ -9,17 +9,19 @@ struct Channel {
   std::int64_t id = 0;
   std::int64_t user_id = 0;
   std::string name;
-  std::string kind;    // "ntfy" or "webhook".
+  std::string kind;    // "ntfy", "webhook" or "push".
   std::string origin;  // The rest of the URL may be a secret.
-  std::string sealed;  // The request's target, and the token or the signing key.
+  std::string sealed;  // The request's target, and its token, signing key or browser's keys.
   std::string ca_pem;
   bool may_be_private = false;  // Whoever owns the home set it.
 
-  Strings told;  // The keys of what was waiting at the last notice that arrived.
+  Time began;    // What failed before this is not announced.
+  Strings told;  // The keys of the concerns that it has had a notice of.
   std::optional<Time> arrived;
   std::optional<Time> tried;
   std::int64_t failures = 0;  // Tries since then.
   std::string problem;
+  bool gone = false;  // Its push service says so, and it is not tried again.
 };
 
 struct NoticeTimes {
@@ -28,9 +30,9 @@ struct NoticeTimes {
   Seconds every = std::chrono::minutes(5);
 };
 
-// An action that needs its owner.
-struct Waiting {
-  std::string key;
+struct HeldAction {
+  std::int64_t number = 0;
+  std::string id;
   Time since;
 };
 
@@ -41,13 +43,18 @@ std::vector<std::int64_t> users_with_channels(sql::Connection& db);
 void insert_channel(sql::Connection& db, const Channel& channel);
 // Stores how its notices have gone. False if it has been removed.
 bool update_channel(sql::Connection& db, const Channel& channel);
+void update_told(sql::Connection& db, const Channel& channel);
+// For those that were stored without the time at which they began.
+void begin_channels(sql::Connection& db, Time now);
 void delete_channel(sql::Connection& db, std::int64_t id);
 
 NoticeTimes notice_times(sql::Connection& db, std::int64_t user_id);
 void set_notice_times(sql::Connection& db, std::int64_t user_id, const NoticeTimes& times);
 
-// Those that are held, or whose outcome is unknown.
-std::vector<Waiting> waiting_for(sql::Connection& db, std::int64_t user_id, Time now);
+// The oldest first.
+std::vector<HeldAction> held_for(sql::Connection& db, std::int64_t user_id, Time now);
+// The numbers of the actions that are approved and not finished.
+std::vector<std::int64_t> under_way_for(sql::Connection& db, std::int64_t user_id);
 
 }  // namespace store
 }  // namespace postern

@@ -44,14 +44,14 @@ bool is_quiet(std::string_view quiet_hours, const std::string& zone, Time time) 
   return from < until ? from <= clock && clock < until : from <= clock || clock < until;
 }
 
-std::optional<Time> notice_due(const Channel& channel, const std::vector<Waiting>& waiting,
+std::optional<Time> notice_due(const Channel& channel, const std::vector<Concern>& open,
                                const NoticeTimes& times, Seconds first_retry) {
   const std::set<std::string_view> told(channel.told.begin(), channel.told.end());
   auto first = Time::max();
-  for (const auto& action : waiting) {
-    if (!told.contains(action.key)) first = std::min(first, action.since);
+  for (const auto& concern : open) {
+    if (!told.contains(concern.key)) first = std::min(first, concern.since);
   }
-  if (first == Time::max()) return std::nullopt;
+  if (first == Time::max() || channel.gone) return std::nullopt;
   auto due = first + times.gather;
   if (channel.arrived) due = std::max(due, *channel.arrived + times.every);
   if (channel.tried && channel.failures > 0) {

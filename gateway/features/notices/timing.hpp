@@ -1,7 +1,7 @@
 // When a notice is due. Nothing here reads a clock.
 #pragma once
 
-#include "gateway/features/notices/store.hpp"
+#include "gateway/features/notices/concerns.hpp"
 
 namespace postern {
 
@@ -11,8 +11,8 @@ Result<std::string> canonical_quiet_hours(std::string_view text);
 Result<Seconds> notice_span(std::string_view text);
 bool is_quiet(std::string_view quiet_hours, const std::string& zone, Time time);
 
-// Quiet hours aside. Empty if the channel has been told of all that waits.
-std::optional<Time> notice_due(const Channel& channel, const std::vector<Waiting>& waiting,
+// Quiet hours aside. Empty if the channel has been told of all that is open, or is gone.
+std::optional<Time> notice_due(const Channel& channel, const std::vector<Concern>& open,
                                const NoticeTimes& times, Seconds first_retry);
 
 }  // namespace postern

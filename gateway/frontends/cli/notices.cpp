@@ -50,7 +50,7 @@ void times(Context& context) {
 std::vector<Command> notice_commands() {
   const Option name{"name", "NAME", "The channel", Option::required};
   return {
-      {"notice", "Be told when something waits, by ntfy or a webhook"},
+      {"notice", "Be told when something waits or goes wrong"},
       {"notice add",
        "Add a channel for notices",
        {name,
@@ -60,7 +60,8 @@ std::vector<Command> notice_commands() {
         {"--token-stdin", "", "Read ntfy's access token from a line of standard input"},
         kCaFile},
        add_channel,
-       "A notice holds a count and a link to the dashboard, and nothing of any mail or agent.\n"
+       "A notice holds counts and a link to a card, and nothing of any mail or agent.\n"
+       "For Web Push, open Settings > Notices in the dashboard, on the device itself.\n"
        "For a URL that is a secret, write - and give it as the first line of standard input.\n"
        "Example:\n"
        "  postern notice add phone --ntfy https://ntfy.sh"},

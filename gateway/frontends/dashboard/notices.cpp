@@ -1,7 +1,7 @@
 // The pages and forms under B/settings/notices. Any user fills them in, so they can name no private
 // address.
 #include "web/pages/admin/notices.hpp"
-#include "gateway/frontends/dashboard/visit.hpp"
+#include "gateway/frontends/dashboard/service.hpp"
 
 namespace postern {
 namespace {
@@ -10,6 +10,7 @@ constexpr std::string_view kNoticesPlace = "settings/notices";
 
 constexpr DoneNotice kChannelChanges[] = {
     {"added", "The channel is added. Send a test to see that it works."},
+    {"device", "This device is added. Send a test to see that it works."},
     {"removed", "The channel is removed."},
     {"test", "The server took the test notice."},
     {"times", "Saved."}};
@@ -21,6 +22,7 @@ web::NoticesView view_of(const Visit& visit) {
   web::NoticesView view{.time_zone = visit.user.time_zone,
                         .link = url + '/',
                         .link_is_local = ListenAddress{host_of(url)}.is_loopback(),
+                        .push_key = visit.notices.push_key(),
                         .notice = notice_for(kChannelChanges, visit.field("done"))};
   view.times.values = {{"quiet", times.quiet},
                        {"gather", describe_duration(times.gather)},
@@ -28,7 +30,8 @@ web::NoticesView view_of(const Visit& visit) {
   for (const auto& channel : visit.notices.list(visit.actor)) {
     view.channels.push_back(
         {channel.name, channel.kind, channel.origin, channel.problem,
-         channel.arrived ? std::optional(to_unix(*channel.arrived)) : std::nullopt});
+         channel.arrived ? std::optional(to_unix(*channel.arrived)) : std::nullopt,
+         visit.notices.device_key(channel), channel.gone});
   }
   return view;
 }
@@ -60,6 +63,20 @@ web::Response add(const Visit& visit) {
   }
 }
 
+web::Response add_device(const Visit& visit) {
+  try {
+    visit.notices.add_device(
+        visit.actor, {browser_of(visit.request),
+                      std::string(visit.request.header("Origin").value_or(visit.core.site.url)),
+                      visit.field("endpoint"), visit.field("p256dh"), visit.field("auth")});
+    return done(visit, kNoticesPlace, "device");
+  } catch (const Error& error) {
+    auto view = view_of(visit);
+    view.device_failure = error.plain();
+    return web::notices_page(frame_of(visit), view, http_status(error.code()));
+  }
+}
+
 web::Response test(const Visit& visit, const Channel& channel) {
   try {
     visit.notices.test(visit.actor, channel.name);
@@ -79,6 +96,7 @@ std::optional<web::Response> notices_route(const Visit& visit) {
   const auto page = visit.segment(2);
   if (depth == 2 && !visit.posted()) return web::notices_page(frame_of(visit), view_of(visit), 200);
   if (depth == 3 && page == "times" && visit.posted()) return save_times(visit);
+  if (depth == 3 && page == "device" && visit.posted()) return add_device(visit);
   if (depth == 3 && page == "new") {
     if (visit.posted()) return add(visit);
     return web::new_channel_page(frame_of(visit), {.values = {{"kind", "ntfy"}}}, 200);

@@ -2,7 +2,6 @@
 import assert from "node:assert/strict";
 import { createHmac } from "node:crypto";
 import { readFileSync } from "node:fs";
-import { createServer } from "node:http";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { WIDTHS, checkPage } from "../support/audit_page.mjs";
@@ -10,31 +9,11 @@ import { launch, openDashboard } from "../support/browser.mjs";
 import { Home } from "../support/home.mjs";
 import { logIn } from "../support/http.mjs";
 import { assertGuarded, localOwner } from "../support/local_owner.mjs";
+import { hurry, receiver } from "../support/notices.mjs";
 import { until } from "../support/process.mjs";
 
 const NOTICES = "/settings/notices";
 const SETTINGS = '[outbox]\nfirst_retry = "1s"';
-
-/** Answers with its `status`, or never if that is 0. */
-async function receiver(t) {
-  const inbox = { got: [], status: 200, connections: 0 };
-  const server = createServer(async (request, response) => {
-    let body = "";
-    for await (const chunk of request) body += chunk;
-    const { method, url, headers } = request;
-    inbox.got.push({ method, url, headers, body, status: inbox.status });
-    if (inbox.status) response.writeHead(inbox.status, { Location: "/moved" }).end("<b>theirs</b>");
-  });
-  server.on("connection", () => ++inbox.connections);
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  t.after(() => {
-    server.close();
-    server.closeAllConnections();
-  });
-  inbox.url = `http://127.0.0.1:${server.address().port}`;
-  inbox.nth = (n) => until(`notice ${n} has come`, () => inbox.got[n - 1]);
-  return inbox;
-}
 
 /** Quiet hours around the present, in a zone so many hours east of UTC. */
 function quietNow(east = 0) {
@@ -52,7 +31,7 @@ describe("notices", () => {
 
   async function prompt(at = home) {
     const owner = await localOwner(at);
-    await owner.ok(["notice", "times", "--gather", "1s", "--every", "1s"]);
+    await hurry(owner);
     owner.channels = () => at.json("notice", "list", "--user", owner.name);
     return owner;
   }
@@ -70,13 +49,14 @@ describe("notices", () => {
     const add = ["notice", "add"];
     const topic = await owner.ok([...add, "phone", "--ntfy", ntfy.url, "--token-stdin"], "tk_abc9");
     const secret = await owner.ok([...add, "hook", "--webhook", "-"], `${hook.url}/in/?k=hush7`);
-    await owner.hold({ subject: "PLANTED", text: "PLANTED", reason: "PLANTED" });
+    const id = await owner.hold({ subject: "PLANTED", text: "PLANTED", reason: "PLANTED" });
+    const link = `${home.dashboard}/actions/${id}`;
 
     const push = await ntfy.nth(1);
     assert.match(push.url, /^\/postern-[0-9a-f]{24}$/);
     assert.deepEqual(
       [push.method, ntfy.url + push.url, push.body, push.headers.title, push.headers.click],
-      ["POST", topic.trim(), "1 action waits for you.", "Postern", `${home.dashboard}/`],
+      ["POST", topic.trim(), "1 action waits for you.", "Postern", link],
     );
     assert.equal(push.headers.authorization, "Bearer tk_abc9");
 
@@ -84,14 +64,18 @@ describe("notices", () => {
     const { type, data } = JSON.parse(body);
     assert.deepEqual(
       [url, type, data],
-      ["/in/?k=hush7", "actions.waiting", { count: 1, link: push.headers.click, text: push.body }],
+      [
+        "/in/?k=hush7",
+        "actions.waiting",
+        { count: 1, troubled: 0, accounts: 0, link, text: push.body },
+      ],
     );
     const key = secret.trim().replace("whsec_", "");
     const mac = createHmac("sha256", Buffer.from(key, "base64"))
       .update(`${headers["webhook-id"]}.${headers["webhook-timestamp"]}.${body}`)
       .digest("base64");
     assert.equal(headers["webhook-signature"], `v1,${mac}`);
-    assert.doesNotMatch(JSON.stringify([ntfy.got, hook.got]), /PLANTED|ada@|helper|act_/);
+    assert.doesNotMatch(JSON.stringify([ntfy.got, hook.got]), /PLANTED|ada@|helper/);
 
     const kept = [
       ...["state.db", "state.db-wal"].map((name) => readFileSync(join(home.path, name), "latin1")),

@@ -417,8 +417,9 @@ TEST(Responses, ServeTheAssetsThatPagesName) {
     EXPECT_FALSE(response.body.empty());
     types.insert(header_of(response, "Content-Type"));
   }
-  EXPECT_EQ(types, (std::set<std::string>{"image/svg+xml", "text/css; charset=utf-8",
-                                          "text/javascript; charset=utf-8"}));
+  EXPECT_EQ(types,
+            (std::set<std::string>{"application/manifest+json", "image/png", "image/svg+xml",
+                                   "text/css; charset=utf-8", "text/javascript; charset=utf-8"}));
   EXPECT_FALSE(asset("/assets/../CMakeLists.txt"));
 }
 

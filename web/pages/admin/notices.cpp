@@ -14,21 +14,49 @@ LocalUrl channel_url(const Frame& frame, std::string_view name, std::string_view
 
 Html state_of(const Frame& frame, const NoticesView::Channel& channel) {
   if (!channel.problem.empty()) {
-    return html("{}<small>{}</small>", badge("Failing", "caution"), channel.problem);
+    return html("{}<small>{}</small>", badge(channel.gone ? "Ended" : "Failing", "caution"),
+                channel.problem);
   }
   return channel.arrived ? short_time(frame, *channel.arrived) : html("None yet");
+}
+
+std::string_view kind_label(std::string_view kind) {
+  if (kind == "push") return "Web Push";
+  return kind == "ntfy" ? "ntfy" : "Signed webhook";
+}
+
+// push.js shows the one line that holds for this browser, and fills in the form.
+Html this_device(const Frame& frame, const NoticesView& view) {
+  Strings live, gone;
+  for (const auto& channel : view.channels) {
+    if (!channel.device_key.empty()) (channel.gone ? gone : live).push_back(channel.device_key);
+  }
+  const Html form = post_form(
+      frame, below(frame, kNoticesPlace) / "device", "subscribe",
+      together({hidden_field("endpoint", ""), hidden_field("p256dh", ""), hidden_field("auth", ""),
+                html(R"(<button class="primary">Turn on notices here</button>)")}));
+  return box(
+      html(R"(<div class="device" data-key-of-server="{}" data-live-keys="{}" data-gone-keys="{}">
+<p data-when="unable">This browser cannot get notices here. It needs JavaScript, and the dashboard
+opened over HTTPS or as localhost. On an iPhone or iPad, choose Share, then Add to Home Screen, and
+open Postern from there.</p>
+<p data-when="on" hidden>This device gets notices.</p>
+<div data-when="off" hidden><p>Get notices in this browser, also while it is closed. You need no
+other app.</p>{}</div>
+<p class="mistake" role="alert" hidden></p></div><script type="module" src="{}"></script>)",
+           view.push_key, join(live, " "), join(gone, " "), form, asset_url("push.js")));
 }
 
 Html channels(const Frame& frame, const NoticesView& view, const Html& add) {
   if (view.channels.empty()) {
     return nothing_yet("Nothing tells you yet",
-                       "Add a channel, and your phone says when an agent waits for you.", add);
+                       "Turn on notices on this device, or add ntfy or a webhook as a channel.",
+                       add);
   }
   Table table("Channels", {"Name", "Goes to", "Last notice", ""});
   for (const auto& channel : view.channels) {
     table.row({isolated(channel.name),
-               html("{}<small>{}</small>", isolated(channel.server),
-                    channel.kind == "ntfy" ? "ntfy" : "Signed webhook"),
+               html("{}<small>{}</small>", isolated(channel.server), kind_label(channel.kind)),
                state_of(frame, channel),
                html("{}{}", post_button(frame, channel_url(frame, channel.name, "test"), "Test"),
                     link_button(channel_url(frame, channel.name, "remove"), "Remove"))});
@@ -51,10 +79,13 @@ Html times(const Frame& frame, const NoticesView& view) {
 }  // namespace
 
 Response notices_page(const Frame& frame, const NoticesView& view, int status) {
-  const Html add = link_button(below(frame, kNoticesPlace) / "new", "Add a channel", true);
+  const Html add = link_button(below(frame, kNoticesPlace) / "new", "Add a channel");
   Html content;
   if (!view.failure.empty()) {
     content += callout("danger", "The test did not arrive", html("{}", view.failure));
+  }
+  if (!view.device_failure.empty()) {
+    content += callout("danger", "This device was not added", with_code(view.device_failure));
   }
   content += channels(frame, view, add);
   if (view.link_is_local && !view.channels.empty()) {
@@ -63,16 +94,18 @@ Response notices_page(const Frame& frame, const NoticesView& view, int status) {
                             "<code>serve.public_url</code> in the settings file.",
                             view.link));
   }
+  content += part("This device", "", this_device(frame, view));
   content += part("When", "", times(frame, view));
-  return admin_page(frame,
-                    {.place = kNoticesPlace,
-                     .title = "Notices",
-                     .lead = "A notice holds a count and a link to the login. It never holds a "
-                             "word of your mail or of an agent.",
-                     .action = view.channels.empty() ? Html() : add,
-                     .notice = view.notice,
-                     .status = status},
-                    content);
+  return allowing_worker(
+      admin_page(frame,
+                 {.place = kNoticesPlace,
+                  .title = "Notices",
+                  .lead = "A notice holds a count and a link to the card. It never holds a "
+                          "word of your mail or of an agent.",
+                  .action = view.channels.empty() ? Html() : add,
+                  .notice = view.notice,
+                  .status = status},
+                 content));
 }
 
 Response new_channel_page(const Frame& frame, const FormState& state, int status) {

@@ -13,14 +13,18 @@ struct NoticesView {
   struct Channel {
     std::string name, kind, server, problem;
     std::optional<Moment> arrived;
+    std::string device_key;  // By which a browser knows its own subscription.
+    bool gone = false;
   };
   std::vector<Channel> channels;
   std::string time_zone;
   std::string link;  // What a notice leads to.
   bool link_is_local = false;
-  FormState times;  // quiet, gather, every
+  std::string push_key;  // To which a browser subscribes.
+  FormState times;       // quiet, gather, every
   std::string notice;
-  std::string failure;  // Of a test.
+  std::string failure;         // Of a test,
+  std::string device_failure;  // and of adding this device.
 };
 
 Response notices_page(const Frame& frame, const NoticesView& view, int status);

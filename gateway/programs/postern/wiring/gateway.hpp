@@ -51,8 +51,8 @@ struct Gateway : OpenHome {
       automation::Handles{
           core, tokens, approvals, outbox, mail.mailboxes, {keys.credentials, "automation "}},
       logins, runs);
-  Notices& notices =
-      registry.add<Notices>(core, crypto::Sealer(keys.credentials, "channel "), keys.mail_ids);
+  Notices& notices = registry.add<Notices>(
+      core, accounts, crypto::Sealer(keys.credentials, "channel "), keys.mail_ids);
   Actions& actions = registry.add<Actions>(core, approvals, outbox, mail.for_agents, registry);
   AgentTokens& agent_tokens =
       registry.add<AgentTokens>(core, tokens, outbox, mail.for_agents, registry);

@@ -29,7 +29,7 @@ TEST(Notices, QuietHoursFollowTheOwnersClock) {
 
 TEST(Notices, AreGatheredSpacedAndRetried) {
   const auto start = from_unix(1'000'000);
-  const std::vector<Waiting> waiting{{"h1", start}, {"h2", start + Seconds(4)}};
+  const std::vector<Concern> waiting{{"h1", start}, {"h2", start + Seconds(4)}};
   const auto due = [&](const Channel& channel) {
     return notice_due(channel, waiting, {"", Seconds(15), minutes(5)}, Seconds(30));
   };
@@ -39,6 +39,7 @@ TEST(Notices, AreGatheredSpacedAndRetried) {
   EXPECT_EQ(due({.arrived = start}), start + minutes(5));
   EXPECT_EQ(due({.tried = start, .failures = 3}), start + minutes(2));
   EXPECT_EQ(due({.tried = start, .failures = 1000}), start + hours(1));
+  EXPECT_EQ(due({.gone = true}), std::nullopt);
 }
 
 }  // namespace

@@ -1,0 +1,118 @@
+#include "gateway/features/notices/concerns.hpp"
+
+#include <set>
+
+#include "gateway/core/outbox/actions.hpp"
+
+namespace postern {
+namespace {
+
+constexpr Seconds kLongestSyncLook{30};
+constexpr Seconds kSyncPatience = std::chrono::minutes(10);
+constexpr int kFailedPolls = 10;
+constexpr int kGoodPolls = 2;
+
+std::vector<Action> troubled_actions(sql::Connection& db, std::int64_t user_id) {
+  auto troubled = store::actions_in(db, user_id, State::unknown);
+  std::ranges::move(store::actions_in(db, user_id, State::failed), std::back_inserter(troubled));
+  std::erase_if(troubled, [](const Action& action) { return action.is_unheld(); });
+  return troubled;
+}
+
+// Channels store these keys.
+std::string action_key(State state, std::int64_t number) {
+  return cat(state_name(state).front(), number);
+}
+
+Concern trouble_with(const Action& action) {
+  // One that is stuck changes its state and its time with every try.
+  const bool stuck = action.state == State::approved || action.state == State::sending;
+  return {action_key(stuck ? State::approved : action.state, action.number),
+          stuck ? action.dispatched.value_or(action.updated) : action.updated, Concern::trouble,
+          "/actions/" + action.id, !stuck && action.state != State::unknown};
+}
+
+}  // namespace
+
+Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now) {
+  Concerns all{mapped(troubled_actions(db, user_id), trouble_with)};
+  for (const auto& action : store::held_for(db, user_id, now)) {
+    all.open.push_back({action_key(State::held, action.number), action.since, Concern::held,
+                        "/actions/" + action.id});
+  }
+  for (const auto number : store::under_way_for(db, user_id)) {
+    all.unsettled.push_back(action_key(State::approved, number));
+  }
+  return all;
+}
+
+Concerns Concerns::for_channel(const Channel& channel) const {
+  auto own = *this;
+  std::erase_if(own.open, [&](const Concern& concern) {
+    return concern.is_past && concern.since < channel.began;
+  });
+  return own;
+}
+
+Strings Concerns::still_told(const Channel& channel) const {
+  std::set<std::string_view> current(unsettled.begin(), unsettled.end());
+  for (const auto& concern : open) current.insert(concern.key);
+  auto told = channel.told;
+  // An action is held again when its owner takes an approval back, which is no news to them.
+  std::erase_if(told, [&](const std::string& key) {
+    return !current.contains(key) && !key.starts_with(state_name(State::held).front());
+  });
+  return told;
+}
+
+Strings Concerns::told_after_notice(const Channel& channel) const {
+  auto told = mapped(open, &Concern::key);
+  for (const auto& key : unsettled) {
+    if (contains(channel.told, key) && !contains(told, key)) told.push_back(key);
+  }
+  return told;
+}
+
+Notice Concerns::notice_for(const Channel& channel) const {
+  const std::set<std::string_view> told(channel.told.begin(), channel.told.end());
+  Notice notice;
+  const Concern* first = nullptr;
+  for (const auto& concern : open) {
+    if (concern.kind == Concern::held) ++notice.held;
+    if (told.contains(concern.key)) continue;
+    if (concern.kind == Concern::trouble) ++notice.troubled;
+    if (concern.kind == Concern::account) ++notice.accounts;
+    if (first == nullptr || concern.kind < first->kind) first = &concern;
+  }
+  if (first != nullptr) notice.link = first->page;
+  return notice;
+}
+
+Seconds SyncHistory::interval() const { return std::clamp(poll_, Seconds(1), kLongestSyncLook); }
+
+void SyncHistory::look(const std::map<std::int64_t, std::optional<bool>>& failing, Time now) {
+  // While the machine was asleep, nothing was tried.
+  const auto passed = std::clamp(now - last_, Seconds(0), 2 * interval());
+  last_ = now;
+  std::erase_if(spells_, [&](const auto& entry) { return !failing.contains(entry.first); });
+  for (const auto& [id, fails] : failing) {
+    auto& spell = spells_[id];
+    spell = spell.failing == fails ? Spell{fails, spell.began, spell.lasted + passed}
+                                   : Spell{fails, now};
+  }
+}
+
+void SyncHistory::add_to(Concerns& concerns) const {
+  // Where syncs are rare, one failure stands until the next sync.
+  const auto patience = std::min(kFailedPolls * poll_, kSyncPatience + poll_);
+  for (const auto& [id, spell] : spells_) {
+    auto key = cat("sync", id);
+    if (spell.failing == true && spell.lasted >= patience) {
+      concerns.open.push_back({std::move(key), spell.began, Concern::account, "/settings"});
+    } else if (spell.failing != false || spell.lasted < kGoodPolls * interval()) {
+      concerns.unsettled.push_back(std::move(key));
+    }
+  }
+}
+
+}  // namespace postern
