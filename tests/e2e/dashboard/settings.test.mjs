@@ -136,7 +136,7 @@ for (const width of Object.keys(WIDTHS)) {
       const inRow = (name) =>
         user.leaveBy(user.page.locator("tr", { hasText: added.name }).getByRole("link", { name }));
       await user.follow("Settings", "Users", "Add a user");
-      await user.fill({ "User name": admin.name.toUpperCase(), "First password": "another" });
+      await user.fill({ "User name": admin.name.toUpperCase(), "First password": added.password });
       await user.press("Add");
       await user.isToldAt("User name", /taken/);
       await check(user.page, "user-new");
