@@ -102,19 +102,39 @@ class Judge {
     return found;
   }
 
+  // A receipt lists the card's authorisation code among its fields, and asks for nothing.
+  bool is_on_receipt(const Cue& noun) const {
+    const Span span{noun.begin, noun.end};
+    const auto mentions = [&](Span part, std::initializer_list<std::string_view> stems) {
+      const auto text = lower(reading_.at(part));
+      return std::ranges::any_of(stems, [&](auto stem) { return text.find(stem) != npos; });
+    };
+    if (!mentions(reading_.around(span, 16, 16),
+                  {"authori", "auth ", "autori", "autoryz", "approval"}))
+      return false;
+    const auto near = reading_.around(span, 200, 200);
+    const auto said = reading_.meanings_in(near);
+    if ((said & (kWary | kExpiry | kEnter | kSignIn)) != 0) return false;
+    return (said & kTopic) != 0 ||
+           ((reading_.in_subject() & (kNoun | kAuth)) == 0 && (said & (kLabel | kMoney)) != 0 &&
+            (reading_.sender().trade ||
+             mentions(near, {"total", "receipt", "paid", "reçu", "recib", "ricevut", "beleg"})));
+  }
+
+  // "A one-time code for 15% off"
+  bool gives_discount(const Cue& noun) const {
+    const auto sentence = reading_.sentence({noun.begin, noun.end});
+    return reading_.at(sentence).find('%') != npos &&
+           (reading_.meanings_in(sentence) & (kTopic | kSignIn | kVerify | kAccount)) == kTopic;
+  }
+
   Weight weigh(const Cue& noun) const {
     if ((noun.meanings & kOtp) != 0) return Weight::certain;
-    if (opens_a_place(reading_, noun)) return Weight::ordinary;
+    if (opens_a_place(reading_, noun) || is_on_receipt(noun) || gives_discount(noun))
+      return Weight::ordinary;
     const bool password = (noun.meanings & kCode) == 0;
     const auto beside = qualifiers(noun);
-    if ((beside & (password ? kAuth : kAccess | kPassword)) != 0) {
-      // A receipt gives the card's authorisation code.
-      const auto near = reading_.meanings_in(reading_.around({noun.begin, noun.end}, 200, 200));
-      const bool receipt = (near & (kTopic | kWary | kExpiry | kEnter | kSignIn)) == kTopic &&
-                           &noun != reading_.cues().data() &&
-                           istarts_with(reading_.prose().substr((&noun)[-1].begin), "authori");
-      return receipt ? Weight::ordinary : Weight::certain;
-    }
+    if ((beside & (password ? kAuth : kAccess | kPassword)) != 0) return Weight::certain;
     if ((beside & kLabel) != 0) return Weight::ordinary;
     const Span span{noun.begin, noun.end};
     const auto sentence = reading_.sentence(span);

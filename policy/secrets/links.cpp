@@ -17,6 +17,10 @@ constexpr std::string_view kImage = "[image";
 
 constexpr std::string_view kSecretWords =
     "reset resetpassword passwordreset password passwords pwd pwreset forgot recover recovery "
+    "passwort kennwort wachtwoord contrasena senha haslo heslo salasana losenord passord "
+    "adgangskode jelszo parola sifre nenosiri reinitialiser reinitialisation restablecer "
+    "recuperar redefinir reimposta zuruecksetzen connexion inloggen logowanie kirjaudu "
+    "verificar verifica activar ativar attiva aktivieren aktivalas aktywacja "
     "verify verifyemail verification activate activation magic magiclink passwordless login signin "
     "logon autologin auth authenticate otp oob unlock";
 constexpr std::string_view kDoubtfulWords =
@@ -25,6 +29,18 @@ constexpr std::string_view kOrdinaryWords =
     "unsubscribe unsub optout preferences order orders invoice invoices receipt tracking booking "
     "bookings reservation appointment appointments rsvp survey help support docs blog articles "
     "article kb wiki issues pull commit commits blob tree newsletter subscribe subscription j";
+// These show an ordinary purpose only where no words speak of access.
+constexpr std::string_view kPurposeWords =
+    "run runs build builds job jobs pipeline pipelines deployments deploys incident incidents "
+    "browse meet meeting meetings meetup webinar calendar event events share shared docs "
+    "document documents spreadsheets presentation file files folder folders drive forms photos "
+    "album albums post posts stories comments product products watch video videos recipes "
+    "shipment shipments parcel tickets";
+constexpr std::string_view kSharingVerbs =
+    "shared commented mentioned geteilt freigegeben partagé compartido compartió compartilhou "
+    "partilhou condiviso gedeeld udostępnił udostępniła delade delat jakoi paylaştı поделился "
+    "поделилась";
+constexpr std::string_view kTrackingKeys = "trk gclid fbclid mc_cid mc_eid _hsenc _hsmi mkt_tok";
 constexpr std::string_view kTokenKeys =
     "token code key otp t k c hash secret ticket nonce sig signature jwt auth pin";
 constexpr std::string_view kIdleKeys =
@@ -38,7 +54,8 @@ enum Listing : unsigned {
   kTokenKey = 8,
   kIdleKey = 16,
   kGate = 32,
-  kVerbKey = 64
+  kVerbKey = 64,
+  kPurpose = 128
 };
 
 // The lists that hold a word.
@@ -48,6 +65,7 @@ unsigned listings(std::string_view word) {
     for (const auto& [listing, words] : {std::pair(kSecret, kSecretWords),
                                          {kDoubtful, kDoubtfulWords},
                                          {kOrdinary, kOrdinaryWords},
+                                         {kPurpose, kPurposeWords},
                                          {kTokenKey, kTokenKeys},
                                          {kIdleKey, kIdleKeys},
                                          {kGate, "login auth signin verify"},
@@ -66,6 +84,7 @@ struct Anatomy {
   bool secret_word = false;
   bool doubtful_word = false;
   bool ordinary_word = false;
+  bool purpose_word = false;
 };
 
 // Mail filters and click trackers wrap the real link in percent-encoding, sometimes twice.
@@ -115,6 +134,7 @@ void read_words(std::string_view part, Anatomy& out) {
                         (word == "email" && previous == "confirm");
       out.doubtful_word = out.doubtful_word || (lists & kDoubtful) != 0;
       out.ordinary_word = out.ordinary_word || (lists & kOrdinary) != 0;
+      out.purpose_word = out.purpose_word || (lists & kPurpose) != 0;
       previous = std::exchange(word, {});
     }
     if (is_letter(c)) word += static_cast<char>(c | 32);
@@ -310,16 +330,76 @@ bool is_opaque(std::string_view raw, std::size_t shortest) {
 
 bool is_opaque_value(std::string_view key, std::string_view value, std::size_t shortest) {
   const auto name = lower(key);
-  if (name.starts_with("utm_")) return false;
+  if (name.starts_with("utm_") || is_one_of(name, kTrackingKeys)) return false;
   const bool named =
       name.ends_with("token") || (name.size() > 1 && (listings(name) & kTokenKey) != 0);
   return (named && value.size() >= 12 && (name != "code" || !is_reference(value))) ||
          is_opaque(value, shortest);
 }
 
+// Whether the link at a position has a label of its own such as "Read more". A link to settings may
+// sign in, and the copy of a mail on the web would show what was hidden in it.
+bool is_labelled_aside(const Reading& reading, std::size_t at) {
+  const auto end = reading.previous_words(at);
+  return std::ranges::any_of(
+      reading.cues_in(reading.around({end, end}, 24, 0)), [&](const Cue& cue) {
+        return (cue.meanings & kAside) != 0 && reading.starts_line(cue.begin) &&
+               cue.begin > reading.subject().end && end - cue.end <= 4 &&
+               !is_one_of(lower(reading.at({cue.begin, cue.end})),
+                          "manage|settings|view in|view this|view online", '|');
+      });
+}
+
+// Whether the link or the words around it show what it is for, and nothing hints at signing in.
+// `head`: the link up to its first opaque part, without its scheme.
+bool has_ordinary_purpose(const Reading& reading, std::size_t index, std::string_view head) {
+  constexpr Meanings kEntry = kAuth | kSignIn | kMagic | kOtp | kPassword | kWary;
+  constexpr std::size_t kShortMail = 600;
+  constexpr std::size_t kLongMail = 1400;
+  Anatomy path;
+  read_words(head.substr(std::min(head.find('/'), head.size())), path);
+  // A meeting's link carries the password that its guests share.
+  if (head.ends_with("?pwd=") && (reading.anywhere() & kMeeting) != 0) return true;
+  if (reading.sender().security || path.secret_word || path.doubtful_word) return false;
+  // A click tracker's path tells nothing of where it leads.
+  const bool tracker = head.find("click") != npos;
+  if (path.ordinary_word && !tracker) return true;
+
+  const auto& link = reading.links()[index];
+  const auto words = wording_of(reading, index);
+  const auto subject = reading.in_subject();
+  const auto own = words.sentence | subject;
+  if ((own & (kEntry | kAccount)) != 0 || (reading.anywhere() & (kWary | kMagic)) != 0 ||
+      asks_for_secret(words.lead_in) || link.target.find("token=") != npos ||
+      dissect(link.target).secret_word) {
+    return false;
+  }
+  const bool service = is_one_of(head.substr(0, head.find('.')), "docs drive forms meet calendar");
+  const auto title = lower(reading.at({0, std::min(reading.subject().end, kShortMail)}));
+  const bool shares = std::ranges::any_of(split(title, ' '),
+                                          [](auto word) { return is_one_of(word, kSharingVerbs); });
+  if (shares || ((path.purpose_word || service) && !tracker)) {
+    return (reading.anywhere() & kExpiry) == 0 || (subject & (kLabel | kTopic)) != 0;
+  }
+
+  const auto size = reading.prose().size();
+  const auto opening = reading.meanings_in({0, kShortMail});
+  if (((opening | words.lead_in) & (kEntry | kAccount | kExpiry)) != 0 || (subject & kClick) != 0)
+    return false;
+  // A newsletter has much to read or many links with words between them.
+  if (reading.sender().bulk && (own & kVerify) == 0 && reading.links().size() > 3 &&
+      size >= (reading.links().size() >= 6 ? kShortMail : kLongMail)) {
+    return true;
+  }
+  if ((reading.anywhere() & (kEntry | kExpiry)) != 0) return false;
+  return is_labelled_aside(reading, link.at) ||
+         ((subject & (kLabel | kTopic)) != 0 && (words.sentence & (kLabel | kTopic)) != 0);
+}
+
 }  // namespace
 
-std::vector<Span> find_opaque_parts(const Reading& reading, std::string_view link) {
+std::vector<Span> find_opaque_parts(const Reading& reading, std::size_t index) {
+  const auto link = reading.links()[index].target;
   // Among few links, even a shortened one may be the point of the mail.
   const std::size_t shortest = reading.links().size() <= 3 ? 7 : 12;
   const auto host = link.size() - without_scheme(link).size();
@@ -347,13 +427,8 @@ std::vector<Span> find_opaque_parts(const Reading& reading, std::string_view lin
       }
     }
   }
-  if (out.empty() || reading.sender().security) return out;
-  // A link that says what it is for stays, unless it is a click tracker's.
-  Anatomy anatomy;
-  const auto head = link.substr(0, out.front().begin);
-  read_words(head.substr(std::min(head.find('/', host), head.size())), anatomy);
-  if (anatomy.ordinary_word && !anatomy.secret_word && !anatomy.doubtful_word &&
-      head.find("click") == npos)
+  if (!out.empty() &&
+      has_ordinary_purpose(reading, index, link.substr(host, out.front().begin - host)))
     return {};
   return out;
 }

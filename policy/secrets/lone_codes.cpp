@@ -72,6 +72,8 @@ int points_for_form(const Token& token) {
   const bool even = pattern.find_first_not_of(pattern[0]) == npos;
   switch (form_of(token)) {
     case Form::digits:
+      // Some banks put a few digits before the code, to tell one from the next.
+      if (token.digits == size && is_one_of(pattern, "26 35 36")) return 0;
       if (token.digits != size || size > 8 || !even || pattern == "2222") return -1;
       return size == 6 ? 2 : size > 6 && pattern.size() == 1 ? 1 : 0;
     case Form::mixed:
@@ -182,7 +184,39 @@ std::vector<Candidate> candidates_in(const Reading& reading, std::size_t& number
   return out;
 }
 
+// Whether a number is presented as a template does it: six digits after a colon, or a long number
+// just after a word from the subject.
+bool presents_a_number(const Reading& reading) {
+  const auto subject = lower(reading.at(reading.subject()));
+  const auto words = split(subject, ' ');
+  const auto text = reading.prose();
+  Token token;
+  for (auto at = reading.subject().end; next_token(text, at, text.size(), false, token);) {
+    if (token.digits < 5 || points_for_form(token) < 0) continue;
+    const auto start = std::max(reading.subject().end, reading.around(token.span, 64, 0).begin);
+    const auto before = lower(reading.at({start, token.span.begin}));
+    if (token.digits == 6 && without_ornaments(before).ends_with(':')) return true;
+    return words.size() > 1 && std::ranges::any_of(words, [&](auto word) {
+             return word.size() >= 6 && before.find(word) != npos;
+           });
+  }
+  return false;
+}
+
 }  // namespace
+
+bool is_from_strange_machine(const Reading& reading) {
+  const auto& sender = reading.sender();
+  if (sender.known || sender.automatic) return sender.is_strange_machine();
+  // No list holds every language's word for a help desk, so the mail's shape must tell.
+  if (!sender.may_be_role || reading.prose().size() >= kBrief) return false;
+  if (((reading.in_subject() & kHints) | (reading.anywhere() & (kWary | kMagic))) != 0) return true;
+  if (is_english(reading) || (reading.anywhere() & (kMeeting | kPlace)) != 0) return false;
+  const auto figures = figures_in(reading);
+  return !figures.price && !figures.date &&
+         (figures.lifetime || (reading.in_subject() & (kCode | kVerify)) != 0 ||
+          presents_a_number(reading));
+}
 
 std::vector<Span> find_lone_codes(const Reading& reading) {
   std::size_t numbers = 0;

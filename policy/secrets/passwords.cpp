@@ -10,6 +10,18 @@ namespace {
 
 constexpr std::size_t kLongestLabel = 72;  // From the noun to its colon.
 constexpr std::size_t kLongestPassword = 128;
+// "Is", and the "to" of "set to".
+constexpr std::string_view kLinkingWords =
+    "is ist lautet est es é è är er on je este to adalah là — - ni ay yra ir sera será auf zu "
+    "naar op till til para na на";
+// What a sentence says of a password when it does not give it.
+constexpr std::string_view kPredicates =
+    "unchanged changed updated required hidden below attached thanks regards ready active valid "
+    "invalid incorrect wrong correct secure strong private confidential personal working "
+    "available case-sensitive something anything yours above coming missing expiring abgelaufen "
+    "aktiv bereit ungültig ändern verlopen actief klaar gewijzigd ongeldig actif incorrecte "
+    "invalide activa lista incorrecta segura ativa pronta attiva scaduta errata aktywne gotowe "
+    "klart aktivt vaihdettu vanhentunut";
 
 struct Labelled {
   Span value;
@@ -38,11 +50,11 @@ Labelled value_after(const Reading& reading, const Cue& noun, std::size_t from) 
     const bool colon = mark != 0;
     if (!colon && rest.starts_with(' ')) {
       const auto verb = rest.substr(1, rest.find_first_of(" \n", 1) - 1);
-      if (is_one_of(verb, "is ist lautet est es é è är er on je este to adalah là — -")) {
+      if (is_one_of(verb, kLinkingWords)) {
         mark = verb.size() + 1;
       }
     }
-    for (const std::string_view verb : {"は", "是", "为", "為"}) {
+    for (const std::string_view verb : {"は", "是", "为", "為", "는", "은"}) {
       if (rest.starts_with(verb)) mark = verb.size();
     }
     if (mark != 0) return {value_at(text, at + mark), at - noun.end, colon};
@@ -54,9 +66,44 @@ Labelled value_after(const Reading& reading, const Cue& noun, std::size_t from) 
   return {};
 }
 
+// Whether the words beside a password's noun say that it is temporary, new or has been set.
+bool is_issued(const Reading& reading, const Cue& noun) {
+  const Span span{noun.begin, noun.end};
+  const auto sentence = reading.sentence(span);
+  const auto close = reading.around(span, 32, 32);
+  const auto said = reading.meanings_in(
+      {std::max(sentence.begin, close.begin), std::min(sentence.end, close.end)});
+  return (noun.meanings & kPassword) != 0 && (said & (kOtp | kAuth | kReset)) != 0;
+}
+
+// "Your temporary password is sunflower", but not "Your new password is ready".
+bool is_given_word(const Reading& reading, const Cue& noun, const Labelled& found) {
+  const auto span = found.value;
+  const auto value = reading.at(span);
+  if (value.size() < 6 || (noun.meanings & kPassword) == 0 || noun.end <= reading.subject().end ||
+      !std::ranges::all_of(value, [](char c) { return is_letter(c) || c == '-'; }) ||
+      is_one_of(lower(value), kPredicates) ||
+      reading.at({noun.end, span.begin}).find('\n') != npos) {
+    return false;
+  }
+  if (value.size() >= 14 && std::ranges::count(value, '-') >= 2) return true;
+  if (!is_issued(reading, noun)) return false;
+  const auto rest = reading.prose().substr(span.end);
+  if (rest.starts_with('"')) return true;
+  if (value.ends_with("ed") || value.ends_with("ing") || value.ends_with("day") ||
+      found.distance > 14 || reading.meanings_in(span) != kNothing) {
+    return false;
+  }
+  // It must end its clause, unlike in "Change your password to protect yourself".
+  return reading.ends_line(span.end) || rest.starts_with('.') || rest.starts_with(',') ||
+         (rest.starts_with(' ') && is_one_of(reading.at(value_at(reading.prose(), span.end)),
+                                             "and und et gesetzt geändert"));
+}
+
 bool is_password(const Reading& reading, const Cue& noun, const Labelled& found) {
   const auto value = reading.at(found.value);
   if (value.size() < 4 || value.size() > kLongestPassword || is_address(value)) return false;
+  if (is_given_word(reading, noun, found)) return true;
   const bool code = (noun.meanings & kPassword) == 0;
   const bool last = reading.ends_line(found.value.end);
   const bool word = std::all_of(value.begin() + 1, value.end(),
@@ -78,9 +125,7 @@ bool is_password(const Reading& reading, const Cue& noun, const Labelled& found)
     const bool set_apart = direct || (is_lower(value[0]) && stands_alone(reading, found.value));
     return (is_unpronounceable(value) && (is_lower(value[0]) || direct)) ||
            (last && set_apart && noun.end > reading.subject().end &&
-            reading.cues_in(found.value).empty() &&
-            !is_one_of(lower(value),
-                       "unchanged changed updated required hidden below attached thanks regards"));
+            reading.cues_in(found.value).empty() && !is_one_of(lower(value), kPredicates));
   }
   // Codes of other forms have rules of their own.
   if (code) {
@@ -111,6 +156,25 @@ Span passphrase_at(const Reading& reading, std::size_t at) {
   return fits ? Span{at, at + line.size()} : Span{};
 }
 
+// The first of the next few words that mixes small letters, digits and capitals or symbols. This
+// needs no knowledge of the verb before it.
+Span mixture_after(const Reading& reading, const Cue& noun) {
+  const auto text = reading.prose();
+  const auto end = std::min(reading.sentence({noun.begin, noun.end}).end, noun.end + kLongestLabel);
+  for (auto at = noun.end; at < end; ++at) {
+    if (text[at] != ' ') continue;
+    const auto span = value_at(text, at);
+    const auto value = reading.at(span);
+    if (value.size() >= 8 && std::ranges::any_of(value, is_digit) &&
+        std::ranges::any_of(value, is_lower) &&
+        (std::ranges::any_of(value, is_upper) || is_scrambled(value)) &&
+        is_password(reading, noun, {span})) {
+      return span;
+    }
+  }
+  return {};
+}
+
 // Empty if the noun names none.
 Span password_after(const Reading& reading, const Cue& noun) {
   const auto found = value_after(reading, noun, noun.end);
@@ -127,7 +191,8 @@ Span password_after(const Reading& reading, const Cue& noun) {
   const bool fits =
       byte_at(reading.prose(), noun.end) == ' ' && is_scrambled(reading.at(next.value)) &&
       std::ranges::any_of(reading.at(next.value), is_digit) && is_password(reading, noun, next);
-  return fits ? next.value : Span{};
+  if (fits) return next.value;
+  return is_issued(reading, noun) ? mixture_after(reading, noun) : Span{};
 }
 
 }  // namespace

@@ -80,10 +80,13 @@ bool opens_a_place(const Reading& reading, const Cue& noun);
 // Whether it reports a sign-in, or a change to what guards an account.
 bool is_alert(const Reading& reading);
 
-// These need no language.
+// Whether a machine seems to have sent it for a stranger. Only then do the rules below apply, which
+// need no language.
+bool is_from_strange_machine(const Reading& reading);
 std::vector<Span> find_lone_codes(const Reading& reading);
-// The parts of one of the reading's links that no person could read, in order.
-std::vector<Span> find_opaque_parts(const Reading& reading, std::string_view link);
+// The parts of one of the reading's links that no person could read, in order. None if the link has
+// an ordinary purpose.
+std::vector<Span> find_opaque_parts(const Reading& reading, std::size_t index);
 // Whether it has the shape of a mail that brings a sign-in link: short, with few links, and with a
 // lifetime or a link that names its token.
 bool is_shaped_like_sign_in(const Reading& reading);

@@ -61,8 +61,9 @@ class Codes {
 // Writes the prose out again, with marks for secrets and the other links back in their places.
 class Writer {
  public:
-  Writer(const Reading& reading, std::vector<Span> spans, const std::vector<bool>& secret_links)
-      : reading_(reading), codes_(reading, spans), spans_(std::move(spans)) {
+  Writer(const Reading& reading, std::vector<Span> spans, const std::vector<bool>& secret_links,
+         bool machine)
+      : reading_(reading), codes_(reading, spans), spans_(std::move(spans)), machine_(machine) {
     codes_.add_copies(reading.prose(), spans_);
     std::ranges::sort(spans_, [](Span a, Span b) {
       return std::pair(a.begin, b.end) < std::pair(b.begin, a.end);
@@ -84,7 +85,7 @@ class Writer {
       out += reading_.at({at, stop});
       if (stop >= part.end) return out;
       if (link == stop) {
-        write_link(links[next_link_++].target, out);
+        write_link(next_link_++, out);
         at = stop + 1;
       } else {
         at = spans_[next_span_].end;
@@ -101,7 +102,8 @@ class Writer {
     return mark;
   }
 
-  void write_link(std::string_view target, std::string& out) {
+  void write_link(std::size_t index, std::string& out) {
+    const auto target = reading_.links()[index].target;
     // A link that carries a code is as good as the code.
     std::vector<Span> copies;
     codes_.add_copies(target, copies);
@@ -110,8 +112,8 @@ class Writer {
       return;
     }
     std::size_t at = 0;
-    if (reading_.sender().is_strange_machine()) {
-      for (const auto part : find_opaque_parts(reading_, target)) {
+    if (machine_) {
+      for (const auto part : find_opaque_parts(reading_, index)) {
         out += target.substr(at, part.begin - at);
         out += hide(target.substr(part.begin, part.size()), kHiddenCode);
         at = part.end;
@@ -123,6 +125,7 @@ class Writer {
   const Reading& reading_;
   Codes codes_;
   std::vector<Span> spans_;
+  bool machine_;
   std::unordered_set<std::string_view> links_;
   std::size_t next_span_ = 0;
   std::size_t next_link_ = 0;
@@ -137,14 +140,15 @@ Masked hide_secrets(std::string_view subject, std::string_view text, const Prove
   const Reading reading(subject, text, sender);
   auto codes = find_codes(reading);
   for (const auto password : find_passwords(reading)) codes.push_back(password);
-  if (codes.empty() && sender.is_strange_machine()) codes = find_lone_codes(reading);
+  const bool machine = is_from_strange_machine(reading);
+  if (codes.empty() && machine) codes = find_lone_codes(reading);
   const auto links = judge_links(reading);
   const bool found = !codes.empty() || contains(links, true);
   Masked out{.security = found || sender.security || is_alert(reading)};
-  if (!found && (links.empty() || !sender.is_strange_machine())) {
+  if (!found && (links.empty() || !machine)) {
     return {std::string(subject), std::string(text), {}, out.security};
   }
-  Writer writer(reading, std::move(codes), links);
+  Writer writer(reading, std::move(codes), links, machine);
   out.subject = writer.write(reading.subject());
   out.text =
       writer.write({reading.subject().end + Reading::kDivider.size(), reading.prose().size()});

@@ -15,16 +15,23 @@ constexpr std::string_view kSecurityNames = "auth otp mfa sso identity recovery 
 constexpr std::string_view kSecurityHosts = "account accounts accountprotection auth login id sso";
 constexpr std::string_view kTradeStems =
     "newsletter receipt invoice billing booking reservation shipping shipment tracking delivery "
-    "marketing ticket";
+    "marketing ticket digest weekly boletin hirlevel nieuwsbrief nyhetsbrev uutiskirje";
 constexpr std::string_view kTradeNames = "order orders news offers deals promo shop store sales";
 constexpr std::string_view kMachineStems =
     "noreply notreply dontreply notif automat mailer daemon postmaster webmaster confirm activat "
     "registr support service customer account nichtantworten keineantwort nepasrepondre norespon "
     "naorespond nonrispondere nietbeantwoorden nieodpowiadaj neodpov ikkesvar svarikke ejsvar "
-    "svarainte eivastau alavastaa nevalaszolj";
+    "svarainte eivastau alavastaa nevalaszolj "
+    "helpdesk servicedesk servicio servizio servico serwis palvelu klanten kunde asiakas client "
+    "ugyfel zakaznik musteri pelanggan atendimento atencion assisten asistencia obsluga banking";
 constexpr std::string_view kMachineNames =
     "info hello team help alert alerts admin system robot bot auto mail email welcome updates "
-    "hi hey contact kontakt soporte suporte podpora helpdesk app id members portal online";
+    "hi hey contact kontakt soporte suporte podpora helpdesk app id members portal online "
+    "care accounts equipe equipo hola bonjour hallo ciao contacto contato contatti hilfe aide "
+    "ayuda ajuda pomoc bok tuki destek bilgi bantuan hotro cskh huduma msaada pagalba "
+    "klienditugi";
+constexpr std::string_view kProviders =
+    "gmail googlemail outlook hotmail live yahoo icloud me aol proton protonmail gmx web fastmail";
 
 // Goes through a list without allocating, since this runs for every mail.
 bool has_stem(std::string_view letters, std::string_view stems) {
@@ -39,7 +46,7 @@ bool has_stem(std::string_view letters, std::string_view stems) {
 }  // namespace
 
 Sender::Sender(const Provenance& provenance)
-    : automatic(provenance.automatic), known(provenance.known) {
+    : automatic(provenance.automatic), bulk(provenance.automatic), known(provenance.known) {
   const auto at = provenance.from.rfind('@');
   if (at == npos) return;
   // What follows a plus sign is a tag. RFC 5321 section 4.5.3.1.1 gives the length.
@@ -55,11 +62,15 @@ Sender::Sender(const Provenance& provenance)
            std::ranges::any_of(words, [&](auto word) { return is_one_of(word, names); });
   };
   const auto domain = provenance.from.substr(at + 1);
+  const auto host = lower(domain.substr(0, domain.find('.')));
+  // People mostly write as first.last@, and at a provider that anyone may use.
+  may_be_role = !letters.empty() && provenance.from.substr(0, at).find('.') == npos &&
+                !is_one_of(host, kProviders);
   trade = among(kTradeStems, kTradeNames);
   security = among(kSecurityStems, kSecurityNames) || istarts_with(provenance.from, "2fa");
   automatic = automatic || security || trade || among(kMachineStems, kMachineNames);
   security = security || (automatic && !trade && domain.find('.') != domain.rfind('.') &&
-                          is_one_of(lower(domain.substr(0, domain.find('.'))), kSecurityHosts));
+                          is_one_of(host, kSecurityHosts));
 }
 
 }  // namespace postern::policy::secrets

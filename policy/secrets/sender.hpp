@@ -8,13 +8,14 @@ namespace postern::policy::secrets {
 struct Sender {
   explicit Sender(const Provenance& provenance);
 
-  bool automatic = false;  // By its headers, or by an address such as no-reply@.
-  bool security = false;   // An address such as security@ or verify@.
-  bool trade = false;      // An address such as orders@ or news@.
+  bool automatic = false;    // By its headers, or by an address such as no-reply@.
+  bool bulk = false;         // By its headers alone.
+  bool may_be_role = false;  // Nothing in the address shows a person.
+  bool security = false;     // An address such as security@ or verify@.
+  bool trade = false;        // An address such as orders@ or news@.
   bool known = false;
 
   bool is_acquaintance() const { return known && !automatic; }
-  // Whether the rules that need no language apply.
   bool is_strange_machine() const { return automatic && !known; }
 };
 

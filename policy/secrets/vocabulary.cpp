@@ -239,6 +239,59 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "kedvezmény|reducere|popust|broneering|vyzvednut|afhent|hentekode|átvételi|κράτησ|έκπτωσ|"
      "הנחה|קופון|تخفیف|ส่วนลด|การจอง|pnr$|record locator"},
     {kMoney, "czk$|kč$|dkk$|nok$|huf$|ron$|lei$|thb$|₪|฿|บาท"},
+    // Passwords that a service issues.
+    {kOtp | kPassword,
+     "temporary password|temp password|initial password|starting password|~initialpasswort|"
+     "~startpasswort|~einmalpasswort|~einmalkennwort|mot de passe temporaire|"
+     "mot de passe provisoire|contraseña temporal|clave temporal|senha temporária|"
+     "senha provisória|仮パスワード|初期パスワード|初始密码|临时密码|臨時密碼|임시 비밀번호"},
+    {kAuth,
+     "temporär|vorläufig|provisoire|provisional$|provisóri|provvisori|temporal$|temporár|"
+     "temporar$|temporară|tijdelijk|tymczasow|tillfällig|midlertidig|väliaikai|tilapäi|dočasn|"
+     "ideiglenes|geçici|sementara|tạm thời|временн|тимчасов|προσωριν|זמני|مؤقت|अस्थायी|ชั่วคราว|"
+     "privremen|začasn|laikin|ajutine|pagaidu|pansamantala|jóváhagy|egyszer használ|potvrzovací|"
+     "autorizační|vienkartin|vienreiz|ühekord|uthibitisho|pengesahan|beripikasyon|staðfesting|"
+     "যাচাই|تایید|تأیید"},
+    // Swahili, Tagalog, the Baltic and Balkan languages and others.
+    {kCode, "msimbo|kodigo|kóði|koodi|კოდ|կոդ|কোড|குறியீடு|کوڈ"},
+    {kPassword,
+     "nenosiri|nywila|lykilorð|cyfrinair|fjalëkalim|pasahitz|contrasinal|wagwoord|parole$|paroli|"
+     "paroles|gesla|şifrə|პაროლ|գաղտնաբառ|পাসওয়ার্ড|கடவுச்சொல்|پاس ورڈ"},
+    {kSignIn,
+     "ingia$|kuingia|prijav|prisijung|sisselogi|logi sisse|pieslēg|innskrán|mewngofn|"
+     "autentificare|log masuk|влизане|пријав"},
+    {kReset,
+     "~gesetzt$|"
+     "vaihda|vaihto|vaihta|uusi$|uuden$|nové$|nového$|změn|zmen$|zmeni|nyt$|nouă$|resetar|schimb|"
+     "ponastav|promijeni|atkur|lähtest|atjauno|badilisha|jipya|νέο$|αλλαγ"},
+    {kVerify,
+     "vahvista|aktivoi|bekræft|bekreft|potvrď|potvrd|ověř|overte|megerősít|aktivál|patvirtin|"
+     "apstiprin|kinnita|thibitisha|kumpirma|sahkan|επιβεβα|ενεργοπο|потвърд|ยืนยัน"},
+    {kAccount,
+     "tilisi|sähköposti|účet|účtu|fiók|contul|paskyr|akaunti|λογαριασμ|בחשבון|บัญชี|"
+     "customer portal|client portal|member portal|members area|kundenportal|espace client"},
+    {kWary,
+     "usimpe|usishiriki|huwag|älä jaa|kenellekään|nesdělujte|nesdílejte|senkivel|senkinek|"
+     "nimănui|niekam|nevienam|ikke del|del ikke|del aldri|μην κοινοπ|μην τον|אל תשתף|ห้ามบอก|"
+     "ห้ามเปิดเผย"},
+    {kExpiry,
+     "minuutti|voimassa|platí$|platnost|percig|érvényes|gyldig|valabil|galioja|kehtib|λεπτά|"
+     "ισχύει|דקות|นาที"},
+    // Ordinary purposes.
+    {kPlace,
+     "piso$|llaves|vecin|portero|cerradura|candado|caja de llaves|voisin|cadenas$|clés$|"
+     "appartement|boîtier|portaria|fechadura|cadeado|apartamento|chaves$|vizinh|chiavi$|"
+     "lucchetto|appartamento|cassetta|nachbar|zahlenschloss|schlüsselbox|treppenhaus|"
+     "sleutelkluis|hek$|kłódk|furtk|mieszkani|lägenhet|nyckelskåp|porten$|nøgleboks|nøkkelboks|"
+     "leilighet|lejlighed|alaov|ulko ov|rappu|vchod|branka|kaputelefon|lakás|interfon|apartman|"
+     "квартир|замка$|ключниц|πολυκατοικ|ประตู|mlango|暗証番号錠|キーボックス|宅配ボックス|출입문"},
+    {kLabel,
+     "incident|pipeline|deployment|workflow|quote$|angebot|devis$|presupuesto|orçamento|"
+     "preventivo|offerte"},
+    {kAside,
+     "read on$|keep reading|continue reading|full story|shop now|weiterlesen|mehr erfahren|"
+     "lire la suite|en savoir plus|leer más|leia mais|saiba mais|leggi di più|scopri di più|"
+     "lees meer|czytaj więcej|läs mer|читать далее|подробнее|続きを読む|阅读全文"},
     {kNothing,
      "unicode|encode$|decode$|vscode|xcode|in order|linked|helpful|newsletter|accounting|"
      "accountant|masukan|for confirming|for verifying"},
