@@ -111,7 +111,7 @@ void write_field(std::ostream& out, const std::string& name, const std::string& 
 
 Result<Composed> compose(const Outgoing& mail) {
   try {
-    auto id = cat('<', random_hex(), '@', mail.from.address.domain(), '>');
+    auto id = cat('<', mail.id_prefix, random_hex(), '@', mail.from.address.domain(), '>');
     std::ostringstream out;
     write_field(out, "From", encode_people("From", {mail.from}));
     write_field(out, "To", encode_people("To", mail.to));

@@ -23,6 +23,7 @@ struct Outgoing {
   // An iMIP message (RFC 6047) has this as the text's alternative, and no files.
   std::string calendar;
   std::string calendar_method;
+  std::string_view id_prefix;  // For its Message-ID.
 };
 
 struct Composed {

@@ -26,6 +26,7 @@ struct Provider {
   std::string imap, smtp;
   std::string caldav;  // {address} stands for the account's.
   std::string graph;
+  std::string auth_server;    // The id in its Authentication-Results headers.
   std::string password_help;  // Where to get an app password. Empty: it takes no password.
   std::optional<OAuthService> oauth;
   MailQuirks mail;

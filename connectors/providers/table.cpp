@@ -46,6 +46,7 @@ Providers built_in_providers() {
        .imap = "imaps://imap.gmail.com",
        .smtp = "smtps://smtp.gmail.com",
        .caldav = "https://apidata.googleusercontent.com/caldav/v2/{address}/user",
+       .auth_server = "mx.google.com",
        .password_help = "Make an app password at https://myaccount.google.com/apppasswords. It "
                         "needs 2-Step Verification, and opens mail but no calendar.",
        .oauth = google(),
@@ -57,6 +58,7 @@ Providers built_in_providers() {
        .imap = "imaps://outlook.office365.com",
        .smtp = "smtp://smtp.office365.com:587",
        .graph = graph,
+       .auth_server = "mx.microsoft.com",
        .oauth = microsoft("organizations"),
        .mail = exchange},
       {.id = "outlook",
@@ -66,6 +68,7 @@ Providers built_in_providers() {
        .imap = "imaps://outlook.office365.com",
        .smtp = "smtp://smtp-mail.outlook.com:587",
        .graph = graph,
+       .auth_server = "mx.microsoft.com",
        .oauth = microsoft("consumers"),
        .mail = exchange},
       {.id = "icloud",
@@ -75,6 +78,7 @@ Providers built_in_providers() {
        .imap = "imaps://imap.mail.me.com",
        .smtp = "smtp://smtp.mail.me.com:587",
        .caldav = "https://caldav.icloud.com/",
+       .auth_server = "*.icloud.com",
        .password_help = "Make an app-specific password at https://account.apple.com, under "
                         "Sign-In and Security.",
        .mail = {.distrusted = {"move"}},
@@ -86,6 +90,7 @@ Providers built_in_providers() {
        .imap = "imaps://imap.fastmail.com",
        .smtp = "smtps://smtp.fastmail.com",
        .caldav = "https://caldav.fastmail.com/dav/",
+       .auth_server = "*.messagingengine.com",
        .password_help = "Make an app password for mail and calendars at https://app.fastmail.com, "
                         "under Settings, Privacy & Security.",
        .calendar = {.schedules = true}},
@@ -95,6 +100,7 @@ Providers built_in_providers() {
        .mail_exchangers = {"am0.yahoodns.net"},
        .imap = "imaps://imap.mail.yahoo.com",
        .smtp = "smtps://smtp.mail.yahoo.com",
+       .auth_server = "*.yahoo.com",
        .password_help = "Make an app password at https://login.yahoo.com/account/security.",
        .mail = {.files_sent = true, .distrusted = {"condstore"}, .search_cap = 1000}},
       {.id = "proton",
@@ -103,6 +109,7 @@ Providers built_in_providers() {
        .mail_exchangers = {"protonmail.ch"},
        .imap = "imap://127.0.0.1:1143",
        .smtp = "smtp://127.0.0.1:1025",
+       .auth_server = "mail.protonmail.ch",
        .password_help = "Use the password that Bridge shows under Mailbox details, and trust the "
                         "certificate that it exports under Settings, Advanced settings.",
        .mail = {.files_sent = true, .distrusted = {"condstore"}}}};

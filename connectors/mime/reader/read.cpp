@@ -158,6 +158,7 @@ Message read_mail(const wire::RequestHead& request, std::string_view bytes,
     if (file.listed) message.attachments.push_back(std::move(file.about));
   }
   message.notes = notes.all();
+  message.hidden_text = notes.hidden();
   return message;
 }
 

@@ -26,6 +26,7 @@ struct Message {
   Strings authentication_results;  // Those headers, unfolded, topmost first.
   bool automatic = false;          // A bounce, list mail or an automatic answer (RFC 3834).
   std::string unreadable;          // Why there is no text. The header's fields may still be set.
+  std::string hidden_text;  // The start of what a person would not see. No agent is given it.
 };
 
 struct AttachmentContent {

@@ -30,6 +30,7 @@ void pass_message(Stream& stream, Value& message) {
   }
   stream.maybe(message.date, [&](auto& date) { stream.date(date); });
   stream.text(message.text);
+  stream.text(message.hidden_text);
   stream.list(message.attachments, [&](auto& each) { pass_attachment(stream, each); });
   stream.flag(message.automatic);
 }

@@ -13,6 +13,7 @@ namespace {
 
 constexpr int kDeepest = 1000;
 constexpr std::size_t kLongestAlternative = 100;
+constexpr int kWordsInALabel = 6;
 constexpr std::string_view kHidden = "Text that a person would not see was left out.";
 
 using Node = GumboNode;
@@ -114,6 +115,9 @@ class Renderer {
         const auto text = trim(child->v.text.text);
         if (!text.empty() && !text.starts_with('[') && !text.starts_with("<![")) {
           notes_.add("HTML comments were left out.");
+          // A few words only label a part of the layout.
+          if (std::ranges::count(text, ' ') >= kWordsInALabel)
+            notes_.add_hidden(visible_text(text, notes_));
         }
       } else if (is(*child, {GUMBO_TAG_STYLE})) {
         add_styles(*child);
@@ -162,6 +166,7 @@ class Renderer {
     unseen.write(text);
     if (!unseen.text().empty()) {
       notes_.add(kHidden);
+      notes_.add_hidden(unseen.text());
     } else if (!look.gone) {
       page.write(text);
     }
@@ -213,6 +218,7 @@ class Renderer {
       page.write(cat("[image: ", text, ']'));
     } else {
       notes_.add(kHidden);
+      notes_.add_hidden(text);
     }
   }
 

@@ -68,11 +68,19 @@ bool is_plain(char c) { return (c >= ' ' && c <= '~') || c == '\n' || c == '\t';
 
 }  // namespace
 
+void Notes::add_hidden(std::string_view text) {
+  constexpr std::size_t kMostKept = 4000;
+  text = trim(text);
+  if (text.empty() || hidden_.size() >= kMostKept) return;
+  hidden_ += cat(hidden_.empty() ? "" : "\n", utf8_prefix(text, kMostKept));
+}
+
 std::string visible_text(std::string_view text, Notes& notes) {
   std::string out;
   out.reserve(text.size());
   char32_t before = 0;
   bool hidden = false;
+  std::string tagged;  // Tag characters spell out ASCII.
   while (!text.empty()) {
     std::size_t plain = 0;
     while (plain < text.size() && is_plain(text[plain])) ++plain;
@@ -89,6 +97,7 @@ std::string visible_text(std::string_view text, Notes& notes) {
       append_character(out, c);
     } else {
       hidden = hidden || !is_harmless(c);
+      if (within(c, 0xE0020, 0xE007E)) tagged += static_cast<char>(c - 0xE0000);
       before = 0;
       continue;
     }
@@ -100,6 +109,7 @@ std::string visible_text(std::string_view text, Notes& notes) {
     before = c;
   }
   if (hidden) notes.add("Invisible characters were left out.");
+  notes.add_hidden(tagged);
   return out;
 }
 

@@ -13,8 +13,13 @@ class Notes {
   }
   const Strings& all() const { return notes_; }
 
+  // Keeps the start of what was left out, for the owner.
+  void add_hidden(std::string_view text);
+  const std::string& hidden() const { return hidden_; }
+
  private:
   Strings notes_;
+  std::string hidden_;
 };
 
 // The UTF-8 text with "\n" line ends and without invisible characters. Joiners and variation
