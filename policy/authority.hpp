@@ -112,7 +112,8 @@ struct ReadAccess {
   bool visible = false;
   bool bodies = false;
   bool attachments = false;
-  bool secrets = false;
+  bool secrets = false;       // In the header and the text,
+  bool file_secrets = false;  // and in the attachments.
 };
 
 // What an authority may read at one moment.

@@ -41,7 +41,8 @@ ReadAccess link_access(const Link& link, const ReadRequest& request, Time now) {
     if (grant->read->show_secrets) deepest_with_secrets = std::max(deepest_with_secrets, reach);
   }
   // Secrets in headers from one grant and bodies from another do not add up to secrets in bodies.
-  return {deepest >= 1, deepest >= 2, deepest >= 3, deepest_with_secrets == deepest};
+  return {deepest >= 1, deepest >= 2, deepest >= 3, deepest_with_secrets >= std::min(deepest, 2),
+          deepest_with_secrets >= 3};
 }
 
 }  // namespace
@@ -64,13 +65,13 @@ bool ReadScope::is_outside_run(const ReadRequest& request) const {
 
 ReadAccess ReadScope::access(const ReadRequest& request) const {
   if (authority_.links.empty() || is_outside_run(request)) return {};
-  ReadAccess all{true, true, true, true};
+  ReadAccess all{true, true, true, true, true};
   if (owner_) return all;
   for (const auto& link : authority_.links) {
     const auto one = link_access(link, request, now_);
     if (!one.visible) return {};
     all = {true, all.bodies && one.bodies, all.attachments && one.attachments,
-           all.secrets && one.secrets};
+           all.secrets && one.secrets, all.file_secrets && one.file_secrets};
   }
   return all;
 }

@@ -11,77 +11,6 @@
 namespace postern::policy {
 namespace {
 
-// The header in lower case, without comments and quoted strings (RFC 8601 section 2.2): both may
-// hold text that the sender chose. If one is never closed, nothing is dropped.
-std::string without_comments(std::string_view header) {
-  std::string out;
-  int comments = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < header.size(); ++i) {
-    const char c = header[i];
-    if (c == '\\' && (quoted || comments > 0)) {
-      ++i;
-    } else if (c == '"' && comments == 0) {
-      quoted = !quoted;
-    } else if (!quoted && (c == '(' || (c == ')' && comments > 0))) {
-      comments += c == '(' ? 1 : -1;
-      out += ' ';
-    } else if (!quoted && comments == 0) {
-      out += c;
-    }
-  }
-  return lower(quoted || comments > 0 ? header : out);
-}
-
-struct DmarcResult {
-  std::string verdict;
-  std::string domain;  // Empty if it names none.
-};
-
-// The value of the property header.from (RFC 7489 section 11.2).
-std::string judged_domain(std::string_view clause) {
-  constexpr std::string_view kProperty = " header.from=";
-  const auto at = clause.find(kProperty);
-  if (at == npos) return {};
-  const auto value = clause.substr(at + kProperty.size());
-  return std::string(value.substr(0, value.find(' ')));
-}
-
-std::vector<DmarcResult> dmarc_results(std::string_view header) {
-  std::vector<DmarcResult> results;
-  const auto plain = without_comments(header);
-  for (const auto clause : split(plain, ';')) {
-    const auto equals = clause.find('=');
-    if (equals == npos || trim(clause.substr(0, std::min(equals, clause.find('/')))) != "dmarc") {
-      continue;
-    }
-    const auto result = trim(clause.substr(equals + 1));
-    results.push_back(
-        {{result.begin(), std::ranges::find_if_not(result, is_letter)}, judged_domain(result)});
-  }
-  return results;
-}
-
-// Only the topmost header is the provider's: the sender can write any below it (RFC 8601 section
-// 7.1). A pass is not reported, since it vouches for a domain and not for a person.
-void check_dmarc(Report& report, const OriginalMail& original) {
-  if (original.authentication_results.empty()) return;
-  Strings results;
-  for (auto& result : dmarc_results(original.authentication_results.front())) {
-    results.push_back(std::move(result.verdict));
-  }
-  const auto mail = cat("The mail being ", original.forwarded ? "forwarded" : "answered");
-  const auto from = shown_address(original.mail.from);
-  if (contains(results, "fail")) {
-    report.add(original.forwarded ? Severity::caution : Severity::danger, "dmarc_fail",
-               cat(mail, " failed your provider's DMARC check, so it may not be from ", from, "."));
-  } else if (contains(results, "temperror") || contains(results, "permerror")) {
-    report.add(
-        Severity::note, "dmarc_error",
-        cat(mail, " names ", from, " as its sender, and your provider could not check that."));
-  }
-}
-
 void check_reply_to(Report& report, const OriginalMail& original) {
   if (original.forwarded) return;
   Strings others;
@@ -112,14 +41,15 @@ void check_thread(Report& report) {
   const auto newer = report.facts.newer_in_thread;
   if (newer.empty()) return;
   const auto& last =
-      *std::ranges::max_element(newer, [](auto& a, auto& b) { return a.date < b.date; });
+      *std::ranges::max_element(newer, [](auto& a, auto& b) { return a.arrived < b.arrived; });
   const bool own = contains(report.facts.own_addresses, last.from);
   const bool forward = report.facts.original && report.facts.original->forwarded;
   report.add(
       forward ? Severity::note : Severity::caution, "thread_moved",
       cat("The thread has moved on: it has ", counted(std::ssize(newer), "newer mail"),
           newer.size() > 1 ? ", the last from " : ", from ", own ? "you" : shown_address(last.from),
-          ' ', ago(last.date, report.facts.now), "."));
+          ' ', ago(last.arrived, report.facts.now), "."),
+      cat("thread ", last.id));
 }
 
 // A hash of each word, sorted. Outside ASCII each pair of characters counts as a word, since not
@@ -188,7 +118,22 @@ void check_duplicates(Report& report) {
              cat("Nearly the same mail, ", excerpt(twin->subject),
                  twin->waiting ? ", is already waiting to go to " : ", went to ",
                  first_few(mapped(twin->recipients, shown_address)),
-                 twin->waiting ? "" : cat(' ', ago(twin->time, report.facts.now)), "."));
+                 twin->waiting ? "" : cat(' ', ago(twin->time, report.facts.now)), "."),
+             "duplicate");
+}
+
+void check_hidden_text(Report& report, const OriginalMail& original) {
+  if (original.hidden_text.empty()) return;
+  report.add(
+      original.forwarded ? Severity::note : Severity::caution, "hidden_text",
+      cat("The mail being ", original.forwarded ? "forwarded" : "answered",
+          " has hidden text, which was kept from the agent: ", excerpt(original.hidden_text), "."));
+}
+
+std::string day_in_words(Time time) {
+  const std::chrono::year_month_day day(std::chrono::floor<std::chrono::days>(time));
+  const auto months = split("Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", ' ');
+  return cat(unsigned(day.day()), ' ', months.at(unsigned(day.month()) - 1), ' ', int(day.year()));
 }
 
 std::size_t quoted_lines(std::string_view text) {
@@ -207,6 +152,17 @@ bool Report::carries_original() const {
 bool Report::has_seen(std::size_t recipient, const SeenMail& mail) const {
   const auto address = facts.mail.recipients[recipient].address;
   return standings[recipient].own || mail.from == address || contains(mail.addresses, address);
+}
+
+bool Report::may_have(std::size_t recipient, const SeenMail& mail) const {
+  return has_seen(recipient, mail) || (standings[recipient].on_original &&
+                                       (&mail == &facts.original->mail ||
+                                        (!mail.id.empty() && mail.id == facts.original->mail.id)));
+}
+
+bool Report::is_own(const SeenMail& mail) const {
+  return contains(facts.own_addresses, mail.from) ||
+         (mail.kind == SeenMail::Kind::event && mail.from.empty());
 }
 
 std::string excerpt(std::string_view text) {
@@ -228,8 +184,10 @@ std::string shown_address(std::string_view address) {
 }
 
 std::string cite(const SeenMail& mail) {
+  if (mail.kind == SeenMail::Kind::answer) return cat("an answer of the service ", mail.from);
+  if (mail.kind == SeenMail::Kind::event) return cat("the calendar event ", excerpt(mail.subject));
   return cat(trim(mail.subject).empty() ? "a mail" : cat("the mail ", excerpt(mail.subject)),
-             " from ", shown_address(mail.from), " (", rfc3339(mail.date).substr(0, 10), ")");
+             " from ", shown_address(mail.from), " (", day_in_words(mail.date), ")");
 }
 
 std::string first_few(Strings items) {
@@ -239,22 +197,13 @@ std::string first_few(Strings items) {
   return listed(std::move(items), "and", unlisted);
 }
 
-bool passed_dmarc(Views authentication_results, std::string_view domain) {
-  if (authentication_results.empty() || domain.empty()) return false;
-  // A comment or a quotation that is never closed may hide the provider's own verdict.
-  if (without_comments(authentication_results.front()).find_first_of("(\"") != npos) return false;
-  const auto results = dmarc_results(authentication_results.front());
-  return !results.empty() && std::ranges::all_of(results, [&](const DmarcResult& result) {
-    return result.verdict == "pass" && result.domain == domain;
-  });
-}
-
 Assessment assess(const SendFacts& facts) {
   Report report{facts};
   check_recipients(report);
   if (facts.original) {
     check_dmarc(report, *facts.original);
     check_reply_to(report, *facts.original);
+    check_hidden_text(report, *facts.original);
   }
   check_disclosures(report);
   check_content(report);
@@ -264,7 +213,22 @@ Assessment assess(const SendFacts& facts) {
   auto& warnings = report.assessment.warnings;
   std::ranges::stable_sort(warnings,
                            [](const Warning& a, const Warning& b) { return a.level > b.level; });
+  // Ahead of all else, since it is not what the owner takes it for.
+  if (facts.original && !facts.original->omissions.empty()) {
+    const auto lacks =
+        mapped(facts.original->omissions, [](auto text) { return std::string(text); });
+    warnings.insert(warnings.begin(),
+                    {Severity::caution, "incomplete",
+                     cat("This forward is not the whole mail. It lacks ", first_few(lacks), ".")});
+  }
   return std::move(report.assessment);
+}
+
+std::vector<Warning> later_warnings(const SendFacts& facts) {
+  Report report{facts};
+  check_duplicates(report);
+  check_thread(report);
+  return std::move(report.assessment.warnings);
 }
 
 }  // namespace postern::policy

@@ -1,22 +1,15 @@
 // What a mail passes on from other mail to someone who was not on that. This finds copying, not
 // paraphrase or encoding.
-#include <array>
-#include <bit>
 #include <utility>
 
+#include <set>
 #include "policy/prose.hpp"
+#include "policy/warnings/passages.hpp"
 #include "policy/warnings/report.hpp"
 
 namespace postern::policy {
 namespace {
 
-// Sizes count the bytes that survive rewrapping and quoting: all but white space and ">".
-constexpr std::size_t kPassage = 40;  // About eight words.
-constexpr std::size_t kWindow = 12;
-// Read mail is only sampled, this far apart, so that a window falls inside every passage.
-constexpr std::size_t kStride = kPassage - kWindow;
-// Keeps the work linear when the outgoing text repeats itself.
-constexpr int kMaxCandidates = 8;
 constexpr std::size_t kNamedSources = 3;
 
 // Courtesies are made of these, and everyone writes them word for word.
@@ -30,123 +23,6 @@ constexpr std::string_view kStockWords =
     "freundlichen grüßen vielen dank ihre ihnen fragen stehe gerne verfügung weitere nachricht "
     "rückfragen jederzeit veuillez agréer expression salutations distinguées cordialement merci "
     "votre vous pour hésitez contacter avez madame monsieur gracias saludos cualquier duda quedo";
-
-// A byte in lower case, or zero if it does not count.
-constexpr auto kFolded = [] {
-  std::array<unsigned char, 256> table{};
-  for (unsigned c = '!'; c < 256; ++c)
-    table[c] = static_cast<unsigned char>(is_upper(c) ? c + 32 : c);
-  table['>'] = 0;
-  return table;
-}();
-unsigned char folded(char c) { return kFolded[static_cast<unsigned char>(c)]; }
-
-struct Stretch {
-  std::size_t begin = 0;
-  std::size_t end = 0;
-  std::size_t size() const { return end - begin; }
-};
-
-struct Match {
-  const SeenMail* mail;
-  Stretch span;
-};
-
-// The agent's words, indexed at every position.
-class Passages {
- public:
-  explicit Passages(std::string text) : text_(std::move(text)) {
-    for (std::size_t i = 0; i < text_.size(); ++i) {
-      if (folded(text_[i]) == 0) continue;
-      letters_ += static_cast<char>(folded(text_[i]));
-      offsets_.push_back(static_cast<std::uint32_t>(i));
-    }
-    if (letters_.size() < kPassage) return;
-    // Sparse for short mail, so that most samples stop at an empty slot.
-    heads_.assign(std::bit_ceil(std::max<std::size_t>(letters_.size(), 1 << 15)), kNone);
-    next_.resize(letters_.size());
-    for (auto at = letters_.size() - kWindow + 1; at-- > 0;) {
-      next_[at] = std::exchange(heads_[slot(letters_, at)], static_cast<std::uint32_t>(at));
-    }
-  }
-
-  void find_in(std::string_view source, const SeenMail& mail, std::vector<Match>& out) const {
-    if (heads_.empty()) return;
-    std::size_t floor = 0;
-    for (std::size_t at = 0; at + kWindow <= source.size(); at += kStride) {
-      while (at < source.size() && folded(source[at]) == 0) ++at;
-      auto reached = floor;
-      auto candidate = heads_[slot(source, at)];
-      for (int i = 0; i < kMaxCandidates && candidate != kNone; ++i, candidate = next_[candidate]) {
-        const auto [span, end] = extend(source.substr(floor), at - floor, candidate);
-        if (span.size() < kPassage) continue;
-        out.push_back({&mail, span});
-        reached = std::max(reached, floor + end);
-      }
-      if (reached > floor) at = (floor = reached) - kStride;
-    }
-  }
-
-  std::string_view text(Stretch span) const {
-    const auto begin = offsets_[span.begin];
-    return std::string_view(text_).substr(begin, offsets_[span.end - 1] + 1 - begin);
-  }
-
-  // The span without the parts of words and the punctuation at its ends.
-  std::string_view whole_words(Stretch span) const {
-    const auto inside_word = [&](std::size_t at) {
-      const auto c = byte_at(text_, offsets_[at]);
-      return (c & 0xC0) == 0x80 ||
-             (is_alphanumeric(c) && is_alphanumeric(byte_at(text_, offsets_[at] - 1)));
-    };
-    const auto is_mark = [&](std::size_t at) {
-      return is_ascii(letters_[at]) && !is_alphanumeric(letters_[at]);
-    };
-    const auto whole = span;
-    while (span.size() > 0 && (inside_word(span.begin) || is_mark(span.begin))) ++span.begin;
-    while (span.size() > 0 && span.end < letters_.size() && inside_word(span.end)) --span.end;
-    return text(span.size() * 2 < whole.size() ? whole : span);
-  }
-
- private:
-  static constexpr std::uint32_t kNone = UINT32_MAX;
-
-  std::size_t slot(std::string_view text, std::size_t at) const {
-    std::uint64_t hash = 0;
-    for (std::size_t taken = 0; taken < kWindow && at < text.size(); ++at) {
-      const unsigned c = folded(text[at]);
-      const unsigned counts = c != 0 ? 1 : 0;
-      hash = (hash << (counts * 5)) + c;
-      taken += counts;
-    }
-    return (hash * 0x9E3779B97F4A7C15 >> 32) & (heads_.size() - 1);
-  }
-
-  // The common stretch around two positions, and where it ends in the source.
-  std::pair<Stretch, std::size_t> extend(std::string_view source, std::size_t at,
-                                         std::size_t ours) const {
-    Stretch span{ours, ours};
-    auto end = at;
-    for (; end < source.size() && span.end < letters_.size(); ++end) {
-      const auto c = folded(source[end]);
-      if (c != 0 && c != byte_at(letters_, span.end)) break;
-      span.end += c != 0 ? 1 : 0;
-    }
-    if (span.size() < kWindow) return {};
-    for (; at > 0 && span.begin > 0; --at) {
-      const auto c = folded(source[at - 1]);
-      if (c != 0 && c != byte_at(letters_, span.begin - 1)) break;
-      span.begin -= c != 0 ? 1 : 0;
-    }
-    return {span, end};
-  }
-
-  std::string text_;
-  std::string letters_;
-  std::vector<std::uint32_t> offsets_;  // Of each letter in the text.
-  std::vector<std::uint32_t> heads_;
-  std::vector<std::uint32_t> next_;
-};
 
 // Whether a passage says something of its own.
 bool is_telling(std::string_view passage) {
@@ -206,24 +82,18 @@ struct Outsiders {
     from_text = from_text || report.standings[recipient].from_text;
   }
   Severity level() const { return stranger ? Severity::danger : Severity::caution; }
-  std::string were_not_on_it() const {
+  std::string were_not_on(const SeenMail& source) const {
+    if (source.kind == SeenMail::Kind::answer)
+      return cat(", which ", first_few(addresses), " would not otherwise see.");
     return cat(", which ", first_few(addresses), addresses.size() == 1 ? " was" : " were",
                " not on.");
   }
 };
 
-// The sender of the mail being answered chose its Reply-To, which has a warning of its own.
-bool may_have(const Report& report, std::size_t recipient, const SeenMail& mail) {
-  const auto& original = report.facts.original;
-  return report.has_seen(recipient, mail) ||
-         (report.standings[recipient].on_original &&
-          (&mail == &original->mail || (!mail.id.empty() && mail.id == original->mail.id)));
-}
-
 Outsiders outsiders_of(const Report& report, const SeenMail& mail) {
   Outsiders outsiders;
   for (std::size_t i = 0; i < report.standings.size(); ++i) {
-    if (!may_have(report, i, mail)) outsiders.add(report, i);
+    if (!report.may_have(i, mail)) outsiders.add(report, i);
   }
   return outsiders;
 }
@@ -246,7 +116,7 @@ void add_copies(const Report& report, std::size_t recipient, const Passages& pas
     const bool reported =
         carried && (match.mail == &original->mail ||
                     (!match.mail->id.empty() && match.mail->id == original->mail.id));
-    if (reported || may_have(report, recipient, *match.mail)) {
+    if (reported || report.may_have(recipient, *match.mail)) {
       covered.push_back(match.span);
     } else {
       unseen.push_back(&match);
@@ -268,13 +138,55 @@ void add_copies(const Report& report, std::size_t recipient, const Passages& pas
   }
 }
 
+// Events and a service's records are short, and are passed on by their titles. One that says
+// something of its own counts by itself; a plain "Lunch" only with others, beside a day or a time.
+void check_phrases(Report& report, const Passages& passages, const std::vector<Copy>& copies) {
+  constexpr std::size_t kList = 3;
+  const auto& original = report.facts.original;
+  const auto asked = original ? lower(cat(original->mail.subject, '\n', original->mail.text)) : "";
+  std::set<const char*> dated_lines;
+  std::vector<const SeenMail*> sources;
+  std::string_view example;
+  bool telling = false;
+  Outsiders outsiders;
+  for (const auto& source : report.facts.shown) {
+    if (source.kind == SeenMail::Kind::mail || outsiders_of(report, source).addresses.empty() ||
+        std::ranges::find(copies, &source, &Copy::mail) != copies.end())
+      continue;
+    for (const auto line : split(source.text, '\n')) {
+      const auto phrase = trim(line);
+      auto lines = passages.lines_with(phrase);
+      const bool tells = phrase.find(' ') != npos && is_telling(phrase);
+      std::erase_if(lines,
+                    [&](auto found) { return !tells && std::ranges::none_of(found, is_digit); });
+      if (lines.empty() || asked.find(lower(phrase)) != npos) continue;
+      for (const auto found : lines) dated_lines.insert(found.data());
+      if (sources.empty() || (tells && !telling)) example = phrase;
+      telling = telling || tells;
+      if (sources.empty() || sources.back() != &source) sources.push_back(&source);
+    }
+    for (std::size_t i = 0; i < report.standings.size() && contains(sources, &source); ++i) {
+      if (!report.may_have(i, source)) outsiders.add(report, i);
+    }
+  }
+  if (!telling && dated_lines.size() < kList && sources.size() < kList) return;
+  const auto events = std::ranges::count(sources, SeenMail::Kind::event, &SeenMail::kind);
+  const auto from =
+      events == 0 ? cite(*sources.front()) : cat(counted(events, "event"), " in your calendar");
+  report.add(outsiders.level(), "copied_text",
+             cat("Words such as ", excerpt(example), " are copied from ", from, ", which ",
+                 first_few(outsiders.addresses), " would not otherwise see."));
+}
+
 void check_passages(Report& report) {
   const auto& facts = report.facts;
-  auto written = cat(facts.mail.subject, '\n', facts.mail.words);
-  for (const auto& file : facts.mail.attachments) {
-    if (!file.source) written += cat('\n', file.text);
+  if (facts.shown.empty() && !facts.original) return;
+  const Passages passages(facts.mail);
+  if (passages.is_cut()) {
+    report.add(Severity::caution, "too_long",
+               cat("Only the first ", kMostCompared >> 20,
+                   " MiB of its text and files were compared with what the agent has read."));
   }
-  const Passages passages(std::move(written));
   std::vector<Match> matches;
   const auto search = [&](const SeenMail& mail) {
     for (const auto text : {mail.subject, mail.text}) passages.find_in(text, mail, matches);
@@ -291,10 +203,10 @@ void check_passages(Report& report) {
            std::pair(b.outsiders.stranger, b.span.size());
   });
   for (const auto& copy : std::span(copies).first(std::min(copies.size(), kNamedSources))) {
-    report.add(
-        copy.outsiders.level(), "copied_text",
-        cat("The passage ", excerpt(passages.whole_words(copy.span)),
-            " is copied word for word from ", cite(*copy.mail), copy.outsiders.were_not_on_it()));
+    report.add(copy.outsiders.level(), "copied_text",
+               cat("The passage ", excerpt(passages.whole_words(copy.span)),
+                   " is copied word for word from ", cite(*copy.mail),
+                   copy.outsiders.were_not_on(*copy.mail)));
   }
   if (copies.size() > kNamedSources) {
     report.add(copies[kNamedSources].outsiders.level(), "copied_text",
@@ -302,6 +214,7 @@ void check_passages(Report& report) {
                    counted(std::ssize(copies) - static_cast<int>(kNamedSources), "other mail"),
                    " that a recipient was not on."));
   }
+  check_phrases(report, passages, copies);
 }
 
 // A forward is meant for someone new, so it weighs less than the same text passed on unannounced,
@@ -319,12 +232,13 @@ void check_original(Report& report) {
   if (outsiders.addresses.empty()) return;
   report.add(forward_level(outsiders), original.forwarded ? "forwarded" : "quoted",
              cat(original.forwarded ? "This forwards " : "This quotes ", cite(original.mail),
-                 outsiders.were_not_on_it()));
+                 outsiders.were_not_on(original.mail)));
 }
 
 void check_attachments(Report& report) {
   const auto& original = report.facts.original;
   for (const auto& file : report.facts.mail.attachments) {
+    if (file.by_owner) continue;
     if (!file.source) {
       report.add(Severity::note, "agent_attachment",
                  cat("The agent supplied the file ", excerpt(file.filename), " (origin unknown)."));
@@ -336,7 +250,7 @@ void check_attachments(Report& report) {
                            file.source->id == original->mail.id;
     report.add(forwarded ? forward_level(outsiders) : outsiders.level(), "copied_attachment",
                cat("The file ", excerpt(file.filename), " comes from ", cite(*file.source),
-                   outsiders.were_not_on_it()));
+                   outsiders.were_not_on(*file.source)));
   }
 }
 

@@ -27,6 +27,18 @@ constexpr std::string_view kProviders =
     "gmail.com googlemail.com mail.com email.com ymail.com yahoo.com hotmail.com outlook.com "
     "live.com icloud.com me.com aol.com gmx.com gmx.de gmx.net web.de mail.ru proton.me";
 
+// Words that stand in many domains, and so make none of them resemble another.
+constexpr std::string_view kCommonNames =
+    "online internet email mail shop store design media group studio digital cloud service "
+    "services "
+    "global world travel house hotel music sport sports photo business consulting solutions "
+    "systems "
+    "network software health energy finance school university office partner partners info web net";
+// Words that forgers join to a name.
+constexpr std::string_view kLures =
+    "secure security billing invoice invoices payment payments pay account accounts support help "
+    "login verify mail email service team hr it finance inc llc ltd gmbh corp co com net org group";
+
 // Letters that pass for Latin ones, above the letters that they pass for.
 constexpr std::u32string_view kForeign =
     U"аеорсухіјѕԁһӏԛԝүкмтнвпгьαορνικτυχεηωγϲϳօսոհցզıɩɑɡłøđħƅɔǀ";
@@ -146,6 +158,16 @@ Likeness compare_locals(const Candidate& it, const Parts& known) {
   return near && !it.role ? Likeness::near_local : Likeness::none;
 }
 
+// Whether the domain is built around the name. Its ending is no part of that, as in park.design,
+// and a short name needs a second sign.
+bool borrows_name(const Candidate& it, const Parts& known) {
+  const auto labels = it.domain.substr(0, it.domain.size() - it.site.size() + it.name.size());
+  if (is_one_of(known.name, kCommonNames) || !holds_labels(labels, known.name)) return false;
+  return known.name.size() >= 8 || (it.local == known.local && !it.role) ||
+         std::ranges::any_of(split(kLures, ' '),
+                             [&](auto lure) { return holds_labels(labels, lure); });
+}
+
 Likeness compare_sites(const Candidate& it, const Parts& known) {
   if (known.name.empty()) return Likeness::none;
   if (it.site_shape == known.site_shape) return Likeness::confusable;
@@ -154,8 +176,9 @@ Likeness compare_sites(const Candidate& it, const Parts& known) {
     if (same_local && !it.role) return Likeness::twin;
     return within(it.site, known.site, 1) ? Likeness::near_domain : Likeness::other_ending;
   }
-  const bool named = holds_labels(it.domain, known.name);
-  if (named && holds_labels(it.domain, known.site)) return Likeness::embedded;
+  const bool named = borrows_name(it, known);
+  if (holds_labels(it.domain, known.site) && (named || !it.domain.ends_with(known.site)))
+    return Likeness::embedded;
   // Short names are near each other by chance, unless the mailbox is the same too.
   const auto length = known.name.size() + (same_local && !it.role ? 2 : 0);
   const bool near = length >= 5 && (named || (within(it.name, known.name, length >= 10 ? 2 : 1) &&
@@ -178,13 +201,17 @@ void FamiliarAddresses::add(std::string_view address) {
   if (address.size() <= 254 && address.find('@') != npos) entries_.push_back(parts_of(address));
 }
 
+bool FamiliarAddresses::has_site_of(std::string_view address) const {
+  const auto site = site_of(domain_of(address));
+  return !is_one_of(site, kProviders) &&
+         std::ranges::find(entries_, site, &Parts::site) != entries_.end();
+}
+
 Resemblance FamiliarAddresses::nearest(std::string_view address) const {
   Candidate it{parts_of(address), domain_of(address)};
   it.local_shape = shape(it.local);
   it.role = is_one_of(it.local, kRoles);
-  it.familiar_site =
-      is_one_of(it.site, kProviders) ||
-      std::ranges::any_of(entries_, [&](const Parts& known) { return known.site == it.site; });
+  it.familiar_site = is_one_of(it.site, kProviders) || has_site_of(address);
   Resemblance best;
   for (const auto& known : entries_) {
     const auto likeness = compare(it, known);

@@ -30,6 +30,8 @@ class FamiliarAddresses {
  public:
   void add(std::string_view address);
   Resemblance nearest(std::string_view address) const;
+  // Whether one of them is at the same registered domain.
+  bool has_site_of(std::string_view address) const;
 
   struct Parts {
     std::string_view address;

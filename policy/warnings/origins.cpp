@@ -12,7 +12,7 @@ namespace {
 constexpr std::size_t kNamedLinks = 5;
 
 struct Origin {
-  enum class Place { sender, header, text };
+  enum class Place { sender, header, text, own_event };
   const SeenMail* mail = nullptr;
   Place place = Place::text;
 };
@@ -30,47 +30,35 @@ bool stands_at(std::string_view text, std::size_t at, std::string_view address) 
   return !joins(start - 1, start - 2) && !joins(start + address.size(), start + address.size() + 1);
 }
 
-bool mentions(std::string_view text, std::string_view address) {
-  for (auto at = text.find('@'); at != npos; at = text.find('@', at + 1)) {
-    if (stands_at(text, at, address)) return true;
-  }
-  return false;
-}
-
-// The mails that could have given an address, with their texts cut to the stretch that has an @.
-struct Source {
-  const SeenMail* mail;
-  std::string_view text;
-};
-
-std::vector<Source> address_sources(const SendFacts& facts) {
-  constexpr std::size_t kMargin = 260;  // More than the longest address.
-  std::vector<Source> sources;
-  for (const auto& mail : facts.shown) {
-    const auto first = mail.text.find('@');
-    const auto start = first == npos ? mail.text.size() : first - std::min(first, kMargin);
-    sources.push_back({&mail, mail.text.substr(start)});
-  }
-  if (facts.original) sources.push_back({&facts.original->mail, facts.original->mail.text});
-  return sources;
-}
-
-Origin find_origin(std::string_view address, const std::vector<Source>& sources) {
-  const auto readable = readable_address(address);
-  for (const auto& [mail, text] : sources) {
-    if (mail->from == address) return {mail, Origin::Place::sender};
-    if (contains(mail->addresses, address)) return {mail, Origin::Place::header};
-    for (const auto part : {mail->subject, text}) {
-      if (mentions(part, address) || (readable != address && mentions(part, readable))) {
-        return {mail};
-      }
-    }
+Origin origin_in(const SeenMail& mail, std::string_view address, std::string_view readable) {
+  if (mail.from == address) return {&mail, Origin::Place::sender};
+  if (contains(mail.addresses, address)) return {&mail, Origin::Place::header};
+  for (const auto part : {mail.subject, mail.text}) {
+    if (mentions(part, address) || (readable != address && mentions(part, readable)))
+      return {&mail};
   }
   return {};
 }
 
+Origin find_origin(std::string_view address, const Report& report) {
+  const auto& facts = report.facts;
+  for (const auto& event : facts.shown) {
+    if (event.kind == SeenMail::Kind::event && report.is_own(event) &&
+        contains(event.addresses, address)) {
+      return {&event, Origin::Place::own_event};
+    }
+  }
+  const auto readable = readable_address(address);
+  for (const auto& mail : facts.shown) {
+    if (const auto origin = origin_in(mail, address, readable); origin.mail) return origin;
+  }
+  return facts.original ? origin_in(facts.original->mail, address, readable) : Origin();
+}
+
 std::string describe_origin(const Origin& origin) {
   if (!origin.mail) return "origin unknown";
+  if (origin.place == Origin::Place::own_event)
+    return cat("a guest of your event ", excerpt(origin.mail->subject));
   return cat(origin.place == Origin::Place::sender   ? "first seen as the sender of "
              : origin.place == Origin::Place::header ? "first seen as a recipient of "
                                                      : "first seen in the text of ",
@@ -118,12 +106,24 @@ std::pair<Severity, std::string_view> weigh(Likeness likeness, const Standing& s
 }
 
 // Returns the remark.
-std::string check_likeness(Report& report, std::string_view address, const Standing& standing,
+std::string check_likeness(Report& report, const OutgoingRecipient& to, const Standing& standing,
                            const FamiliarAddresses& familiar) {
   const auto& facts = report.facts;
+  const auto address = to.address;
   auto nearest = familiar.nearest(address);
   std::string_view whose =
       contains(facts.own_addresses, nearest.address) ? "your own" : "which you have written to";
+  // A forger can come by an answer through Postern. So such an address excuses no other, not even
+  // itself, and is compared apart from those that the owner chose.
+  FamiliarAddresses answered;
+  for (const auto other : facts.answered_addresses) {
+    if (other != address) answered.add(other);
+  }
+  if (const auto other = answered.nearest(address);
+      other.likeness > nearest.likeness && !familiar.has_site_of(address)) {
+    nearest = other;
+    whose = "which you have answered through Postern";
+  }
   if (facts.original && address != facts.original->mail.from) {
     FamiliarAddresses sender;
     sender.add(facts.original->mail.from);
@@ -141,7 +141,8 @@ std::string check_likeness(Report& report, std::string_view address, const Stand
     report.add(Severity::danger, "mixed_scripts",
                cat(name, " mixes alphabets within a word, as forged addresses do."));
   }
-  if (nearest.likeness == Likeness::none) return {};
+  // The owner has been told once that two people share a name.
+  if (nearest.likeness <= (to.answered ? Likeness::same_name : Likeness::none)) return {};
   const auto [level, difference] = weigh(nearest.likeness, standing);
   const auto other = shown_address(nearest.address);
   report.add(level, "lookalike",
@@ -169,7 +170,8 @@ void warn_of_stranger(Report& report, std::string_view address, std::string_view
   if (!place.empty()) {
     report.add(Severity::note, "new_recipient", cat(start, ", ", place, "."));
   } else if (origin.mail) {
-    report.add(Severity::caution, "new_recipient", cat(start, ", ", describe_origin(origin), "."));
+    report.add(origin.place == Origin::Place::own_event ? Severity::note : Severity::caution,
+               "new_recipient", cat(start, ", ", describe_origin(origin), "."));
   } else {
     report.add(Severity::caution, "new_recipient",
                cat(start, " (origin unknown: it is in no mail that this agent read)."));
@@ -181,12 +183,9 @@ struct UsedLink {
   const SeenMail* origin = nullptr;
 };
 
-std::string_view link_key(std::string_view link) {
-  link = without_scheme(link);
-  return link.ends_with('/') ? link.substr(0, link.size() - 1) : link;
-}
-
-std::vector<UsedLink> trace_links(const SendFacts& facts) {
+// A link comes from the mail that brought it first. Any later one may only quote it.
+std::vector<UsedLink> trace_links(const Report& report) {
+  const auto& facts = report.facts;
   std::vector<UsedLink> links;
   std::unordered_map<std::string_view, std::size_t> sought;
   for (const auto text : {facts.mail.subject, facts.mail.words}) {
@@ -195,17 +194,23 @@ std::vector<UsedLink> trace_links(const SendFacts& facts) {
       if (sought.emplace(link_key(link), links.size()).second) links.push_back({link});
     }
   }
-  const auto search = [&](const SeenMail& mail) {
-    if (sought.empty()) return;
+  const auto order = [&](const SeenMail& mail) {
+    return std::pair(mail.arrived, report.is_own(mail));
+  };
+  const auto search = [&](const SeenMail& mail, bool was_read) {
     for (const auto text : {mail.subject, mail.text}) {
-      LinkFinder finder(text);
+      LinkFinder finder(sought.empty() ? "" : text);
       for (auto link = finder.next(); !link.empty(); link = finder.next()) {
-        if (const auto found = sought.extract(link_key(link))) links[found.mapped()].origin = &mail;
+        const auto found = sought.find(link_key(link));
+        if (found == sought.end()) continue;
+        auto& origin = links[found->second].origin;
+        if (origin != nullptr ? order(mail) < order(*origin) : was_read) origin = &mail;
       }
     }
   };
-  for (const auto& mail : facts.shown) search(mail);
-  if (facts.original) search(facts.original->mail);
+  for (const auto& mail : facts.shown) search(mail, true);
+  if (facts.original) search(facts.original->mail, true);
+  for (const auto& mail : facts.link_sources) search(mail, false);
   return links;
 }
 
@@ -217,22 +222,32 @@ Severity weigh(const UsedLink& used, const Report& report) {
     const bool roomy = used.link.size() > kPlainLink || used.link.find_first_of("?@") != npos;
     return roomy ? Severity::caution : Severity::note;
   }
-  const auto from = used.origin->from;
-  if (contains(facts.own_addresses, from) || contains(facts.known_addresses, from)) {
+  if (report.is_own(*used.origin) || contains(facts.known_addresses, used.origin->from)) {
     return Severity::note;
   }
   for (std::size_t i = 0; i < report.standings.size(); ++i) {
-    if (!report.has_seen(i, *used.origin) && !report.standings[i].on_original)
-      return Severity::caution;
+    if (!report.may_have(i, *used.origin)) return Severity::caution;
   }
   return Severity::note;
 }
 
 }  // namespace
 
+bool mentions(std::string_view text, std::string_view address) {
+  for (auto at = text.find('@'); at != npos; at = text.find('@', at + 1)) {
+    if (stands_at(text, at, address)) return true;
+  }
+  return false;
+}
+
+std::string_view link_key(std::string_view link) {
+  link = without_scheme(link);
+  return link.ends_with('/') ? link.substr(0, link.size() - 1) : link;
+}
+
 void check_recipients(Report& report) {
   const auto& facts = report.facts;
-  const auto sources = address_sources(facts);
+
   std::optional<FamiliarAddresses> familiar;
   std::unordered_map<std::string_view, std::size_t> first_use;
   auto& remarks = report.assessment.remarks;
@@ -248,28 +263,29 @@ void check_recipients(Report& report) {
     standing.own = contains(facts.own_addresses, to.address);
     standing.known = standing.own || to.known;
     standing.on_original = !place.empty();
-    if (standing.own) {
-      remarks.emplace_back("your own address");
+    // What is said of nearly every recipient would only teach the eye to skip it.
+    if (standing.known) {
+      remarks.emplace_back();
       continue;
     }
-    const auto origin = standing.on_original ? Origin() : find_origin(to.address, sources);
-    if (to.on_event && place.empty() && origin.mail == nullptr) place = "already on this event";
-    auto remark =
-        cat(to.known ? "you have written to this address; " : "first mail to this address; ",
-            !place.empty() ? std::string(place) : describe_origin(origin));
-    if (!to.known) {
-      standing.from_text = origin.mail && origin.place == Origin::Place::text;
-      if (!familiar) familiar = familiar_addresses(facts);
-      remark += check_likeness(report, to.address, standing, *familiar);
-      warn_of_stranger(report, to.address, place, origin);
-    }
+    const auto origin = standing.on_original ? Origin() : find_origin(to.address, report);
+    const bool from_mail = origin.mail != nullptr && origin.mail->kind != SeenMail::Kind::event;
+    if (to.on_event && place.empty() && !from_mail) place = "already on this event";
+    auto remark = cat(to.answered ? "you have written to this address only through Postern; "
+                                  : "first mail to this address; ",
+                      !place.empty() ? std::string(place) : describe_origin(origin));
+    standing.from_text = origin.mail && origin.place == Origin::Place::text;
+    if (!familiar) familiar = familiar_addresses(facts);
+    const auto likeness = check_likeness(report, to, standing, *familiar);
+    if (!to.answered) warn_of_stranger(report, to.address, place, origin);
+    remark += likeness;
     remarks.push_back(std::move(remark));
   }
 }
 
 void check_links(Report& report) {
   std::vector<std::pair<Severity, UsedLink>> links;
-  for (const auto& used : trace_links(report.facts)) links.emplace_back(weigh(used, report), used);
+  for (const auto& used : trace_links(report)) links.emplace_back(weigh(used, report), used);
   std::ranges::stable_sort(links, [](auto& a, auto& b) { return a.first > b.first; });
   const auto named = std::min(links.size(), kNamedLinks);
   for (const auto& [level, used] : std::span(links).first(named)) {

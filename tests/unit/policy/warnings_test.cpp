@@ -24,7 +24,13 @@ class Scene {
  public:
   Views views(std::vector<std::string_view> items) { return lists_.emplace_back(std::move(items)); }
   SeenMail mail(std::string_view from, std::string_view title, std::string_view body) {
-    return {title, from, views({from, kOwner}), title, now - std::chrono::hours(3), body};
+    return {title,
+            from,
+            views({from, kOwner}),
+            title,
+            now - std::chrono::hours(3),
+            body,
+            now - std::chrono::hours(3)};
   }
   Scene& to(std::string_view address) {
     recipients = {{address, "", contains(known, address)}};
@@ -40,14 +46,14 @@ class Scene {
 
   Assessment run() {
     const auto text = words + quotation;
-    return assess({now,
-                   {recipients, subject, words, text, attachments},
-                   views({kOwner}),
-                   known,
-                   original,
-                   shown,
-                   recent,
-                   newer});
+    return assess({.now = now,
+                   .mail = {recipients, subject, words, text, attachments},
+                   .own_addresses = views({kOwner}),
+                   .known_addresses = known,
+                   .original = original,
+                   .shown = shown,
+                   .recent_sends = recent,
+                   .newer_in_thread = newer});
   }
   // Such as "danger lookalike, caution new_recipient".
   std::string summary() {
@@ -110,14 +116,13 @@ TEST(Warnings, SayWhereARecipientWasFirstSeen) {
                       {kOwner}, {kAna, "", true},  {kSam}};
   const std::string in_text =
       "first mail to this address; first seen in the text of the mail 'Urgent' from y@spam.test "
-      "(2026-03-10)";
+      "(10 Mar 2026)";
   EXPECT_EQ(
       scene.run().remarks,
       (Strings{in_text,
                cat("first mail to this address; first seen as a recipient of the mail 'Later' ",
-                   "from sam@stranger.test (2026-03-10)"),
-               "first mail to this address; origin unknown", "your own address",
-               "you have written to this address; origin unknown", in_text}));
+                   "from sam@stranger.test (10 Mar 2026)"),
+               "first mail to this address; origin unknown", "", "", in_text}));
   EXPECT_EQ(scene.summary(), "caution new_recipient, caution new_recipient, caution new_recipient");
 }
 
@@ -182,14 +187,35 @@ TEST(Warnings, ReplyToUnlikeFrom) {
   EXPECT_EQ(scene.to(kSam).summary(), "caution reply_to, note new_recipient");
 }
 
-TEST(Warnings, OnlyTheTopmostDmarcResultCounts) {
+TEST(Warnings, ACommonWordOrAnEndingMakesNoLookalike) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"kai@shop-online.de", ""},
+      {"lee@park.design", ""},
+      {"max@park-avenue.com", ""},
+      {"ida@x.northwind", ""},
+      {"eve@online.de.evil.test", "danger lookalike, "},
+      {"eve@avenue-billing.test", "caution lookalike, "},
+      {"eve@my-northwind.example", "danger lookalike, "}};
+  for (const auto& [address, expected] : cases) {
+    Scene scene;
+    scene.known = {kAna, "uwe@online.de", "pia@design.com", "rob@avenue.com"};
+    EXPECT_EQ(scene.to(address).summary(), cat(expected, "caution new_recipient")) << address;
+  }
+}
+
+TEST(Warnings, AnyDmarcFailureCounts) {
   const std::pair<std::vector<std::string_view>, const char*> cases[] = {
       {{"mx.example; spf=pass; dmarc=fail (p=none) header.from=x"}, "danger dmarc_fail"},
       {{"mx.example;\r\n DMARC = (why) FAIL", "mx.example; dmarc=pass"}, "danger dmarc_fail"},
       {{"spf=fail smtp.mailfrom=x; dmarc=fail action=none"}, "danger dmarc_fail"},
       {{"mx.example; spf=pass smtp.mailfrom=x;dmarc=pass; dmarc=fail"}, "danger dmarc_fail"},
       {{"mx.example; spf=pass (never closed; dmarc=fail"}, "danger dmarc_fail"},
-      {{"mx.example; dmarc=pass", "mx.example; dmarc=fail"}, ""},
+      {{"mx.example; dmarc=pass", "mx.example; dmarc=fail"}, "danger dmarc_fail"},
+      {{"mx.example; dkim=none", "other; dmarc=fail"}, "danger dmarc_fail"},
+      {{"mx.example; dmarc=pass header.from=northwind.example", "other; dmarc=fail"},
+       "caution dmarc_fail"},
+      {{"mx.example; spf=fail; dmarc=none"}, "caution auth_fail"},
+      {{"mx.example; spf=fail; dmarc=pass header.from=northwind.example"}, ""},
       {{"mx.example; arc=pass (i=1; dmarc=fail); dmarc=pass"}, ""},
       {{"mx.example; spf=pass smtp.mailfrom=\"a;dmarc=fail\"@x; dmarc=none"}, ""},
       {{"mx.example; dmarc=temperror"}, "note dmarc_error"},
@@ -197,6 +223,7 @@ TEST(Warnings, OnlyTheTopmostDmarcResultCounts) {
   for (const auto& [headers, expected] : cases) {
     Scene scene;
     scene.answering(kAna, "Hi").original->authentication_results = headers;
+    scene.original->auth_server = "mx.example";
     EXPECT_EQ(scene.summary(), expected) << headers[0];
   }
 }
@@ -209,7 +236,7 @@ TEST(Warnings, SayWhereALinkWasFirstSeen) {
   EXPECT_EQ(scene.summary(), "caution link");
   EXPECT_EQ(scene.sentence("link"),
             "The link 'https://pay.test/invoice' was first seen in the mail 'Pay' from "
-            "sam@stranger.test (2026-03-10).");
+            "sam@stranger.test (10 Mar 2026).");
   scene.words = "See www.pay.test/?d=c2VjcmV0";
   EXPECT_EQ(scene.summary(), "caution link");
   EXPECT_TRUE(scene.sentence("link").ends_with("(origin unknown)."));
@@ -227,7 +254,7 @@ TEST(Warnings, CopiedPassages) {
   EXPECT_EQ(
       scene.sentence("copied_text"),
       "The passage 'the board agreed to ACQUIRE > Contoso for 41 million, and' is copied word "
-      "for word from the mail 'Board' from bo@contoso.co.uk (2026-03-10), which "
+      "for word from the mail 'Board' from bo@contoso.co.uk (10 Mar 2026), which "
       "ana.lund@northwind.example was not on.");
   EXPECT_EQ(scene.to(kSam).summary(), "danger copied_text, caution new_recipient");
   EXPECT_EQ(scene.to("bo@contoso.co.uk").summary(), "");
