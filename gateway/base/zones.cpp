@@ -68,4 +68,10 @@ Result<Time> WallClock::parse(std::string_view text) const {
   return time(*parsed);
 }
 
+std::string moment_words(const std::string& zone, Time time) {
+  auto words = WallClock(zone).format("%a %e %b %Y, %H:%M", time);
+  if (const auto gap = words.find("  "); gap != npos) words.erase(gap, 1);
+  return words;
+}
+
 }  // namespace postern

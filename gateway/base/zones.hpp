@@ -37,4 +37,7 @@ class WallClock {
   std::shared_ptr<const Zone> zone_;
 };
 
+// "Tue 10 Mar 2026, 14:05", on the clock of that zone.
+std::string moment_words(const std::string& zone, Time time);
+
 }  // namespace postern

@@ -34,13 +34,15 @@ std::string Approvals::objection(sql::Connection& db, const Standing& standing,
   if (!store::standing_holds(db, standing.id, now + standing.delay)) {
     return "Its standing approval would be over before it left, or the automation is paused.";
   }
-  for (const auto& shown : store::shown_to(db, run.family_id(), Time::max())) {
-    if (!shown.mail_id.empty() || contains(standing.released, shown.part)) continue;
-    return cat("The run used your ", shown.part, ", which the standing approval does not release.");
+  for (const auto source : {Shown::kCalendar, Shown::kServices}) {
+    if (contains(standing.released, source) ||
+        !store::was_shown(db, run.family_id(), {"", std::string(source)}))
+      continue;
+    return cat("The run used your ", source, ", which the standing approval does not release.");
   }
   const auto used = store::nth_latest_use(db, standing.automation_id, standing_rule(standing.id),
                                           standing.per_day);
-  if (!used || *used + std::chrono::days(1) <= now) return {};
+  if (!still_counts(used, now)) return {};
   return cat("The standing approval has released ", counted(standing.per_day, "mail"),
              " in 24 hours, which is its cap.");
 }

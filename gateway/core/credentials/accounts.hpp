@@ -40,6 +40,7 @@ struct Account {
   std::string caldav;            // a URL, or
   std::string ics;               // a path, or none.
   std::string default_calendar;
+  std::string auth_server;  // The id in its server's Authentication-Results. Empty: the provider's.
   std::string login;
   std::string ca_pem;
   std::map<Role, std::string> folders;

@@ -5,7 +5,6 @@
 namespace postern::store {
 namespace {
 
-Shown read_shown(const sql::Rows& row) { return {row.text(0), row.text(1)}; }
 KeyedRequest read_request(const sql::Rows& row) { return {row.text(0), row.text(1)}; }
 
 std::int64_t uses(sql::Connection& db, std::int64_t token_id, std::string_view quota) {
@@ -35,15 +34,24 @@ void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota,
 
 void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now) {
   // The token may have gone, with its user, while the call ran.
-  db.run("INSERT OR IGNORE INTO reads SELECT NULL, id, ?, ?, ? FROM tokens WHERE id = ?",
-         shown.mail_id, shown.part, now, root_id);
+  db.run("INSERT OR IGNORE INTO reads SELECT NULL, id, ?, ?, ?, ?, ? FROM tokens WHERE id = ?",
+         shown.mail_id, shown.part, now, shown.source, shown.copy, root_id);
 }
 
-std::vector<Shown> shown_to(sql::Connection& db, std::int64_t root_id, Time until) {
-  return all(db.query("SELECT mail_id, part FROM reads WHERE root_id = ? AND at <= ? "
-                      "ORDER BY id DESC",
-                      root_id, until),
-             read_shown);
+bool was_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown) {
+  return db
+      .integer("SELECT 1 FROM reads WHERE root_id = ? AND mail_id = ? AND part = ?", root_id,
+               shown.mail_id, shown.part)
+      .has_value();
+}
+
+void each_shown(sql::Connection& db, std::int64_t root_id,
+                const std::function<void(const Shown&)>& visit) {
+  auto rows = db.query(
+      "SELECT mail_id, part, source, copy FROM reads WHERE id IN "
+      "(SELECT id FROM reads WHERE root_id = ?) ORDER BY id",
+      root_id);
+  while (rows.next()) visit({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
 }
 
 void add_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id) {

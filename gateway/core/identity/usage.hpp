@@ -9,12 +9,15 @@ namespace postern {
 struct Shown {
   static constexpr std::string_view kLine{};  // Its line in a list.
   static constexpr std::string_view kText = "text";
-  static constexpr std::string_view kFile = "file:";  // Before an attachment's id.
+
+  static constexpr std::string_view kCopy = "copy:";  // Before the hash of `copy`.
   // What a run read beside mail. These have no `mail_id`.
   static constexpr std::string_view kCalendar = "calendar";
   static constexpr std::string_view kServices = "services";
   std::string mail_id;
   std::string part;
+  // Of a text that no mirror holds: its account or service, and the text with its origin, as JSON.
+  std::string source, copy;
 };
 
 struct KeyedRequest {
@@ -38,8 +41,10 @@ void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota,
 
 // `root_id` is Caller::family_id().
 void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now);
-// Up to that time, the latest first.
-std::vector<Shown> shown_to(sql::Connection& db, std::int64_t root_id, Time until);
+bool was_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown);
+// The oldest first.
+void each_shown(sql::Connection& db, std::int64_t root_id,
+                const std::function<void(const Shown&)>& visit);
 
 void add_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id);
 bool is_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id);

@@ -6,7 +6,7 @@
   "SELECT number, a.id, a.user_id, token_id, root_id, kind, account_id, by_owner, reason, "    \
   "why_held, a.created, a.expires, state, a.version, approved_digest, choice, note, problem, " \
   "updated, not_before, dispatched, attempts, change, u.name, t.name, digest, title, "         \
-  "recipients, upstream_id, standing_id FROM actions a "                                       \
+  "recipients, upstream_id, standing_id, troubled, settled FROM actions a "                    \
   "CROSS JOIN users u ON u.id = a.user_id "                                                    \
   "CROSS JOIN tokens t ON t.id = token_id "                                                    \
   "CROSS JOIN action_versions v ON v.action = number AND v.version = a.version "
@@ -55,7 +55,9 @@ Action read_action(const sql::Rows& row) {
           row.text(26),
           store::unpack(row.view(27)),
           row.integer(28),
-          row.text(29)};
+          row.text(29),
+          row.integer(30) != 0,
+          row.integer(31) != 0};
 }
 
 Step read_step(const sql::Rows& row) {
@@ -94,6 +96,14 @@ namespace store {
 
 std::optional<Action> action_by_id(sql::Connection& db, std::string_view id) {
   return first(db.query(SELECT_ACTIONS "WHERE a.id = ?", id), read_action);
+}
+
+std::optional<Action> action_by_number(sql::Connection& db, std::int64_t number) {
+  return first(db.query(SELECT_ACTIONS "WHERE number = ?", number), read_action);
+}
+
+bool is_being_rejected(sql::Connection& db, std::string_view id) {
+  return db.integer("SELECT 1 FROM rejections WHERE id = ?", id).has_value();
 }
 
 std::string payload_of(sql::Connection& db, const Action& action) {
@@ -135,7 +145,7 @@ void insert_action(sql::Connection& db, const Action& action, const Content& con
                    std::string_view request_hash) {
   db.run(
       "INSERT INTO actions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', '', "
-      "?, ?, NULL, 0, ?, ?, '')",
+      "?, ?, NULL, 0, ?, ?, '', 0, 0)",
       action.id, action.user_id, action.token_id, action.root_id, action.kind, action.account_id,
       action.by_owner, sql::Blob{request_hash}, action.reason, action.why_held, action.created,
       action.expires, state_name(action.state), action.version, action.approved_digest,
@@ -153,11 +163,12 @@ bool update_action(sql::Connection& db, const Action& action, State from) {
   return db.run(
              "UPDATE actions SET state = ?, approved_digest = ?, choice = ?, note = ?, "
              "problem = ?, updated = ?, not_before = ?, dispatched = ?, attempts = ?, change = ?, "
-             "standing_id = ? WHERE number = ? AND state = ? AND version = ?",
+             "standing_id = ?, troubled = ?, settled = ?, expires = ?, why_held = ? "
+             "WHERE number = ? AND state = ? AND version = ?",
              state_name(action.state), action.approved_digest, action.choice, action.note,
              action.problem, action.updated, action.not_before, action.dispatched, action.attempts,
-             next_change(db, action), action.standing_id, action.number, state_name(from),
-             action.version) == 1;
+             next_change(db, action), action.standing_id, action.troubled, action.settled,
+             action.expires, action.why_held, action.number, state_name(from), action.version) == 1;
 }
 
 bool update_step(sql::Connection& db, const Action& action, std::size_t position, StepState from,
@@ -195,8 +206,7 @@ std::vector<Action> token_actions(sql::Connection& db, std::int64_t token_id,
   numbers.resize(std::min(numbers.size(), limit));
   std::vector<Action> actions;
   for (const auto number : numbers) {
-    auto found = first(db.query(SELECT_ACTIONS "WHERE number = ?", number), read_action);
-    if (found) actions.push_back(std::move(*found));
+    if (auto found = action_by_number(db, number)) actions.push_back(std::move(*found));
   }
   return actions;
 }
@@ -253,13 +263,17 @@ std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state) {
       .value_or(0);
 }
 
-std::vector<Action> history(sql::Connection& db, std::int64_t user_id, Time updated,
-                            std::int64_t number, std::size_t limit) {
-  return all(db.query(SELECT_ACTIONS
-                      "WHERE a.user_id = ?1 AND updated <= ?2 AND (updated < ?2 OR number < ?3) "
-                      "AND state <> 'held' ORDER BY updated DESC, number DESC LIMIT ?4",
-                      user_id, updated, number, limit),
-             read_action);
+std::vector<Action> troubled_actions(sql::Connection& db, std::int64_t user_id, Time now) {
+  auto found = all(
+      db.query(SELECT_ACTIONS
+               "WHERE number IN (SELECT number FROM actions "
+               "INDEXED BY actions_troubled WHERE troubled AND user_id = ?1 UNION SELECT number "
+               "FROM actions WHERE state = 'approved' AND user_id = ?1 AND NOT "
+               "(SELECT paused FROM users WHERE id = ?1)) ORDER BY number",
+               user_id),
+      read_action);
+  std::erase_if(found, [now](const Action& action) { return !action.is_in_trouble(now); });
+  return found;
 }
 
 std::vector<Action> overdue_actions(sql::Connection& db, Time now) {

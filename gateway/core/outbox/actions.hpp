@@ -71,6 +71,9 @@ struct Action {
 
   std::int64_t upstream_id = 0;  // The service that it calls, if any.
   std::string standing_id;       // The standing approval that approved it, if one did.
+  // It is not going as the owner was led to expect, and stays in their queue until they see to it.
+  bool troubled = false;
+  bool settled = false;  // Its outcome is the owner's word.
 
   // Its token's grant let it go ahead without being held.
   bool is_unheld() const { return !by_owner && why_held.empty(); }
@@ -78,11 +81,18 @@ struct Action {
   bool is_delayed() const {
     return state == State::approved && attempts == 0 && !dispatched && !is_unheld();
   }
+  // Troubled, or approved and still not tried long after its time.
+  bool is_in_trouble(Time now) const {
+    return troubled || (is_delayed() && not_before && *not_before + Seconds(60) < now);
+  }
 };
 
 namespace store {
 
 std::optional<Action> action_by_id(sql::Connection& db, std::string_view id);
+std::optional<Action> action_by_number(sql::Connection& db, std::int64_t number);
+// Its owner has rejected it, and can still undo that.
+bool is_being_rejected(sql::Connection& db, std::string_view id);
 Content content_of(sql::Connection& db, const Action& action);
 // An earlier version, with the steps of the current one.
 Content content_at(sql::Connection& db, const Action& action, std::int64_t version);
@@ -124,9 +134,8 @@ std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, st
 // A user's actions in one state, the oldest first.
 std::vector<Action> actions_in(sql::Connection& db, std::int64_t user_id, State state);
 std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state);
-// All that are not held, the last changed first, from before that change time and number.
-std::vector<Action> history(sql::Connection& db, std::int64_t user_id, Time updated,
-                            std::int64_t number, std::size_t limit);
+// Those of which is_in_trouble() holds.
+std::vector<Action> troubled_actions(sql::Connection& db, std::int64_t user_id, Time now);
 
 // Of all users.
 std::vector<Action> overdue_actions(sql::Connection& db, Time now);

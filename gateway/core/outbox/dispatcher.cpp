@@ -9,6 +9,9 @@ constexpr Seconds kLongestWait = std::chrono::minutes(15);
 constexpr std::chrono::milliseconds kWritePause{250};
 constexpr std::int64_t kTidyAttempts = 20;
 constexpr std::string_view kRule = "dispatcher";
+// A lane that has tidied up for so long makes way, so that a stalled mailbox holds up no send.
+constexpr Seconds kTidyPatience{1};
+constexpr const char* kStalled = "stalled";
 
 void add_sentence(std::string& text, std::string_view sentence) {
   if (!sentence.empty()) text += cat(text.empty() ? "" : " ", sentence);
@@ -56,10 +59,21 @@ void Dispatcher::recover() {
   });
 }
 
-void Dispatcher::run_due() {
+std::vector<Action> Dispatcher::due() {
   outbox_.expire_overdue();
-  const auto due = store::due_actions(*core_.db.read(), core_.now());
-  for (const auto& action : due) dispatch(action.id);
+  auto actions = store::due_actions(*core_.db.read(), core_.now());
+  std::erase_if(actions, [&](const Action& action) {
+    try {
+      return !outbox_.executor(action.kind).waits_for(action).empty();
+    } catch (const std::exception&) {
+      return false;  // Its try reports the fault, and no other action is held up.
+    }
+  });
+  return actions;
+}
+
+void Dispatcher::run_due() {
+  for (const auto& action : due()) dispatch(action.id);
 }
 
 void Dispatcher::run_now(const std::string& id) { dispatch(id); }
@@ -93,7 +107,9 @@ Action Dispatcher::take_report(const Actor& actor, const std::string& id, const 
   job.action.problem = outcome.detail;
   core_.db.write([&](Tx& tx) {
     conclude(tx, job, 0, StepState::committed, outcome.status);
-    if (outcome.status == Outcome::done) outbox_.change(tx, job.action, State::done, "owner");
+    if (outcome.status != Outcome::done) return;
+    job.action.troubled = false;
+    outbox_.change(tx, job.action, State::done, "owner");
   });
   return job.action;
 }
@@ -129,19 +145,27 @@ bool Dispatcher::stop(Seconds patience) {
 }
 
 void Dispatcher::schedule() {
-  outbox_.expire_overdue();
-  std::map<LaneKey, Strings> due;
-  for (const auto& action : store::due_actions(*core_.db.read(), core_.now())) {
+  std::map<LaneKey, Strings> work;
+  for (const auto& action : due()) {
     // Tidying has a lane of its own, so that a mailbox that is down holds up no send.
     const auto lane = action.state == State::done ? "tidy" : action.kind;
-    due[{action.user_id, action.account_id, action.upstream_id, lane}].push_back(action.id);
+    work[{action.user_id, action.account_id, action.upstream_id, lane}].push_back(action.id);
   }
   const std::lock_guard lock(mutex_);
   for (auto lane = lanes_.begin(); lane != lanes_.end();) {
     if (lane->second.finished) lane->second.thread.join();
     lane = lane->second.finished ? lanes_.erase(lane) : std::next(lane);
   }
-  for (const auto& entry : due) {
+  for (const auto& entry : work) {
+    const auto busy = lanes_.find(entry.first);
+    const LaneKey aside{std::get<0>(entry.first), std::get<1>(entry.first), 0, kStalled};
+    if (busy != lanes_.end() && busy->second.tidying && !lanes_.contains(aside) &&
+        *busy->second.tidying + kTidyPatience < std::chrono::steady_clock::now()) {
+      auto moved = lanes_.extract(busy);
+      moved.key() = aside;
+      moved.mapped().stalled = true;
+      lanes_.insert(std::move(moved));
+    }
     const auto [lane, fresh] = lanes_.try_emplace(entry.first);
     if (!fresh) continue;
     try {
@@ -158,15 +182,16 @@ void Dispatcher::work_through(const Strings& ids, Lane& lane) {
   bool sound = true;
   std::unique_lock lock(mutex_);
   for (const auto& id : ids) {
-    if (stopping_) break;
+    if (stopping_ || lane.stalled) break;
     lock.unlock();
     try {
-      dispatch(id);
+      dispatch(id, &lane);
     } catch (const std::exception& fault) {
       log_fault("dispatcher", fault, id);
       sound = false;
     }
     lock.lock();
+    lane.tidying.reset();
   }
   lane.finished = true;
   // After a fault the next tick is soon enough.
@@ -174,7 +199,14 @@ void Dispatcher::work_through(const Strings& ids, Lane& lane) {
   changed_.notify_all();
 }
 
-void Dispatcher::dispatch(const std::string& id) {
+// Not if the account's mailbox is stalling an earlier action already.
+bool Dispatcher::may_tidy(const Action& action, Lane& lane) {
+  const std::lock_guard lock(mutex_);
+  lane.tidying = std::chrono::steady_clock::now();
+  return !lanes_.contains({action.user_id, action.account_id, 0, kStalled});
+}
+
+void Dispatcher::dispatch(const std::string& id, Lane* lane) {
   // The sync before the step's commit covers the claim too.
   auto job = core_.db.write(
       [&](Tx& tx) -> std::optional<Job> {
@@ -188,7 +220,11 @@ void Dispatcher::dispatch(const std::string& id) {
     const auto& step = job->content.steps[i];
     if (step.essential && step.state != StepState::done && !run_essential(*job, i)) return;
   }
-  tidy_and_finish(*job);
+  auto& action = job->action;
+  if (lane == nullptr || action.state == State::done || may_tidy(action, *lane))
+    return tidy_and_finish(*job);
+  action.not_before = core_.now();
+  write_down(*job, [&](Tx& tx) { outbox_.change(tx, action, State::done, kRule); });
 }
 
 std::optional<Dispatcher::Job> Dispatcher::claim(Tx& tx, Action found) {
@@ -196,13 +232,13 @@ std::optional<Dispatcher::Job> Dispatcher::claim(Tx& tx, Action found) {
   auto content = store::content_of(tx.db, found);
   Job job{std::move(found), std::move(content)};
   auto& action = job.action;
-  ++action.attempts;
-  action.problem.clear();
-  if (action.state == State::done) return job;
-  if (action.expires <= now) {
+  if (action.state != State::done && action.expires <= now) {
     outbox_.change(tx, action, State::expired, "outbox.hold");
     return std::nullopt;
   }
+  ++action.attempts;
+  action.problem.clear();
+  if (action.state == State::done) return job;
   if (digest_of(action.kind, job.content) != action.approved_digest) {
     action.problem = "What is stored is not what was approved, so nothing was sent.";
     outbox_.change(tx, action, State::failed, "digest");
@@ -292,7 +328,11 @@ void Dispatcher::conclude(Tx& tx, Job& job, std::size_t position, StepState reac
     case Outcome::retry:
       move_step(tx, job, position, reached, StepState::waiting);
       if (!outbox_.executor(action.kind).is_run_by_owner()) action.not_before = next_try(action);
+      action.troubled = !action.is_unheld();
       return outbox_.change(tx, action, State::approved, "retry");
+    case Outcome::hold:
+      move_step(tx, job, position, reached, StepState::waiting);
+      return outbox_.hold_anew(tx, action, kRule);
     case Outcome::failed:
       move_step(tx, job, position, reached, StepState::failed);
       return outbox_.change(tx, action, State::failed, kRule);
@@ -323,6 +363,7 @@ bool Dispatcher::run_essential(Job& job, std::size_t position) {
   const auto outcome = attempt(job, position);
   const auto reached = job.content.steps[position].state;
   add_sentence(job.action.problem, outcome.detail);
+  job.action.troubled = outcome.amiss && !job.action.is_unheld();
   write_down(job, [&](Tx& tx) { conclude(tx, job, position, reached, outcome.status); });
   return outcome.status == Outcome::done;
 }
@@ -344,6 +385,7 @@ void Dispatcher::tidy_and_finish(Job& job) {
       action.not_before = next_try(action);
       continue;
     }
+    action.troubled = action.troubled || !done;
     write_down(job, [&](Tx& tx) {
       move_step(tx, job, i, StepState::waiting, done ? StepState::done : StepState::failed);
     });

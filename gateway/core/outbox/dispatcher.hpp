@@ -41,12 +41,16 @@ class Dispatcher {
   struct Lane {
     std::thread thread;
     bool finished = false;
+    std::optional<std::chrono::steady_clock::time_point> tidying;  // Since when, after a send.
+    bool stalled = false;
   };
   using LaneKey = std::tuple<std::int64_t, std::int64_t, std::int64_t, std::string>;
 
   void schedule();
   void work_through(const std::vector<std::string>& ids, Lane& lane);
-  void dispatch(const std::string& id);
+  std::vector<Action> due();
+  void dispatch(const std::string& id, Lane* lane = nullptr);
+  bool may_tidy(const Action& action, Lane& lane);
   std::optional<Job> claim(Tx& tx, Action found);
   std::optional<Outcome> objection(Tx& tx, const Job& job);
   bool run_essential(Job& job, std::size_t position);

@@ -41,9 +41,11 @@ struct Outcome {
     retry,  // Nothing happened, and a later try may work.
     failed,
     unknown,
+    hold,  // Nothing happened, and the owner must decide again.
   };
   Status status = done;
   std::string detail;  // For the owner and the agent.
+  bool amiss = false;  // It is done, but the other side has refused it.
 };
 
 class Executor {
@@ -55,6 +57,9 @@ class Executor {
   // An exception means `unknown` after commit(). Before it, it means `retry`, or `failed` for an
   // Error that no later try can mend.
   virtual Outcome run(const ApprovedStep& step) = 0;
+
+  // What must happen before it can be tried, such as a sync, or nothing. It is asked each second.
+  virtual std::string waits_for(const Action& /*action*/) { return {}; }
 
   // What the owner may choose when approving. The first is the default.
   virtual Strings choices() const { return {}; }

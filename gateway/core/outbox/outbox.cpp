@@ -18,12 +18,15 @@ bool is_cancellation(State state) {
 bool may_change(State from, State to) {
   switch (from) {
     case State::held:
-      return to == State::held || to == State::approved || is_cancellation(to);
+      return to == State::held || to == State::approved || to == State::failed ||
+             is_cancellation(to);
     case State::approved:
       return to != State::done && to != State::unknown;
     case State::sending:
-      return to == State::approved || to == State::done || to == State::failed ||
-             to == State::unknown;
+      return to != State::sending && !is_cancellation(to);
+    case State::failed:
+    case State::expired:
+      return to == State::held;
     case State::unknown:
       return to == State::approved || to == State::done || to == State::failed;
     case State::done:
@@ -112,7 +115,11 @@ void Outbox::wake_dispatcher_after(Tx& tx, const Action& action) {
 
 void Outbox::change(Tx& tx, Action& action, State to, std::string_view rule) {
   const auto from = action.state;
-  if (from == State::approved && is_cancellation(to)) {
+  const bool ends = to == State::failed || (to == State::expired && from == State::approved);
+  if (to == State::unknown || ends || to == State::held || is_cancellation(to)) {
+    action.troubled = to == State::unknown || (ends && !action.is_unheld());
+  }
+  if (is_cancellation(to)) {
     const auto steps = store::steps_of(tx.db, action);
     if (!steps.empty() && steps.front().state == StepState::done) {
       action.problem = cat("It was ", state_name(to), " after some of its steps had happened.");
@@ -248,11 +255,16 @@ Action Outbox::approve(Tx& tx, const Proof& proof, std::string_view id, std::str
   const bool standing = !proof.standing_id.empty();
   if (standing && action.token_id != proof.token_id) throw no_such_action();
   require_digest(action, proof.purpose, "approved");
+  if (store::is_being_rejected(tx.db, id)) {
+    throw Error(Code::conflict,
+                "You have just rejected this, so it was not approved. Undo that first.");
+  }
   const auto choices = executor(action.kind).choices();
   if (!choice.empty() && !contains(choices, choice)) {
     throw invalid(cat(in_quotes(choice), " is no choice here. ", suggestion(choice, choices)));
   }
   action.choice = choice.empty() && !choices.empty() ? choices.front() : std::string(choice);
+  action.problem.clear();
   action.standing_id = proof.standing_id;
   action.approved_digest = action.digest;
   if (!executor(action.kind).is_run_by_owner()) action.not_before = core_.now() + delay;
@@ -260,16 +272,59 @@ Action Outbox::approve(Tx& tx, const Proof& proof, std::string_view id, std::str
   return action;
 }
 
+void Outbox::hold_anew(Tx& tx, Action& action, std::string_view rule) {
+  for (auto position = store::steps_of(tx.db, action).size(); position-- > 0;) {
+    store::update_step(tx.db, action, position, StepState::failed, StepState::waiting);
+  }
+  if (action.is_unheld()) action.why_held = "It did not go through by itself.";
+  action.approved_digest.clear();
+  action.standing_id.clear();
+  action.attempts = 0;
+  action.dispatched.reset();
+  action.settled = false;
+  change(tx, action, State::held, rule);
+}
+
 Action Outbox::take_back(const Actor& actor, std::string_view id) {
   return core_.db.write([&](Tx& tx) {
     auto action = of_user(tx.db, actor.user(), id);
-    if (!action.is_delayed()) {
+    if (action.state != State::approved) {
       throw Error(Code::conflict, "It is too late to undo this. Its card shows what became of it.");
     }
-    action.approved_digest.clear();
-    action.standing_id.clear();
     // A draft goes back to being a draft.
-    change(tx, action, action.by_owner ? State::withdrawn : State::held, "undo");
+    action.by_owner ? change(tx, action, State::withdrawn, "undo") : hold_anew(tx, action, "undo");
+    return action;
+  });
+}
+
+Action Outbox::retry(const Actor& actor, std::string_view id) {
+  expire_overdue();
+  return core_.db.write([&](Tx& tx) {
+    auto action = of_user(tx.db, actor.user(), id);
+    const auto state = action.state;
+    if (state != State::failed && state != State::expired && state != State::approved)
+      throw too_late(action, "retried");
+    if (!action.by_owner && load_caller(tx.db, action.token_id, action.created).value().revoked()) {
+      throw Error(Code::conflict,
+                  "Its token was revoked, so it cannot be retried. Have an agent propose it anew.");
+    }
+    action.expires = core_.now() + core_.settings.hold;
+    hold_anew(tx, action, "owner");
+    return action;
+  });
+}
+
+Action Outbox::dismiss(const Actor& actor, std::string_view id) {
+  return core_.db.write([&](Tx& tx) {
+    auto action = of_user(tx.db, actor.user(), id);
+    const auto state = action.state;
+    if (state != State::failed && state != State::expired && state != State::done)
+      throw too_late(action, "dismissed");
+    action.troubled = false;
+    store::update_action(tx.db, action, state);
+    core_.audit.append(
+        tx, {action.user, action.agent, "action.dismissed", "allow", "owner", {action.id}});
+    core_.notify_after(tx, action.user_id);
     return action;
   });
 }
@@ -280,29 +335,38 @@ Action Outbox::revise(const Actor& actor, std::string_view id, std::string_view 
   return core_.db.write([&](Tx& tx) {
     auto action = of_user(tx.db, actor.user(), id);
     require_digest(action, digest, "edited");
+    if (contains(mapped(store::steps_of(tx.db, action), &Step::state), StepState::done)) {
+      throw Error(Code::conflict, "A part of this has happened, so it cannot be edited.");
+    }
     action.digest = digest_of(action.kind, content);
     action.title = content.title;
     action.recipients = content.recipients;
+    action.problem.clear();
     store::add_version(tx.db, action, content);
     change(tx, action, State::held, "edit");
     return action;
   });
 }
 
+void Outbox::check_note(std::string_view note) {
+  if (note.size() <= kLongestNote) return;
+  throw Error(Code::too_large, cat("A note can have ", kLongestNote, " bytes. Shorten it."));
+}
+
 Action Outbox::reject(const Actor& actor, std::string_view id, std::string_view note) {
-  if (note.size() > kLongestNote) {
-    throw Error(Code::too_large, cat("A note can have ", kLongestNote, " bytes. Shorten it."));
-  }
   expire_overdue();
-  return core_.db.write([&](Tx& tx) {
-    auto action = of_user(tx.db, actor.user(), id);
-    if (!is_waiting(action.state)) throw too_late(action, "rejected");
-    action.note = repair_utf8(trim(note));
-    std::erase(action.note, '\r');
-    action.problem.clear();
-    change(tx, action, State::rejected, "owner");
-    return action;
-  });
+  return core_.db.write([&](Tx& tx) { return reject(tx, actor, id, note); });
+}
+
+Action Outbox::reject(Tx& tx, const Actor& actor, std::string_view id, std::string_view note) {
+  check_note(note);
+  auto action = of_user(tx.db, actor.user(), id);
+  if (!is_waiting(action.state)) throw too_late(action, "rejected");
+  action.note = repair_utf8(trim(note));
+  std::erase(action.note, '\r');
+  action.problem.clear();
+  change(tx, action, State::rejected, "owner");
+  return action;
 }
 
 Action Outbox::settle(const Actor& actor, std::string_view id, bool happened) {
@@ -321,6 +385,8 @@ Action Outbox::settle(const Actor& actor, std::string_view id, bool happened) {
     }
     action.problem = happened ? "" : "The owner found that it had not been sent.";
     action.attempts = 0;
+    action.settled = true;
+    action.troubled = false;
     if (any_left) action.not_before = core_.now();
     const auto rest = essential_left ? State::approved : State::done;
     change(tx, action, happened ? rest : State::failed, "owner");
@@ -387,6 +453,7 @@ int Outbox::doubt_unfinished(Tx& tx, std::int64_t user_id, const std::string& wh
         store::update_step(tx.db, action, i, steps[i].state, StepState::committed);
       }
       action.state = State::unknown;
+      action.troubled = true;
       action.problem = why;
       action.updated = core_.now();
       action.dispatched = action.dispatched.value_or(action.updated);

@@ -3,7 +3,8 @@
 //
 //   held ──▶ approved ──▶ sending ──▶ done, failed, or unknown ──▶ settled by the owner
 //     │  ◀──────┤  ◀─────────┘ nothing can have left
-//     └─────────┴──▶ rejected, withdrawn or expired
+//     └─────────┴──▶ rejected, withdrawn or expired       (failed or expired ──▶ held, by the
+//     owner)
 #pragma once
 
 #include <map>
@@ -71,12 +72,19 @@ class Outbox {
   // An action of the owner's own making, on the work of that token, approved as it is stored.
   Action order(const Proof& proof, std::int64_t token_id, const Proposal& proposal);
 
-  // Makes an approved action held again, if its delay is not over.
+  // Makes an approved action held again, unless it is being tried at this moment.
   Action take_back(const Actor& actor, std::string_view id);
+  // The same for one that has failed or expired too. The steps that happened stay done.
+  Action retry(const Actor& actor, std::string_view id);
+  // Takes a troubled action that has ended out of the queue.
+  Action dismiss(const Actor& actor, std::string_view id);
   // Stores the owner's edit of the version with that digest as a new version, which is held.
   Action revise(const Actor& actor, std::string_view id, std::string_view digest,
                 const Content& content);
   Action reject(const Actor& actor, std::string_view id, std::string_view note);
+  Action reject(Tx& tx, const Actor& actor, std::string_view id, std::string_view note);
+  // Throws for a note that reject() would refuse.
+  static void check_note(std::string_view note);
   Action settle(const Actor& actor, std::string_view id, bool happened);
   // Stores the Executor::reversal() of a finished action, as a new one.
   Action undo(const Actor& actor, std::string_view id);
@@ -100,6 +108,7 @@ class Outbox {
   Action insert_approved(const User& user, std::int64_t token_id, const Proposal& proposal);
   Action insert(Tx& tx, Action action, const Proposal& proposal, std::string_view request_hash,
                 std::string_view rule);
+  void hold_anew(Tx& tx, Action& action, std::string_view rule);
   void record(Tx& tx, const Action& action, std::string_view rule);
   void wake_dispatcher_after(Tx& tx, const Action& action);
   Action up_to_date(Action action);

@@ -368,6 +368,55 @@ UPDATE actions SET upstream_id = -account_id, account_id = 0 WHERE account_id < 
 UPDATE actions SET standing_id = iif(approved_digest = '', '', substr(choice, 10)), choice = ''
   WHERE choice GLOB 'standing:*';
 
+ALTER TABLE actions ADD COLUMN troubled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE actions ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
+UPDATE actions SET troubled = 1 WHERE state = 'unknown';
+CREATE INDEX actions_troubled ON actions (user_id) WHERE troubled;
+
+-- The warnings of an action or a draft. `found` and `line` are JSON.
+CREATE TABLE assessments (
+  id TEXT PRIMARY KEY, digest TEXT NOT NULL, thread TEXT NOT NULL, line TEXT NOT NULL,
+  found TEXT NOT NULL
+) STRICT;
+CREATE INDEX assessments_by_thread ON assessments (thread) WHERE thread <> '';
+CREATE TRIGGER forget_action AFTER DELETE ON actions BEGIN
+  DELETE FROM assessments WHERE id = old.id;
+END;
+CREATE TRIGGER forget_draft AFTER DELETE ON drafts BEGIN
+  DELETE FROM assessments WHERE id = old.id;
+END;
+
+-- Rejections of held actions and discards of drafts that can still be undone.
+CREATE TABLE rejections (
+  id TEXT PRIMARY KEY, user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  batch TEXT NOT NULL, note TEXT NOT NULL, due INTEGER NOT NULL
+) STRICT;
+
+-- What was read that the mirror does not hold: see Shown.
+ALTER TABLE reads ADD COLUMN source TEXT NOT NULL DEFAULT '';
+ALTER TABLE reads ADD COLUMN copy TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE drafts ADD COLUMN filing TEXT NOT NULL DEFAULT '';  -- see Draft
+ALTER TABLE drafts ADD COLUMN problem TEXT NOT NULL DEFAULT '';
+CREATE INDEX drafts_waiting ON drafts (account_id) WHERE filing = 'waiting';
+-- Copies that are still to be removed from a Drafts folder.
+CREATE TABLE stale_drafts (
+  account_id INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE, mail_id TEXT NOT NULL,
+  PRIMARY KEY (account_id, mail_id)
+) STRICT, WITHOUT ROWID;
+
+-- The recent mail that an account's mirror has met. The row without an id is the first sync.
+CREATE TABLE arrivals (
+  account_id INTEGER NOT NULL REFERENCES accounts ON DELETE CASCADE, mail_id TEXT NOT NULL,
+  serial INTEGER NOT NULL, received INTEGER NOT NULL, PRIMARY KEY (account_id, mail_id)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX arrivals_by_time ON arrivals (account_id, received);
+
+-- Removed accounts whose History is to go too.
+CREATE TABLE erased_accounts (id INTEGER PRIMARY KEY) STRICT;
+INSERT INTO erased_accounts SELECT DISTINCT account_id FROM actions
+  WHERE account_id > 0 AND account_id NOT IN (SELECT id FROM accounts);
+
 -- An automation, and with it its runs and standing approvals, ends with its token.
 CREATE TRIGGER end_automation AFTER UPDATE OF revoked ON tokens WHEN new.revoked IS NOT NULL BEGIN
   DELETE FROM automations WHERE id = new.id;

@@ -260,9 +260,8 @@ class Simulation {
     for (const auto& mail : array_at(found, "messages"))
       before.insert(text_at(mail.as_object(), "id"));
     std::set<std::string> stored;
-    for (const auto& entry : store::shown_to(*rig_.gateway().db.read(), root, rig_.now())) {
-      stored.insert(entry.mail_id);
-    }
+    store::each_shown(*rig_.gateway().db.read(), root,
+                      [&](const Shown& entry) { stored.insert(entry.mail_id); });
     EXPECT_TRUE(std::includes(stored.begin(), stored.end(), before.begin(), before.end()));
   }
 
