@@ -1,6 +1,7 @@
 #include "gateway/features/mail/mirror/account.hpp"
 
 #include "gateway/features/mail/mirror/parts.hpp"
+#include "gateway/features/mail/mirror/sync/masking.hpp"
 #include "policy/secrets/secrets.hpp"
 
 namespace postern::mirror {
@@ -22,7 +23,8 @@ Account::Parts::Parts(AccountOptions given, mime::Parser& parser)
                               .stamp = stamp_of(options),
                               .clock = options.clock,
                               .changed = options.changed,
-                              .damaged = [this] { sync_loop.hasten(); }})},
+                              .damaged = [this] { sync_loop.hasten(); },
+                              .ledger = options.ledger})},
       server_calls(replica),
       sync_loop(replica, [this] { server_calls.hang_up_if_idle(); }) {}
 
@@ -114,25 +116,52 @@ void Account::label(std::string_view id, const std::string& folder, const std::s
   parts_->server_calls.label(id, folder, with);
 }
 
-bool Account::has_written_to(const Address& address,
-                             const std::function<bool(std::string_view)>& skip) const {
+bool Account::has_written_to(const Address& address) const {
   return parts_->replica.store.read([&](Reader& reader) {
-    return reader.any_sent_to(address.key(), [&](const MessageRow& row) {
-      return !skip || !skip(row.heading.message_id);
-    });
+    return is_from_known(reader, parts_->options, {.from = {{"", address.key()}}});
   });
 }
 
-std::shared_ptr<const Strings> Account::correspondents() const {
+std::shared_ptr<const Account::Correspondents> Account::correspondents() const {
   Store& store = parts_->replica.store;
   const std::lock_guard lock(parts_->correspondents_mutex);
   const auto version = store.sent_version();
-  if (!parts_->correspondents || version != parts_->correspondents_version) {
-    parts_->correspondents = std::make_shared<const Strings>(
-        store.read([](Reader& reader) { return reader.sent_addresses(); }));
-    parts_->correspondents_version = version;
+  if (parts_->correspondents && version == parts_->correspondents_version)
+    return parts_->correspondents;
+  Correspondents found;
+  const auto is_last = [](const Strings& list, const std::string& address) {
+    return !list.empty() && list.back() == address;
+  };
+  for (auto& [address, message_id] :
+       store.read([](Reader& reader) { return reader.all_sent_to(); })) {
+    if (is_last(found.written, address)) continue;
+    if (is_last(found.answered, address)) found.answered.pop_back();
+    (parts_->options.is_agent_mail(message_id) ? found.answered : found.written)
+        .push_back(std::move(address));
   }
-  return parts_->correspondents;
+  parts_->correspondents_version = version;
+  return parts_->correspondents = std::make_shared<const Correspondents>(std::move(found));
+}
+
+bool Account::is_filling(std::string_view folder) const {
+  return parts_->replica.store.read([&](Reader& reader) {
+    if (!reader.meta().listed) return true;
+    return reader.any_unfilled() &&
+           std::ranges::any_of(reader.folders(), [&](const FolderRow& row) {
+             return !row.filled && (folder.empty() || row.folder.is_called(folder));
+           });
+  });
+}
+
+void Account::refresh(Role role) { parts_->server_calls.refresh(role); }
+
+std::optional<Account::Stored> Account::stored(std::string_view id, bool with_text) const {
+  return parts_->replica.store.read([&](Reader& reader) -> std::optional<Stored> {
+    auto row = reader.message(reader.position_of(id));
+    if (!row) return std::nullopt;
+    return Stored{with_text ? reader.original(*row).message : std::move(row->heading),
+                  row->received};
+  });
 }
 
 }  // namespace postern::mirror

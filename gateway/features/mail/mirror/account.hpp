@@ -45,11 +45,27 @@ class Account {
   std::optional<std::string> unlabelled_folder() const;
   void label(std::string_view id, const std::string& folder, const std::string& with);
 
-  // Whether a mail in Sent went to the address, leaving out those whose Message-ID `skip` names.
-  bool has_written_to(const Address& address,
-                      const std::function<bool(std::string_view message_id)>& skip) const;
+  // Whether a mail in Sent that no agent wrote went to the address.
+  bool has_written_to(const Address& address) const;
   // Every address that a mail in Sent went to, in lower case, once each.
-  std::shared_ptr<const Strings> correspondents() const;
+  struct Correspondents {
+    Strings written;
+    Strings answered;  // Those to whom only agents' mail has gone.
+  };
+  std::shared_ptr<const Correspondents> correspondents() const;
+
+  // Whether the folder of that name or role, or without one any folder, is still being fetched.
+  // Mail that the mirror lacks is then not known to be gone.
+  bool is_filling(std::string_view folder = {}) const;
+  // Asks the server what has come into the folders of that role.
+  void refresh(Role role);
+  // The message as the owner would read it, also while it is between two folders or being
+  // refetched.
+  struct Stored {
+    mime::Message message;
+    Time received;
+  };
+  std::optional<Stored> stored(std::string_view id, bool with_text) const;
 
  private:
   friend class View;

@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t kMostAnchors = 256;
 // For so long, new mail that has left its folder may turn up in another, and is waited for.
 constexpr Seconds kMoving{30};
+// A cursor that is further ahead was made before the clock was set back.
+constexpr Seconds kAhead{10};
 
 // All that was stored before `floor` has been given out, and in each account all up to its anchor.
 // An anchor is an id with a tag, so that no one can ask when some other message came.
@@ -66,16 +68,18 @@ struct News {
   Summary summary;
 };
 
-// Adds up to `most` visible arrivals. False if it stopped at one that may be on the move.
+// Adds up to `most` visible arrivals. False if it stopped at one that may be on the move, or is
+// still to be fetched again.
 bool collect(ScopedReader& scoped, Serial after, std::size_t most, std::optional<Time> moving_since,
              std::size_t mark, std::vector<News>& news) {
   while (most > 0) {
     const auto arrival = scoped.reader().arrival_after(after);
     if (!arrival) break;
+    if (arrival->position == kNowhere) return false;
     after = arrival->serial;
     if (const auto visible = scoped.see(arrival->position)) {
       news.push_back({after, mark, scoped.summary(*visible)});
-      news.back().summary.received = arrival->received;
+
       --most;
     } else if (moving_since && scoped.reader().orphaned_at(arrival->position) >= moving_since) {
       return false;
@@ -92,7 +96,14 @@ Page View::arrivals(std::string_view text, std::size_t limit) const {
     settled = std::min(settled, account->parts_->replica.store.settled());
   // "Now" is the last few seconds, given out to no one.
   const bool from_now = text.empty();
-  const ArrivalCursor old = from_now ? ArrivalCursor{settled} : ArrivalCursor::parse(text);
+  ArrivalCursor old = from_now ? ArrivalCursor{settled} : ArrivalCursor::parse(text);
+  if (old.floor > settled + kAhead && !accounts_.empty()) {
+    old.floor = settled;
+    for (const auto& account : accounts_) {
+      const Time fell = account->parts_->replica.store.clock_fell();
+      if (fell != Time()) old.floor = std::min(old.floor, Time(fell - Seconds(kAhead)));
+    }
+  }
   limit = from_now ? SIZE_MAX - 1 : std::clamp<std::size_t>(limit, 1, SIZE_MAX - 1);
   const bool awaits_moves = !from_now && scope_.confinement() == nullptr;
   const auto moving_since = awaits_moves ? std::optional(settled - kMoving) : std::nullopt;

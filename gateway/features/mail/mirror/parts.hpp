@@ -19,7 +19,7 @@ struct Account::Parts {
   SyncLoop sync_loop;
 
   std::mutex correspondents_mutex;
-  std::shared_ptr<const Strings> correspondents;
+  std::shared_ptr<const Correspondents> correspondents;
   std::uint64_t correspondents_version = 0;
 };
 

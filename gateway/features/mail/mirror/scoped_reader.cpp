@@ -18,8 +18,8 @@ Strings addresses_of(const mime::Message& m) {
 
 // The access of one copy serves whole: rights that different folders give do not add up.
 bool is_deeper(const policy::ReadAccess& a, const policy::ReadAccess& b) {
-  return std::tie(a.visible, a.bodies, a.attachments, a.secrets) >
-         std::tie(b.visible, b.bodies, b.attachments, b.secrets);
+  return std::tie(a.visible, a.bodies, a.attachments, a.secrets, a.file_secrets) >
+         std::tie(b.visible, b.bodies, b.attachments, b.secrets, b.file_secrets);
 }
 
 void sort_by_name(std::vector<const FolderRow*>& folders) {
@@ -127,7 +127,10 @@ Summary ScopedReader::summary(const VisibleMessage& visible) {
                   .unread = visible.unread,
                   .flagged = visible.flagged,
                   .has_attachment = visible.has_attachment(),
-                  .unreadable = visible.access.bodies ? heading.unreadable : ""};
+                  .unreadable = visible.access.bodies ? heading.unreadable : "",
+                  .received = row.received,
+                  .message_id = heading.message_id,
+                  .depth = row.depth};
   for (const auto* place : visible.folders) summary.folders.push_back(place->folder);
   return summary;
 }
@@ -143,8 +146,10 @@ Mail ScopedReader::mail(const VisibleMessage& visible) {
     message = reader_.masked(visible.row);
     mail.masked = (visible.row.traits & kHasSecret) != 0;
   }
+  mail.security = visible.access.bodies && (visible.row.traits & kIsSecurity) != 0;
   if (!visible.access.bodies) {
     message.text.clear();
+    message.hidden_text.clear();
     message.notes.clear();
     message.attachments.clear();
     message.unreadable.clear();

@@ -49,8 +49,8 @@ Source source_of(ScopedReader& scoped, const VisibleMessage& visible,
 
 }  // namespace
 
-View::View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope)
-    : accounts_(std::move(accounts)), scope_(std::move(scope)) {}
+View::View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope, Strings lost)
+    : accounts_(std::move(accounts)), scope_(std::move(scope)), lost_(std::move(lost)) {}
 
 void View::look(const Account& account, const std::function<void(ScopedReader&)>& work) const {
   account.parts_->replica.store.in_snapshot([&](Reader& reader) {
@@ -96,44 +96,48 @@ std::vector<Summary> View::thread(std::string_view thread_id) const {
 View::File View::attachment(std::string_view id, std::string_view attachment_id) const {
   for (const auto& account : accounts_) {
     std::optional<Source> source;
+    bool known = false;
     look(*account, [&](ScopedReader& scoped) {
-      if (const auto visible = scoped.see(id)) source = source_of(scoped, *visible, attachment_id);
+      const auto visible = scoped.see(id);
+      if (!visible) return;
+      source = source_of(scoped, *visible, attachment_id);
+      known = is_from_known(scoped.reader(), account->parts_->options, source->original.message);
     });
     if (!source) continue;
     auto& parts = *account->parts_;
     const auto bytes =
         source->bytes ? std::move(*source->bytes) : parts.server_calls.download(id, source->folder);
     File file{parts.replica.parser.attachment(bytes, attachment_id, true).value()};
-    if (!source->access.secrets) {
+    if (!source->access.file_secrets) {
       file.masked =
-          mask(file.content, source->original.message.subject, std::move(source->original.hidden));
+          mask(file.content, source->original.message, known, std::move(source->original.hidden));
     }
     return file;
   }
   throw Error(Code::not_found, "There is no message with that id. Take an `id` from a search.");
 }
 
-std::string View::html(std::string_view id) const {
+std::string View::source(std::string_view id) const {
   for (const auto& account : accounts_) {
     std::optional<std::string> folder, bytes;
     look(*account, [&](ScopedReader& scoped) {
       const auto visible = scoped.see(id);
-      if (!visible || !visible->access.bodies || !visible->access.secrets) return;
+      if (!visible || !visible->access.file_secrets) return;
       folder = visible->folders.front()->folder.name;
       bytes = scoped.reader().raw(visible->row);
     });
-    if (!folder) continue;
-    auto& parts = *account->parts_;
-    if (!bytes) bytes = parts.server_calls.download(id, *folder);
-    auto found = parts.replica.parser.attachment(*bytes, mime::kHtmlBody, false);
-    if (found || found.error().code() != Code::not_found) return std::move(found).value().bytes;
+    if (folder)
+      return bytes ? std::move(*bytes) : account->parts_->server_calls.download(id, *folder);
   }
-  return {};
+  throw Error(Code::not_found, "That mail is no longer in the mailbox.");
 }
 
 // The server's own words are left out: they may name a folder that is out of scope.
 Strings View::caveats() const {
-  Strings caveats;
+  auto caveats = mapped(lost_, [](const std::string& name) {
+    return cat("The account ", name,
+               " has been removed, so none of its mail was looked at. Tell the owner.");
+  });
   for (const auto& account : accounts_) {
     const auto progress = account->parts_->sync_loop.progress();
     look(*account, [&](ScopedReader& scoped) {

@@ -28,7 +28,9 @@ struct Summary {
   bool flagged = false;
   bool has_attachment = false;
   std::string unreadable;
-  Time received;  // By its server's clock. Only arrivals() sets it.
+  Time received;  // By its server's clock.
+  std::string message_id;
+  std::int64_t depth = 0;  // How many references it has.
 };
 
 struct Mail {
@@ -37,8 +39,9 @@ struct Mail {
   // attachments without access.bodies. `date` is always set.
   mime::Message message;
   policy::ReadAccess access;
-  bool masked = false;  // Something is hidden in this copy.
-  Strings hidden;       // What other readers do not see. Only with access.secrets.
+  bool masked = false;    // Something is hidden in this copy.
+  Strings hidden;         // What other readers do not see. Only with access.secrets.
+  bool security = false;  // It holds a code or a sign-in link, or warns of a change to an account.
 };
 
 struct Search {
@@ -61,7 +64,8 @@ class ScopedReader;
 
 class View {
  public:
-  View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope);
+  // `lost` are the accounts that the scope names, and that have been removed.
+  View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope, Strings lost = {});
 
   std::vector<AccountFolder> folders() const;
   // Newest first. Throws `invalid` for a cursor that is none, and `not_found` for an account or
@@ -82,12 +86,13 @@ class View {
   };
   File attachment(std::string_view id, std::string_view attachment_id) const;
 
-  // The HTML of a message, unmasked, and so only for a scope that shows secrets. Empty if none.
-  std::string html(std::string_view id) const;
+  // All its bytes, and so only for a scope that shows secrets in attachments. Throws `not_found`.
+  std::string source(std::string_view id) const;
 
   // Mail that has come since the cursor, in order of arrival, each once and none missed. What a
-  // first sync or a rebuild finds is not new, and nor is a move. An empty cursor means now. The
-  // page always has a next_cursor, and it is opaque: it shows nothing of mail outside the scope.
+  // first sync finds is not new, and nor is a move. A rebuild changes nothing. An empty cursor
+  // means now. The page always has a next_cursor, and it is opaque: it shows nothing of mail
+  // outside the scope.
   Page arrivals(std::string_view cursor, std::size_t limit) const;
 
   // Sentences that say why results may be partial or stale: a first sync, a failing account.
@@ -102,6 +107,7 @@ class View {
 
   std::vector<std::shared_ptr<Account>> accounts_;
   policy::ReadScope scope_;
+  Strings lost_;
 };
 
 }  // namespace postern::mirror

@@ -169,17 +169,16 @@ TEST_P(Sync, WritesAreInTheMirrorWhenTheyReturn) {
   const auto draft = account.append(Role::drafts, letter.bytes(), kDraft);
   EXPECT_EQ(site.find("plan").id, draft);
   const auto bo = Address::parse("bo@example.net").value();
-  EXPECT_FALSE(account.has_written_to(bo, {}));
-  EXPECT_EQ(*account.correspondents(), Strings{});
+  EXPECT_FALSE(account.has_written_to(bo));
+  EXPECT_EQ(account.correspondents()->written, Strings{});
 
   site.add(letter, "Sent");
   site.drop();
   EXPECT_EQ(account.find_copies(Role::sent, letter.message_id()), Strings{draft});
   EXPECT_EQ(account.find_copies(Role::sent, "<other@ids.example>"), Strings{});
-  EXPECT_TRUE(account.has_written_to(bo, [](std::string_view) { return false; }));
-  EXPECT_FALSE(
-      account.has_written_to(bo, [&](std::string_view id) { return id == letter.message_id(); }));
-  EXPECT_EQ(*account.correspondents(), Strings{"bo@example.net"});
+  EXPECT_TRUE(account.has_written_to(bo));
+
+  EXPECT_EQ(account.correspondents()->written, Strings{"bo@example.net"});
 
   account.remove_draft(draft);
   account.set_flags(draft, "Sent", kSeen | kFlagged, 0);
@@ -187,7 +186,7 @@ TEST_P(Sync, WritesAreInTheMirrorWhenTheyReturn) {
   account.set_flags(draft, "Archive", 0, kSeen);
   EXPECT_EQ(in_mirror(site), std::multiset{cat("Archive plan ", Flags{kFlagged})});
   EXPECT_EQ(in_mirror(site), on_server(site));
-  EXPECT_EQ(*account.correspondents(), Strings{});
+  EXPECT_EQ(account.correspondents()->written, Strings{});
 
   EXPECT_EQ(failure_of([&] { account.move(draft, "Archive", "Nowhere"); }), Code::not_found);
   site.client().move(site.locate(letter, "Archive"), "Trash");

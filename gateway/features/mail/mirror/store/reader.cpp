@@ -62,10 +62,17 @@ struct Hits {
 
 Meta Reader::meta() {
   auto rows = db_.query(
-      "SELECT born, listed, complete, arrivals, unlabelled NOT NULL, unlabelled FROM meta");
+      "SELECT born, listed, complete, arrivals, unlabelled NOT NULL, unlabelled, resumed, clock, "
+      "clock_fell FROM meta");
   if (!rows.next()) throw Damaged();
-  return {rows.time(0), rows.integer(1) != 0, rows.integer(2) != 0, rows.integer(3),
-          rows.integer(4) != 0 ? std::optional(rows.text(5)) : std::nullopt};
+  return {rows.time(0),
+          rows.integer(1) != 0,
+          rows.integer(2) != 0,
+          rows.integer(3),
+          rows.integer(4) != 0 ? std::optional(rows.text(5)) : std::nullopt,
+          rows.optional_time(6),
+          rows.time(7),
+          rows.time(8)};
 }
 
 std::int64_t Reader::downloaded_in_day_to(Time time) {
@@ -134,7 +141,8 @@ Position Reader::position_of(std::string_view id) {
 
 std::optional<MessageRow> Reader::message(Position position) {
   auto rows = db_.query(
-      "SELECT id, traits, own, top, depth, body, heading FROM messages WHERE position = ?",
+      "SELECT id, traits, own, top, depth, body, heading, received FROM messages WHERE position = "
+      "?",
       position);
   if (!rows.next()) return std::nullopt;
   return MessageRow{.position = position,
@@ -144,7 +152,8 @@ std::optional<MessageRow> Reader::message(Position position) {
                     .top = rows.integer(3),
                     .depth = rows.integer(4),
                     .body = rows.integer(5),
-                    .heading = decode(rows.view(6)).message};
+                    .heading = decode(rows.view(6)).message,
+                    .received = rows.time(7)};
 }
 
 std::vector<Copy> Reader::copies(Position position) {
@@ -208,17 +217,14 @@ bool Reader::any_sent_to(std::string_view address,
   return false;
 }
 
-Strings Reader::sent_addresses() {
-  // One step for each address, however many mails went to it.
-  for (Strings addresses;;) {
-    auto rows = db_.query(
-        "SELECT address FROM sent_to CROSS JOIN copies USING (rank) "
-        "WHERE address > ? AND flags & ? = 0 ORDER BY address LIMIT 1",
-        addresses.empty() ? std::string_view() : addresses.back(),
-        connectors::Flags{connectors::kDeleted});
-    if (!rows.next()) return addresses;
-    addresses.push_back(rows.text(0));
-  }
+std::vector<SentTo> Reader::all_sent_to() {
+  std::vector<SentTo> all;
+  auto rows = db_.query(
+      "SELECT address, message_id FROM sent_to CROSS JOIN copies USING (rank) "
+      "WHERE flags & ? = 0 ORDER BY address",
+      connectors::Flags{connectors::kDeleted});
+  while (rows.next()) all.push_back({rows.text(0), rows.text(1)});
+  return all;
 }
 
 Seek Reader::everything() {
@@ -292,10 +298,11 @@ Seek Reader::with_secret() {
 
 std::optional<Arrival> Reader::arrival_after(Serial serial) {
   auto rows = db_.query(
-      "SELECT serial, position, received FROM messages WHERE serial > ? ORDER BY serial LIMIT 1",
+      "SELECT serial, position FROM messages WHERE serial > ?1 UNION ALL "
+      "SELECT serial, 0 FROM departed WHERE awaited AND serial > ?1 ORDER BY 1 LIMIT 1",
       serial);
   if (!rows.next()) return std::nullopt;
-  return Arrival{rows.integer(0), rows.integer(1), rows.time(2)};
+  return Arrival{rows.integer(0), rows.integer(1)};
 }
 
 std::optional<Serial> Reader::serial_of(std::string_view id) {

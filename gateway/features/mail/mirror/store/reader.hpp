@@ -60,7 +60,8 @@ class Reader {
   std::vector<KnownPerson> people(std::string_view part, std::size_t most);
   // Tells whether `accept` takes any mail in Sent that went to the address.
   bool any_sent_to(std::string_view address, const std::function<bool(const MessageRow&)>& accept);
-  Strings sent_addresses();
+  // By address.
+  std::vector<SentTo> all_sent_to();
 
   Seek everything();
   Seek matching(std::span<const Phrase> phrases, bool in_bodies);

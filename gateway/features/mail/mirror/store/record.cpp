@@ -25,7 +25,8 @@ void each_field(Codec& codec, Message& m, Hidden& hidden) {
       codec.field(person.address);
     });
   }
-  for (auto* text : {&m.subject, &m.message_id, &m.text, &m.unreadable}) codec.field(*text);
+  for (auto* text : {&m.subject, &m.message_id, &m.text, &m.unreadable, &m.hidden_text})
+    codec.field(*text);
   for (auto* texts : {&m.references, &m.notes, &m.authentication_results, &hidden}) {
     codec.list(*texts, [&](auto& text) { codec.field(text); });
   }

@@ -35,6 +35,10 @@ struct Meta {
   bool complete = false;
   Serial arrivals = 0;                    // Of the last new mail.
   std::optional<std::string> unlabelled;  // As Mailbox::unlabelled_folder().
+  // In a mirror that replaces another: unknown mail that was received since then is new.
+  std::optional<Time> resumed;
+  Time clock;       // About the latest time at which it was written.
+  Time clock_fell;  // To where the clock was last set back.
 };
 
 struct FolderRow {
@@ -69,7 +73,7 @@ struct Copy {
   connectors::Flags flags = 0;
 };
 
-enum Trait : unsigned { kHasAttachment = 1, kHasSecret = 2 };
+enum Trait : unsigned { kHasAttachment = 1, kHasSecret = 2, kIsSecurity = 4 };
 
 struct MessageRow {
   Position position = kNowhere;
@@ -80,12 +84,12 @@ struct MessageRow {
   std::int64_t depth = 0;  // How many references it has.
   std::int64_t body = 0;
   mime::Message heading;  // Masked.
+  Time received;          // By its server's clock.
 };
 
 // A message that is ready to be stored. The three records are compressed.
 struct Content {
   MessageRow row;
-  Time arrived;
   Time order;  // The second that it is listed under.
   Terms terms;
   std::string masked;
@@ -101,8 +105,12 @@ struct Delivery {
 
 struct Arrival {
   Serial serial = 0;
-  Position position = kNowhere;
-  Time received;
+  Position position = kNowhere;  // Nowhere: a rebuilt mirror has yet to fetch it again.
+};
+
+// An address that a mail in Sent went to.
+struct SentTo {
+  std::string address, message_id;
 };
 
 }  // namespace postern::mirror

@@ -10,10 +10,14 @@ namespace postern::mirror {
 namespace {
 
 // Raise this with any change to the schema, to the records or to the terms.
-constexpr int kSchemaVersion = 4;
+constexpr int kSchemaVersion = 5;
 constexpr std::size_t kIdleReaders = 16;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
 constexpr Seconds kSettling{3};
+// A clock that is set back by less is waited for.
+constexpr std::chrono::days kLongestWait{1};
+// Unknown mail that was received this long before the latest known mail may still be new.
+constexpr std::chrono::days kOverlap{1};
 
 // The numbers in the indexes' conditions are these.
 static_assert(connectors::kSeen == 1 && kHasAttachment == 1 && kHasSecret == 2);
@@ -22,7 +26,8 @@ constexpr sql::Literal kSchema = R"(
   CREATE TABLE meta (
     stamp TEXT NOT NULL, born INTEGER NOT NULL,
     listed INTEGER DEFAULT 0, complete INTEGER DEFAULT 0,
-    arrivals INTEGER DEFAULT 0, messages INTEGER DEFAULT 0, unlabelled TEXT);
+    arrivals INTEGER DEFAULT 0, messages INTEGER DEFAULT 0, unlabelled TEXT, resumed INTEGER,
+  clock INTEGER DEFAULT 0, clock_fell INTEGER DEFAULT 0);
   CREATE TABLE downloads (hour INTEGER PRIMARY KEY, bytes INTEGER NOT NULL);
   CREATE TABLE folders (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, role TEXT NOT NULL,
@@ -39,11 +44,11 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
   CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
 
-  -- Only new mail has a serial, and the time when its server received it.
+  -- Only new mail has a serial.
   CREATE TABLE messages (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, serial INTEGER,
     traits INTEGER NOT NULL, own INTEGER NOT NULL, top INTEGER NOT NULL, depth INTEGER NOT NULL,
-    body INTEGER NOT NULL, heading BLOB NOT NULL, received INTEGER);
+    body INTEGER NOT NULL, heading BLOB NOT NULL, received INTEGER NOT NULL);
   CREATE INDEX messages_by_own ON messages (own, top);
   CREATE INDEX messages_by_top ON messages (top);
   CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
@@ -60,7 +65,10 @@ constexpr sql::Literal kSchema = R"(
   CREATE TABLE orphans (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER NOT NULL UNIQUE,
     time INTEGER NOT NULL);
-  CREATE TABLE departed (id TEXT PRIMARY KEY, time INTEGER NOT NULL, serial INTEGER) WITHOUT ROWID;
+  -- Mail that is known but not held: it was deleted, or is `awaited` by a rebuilt mirror.
+CREATE TABLE departed (
+  id TEXT PRIMARY KEY, time INTEGER NOT NULL, serial INTEGER, awaited INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX departed_awaited ON departed (serial) WHERE awaited;
   CREATE INDEX departed_by_time ON departed (time);
 
   CREATE TABLE people (
@@ -70,7 +78,8 @@ constexpr sql::Literal kSchema = R"(
   CREATE TABLE mentions (
     person INTEGER, side INTEGER, position INTEGER, PRIMARY KEY (person, side, position))
     WITHOUT ROWID;
-  CREATE TABLE sent_to (address TEXT, rank INTEGER, PRIMARY KEY (address, rank)) WITHOUT ROWID;
+  CREATE TABLE sent_to (address TEXT, rank INTEGER, message_id TEXT, PRIMARY KEY (address, rank))
+  WITHOUT ROWID;
   CREATE INDEX sent_to_by_rank ON sent_to (rank);
 )";
 
@@ -79,6 +88,7 @@ constexpr sql::Literal kSchema = R"(
 Store::Store(Options options) : options_(std::move(options)) {
   try {
     if (open()) return;
+    save_ledger_of_old_file();
   } catch (const sql::Failure& failure) {
     if (!failure.is_damage()) throw;
     log(Level::warning, "mirror.rebuilt", {{"problem", failure.what()}});
@@ -102,11 +112,37 @@ bool Store::open() {
     sql::Transaction transaction(db);
     db.script(kSchema);
     db.run("INSERT INTO meta (stamp, born) VALUES (?, ?)", options_.stamp, options_.clock());
+    resume();
     db.set_schema_version(kSchemaVersion);
     transaction.commit();
   }
   return db.schema_version() == kSchemaVersion &&
          db.integer("SELECT 1 FROM meta WHERE stamp = ?", options_.stamp);
+}
+
+// A file of schema 4 kept no ledger beside it. It has the time of receipt only for new mail.
+void Store::save_ledger_of_old_file() {
+  sql::Connection& db = *writer_;
+  if (db.schema_version() != 4 || !options_.ledger.add || options_.ledger.load().first_sync) return;
+  Ledger ledger{from_unix(db.integer("SELECT born FROM meta").value_or(0))};
+  auto rows = db.query(
+      "SELECT id, coalesce(serial, 0), coalesce(received, born) FROM messages, meta "
+      "WHERE serial NOT NULL OR position >= ?",
+      first_position(*ledger.first_sync - kOverlap));
+  while (rows.next()) ledger.entries.push_back({rows.text(0), rows.integer(1), rows.time(2)});
+  options_.ledger.add(ledger);
+}
+
+// Tells a new file what the earlier ones had met.
+void Store::resume() {
+  if (!options_.ledger.load) return;
+  const Time now = options_.clock();
+  const auto ledger = options_.ledger.load();
+  if (!ledger.first_sync) return options_.ledger.add({now});
+  Time since = *ledger.first_sync;
+  for (const auto& entry : ledger.entries)
+    since = std::max(since, Time(std::min(entry.received, now) - kOverlap));
+  Writer(*writer_, now).resume(ledger.entries, std::min(since, now));
 }
 
 void Store::rebuild() {
@@ -159,7 +195,7 @@ class Store::Moment : boost::noncopyable {
   explicit Moment(Store& store) : store_(store) {
     const Time now = store_.options_.clock();
     const std::lock_guard lock(store_.time_mutex_);
-    store_.writing_ = time_ = store_.latest_ = std::max(store_.latest_, now);
+    store_.writing_ = time_ = store_.advance(now);
   }
   ~Moment() {
     const std::lock_guard lock(store_.time_mutex_);
@@ -172,15 +208,24 @@ class Store::Moment : boost::noncopyable {
   Time time_;
 };
 
+Time Store::advance(Time now) {
+  return latest_ = now + kLongestWait < latest_ ? now : std::max(latest_, now);
+}
+
 Time Store::settled() {
   const Time now = options_.clock();
   const std::lock_guard lock(time_mutex_);
-  latest_ = std::max(latest_, now);
-  return std::min(latest_ - kSettling, writing_);
+  return std::min(advance(now) - kSettling, writing_);
+}
+
+Time Store::clock_fell() {
+  write([](Writer&) {});
+  return read([](Reader& reader) { return reader.meta().clock_fell; });
 }
 
 void Store::write(const std::function<void(Writer&)>& work) {
   bool noticeable = false;
+  Ledger met;
   try {
     const std::shared_lock file(file_mutex_);
     const std::lock_guard lock(writer_mutex_);
@@ -188,8 +233,10 @@ void Store::write(const std::function<void(Writer&)>& work) {
     const Moment moment(*this);
     sql::Transaction transaction(*writer_);
     Writer writer(*writer_, moment.time());
+    writer.keep_time();
     work(writer);
     transaction.commit();
+    met.entries = writer.met();
     if (writer.sent_changed()) ++sent_version_;
     noticeable = writer.noticeable();
     written_ = written_ || noticeable;
@@ -197,6 +244,7 @@ void Store::write(const std::function<void(Writer&)>& work) {
     judge(failure);
     throw;
   }
+  if (!met.entries.empty() && options_.ledger.add) options_.ledger.add(met);
   if (noticeable && options_.changed) options_.changed();
 }
 

@@ -20,6 +20,7 @@ class Store {
     Clock clock;
     std::function<void()> changed;
     std::function<void()> damaged;  // Should lead to a call of repair().
+    LedgerKeeper ledger;
   };
   explicit Store(Options options);
   static void erase_files(const std::string& path);
@@ -36,6 +37,9 @@ class Store {
   // No write that a later snapshot lacks has an earlier time than this.
   Time settled();
 
+  // Where a cursor goes on whose time has not come: it was made before the clock was set back.
+  Time clock_fell();
+
   // Starts afresh if a read or a write has met damage, and tells whether it did.
   bool repair();
   // Gives back the memory and disk that a quiet mirror does not need.
@@ -48,6 +52,9 @@ class Store {
 
   bool open();
   void rebuild();
+  void save_ledger_of_old_file();
+  void resume();
+  Time advance(Time now);
   std::shared_ptr<sql::Readers> readers();
   void judge(const sql::Failure& failure);
 
@@ -60,7 +67,7 @@ class Store {
   std::shared_ptr<sql::Readers> readers_;
   bool read_ = false;  // Since the last rest.
   std::mutex time_mutex_;
-  Time latest_;  // The clock, but it never goes back.
+  Time latest_;  // The clock, but it goes back only by days.
   Time writing_ = Time::max();
   std::atomic<bool> damaged_ = false;
   std::atomic<std::uint64_t> sent_version_ = 0;

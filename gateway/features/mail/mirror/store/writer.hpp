@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "gateway/features/mail/mirror/store/ledger.hpp"
 #include "gateway/features/mail/mirror/store/reader.hpp"
 
 namespace postern::mirror {
@@ -30,6 +31,13 @@ class Writer {
   // small steps, and tells whether there may be more.
   bool sweep(std::int64_t last_orphan);
 
+  // For a new file: these are known, and other mail that was received since then is new.
+  void resume(std::span<const LedgerEntry> known, Time since);
+  // Notes the time. If the clock was set back, no mail stays numbered as if it had yet to come.
+  void keep_time();
+
+  // What the ledger should learn of this transaction.
+  const std::vector<LedgerEntry>& met() const { return met_; }
   bool noticeable() const { return noticeable_; }
   bool sent_changed() const { return sent_changed_; }
 
@@ -40,12 +48,14 @@ class Writer {
   void touch(const Folder& folder);
   Position free_position(Time second, bool latest);
   void add_message(Content& content, bool latest);
+  bool take_back_departed(const MessageRow& row);
   void add_mentions(const MessageRow& row);
   void remove_message(const MessageRow& row);
 
   sql::Connection& db_;
   Reader reader_;
   Time now_;
+  std::vector<LedgerEntry> met_;
   bool noticeable_ = false;
   bool sent_changed_ = false;
 };

@@ -97,7 +97,8 @@ void Writer::note_sent(std::int64_t rank, Position position) {
   if (!row) return;
   for (const auto* people : {&row->heading.to, &row->heading.cc, &row->heading.bcc}) {
     for (const auto& person : *people) {
-      db_.run("INSERT OR IGNORE INTO sent_to VALUES (?, ?)", lower(person.address), rank);
+      db_.run("INSERT OR IGNORE INTO sent_to VALUES (?, ?, ?)", lower(person.address), rank,
+              row->heading.message_id);
     }
   }
 }
@@ -192,7 +193,10 @@ void Writer::mark_filled(const FolderRow& folder) {
   }
 }
 
-void Writer::mark_complete() { db_.run("UPDATE meta SET complete = 1 WHERE NOT complete"); }
+void Writer::mark_complete() {
+  if (db_.run("UPDATE meta SET complete = 1 WHERE NOT complete") == 0) return;
+  noticeable_ = db_.run("UPDATE departed SET awaited = 0 WHERE awaited") > 0 || noticeable_;
+}
 
 void Writer::set_unlabelled(const std::optional<std::string>& folder) {
   if (reader_.meta().unlabelled != folder) db_.run("UPDATE meta SET unlabelled = ?", folder);

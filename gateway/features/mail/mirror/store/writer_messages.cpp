@@ -68,10 +68,10 @@ void Writer::add_message(Content& content, bool latest) {
   if (content.raw) db_.run("INSERT INTO sources VALUES (?, ?)", row.body, as_blob(content.raw));
   row.position = free_position(content.order, latest);
   db_.run(
-      "INSERT INTO messages (position, id, traits, own, top, depth, body, heading) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO messages (position, id, traits, own, top, depth, body, heading, received) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
       row.position, row.id, row.traits, row.own, row.top, row.depth, row.body,
-      sql::Blob{encode(row.heading)});
+      sql::Blob{encode(row.heading)}, row.received);
   add_mentions(row);
 }
 
@@ -79,7 +79,7 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
   const auto current = reader_.folder(folder.folder.name);
   if (!current || current->state.validity != folder.state.validity) return;
   const Role role = current->folder.role;
-  const bool outgoing = role == Role::sent || role == Role::drafts;
+  const bool outgoing = role == Role::sent || current->folder.counts_as() == Role::drafts;
 
   std::vector<Awaited> awaited;
   for (auto& delivery : deliveries) {
@@ -95,7 +95,8 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
 
   const auto last_person = db_.integer("SELECT max(id) FROM people").value_or(0);
   std::vector<const Content*> added;
-  std::vector<std::tuple<std::int64_t, Position, Time>> new_mail;
+  std::vector<std::pair<std::int64_t, const MessageRow*>> new_mail;
+  const auto meta = reader_.meta();
   for (const auto& [delivery, rank, fresh, new_since] : awaited) {
     Position position = reader_.position_of(delivery->id);
     if (position != kNowhere) {
@@ -104,9 +105,13 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
       add_message(*content, fresh);
       added.push_back(&*content);
       position = content->row.position;
-      if (!outgoing && new_since && content->arrived >= *new_since &&
-          !db_.integer("SELECT 1 FROM departed WHERE id = ?", delivery->id)) {
-        new_mail.emplace_back(rank, position, content->arrived);
+      const MessageRow& row = content->row;
+      if (take_back_departed(row)) {
+        // It is as new, or as old, as it was.
+      } else if (!outgoing && new_since && row.received >= *new_since) {
+        new_mail.emplace_back(rank, &row);
+      } else if (row.received >= meta.resumed.value_or(meta.born)) {
+        met_.push_back({row.id, 0, row.received});
       }
     } else {
       continue;  // Swept away since the fetch. The copy stays queued.
@@ -117,11 +122,11 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
   }
 
   std::ranges::sort(new_mail);
-  auto serial = reader_.meta().arrivals;
-  for (const auto& [rank, position, received] : new_mail) {
+  auto serial = meta.arrivals;
+  for (const auto& [rank, row] : new_mail) {
     serial = std::max(serial + 1, first_position(now_));
-    db_.run("UPDATE messages SET serial = ?, received = ? WHERE position = ?", serial, received,
-            position);
+    db_.run("UPDATE messages SET serial = ? WHERE position = ?", serial, row->position);
+    met_.push_back({row->id, serial, row->received});
   }
   db_.run("UPDATE meta SET arrivals = ?, messages = messages + ?", serial, added.size());
   db_.run("INSERT INTO people_index (rowid, folded) SELECT id, folded FROM people WHERE id > ?",
@@ -148,7 +153,7 @@ void Writer::remove_message(const MessageRow& row) {
     db_.run("INSERT INTO people_index (people_index, rowid, folded) VALUES ('delete', ?, ?)", *id,
             folded);
   });
-  db_.run("INSERT OR REPLACE INTO departed VALUES (?, ?, ?)", row.id, now_,
+  db_.run("INSERT OR REPLACE INTO departed VALUES (?, ?, ?, 0)", row.id, now_,
           reader_.serial_of(row.id));
   db_.run("DELETE FROM bodies WHERE id = ?", row.body);
   db_.run("DELETE FROM sources WHERE id = ?", row.body);

@@ -29,11 +29,11 @@ Admission admission_of(const Meta& meta, const FolderRow& row, const connectors:
   const bool renumbered = row.state.validity != listing.validity;
   const bool deepened = row.since && (!since || *since < *row.since);
   if (row.version == 0 || renumbered || deepened) {
-    if (!meta.complete) return {Queue::backlog};
+    if (!meta.complete) return {Queue::backlog, meta.resumed};
     return {Queue::backlog, renumbered && row.filled ? Time() : now - kRecent};
   }
   // While a first sync runs, an unknown message may be an old one that has been moved.
-  return {Queue::fresh, meta.complete ? Time() : meta.born - kRecent};
+  return {Queue::fresh, meta.complete ? Time() : meta.resumed.value_or(meta.born - kRecent)};
 }
 
 // Sizes batches so that each takes about kBatchTime, and narrows a failure down to one message.

@@ -16,7 +16,7 @@ constexpr std::size_t kBatchBytes = std::size_t{5} << 19;
 constexpr std::chrono::hours kClockError{24};
 
 Content content_of(const Replica& replica, const Fetched& fetched, const std::string& id,
-                   mime::Message message) {
+                   mime::Message message, bool known) {
   if (fetched.extent == Extent::header) {
     message.text.clear();
     message.attachments.clear();
@@ -25,18 +25,20 @@ Content content_of(const Replica& replica, const Fetched& fetched, const std::st
   }
   const Time date = message.date.value_or(fetched.arrived);
   message.date = date;
-  Content content{.arrived = fetched.arrived,
-                  .order = date > fetched.arrived + kClockError ? fetched.arrived : date};
+  Content content{.order = date > fetched.arrived + kClockError ? fetched.arrived : date};
   MessageRow& row = content.row;
   row.id = id;
+  row.received = fetched.arrived;
   row.own = replica.names.node(message.message_id.empty() ? id : message.message_id);
   row.top = message.references.empty() ? row.own : replica.names.node(message.references.front());
   row.depth = std::ssize(message.references);
 
   mime::Message masked = message;
-  if (const auto hidden = mask(masked); !hidden.empty()) {
+  const auto found = mask(masked, known);
+  if (found.security) row.traits |= kIsSecurity;
+  if (!found.hidden.empty()) {
     row.traits |= kHasSecret;
-    content.original = compress(encode(message, hidden));
+    content.original = compress(encode(message, found.hidden));
   }
   if (!message.attachments.empty()) {
     row.traits |= kHasAttachment;
@@ -78,10 +80,16 @@ std::vector<Delivery> Ingest::prepare(std::vector<Fetched> batch) const {
   });
   if (sources.empty()) return deliveries;
   auto messages = replica_.parser.parse(sources);
+  std::vector<bool> known;
+  replica_.store.in_snapshot([&](Reader& reader) {
+    for (const auto& message : messages)
+      known.push_back(is_from_known(reader, replica_.options, message));
+  });
   for (std::size_t n = 0; n < unknown.size(); ++n) {
     Delivery& delivery = deliveries[unknown[n]];
     const Fetched fetched = std::move(batch[unknown[n]]);
-    delivery.content = content_of(replica_, fetched, delivery.id, std::move(messages.at(n)));
+    delivery.content =
+        content_of(replica_, fetched, delivery.id, std::move(messages.at(n)), known[n]);
   }
   return deliveries;
 }

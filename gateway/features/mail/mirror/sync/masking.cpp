@@ -21,23 +21,39 @@ void erase_values(std::string& text, const Strings& values) {
 }
 
 void remember(Strings& hidden, Strings found) {
-  for (auto& value : found) {
-    if (!contains(hidden, value)) hidden.push_back(std::move(value));
-  }
+  std::ranges::move(found, std::back_inserter(hidden));
   // A short value may be part of a long one.
-  std::ranges::stable_sort(hidden, std::greater(), &std::string::size);
+  std::ranges::sort(hidden, [](const auto& a, const auto& b) {
+    return a.size() != b.size() ? a.size() > b.size() : a < b;
+  });
+  hidden.erase(std::unique(hidden.begin(), hidden.end()), hidden.end());
 }
 
-void mask_part(std::string& text, std::string_view subject, Strings& hidden) {
-  auto masked = policy::hide_secrets(subject, text);
+policy::Provenance provenance_of(const mime::Message& message, bool known) {
+  if (message.message_id.starts_with(cat('<', kWholeForward))) return {.automatic = true};
+  return {message.from.empty() ? std::string_view() : message.from.front().address,
+          message.automatic, known};
+}
+
+void mask_part(std::string& text, std::string_view subject, Strings& hidden,
+               const policy::Provenance& provenance = {}) {
+  auto masked = policy::hide_secrets(subject, text, provenance);
   text = std::move(masked.text);
   remember(hidden, std::move(masked.hidden));
 }
 
 }  // namespace
 
-Strings mask(mime::Message& message) {
-  auto masked = policy::hide_secrets(message.subject, message.text);
+bool is_from_known(Reader& reader, const AccountOptions& options, const mime::Message& message) {
+  return message.from.size() == 1 &&
+         reader.any_sent_to(lower(message.from.front().address), [&](const MessageRow& row) {
+           return !options.is_agent_mail(row.heading.message_id);
+         });
+}
+
+Secrets mask(mime::Message& message, bool known) {
+  auto masked = policy::hide_secrets(message.subject, message.text, provenance_of(message, known));
+
   Strings in_names;
   for (auto& file : message.attachments) mask_part(file.filename, message.subject, in_names);
   message.subject = std::move(masked.subject);
@@ -45,6 +61,7 @@ Strings mask(mime::Message& message) {
   erase_values(message.subject, in_names);
   erase_values(message.text, in_names);
 
+  const bool security = masked.security || !in_names.empty();
   Strings hidden = std::move(in_names);
   remember(hidden, std::move(masked.hidden));
   for (auto& file : message.attachments) erase_values(file.filename, hidden);
@@ -52,14 +69,19 @@ Strings mask(mime::Message& message) {
   for (auto* people : {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc}) {
     for (auto& person : *people) erase_values(person.name, hidden);
   }
-  return hidden;
+  return {std::move(hidden), security};
 }
 
-bool mask(mime::AttachmentContent& file, std::string_view subject, Strings hidden) {
+bool mask(mime::AttachmentContent& file, const mime::Message& mail, bool known, Strings hidden) {
   const auto text = file.text;
+  const std::string_view subject = mail.subject;
   mask_part(file.about.filename, subject, hidden);
   if (file.text) {
-    mask_part(*file.text, subject, hidden);
+    // A statement or an invoice is full of numbers that stand alone. An attached mail is a mail.
+    const bool is_mail =
+        file.about.content_type.starts_with("message/") || file.about.filename.ends_with(".eml");
+    mask_part(*file.text, subject, hidden,
+              is_mail ? provenance_of(mail, known) : policy::Provenance());
     erase_values(*file.text, hidden);
   }
   erase_values(file.about.filename, hidden);

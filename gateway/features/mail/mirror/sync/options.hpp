@@ -6,6 +6,7 @@
 #include "connectors/mailbox.hpp"
 #include "connectors/mime/parser.hpp"
 #include "gateway/base/clock.hpp"
+#include "gateway/features/mail/mirror/store/ledger.hpp"
 
 namespace postern::mirror {
 
@@ -21,6 +22,9 @@ struct AccountOptions {
   Seconds poll{60};  // How often folders other than INBOX are looked at.
   Clock clock = system_time;
   std::function<void()> changed;  // Called after each commit that a reader could notice.
+  LedgerKeeper ledger;
+  // Whether an agent wrote the mail with that Message-ID, which then makes nobody known.
+  std::function<bool(std::string_view)> is_agent_mail = [](std::string_view) { return false; };
 };
 
 struct SyncStatus {

@@ -46,6 +46,12 @@ void Pass::run() {
   total_ = done_ + replica_.store.read([](Reader& reader) { return reader.queued_count(); });
   if (total_ > 0) report_(done_, total_);
 
+  // What is hidden in a mail depends on whether the owner has written to its sender.
+  const auto sent =
+      std::ranges::find(folders, Role::sent, [](const FolderRow& row) { return row.folder.role; });
+  if (sent != folders.end() && !sent->filled && contains(names, sent->folder.name)) {
+    attempt(sent->folder.name, [&](const FolderRow& row) { fetch(row, Queue::backlog, kNewest); });
+  }
   for (const auto most : {kNewest, SIZE_MAX}) {
     std::erase_if(names, [&](const std::string& name) {
       return !attempt(name, [&](const FolderRow& row) {

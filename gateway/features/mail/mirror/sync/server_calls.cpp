@@ -6,6 +6,8 @@ namespace {
 using connectors::Location;
 
 constexpr Seconds kIdleTime{120};
+// Else each caller would wait out the timeouts of all before it.
+constexpr Seconds kLongestQueue{30};
 // How deep into a folder that is still being filled a recent message is looked for.
 constexpr std::size_t kRecentCopies = 500;
 
@@ -26,8 +28,12 @@ std::optional<Folder> best_match(const std::vector<FolderRow>& rows, std::string
 
 }  // namespace
 
-std::unique_lock<std::mutex> ServerCalls::take_turn() {
-  std::unique_lock turn(mutex_);
+std::unique_lock<std::timed_mutex> ServerCalls::take_turn() {
+  // ThreadSanitizer does not see a lock that is taken with a deadline on the steady clock.
+  std::unique_lock turn(mutex_, std::chrono::system_clock::now() + kLongestQueue);
+  if (!turn)
+    throw Error(Code::upstream, cat("The mail server of ", replica_.options.name,
+                                    " is not answering. Try again later."));
   last_used_ = std::chrono::steady_clock::now();
   return turn;
 }
@@ -76,8 +82,13 @@ std::vector<Location> ServerCalls::locate(std::string_view id, const std::string
 
 std::vector<Location> ServerCalls::require(std::string_view id, const std::string& folder) {
   auto locations = locate(id, folder);
-  if (locations.empty()) throw gone();
-  return locations;
+  if (!locations.empty()) return locations;
+  const bool has_all = replica_.store.read([&](Reader& reader) {
+    const auto row = reader.folder(folder);
+    return !row || reader.queued(row->id, Queue::backlog, std::nullopt, 1).empty();
+  });
+  if (has_all) throw gone();
+  throw Error(Code::upstream, "Its folder is being fetched anew. Try again when the sync is done.");
 }
 
 FolderRow ServerCalls::target(const std::string& name) {
@@ -176,6 +187,11 @@ Strings ServerCalls::find_copies(Role role, std::string_view message_id) {
   fetch(row, {});
   fetch(row, {.queue = Queue::backlog, .most = kRecentCopies});
   return ids_in(row, message_id);
+}
+
+void ServerCalls::refresh(Role role) {
+  const auto turn = take_turn();
+  if (const auto folder = folder_for(role)) fetch(copier_.list(folder->folder.name), {});
 }
 
 void ServerCalls::remove_draft(std::string_view id) {

@@ -20,6 +20,7 @@ class ServerCalls {
   std::optional<Folder> find_folder(std::string_view name);
   std::string append(Role role, std::string_view bytes, connectors::Flags flags);
   Strings find_copies(Role role, std::string_view message_id);
+  void refresh(Role role);
   void remove_draft(std::string_view id);
   void set_flags(std::string_view id, const std::string& folder, connectors::Flags add,
                  connectors::Flags remove);
@@ -29,7 +30,7 @@ class ServerCalls {
   std::string download(std::string_view id, const std::string& folder);
 
  private:
-  std::unique_lock<std::mutex> take_turn();
+  std::unique_lock<std::timed_mutex> take_turn();
   std::optional<FolderRow> folder_for(Role role);
   std::vector<connectors::Location> locate(std::string_view id, const std::string& folder);
   std::vector<connectors::Location> require(std::string_view id, const std::string& folder);
@@ -41,7 +42,7 @@ class ServerCalls {
 
   Replica& replica_;
   Copier copier_;
-  std::mutex mutex_;
+  std::timed_mutex mutex_;
   std::chrono::steady_clock::time_point last_used_;
 };
 
