@@ -106,7 +106,7 @@ void request(std::string_view text) {
     require((name + value).find_first_of("\r\n") == std::string::npos, "nor can a header");
   }
   web::CardView card;
-  draw_http({.url = "https://tracker.example.org", .request = *checked}, 0, card);
+  draw_http({.url = "https://tracker.example.org", .request = *checked}, 0, "", card);
 }
 
 template <policy::ModelApi kApi>

@@ -64,7 +64,7 @@ void imap_responses(std::string_view bytes) {
 // What the mirror does, and then what an agent's actions do.
 void use_mailbox(Mailbox& mailbox) {
   std::set<std::string> names;
-  for (const auto& [name, role] : mailbox.folders()) {
+  for (const auto& [name, role, inherited] : mailbox.folders()) {
     require(is_utf8(name) && names.insert(name).second, "a folder has its own name");
   }
   const auto folder = mailbox.unlabelled_folder().value_or("INBOX");

@@ -109,6 +109,8 @@ AccountInfo Accounts::save(const Actor& actor, Account account, const AccountCha
     if (is_new) {
       require_new_name(tx.db, account);
       account.id = store::insert_account(tx.db, account);
+      store::retire_name(tx.db, account);
+      tokens_.forget_after(tx, user.id);
     } else {
       store::update_account(tx.db, account);
     }
@@ -127,7 +129,20 @@ AccountInfo Accounts::save(const Actor& actor, Account account, const AccountCha
   return info_of(*mailboxes_.by_id(user.id, account.id));
 }
 
-Account Accounts::remove(const Actor& actor, std::string_view name) {
+Strings Accounts::dependents(const Actor& actor, std::string_view name) {
+  const auto account = mailboxes_.by_name(actor.user().id, name)->account.name;
+  const auto db = core_.db.read();
+  Strings names;
+  for (const auto& token : store::tokens(*db, actor.user().id)) {
+    if (token.parent_id || token.revoked || token.expires.value_or(Time::max()) <= core_.now())
+      continue;
+    const auto caller = load_caller(*db, token.id, core_.now());
+    if (caller && policy::covers_account(caller->authority, account)) names.push_back(token.name);
+  }
+  return names;
+}
+
+Account Accounts::remove(const Actor& actor, std::string_view name, bool erase_history) {
   const auto& user = actor.user();
   auto account = mailboxes_.by_name(user.id, name)->account;
   core_.db.write([&](Tx& tx) {
@@ -135,8 +150,17 @@ Account Accounts::remove(const Actor& actor, std::string_view name) {
     const auto is_its = [&](const Action& action) { return action.account_id == account.id; };
     outbox_.stop_waiting(tx, user.id, is_its, "Its account was removed.");
     store::delete_account(tx.db, account.id);
-    store::erase_orphaned_actions(tx.db);
-    core_.audit.append(tx, {user.name, "", "account.removed", "allow", "", {account.name}});
+    store::forget_reads_of(tx.db, account);
+    if (erase_history) {
+      for (const auto& feature : registry_.features()) feature->erase_history(tx, account);
+      store::erase_history(tx.db, account.id);
+    }
+    core_.audit.append(tx, {user.name,
+                            "",
+                            "account.removed",
+                            "allow",
+                            erase_history ? "erase-history" : "",
+                            {account.name}});
   });
   core_.db.wipe_log();
   reload(account);

@@ -36,9 +36,11 @@ struct SyncProgress {
 
 class Accounts : public Feature {
  public:
-  Accounts(Core& core, Outbox& outbox, Credentials& credentials, const Egress& egress,
-           Mailboxes& mailboxes, Calendars& calendars, const Registry& registry)
+  Accounts(Core& core, Tokens& tokens, Outbox& outbox, Credentials& credentials,
+           const Egress& egress, Mailboxes& mailboxes, Calendars& calendars,
+           const Registry& registry)
       : core_(core),
+        tokens_(tokens),
         outbox_(outbox),
         credentials_(credentials),
         egress_(egress),
@@ -54,7 +56,10 @@ class Accounts : public Feature {
   FoundServers find_servers(const Actor& actor, AccountChanges wanted) const;
   AccountInfo add(const Actor& actor, const std::string& name, const AccountChanges& wanted);
   AccountInfo change(const Actor& actor, std::string_view name, const AccountChanges& changes);
-  Account remove(const Actor& actor, std::string_view name);
+  // Its History stays, unless that is to be erased too.
+  Account remove(const Actor& actor, std::string_view name, bool erase_history);
+  // The names of the live tokens and automations that cover it.
+  Strings dependents(const Actor& actor, std::string_view name);
   AccountInfo find(const Actor& actor, std::string_view name) {
     return info_of(*mailboxes_.by_name(actor.user().id, name));
   }
@@ -79,6 +84,7 @@ class Accounts : public Feature {
   void reload(const Account& account);
 
   Core& core_;
+  Tokens& tokens_;
   Outbox& outbox_;
   Credentials& credentials_;
   const Egress& egress_;

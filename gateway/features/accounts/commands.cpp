@@ -7,7 +7,7 @@ namespace {
 constexpr std::string_view kKeys =
     "name address display_name signature alias provider via no_calendar imap maildir smtp login "
     "ca_pem password sent_copy history folder caldav ics default_calendar client_id client_secret "
-    "tenant device_code calendar";
+    "tenant device_code calendar auth_server";
 
 AccountChanges changes_in(const Arguments& args) {
   const auto text = [&](std::string_view key) { return args.optional_text(key); };
@@ -27,6 +27,7 @@ AccountChanges changes_in(const Arguments& args) {
           .password = text("password"),
           .sent_copy = text("sent_copy"),
           .history = text("history"),
+          .auth_server = text("auth_server"),
           .folders = args.strings("folder"),
           .caldav = text("caldav"),
           .ics = text("ics"),
@@ -58,6 +59,7 @@ json::object account_json(const Actor& actor, const AccountInfo& info) {
           {"calendars", to_array(info.calendars.names)},
           {"events", info.calendars.objects},
           {"history", account.history ? describe_duration(*account.history) : "all"},
+          {"auth_server", account.auth_server},
           {"sent_copy", account.server_files_sent ? "server" : "postern"},
           {"messages", info.mail.messages},
           {"synced", info.synced()},
@@ -117,8 +119,11 @@ Declarations Accounts::declare() {
   all.add({"account.set", kKeys}, [this](const Arguments& args) {
     return account_json(args.actor(), change(args.actor(), args.text("name"), changes_in(args)));
   });
-  all.add({"account.remove", "name"}, [this](const Arguments& args) {
-    return json::object{{"name", remove(args.actor(), args.text("name")).name}};
+  all.add({"account.remove", "name erase_history"}, [this](const Arguments& args) {
+    const auto users = dependents(args.actor(), args.text("name"));
+    return json::object{
+        {"name", remove(args.actor(), args.text("name"), args.flag("erase_history")).name},
+        {"dependents", to_array(users)}};
   });
   all.add({"account.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&Accounts::list, this), account_json);

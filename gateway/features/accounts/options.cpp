@@ -114,6 +114,18 @@ void apply_mirror(Account& account, const AccountChanges& changes) {
     account.history.reset();
     if (*history != "all") account.history = parse_duration(*history).value_of("history");
   }
+  if (changes.auth_server) {
+    account.auth_server = lower(trim(*changes.auth_server));
+    const auto& id = account.auth_server;
+    const auto host = std::string_view(id).substr(id.starts_with("*.") ? 2 : 0);
+    if (!id.empty() && (host.empty() ||
+                        host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_") != npos ||
+                        (id.starts_with('*') && host.find('.') == npos))) {
+      throw bad_field("auth_server",
+                      "must be the first word of your server's Authentication-Results header, such "
+                      "as mx.example.org or *.example.org.");
+    }
+  }
   for (const auto& pair : changes.folders) {
     const auto equals = pair.find('=');
     const auto role = role_named(trim(std::string_view(pair).substr(0, equals)));

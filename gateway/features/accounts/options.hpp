@@ -17,7 +17,7 @@ struct AccountChanges {
   bool no_calendar = false;
   bool by_oauth = false;
   Text imap, maildir, smtp, login, ca_pem, password;
-  Text sent_copy, history;
+  Text sent_copy, history, auth_server;
   Strings folders;  // Each as ROLE=NAME.
   Text caldav, ics, default_calendar;
 

@@ -17,6 +17,7 @@ json::object action_json(const Action& action) {
           {"reason", action.reason},
           {"note", action.note},
           {"problem", action.problem},
+
           {"created", rfc3339(action.created)},
           {"updated", rfc3339(action.updated)},
           {"expires", rfc3339(action.expires)}};
@@ -25,7 +26,7 @@ json::object action_json(const Action& action) {
 json::object card_json(const Action& action, const web::CardView& card) {
   auto result = action_json(action);
   result["digest"] = card.digest;
-  result["why_held"] = card.why_held;
+  result["why_held"] = action.why_held;
   if (!card.finding.empty()) result["finding"] = card.finding;
   result["warnings"] = to_array(card.warnings, [](const auto& warning) {
     return json::object{{"level", severity_name(warning.level)}, {"text", warning.text}};
@@ -62,7 +63,7 @@ Declarations Actions::declare() {
           [this](const Arguments& args) {
             const auto proof = approvals_.by_password(args.owner_of_action().user().name,
                                                       args.text("password"), args.text("digest"));
-            const auto action = outbox_.approve(proof, args.text("id"), args.text("for"));
+            const auto action = approve(proof, args.text("id"), args.text("for"), std::nullopt);
             auto result = action_json(action);
             result["paused"] = proof.user.paused;
             result["run_by_owner"] = registry_.kind(action.kind).is_run_by_owner();
@@ -71,6 +72,12 @@ Declarations Actions::declare() {
           });
   all.add({"actions.reject", "id note", OpenTo::users}, [this](const Arguments& args) {
     return action_json(outbox_.reject(args.owner_of_action(), args.text("id"), args.text("note")));
+  });
+  all.add({"actions.retry", "id", OpenTo::users}, [this](const Arguments& args) {
+    return action_json(retry(args.owner_of_action(), args.text("id")));
+  });
+  all.add({"actions.dismiss", "id", OpenTo::users}, [this](const Arguments& args) {
+    return action_json(outbox_.dismiss(args.owner_of_action(), args.text("id")));
   });
   all.add({"actions.settle", "id sent"}, [this](const Arguments& args) {
     return action_json(outbox_.settle(args.owner_of_action(), args.text("id"), args.flag("sent")));

@@ -20,7 +20,9 @@ Strings keys_of(std::initializer_list<const std::vector<Contact>*> lists) {
 // A draft names people who have not seen it, and a discarded draft lies in Trash.
 bool may_be_unsent(const mirror::Mail& mail, const Strings& own) {
   const auto& folders = mail.summary.folders;
-  const auto is = [](Role role) { return [role](const Folder& f) { return f.role == role; }; };
+  const auto is = [](Role role) {
+    return [role](const Folder& f) { return f.counts_as() == role; };
+  };
   return std::ranges::any_of(folders, is(Role::drafts)) ||
          (contains(own, lower(mail.summary.from.address)) &&
           std::ranges::all_of(folders, is(Role::trash)));

@@ -126,7 +126,8 @@ AutomationInfo Automations::info_of(const Automation& automation) const {
           token,
           policy::parse_grant_json(token.grant).value(),
           automation::sandbox_of(with_, automation),
-          store::runs_since(*db, automation.id, "", core_.now() - days(1))};
+          store::runs_in_day(*db, automation.id, "", core_.now()),
+          lost_accounts_words(*db, load_caller(*db, automation.id, core_.now()).value())};
 }
 
 AutomationInfo Automations::add(const Actor& actor, NewAutomation wanted) {

@@ -28,6 +28,7 @@ struct AutomationInfo {
   policy::Grant grant;
   SandboxOptions sandbox;
   std::int64_t runs_today = 0;
+  std::string problem;  // That an account of its has been removed.
 };
 
 struct RunInfo {
@@ -53,7 +54,7 @@ class Automations : public Feature {
   Declarations declare() override;
   void start() override { scheduler_.start(); }
   void stop() override { scheduler_.stop(); }
-  void erase_account(Tx& tx, const Account& account) override {
+  void erase_history(Tx& tx, const Account& account) override {
     store::erase_run_output(tx.db, account.user_id);
   }
 

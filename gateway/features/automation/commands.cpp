@@ -10,6 +10,7 @@ json::object automation_json(const Actor& actor, const AutomationInfo& info) {
   return {{"name", automation.name},
           {"user", actor.user().name},
           {"state", info.state},
+          {"problem", info.problem},
           {"account", filter.account},
           {"folders", to_array(filter.folders)},
           {"from", to_array(filter.senders)},

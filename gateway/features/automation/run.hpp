@@ -6,6 +6,7 @@
 #include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/automation/store.hpp"
 #include "gateway/features/mail/automatic.hpp"
+#include "gateway/features/registry/registry.hpp"
 #include "gateway/features/runs/sandbox/launch.hpp"
 
 namespace postern {
@@ -18,6 +19,7 @@ struct Handles {
   Approvals& approvals;
   Outbox& outbox;
   Mailboxes& mailboxes;
+  const Registry& registry;
   crypto::Sealer sealer;  // For the commands, whose variables may be secrets.
 };
 }  // namespace automation

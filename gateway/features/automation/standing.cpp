@@ -17,7 +17,12 @@ struct Reply {
   const policy::Confinement& run = *author.authority.confinement;
 
   std::string check_form() const {
-    if (!passed_dmarc(answered.message)) return "Its sender did not pass DMARC.";
+    if (with.mailboxes.auth_server(action.user_id, answered.summary.account).empty()) {
+      return "Postern does not know which mail server's word on senders to trust. Name it with "
+             "`postern account set --auth-server`.";
+    }
+    if (!passed_dmarc(with.mailboxes, action.user_id, answered))
+      return "Its sender did not pass DMARC.";
     // RFC 3834 section 2.
     if (!stood_on(answered.message, run.address)) {
       return "The mail names none of the account's addresses in To or Cc.";
@@ -45,12 +50,11 @@ struct Reply {
   }
 
   std::string check_warnings() const {
-    const auto message = with.mailboxes.parser().parse({content.body, mime::Reading::verbatim});
-    if (!message.unreadable.empty()) return cat("It cannot be read back. ", message.unreadable);
-    const Authorship by{action.user_id, author.family_id(), action.id, with.core.now()};
-    const auto found =
-        assess_mail(with.core, with.mailboxes, by, payload, outgoing_text(payload, message));
-    for (const auto& warning : found.warnings) {
+    auto warnings = with.registry.evidence_of(action).warnings;
+    std::ranges::move(
+        later_warnings(with.core, with.mailboxes, Authorship::of(action), payload, content.title),
+        std::back_inserter(warnings));
+    for (const auto& warning : warnings) {
       // The owner has named these people, written to or not.
       if (warning.code == "new_recipient" && warning.level == Severity::note) continue;
       return cat("Its card has a warning: ", warning.text);
@@ -66,6 +70,7 @@ std::string release(Tx& tx, const Reply& judged, const std::vector<Standing>& ru
   const auto& with = judged.with;
   const auto action = store::action_by_id(tx.db, judged.action.id);
   if (!action || action->state != State::held || action->digest != judged.action.digest) return {};
+  if (store::is_being_rejected(tx.db, action->id)) return "You have rejected the reply.";
   std::string why;
   for (const auto& standing : rules) {
     why = with.approvals.objection(tx.db, standing, judged.author);

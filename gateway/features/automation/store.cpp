@@ -117,13 +117,14 @@ bool has_run_for(sql::Connection& db, const AutomationRun& twin) {
       .has_value();
 }
 
-std::int64_t runs_since(sql::Connection& db, std::int64_t automation_id,
-                        std::string_view sender_key, Time since) {
+std::int64_t runs_in_day(sql::Connection& db, std::int64_t automation_id,
+                         std::string_view sender_key, Time until) {
   return db
       .integer(
           "SELECT count(*) FROM automation_runs WHERE automation_id = ?1 "
-          "AND ?2 IN ('', sender_key) AND created > ?3 AND trial = 0 AND state != 'skipped'",
-          automation_id, sender_key, since)
+          "AND ?2 IN ('', sender_key) AND created > ?3 - 86400 AND created <= ?3 + 86400 "
+          "AND trial = 0 AND state != 'skipped'",
+          automation_id, sender_key, until)
       .value_or(0);
 }
 
@@ -143,10 +144,7 @@ void update_automation_run(sql::Connection& db, const AutomationRun& run) {
       run.output, run.id);
 }
 
-void prune_automation_runs(sql::Connection& db, std::int64_t automation_id, Time before,
-                           std::int64_t skips) {
-  db.run("DELETE FROM automation_runs WHERE automation_id = ?1 AND created < ?2 AND ended < ?2",
-         automation_id, before);
+void prune_automation_runs(sql::Connection& db, std::int64_t automation_id, std::int64_t skips) {
   db.run(
       "DELETE FROM automation_runs WHERE number IN (SELECT number FROM automation_runs "
       "WHERE state = 'skipped' AND automation_id = ? ORDER BY number DESC LIMIT -1 OFFSET ?)",

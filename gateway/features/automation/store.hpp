@@ -69,14 +69,13 @@ std::vector<AutomationRun> running_runs(sql::Connection& db);
 bool has_met(sql::Connection& db, std::int64_t automation_id, std::string_view mail_id);
 bool has_run_for(sql::Connection& db, const AutomationRun& twin);
 // With an empty key, of all senders.
-std::int64_t runs_since(sql::Connection& db, std::int64_t automation_id,
-                        std::string_view sender_key, Time since);
+std::int64_t runs_in_day(sql::Connection& db, std::int64_t automation_id,
+                         std::string_view sender_key, Time until);
 void insert_automation_run(sql::Connection& db, const AutomationRun& run);
 // Stores what can change.
 void update_automation_run(sql::Connection& db, const AutomationRun& run);
-// Forgets what ended before that time, and all but the latest `skips` of the skipped mail.
-void prune_automation_runs(sql::Connection& db, std::int64_t automation_id, Time before,
-                           std::int64_t skips);
+// Forgets all but the latest `skips` of the skipped mail.
+void prune_automation_runs(sql::Connection& db, std::int64_t automation_id, std::int64_t skips);
 
 // What a run's token and those narrowed from it have made, the oldest first.
 

@@ -9,8 +9,7 @@ namespace {
 
 constexpr std::size_t kBatch = 50;
 constexpr std::size_t kTrialCandidates = 100;
-constexpr Seconds kDay = std::chrono::days(1);
-constexpr Seconds kRunsKept = std::chrono::days(30);
+
 constexpr std::int64_t kSkipsKept = 500;
 // A cursor moves with the clock. Without new mail it is stored only this often.
 constexpr Seconds kCursorAge = std::chrono::minutes(10);
@@ -76,7 +75,7 @@ AutomationRun run_for(const Automation& automation, const mirror::Mail& mail, co
 std::string why_no_room(sql::Connection& db, const Automation& automation, const Caller& caller,
                         const AutomationRun& run) {
   const auto used = [&](std::string_view sender) {
-    return store::runs_since(db, automation.id, sender, run.created - kDay);
+    return store::runs_in_day(db, automation.id, sender, run.created);
   };
   if (automation.paused) return "The automation was paused.";
   if (caller.expires().value_or(Time::max()) <= run.created) {
@@ -120,7 +119,8 @@ void collect_triggers(const Handles& with, const Automation& automation) {
   for (auto cursor = automation.cursor;;) {
     const auto page = view.arrivals(cursor, kBatch);
     const auto now = with.core.now();
-    if (page.messages.empty() && now < automation.cursor_saved + kCursorAge) return;
+    if (page.messages.empty() && std::chrono::abs(now - automation.cursor_saved) < kCursorAge)
+      return;
     std::vector<AutomationRun> runs;
     for (const auto& arrived : page.messages) {
       // A mirror that was behind finds old mail late.
@@ -136,7 +136,7 @@ void collect_triggers(const Handles& with, const Automation& automation) {
           if (!current) return;
           for (const auto& run : runs) admit(with, tx, *current, *caller, run);
           store::save_cursor(tx.db, automation.id, page.next_cursor, now);
-          store::prune_automation_runs(tx.db, automation.id, now - kRunsKept, kSkipsKept);
+          store::prune_automation_runs(tx.db, automation.id, kSkipsKept);
         },
         Survives::crash);
     if (page.messages.size() < kBatch) return;

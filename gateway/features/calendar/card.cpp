@@ -4,7 +4,9 @@
 
 #include "gateway/base/log.hpp"
 #include "gateway/features/calendar/change_kind.hpp"
+#include "gateway/features/calendar/edit_form.hpp"
 #include "gateway/features/calendar/wording.hpp"
+#include "gateway/features/registry/lines.hpp"
 #include "policy/values/unicode.hpp"
 #include "policy/wording.hpp"
 #include "web/views/calendar.hpp"
@@ -41,17 +43,30 @@ class CardBuilder {
         view_(sources, owner_),
         clock_(view_.clock()),
         parser_(sources.core.settings.parse_time),
-        card_(card) {}
+        card_(card),
+        is_stored_(content.steps.at(0).state == StepState::done) {}
+
+  // What those who are told would get, as a mail to them.
+  Evidence assess() {
+    if (!read_versions()) return {};
+    name_those_told();
+    if (out_.told.empty()) return {};
+    const auto& event = shown().event();
+    OutgoingText mail{
+        .subject = event.title,
+        .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description),
+        .on_event = people_before()};
+    for (const auto& person : out_.told) mail.recipients.push_back({person.name, person.address});
+    return assess_text(sources_.core, sources_.mailboxes, Authorship::of(action_),
+                       {.original_id = plan_.mail_id, .words = plan_.words}, mail);
+  }
 
   void draw() {
-    const bool cancels = plan_.verb == Verb::cancel;
-    before_ = version(plan_.writes.front().before, plan_.uid, plan_.key);
-    if (!cancels) after_ = version(plan_.writes.back().after, plan_.new_uid, plan_.new_key);
     out_ = {.calendar = plan_.request.calendar,
             .account = plan_.request.account,
             .zone = owner_.time_zone};
     show_exactly();
-    if (!(cancels ? before_ : after_)) {
+    if (!read_versions()) {
       // What cannot be shown cannot be approved: without its digest, no approval is accepted.
       card_.digest.clear();
       warn(Severity::danger, "This change cannot be shown, so it cannot be approved.");
@@ -62,11 +77,27 @@ class CardBuilder {
       name_those_told();
       draw_day();
       if (action_.state == State::held) add_all_warnings();
+      const auto& event = after_ ? *out_.after : *out_.before;
+      card_.item.line = {out_.heading, out_.told.empty() ? "" : out_.told.front().name,
+                         excerpt_of(event.when)};
+      if (!plan_.fields.empty() && !is_stored_ &&
+          (plan_.verb == Verb::create || plan_.verb == Verb::update)) {
+        card_.editor = editor_of(clock_, after_->event(), after_->at,
+                                 plan_.verb == Verb::create ? &event.guests : nullptr);
+      }
     }
     card_.content = std::move(out_);
   }
 
  private:
+  // False if the one to be shown cannot be read.
+  bool read_versions() {
+    before_ = version(plan_.writes.front().before, plan_.uid, plan_.key);
+    if (plan_.verb == Verb::cancel) return before_.has_value();
+    after_ = version(plan_.writes.back().after, plan_.new_uid, plan_.new_key);
+    return after_.has_value();
+  }
+
   const Version& shown() const { return after_ ? *after_ : *before_; }
   void warn(Severity level, std::string text) {
     card_.warnings.push_back({level, std::move(text)});
@@ -105,6 +136,10 @@ class CardBuilder {
         {Verb::cancel, {"Cancelled event", "Cancel the event"}},
         {Verb::respond, {"Answer to an invitation", "Answer"}}};
     std::tie(out_.heading, card_.consequence) = value_for(kWords, plan_.verb);
+    if (plan_.verb == Verb::update && before_ && before_->at.start != after_->at.start) {
+      out_.heading = "Moved event";
+      card_.consequence = "Move the event";
+    }
     if (plan_.verb == Verb::respond) {
       const auto& answer = out_.after->answer;
       card_.consequence = answer == "accepted"   ? "Accept"
@@ -290,17 +325,7 @@ class CardBuilder {
 
   void warn_of_people() {
     const auto& event = shown().event();
-    if (!out_.told.empty()) {
-      OutgoingText mail{
-          .subject = event.title,
-          .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description),
-          .on_event = people_before()};
-      for (const auto& person : out_.told) mail.recipients.push_back({person.name, person.address});
-      show_assessment(assess_mail(sources_.core, sources_.mailboxes,
-                                  {action_.user_id, action_.root_id, action_.id, action_.created},
-                                  {.original_id = plan_.mail_id, .words = plan_.words}, mail),
-                      {&out_.told}, card_);
-    }
+    show_remarks(card_, {&out_.told});
     if (const auto mail = plan_.mail_id.empty()
                               ? std::nullopt
                               : sources_.mailboxes.owner_view(owner_.id).read(plan_.mail_id);
@@ -338,7 +363,7 @@ class CardBuilder {
 
   void add_all_warnings() {
     const auto& write = plan_.writes.front();
-    if (!write.etag.empty()) {
+    if (!write.etag.empty() && !is_stored_) {
       const auto stored = view_.find_uid(plan_.uid);
       if (!stored || (stored->entry->object.name == write.name &&
                       stored->origin->calendar->about.url == plan_.calendar_url &&
@@ -355,8 +380,6 @@ class CardBuilder {
     }
     warn_of_times();
     warn_of_people();
-    std::ranges::stable_sort(card_.warnings,
-                             [](const auto& a, const auto& b) { return a.level > b.level; });
   }
 
   const Sources& sources_;
@@ -367,12 +390,18 @@ class CardBuilder {
   const WallClock& clock_;
   ical::Parser parser_;
   web::CardView& card_;
+  const bool is_stored_;  // Only a later step is being tried again.
   web::CalendarCard out_;
   std::optional<Version> before_, after_;
   Strings unserved_;
 };
 
 }  // namespace
+
+Evidence ChangeKind::assess(const Action& action, const Content& content) {
+  web::CardView unused;
+  return CardBuilder(sources_, action, content, unused).assess();
+}
 
 void ChangeKind::draw(const Action& action, const Content& content, web::CardView& card) {
   CardBuilder(sources_, action, content, card).draw();

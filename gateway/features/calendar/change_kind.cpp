@@ -27,8 +27,23 @@ policy::Decision ChangeKind::recheck(const Caller& caller, const Content& conten
   return policy::decide(caller.authority, Plan::read(content.payload).request);
 }
 
-void ChangeKind::report(const Action& action, const json::object& /*args*/, json::object& result) {
+void ChangeKind::report(const Action& action, Call& /*call*/, json::object& result) {
   result["recipients"] = to_array(action.recipients);
+  if (action.version == 1) return;
+  // Of the guests whom the owner added, the agent is told only how many they are.
+  const auto db = sources_.core.db.read();
+  const auto proposed = store::content_at(*db, action, 1).recipients;
+  auto kept = action.recipients;
+  const auto added =
+      std::erase_if(kept, [&](const std::string& address) { return !contains(proposed, address); });
+  result["recipients"] = to_array(kept);
+  result["edited"] = true;
+  result["added_recipients"] = added;
+  const auto fields = Plan::read(store::payload_of(*db, action)).fields;
+  for (const auto* name : {"start", "end"}) {
+    if (fields.contains(name)) result[name] = fields.at(name);
+  }
+  if (added > 0 && result.contains("problem")) result["problem"] = "The owner can see the cause.";
 }
 
 Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan::Write& write) {

@@ -22,7 +22,7 @@ bool hide_secrets(ical::Event& event, std::string_view context, const Strings& v
   mime::Message message{.subject = event.title,
                         .text = event.description,
                         .attachments = {{.filename = event.location}}};
-  auto hidden = mirror::mask(message);
+  auto hidden = mirror::mask(message, false).hidden;
   hidden.insert(hidden.end(), values.begin(), values.end());
   if (hidden.empty() && context.empty()) return false;
   std::vector<std::string*> fields{&event.title, &event.description, &event.location};
@@ -31,7 +31,7 @@ bool hide_secrets(ical::Event& event, std::string_view context, const Strings& v
   bool changed = false;
   for (auto* field : fields) {
     mime::AttachmentContent part{.text = std::move(*field)};
-    changed = mirror::mask(part, context, hidden) || changed;
+    changed = mirror::mask(part, {.subject = std::string(context)}, false, hidden) || changed;
     *field = std::move(*part.text);
   }
   return changed;

@@ -30,7 +30,8 @@ Plan Plan::read(std::string_view payload) {
             .new_uid = text_at(stored, "new_uid"),
             .owner = text_at(stored, "owner"),
             .mail_id = text_at(stored, "mail_id"),
-            .words = text_at(stored, "words")};
+            .words = text_at(stored, "words"),
+            .fields = object_at(stored, "fields")};
   read_number(stored, "account_id", plan.account_id);
   read_number(stored, "verb", plan.verb);
   read_number(stored, "scope", plan.scope);
@@ -86,6 +87,7 @@ Content Plan::content(std::string title, Strings told, bool file_copies) const {
                                       {"owner", owner},
                                       {"mail_id", mail_id},
                                       {"words", words},
+                                      {"fields", fields},
                                       {"teller", static_cast<int>(notifier)},
                                       {"sender_id", sender_id},
                                       {"writes", std::move(stored_writes)},

@@ -4,6 +4,7 @@
 #include "connectors/ical/wire/event.hpp"
 #include "gateway/features/mail/mail.hpp"
 #include "policy/calendar.hpp"
+#include "policy/values/json.hpp"
 
 namespace postern::calendar {
 
@@ -38,6 +39,7 @@ struct Plan {
   std::string mail_id;             // Of the invitation that it answers, if that came by mail.
   std::string words;               // What the agent wrote.
 
+  json::object fields;  // The arguments that it was made from.
   Notifier notifier = Notifier::nobody;
   std::int64_t sender_id = 0;  // The account that sends the mails.
   // The steps, in order: each write, each mail unless only filed, and filing the mails.

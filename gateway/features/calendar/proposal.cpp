@@ -75,7 +75,7 @@ std::string subject_word(const ical::Notice& notice, const ical::Edit& edit) {
 }  // namespace
 
 ChangeProposal::ChangeProposal(const Sources& sources, const Caller& caller, Verb verb,
-                               const json::object& fields)
+                               const json::object& fields, bool by_owner)
     : sources_(sources),
       caller_(caller),
       fields_(fields),
@@ -98,7 +98,11 @@ ChangeProposal::ChangeProposal(const Sources& sources, const Caller& caller, Ver
   }
   edit();
   find_people();
-  decision_ = policy::decide(caller.authority, plan_.request);
+  plan_.fields = fields;
+  plan_.fields.erase("reason");
+  plan_.fields.erase("idempotency_key");
+  decision_ = by_owner ? policy::Decision{policy::Verdict::hold}
+                       : policy::decide(caller.authority, plan_.request);
   if (decision_.verdict == policy::Verdict::deny) return;
   if (std::ssize(plan_.request.people) > sources.core.settings.recipients) {
     throw Error(Code::too_large,

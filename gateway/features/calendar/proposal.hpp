@@ -8,9 +8,10 @@ namespace postern::calendar {
 
 class ChangeProposal {
  public:
-  // `fields` are the arguments of the verb's tool, already checked for their types.
+  // `fields` are the arguments of the verb's tool, already checked for their types. The
+  // owner's edit of it needs no grant.
   ChangeProposal(const Sources& sources, const Caller& caller, ical::Verb verb,
-                 const json::object& fields);
+                 const json::object& fields, bool by_owner = false);
 
   const policy::Decision& decision() const { return decision_; }
   const Plan& plan() const { return plan_; }

@@ -1,4 +1,5 @@
 #include "gateway/features/calendar/calendars.hpp"
+#include "gateway/features/registry/evidence.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::tools {
@@ -36,10 +37,32 @@ json::object guest_json(const ical::Guest& guest) {
   return {{"name", guest.person.name}, {"address", guest.person.address}};
 }
 
-// `description_bytes` and `most_guests` keep a list short.
-json::object event_json(const View& view, const Instance& instance, std::size_t description_bytes,
-                        std::size_t most_guests) {
+// Once for a series, however many of its occurrences are listed.
+void note_event_read(Call& call, const Instance& instance, std::size_t description_bytes) {
   const auto& event = instance.event();
+  auto people =
+      mapped(event.guests, [](const ical::Guest& guest) { return lower(guest.person.address); });
+  if (event.organizer) people.push_back(lower(event.organizer->person.address));
+  const std::vector<std::string_view> views(people.begin(), people.end());
+  // An invitation that came by mail is no event of the owner's, whoever it names as its organizer.
+  const auto organizer = instance.origin->calendar == nullptr ? "an invitation"
+                         : event.organizer                    ? people.back()
+                                                              : "";
+  const auto text = cat(event.title, '\n', event.location, '\n',
+                        utf8_prefix(event.description, description_bytes));
+  call.shown.push_back(
+      shown_copy(instance.origin->box->account.name, {.from = organizer,
+                                                      .addresses = views,
+                                                      .subject = event.title,
+                                                      .text = text,
+                                                      .kind = policy::SeenMail::Kind::event}));
+}
+
+// `description_bytes` and `most_guests` keep a list short.
+json::object event_json(Call& call, const View& view, const Instance& instance,
+                        std::size_t description_bytes, std::size_t most_guests) {
+  const auto& event = instance.event();
+  note_event_read(call, instance, description_bytes);
   const auto time = [&](ical::Moment moment) {
     return event.all_day ? view.clock().date(from_unix(moment))
                          : view.clock().rfc3339(from_unix(moment));
@@ -72,9 +95,9 @@ json::object event_json(const View& view, const Instance& instance, std::size_t 
   return result;
 }
 
-json::object whole_event_json(const Call& call, const View& view, const Instance& instance) {
+json::object whole_event_json(Call& call, const View& view, const Instance& instance) {
   const auto& settings = call.settings;
-  return event_json(view, instance, static_cast<std::size_t>(settings.text_bytes),
+  return event_json(call, view, instance, static_cast<std::size_t>(settings.text_bytes),
                     static_cast<std::size_t>(settings.recipients));
 }
 
@@ -100,7 +123,7 @@ json::object events_result(const Call& call, const View& view, json::array event
   return calendar_result(call, view, std::move(result));
 }
 
-json::array invitation_json(const Call& call, const View& view, const Invitation& invitation) {
+json::array invitation_json(Call& call, const View& view, const Invitation& invitation) {
   json::array events;
   for (const auto& instance : invitation.instances) {
     if (events.size() == kMostInAnInvitation) break;
@@ -175,7 +198,7 @@ json::object events(Call& call, const AgentCalendars& calendars) {
       continue;
     }
     const auto& event = next->instance->event();
-    list.emplace_back(event_json(view, *next->instance, kDescriptionInAList, kGuestsInAList));
+    list.emplace_back(event_json(call, view, *next->instance, kDescriptionInAList, kGuestsInAList));
     used += static_cast<std::int64_t>(220 + event.title.size() + event.location.size() +
                                       std::min(event.description.size(), kDescriptionInAList) +
                                       90 * std::min(event.guests.size(), kGuestsInAList));

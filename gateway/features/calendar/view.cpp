@@ -69,7 +69,11 @@ View::View(const Sources& sources, const User& user, const Caller* caller)
       zone_(user.time_zone),
       clock_(zone_),
       parser_(sources.core.settings.parse_time) {
-  for (const auto& box : sources.mailboxes.of(user.id)) {
+  const auto boxes = sources.mailboxes.of(user.id);
+  for (const auto& lost : caller != nullptr ? lost_accounts(*caller, boxes) : Strings()) {
+    note(cat("The account ", lost, " has been removed, so none of its calendars was looked at."));
+  }
+  for (const auto& box : boxes) {
     const auto& name = box->account.name;
     for (const auto& address : box->account.own_addresses()) own_.push_back(address.key());
     if (caller != nullptr && !policy::covers_account(caller->authority, name)) continue;

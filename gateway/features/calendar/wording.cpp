@@ -7,26 +7,56 @@
 namespace postern::calendar {
 namespace {
 
-// Of "MO,-1FR". Empty if it is anything else.
-std::string weekday_words(std::string_view list) {
+// "1" is the first, and "-1" the last.
+std::string ordinal(std::string_view number) {
+  const auto value =
+      parse_integer(number.substr(number.find_first_not_of("+-") == 1 ? 1 : 0)).value_or(0);
+  const auto names = split("last first second third fourth fifth", ' ');
+  const auto last = value % 100 / 10 == 1 ? 0 : value % 10;
+  const auto word = value >= 1 && value < std::ssize(names)
+                        ? std::string(names[static_cast<std::size_t>(value)])
+                        : cat(value, last == 1   ? "st"
+                                     : last == 2 ? "nd"
+                                     : last == 3 ? "rd"
+                                                 : "th");
+  return !number.starts_with('-') ? word : value == 1 ? "last" : word + " to last";
+}
+
+std::string weekday_words(std::string_view item) {
   const std::map<std::string_view, std::string_view> days{
       {"MO", "Monday"}, {"TU", "Tuesday"},  {"WE", "Wednesday"}, {"TH", "Thursday"},
       {"FR", "Friday"}, {"SA", "Saturday"}, {"SU", "Sunday"}};
-  const std::map<std::string_view, std::string_view> places{{"", ""},
-                                                            {"1", "the first "},
-                                                            {"2", "the second "},
-                                                            {"3", "the third "},
-                                                            {"4", "the fourth "},
-                                                            {"-1", "the last "}};
-  Strings named;
-  for (const auto item : split(list, ',')) {
-    const auto place = item.substr(0, item.find_first_not_of("-0123456789"));
-    const auto day = item.substr(place.size());
-    if (!days.contains(day) || !places.contains(place)) return "";
-    named.push_back(cat(places.at(place), days.at(day)));
-  }
-  return policy::listed(named);
+  const auto place = item.substr(0, item.find_first_not_of("+-0123456789"));
+  const auto day = days.find(item.substr(place.size()));
+  if (day == days.end()) return std::string(item);
+  return cat(place.empty() ? "" : cat("the ", ordinal(place), ' '), day->second);
 }
+
+std::string month_words(std::string_view item) {
+  const auto names = split(
+      "January February March April May June July August September October November December", ' ');
+  const auto number = parse_integer(item).value_or(0);
+  return std::string(number >= 1 && number <= std::ssize(names)
+                         ? names[static_cast<std::size_t>(number - 1)]
+                         : item);
+}
+
+// The BY parts of RFC 5545 section 3.3.10, in the order in which they are said.
+struct RulePart {
+  std::string_view key, before;
+  std::string (*item)(std::string_view);
+  std::string_view after;
+};
+std::string as_written(std::string_view item) { return std::string(item); }
+constexpr RulePart kRuleParts[] = {{"BYDAY", " on ", weekday_words, ""},
+                                   {"BYMONTHDAY", " on the ", ordinal, " day of the month"},
+                                   {"BYYEARDAY", " on the ", ordinal, " day of the year"},
+                                   {"BYWEEKNO", " in the ", ordinal, " week"},
+                                   {"BYMONTH", " in ", month_words, ""},
+                                   {"BYHOUR", " at hour ", as_written, ""},
+                                   {"BYMINUTE", " at minute ", as_written, ""},
+                                   {"BYSECOND", " at second ", as_written, ""},
+                                   {"BYSETPOS", ", but only the ", ordinal, " of those"}};
 
 std::string until_words(const WallClock& clock, std::string_view value) {
   if (value.size() < 8) return "";
@@ -60,13 +90,12 @@ std::string when_words(const WallClock& clock, const ical::Occurrence& at, bool 
 }
 
 std::string rule_words(const WallClock& clock, std::string_view rule) {
-  const std::map<std::string_view, std::string_view> units{{"HOURLY", "hour"},
-                                                           {"DAILY", "day"},
-                                                           {"WEEKLY", "week"},
-                                                           {"MONTHLY", "month"},
-                                                           {"YEARLY", "year"}};
+  const std::map<std::string_view, std::string_view> units{
+      {"SECONDLY", "second"}, {"MINUTELY", "minute"}, {"HOURLY", "hour"}, {"DAILY", "day"},
+      {"WEEKLY", "week"},     {"MONTHLY", "month"},   {"YEARLY", "year"}};
   std::string unit, interval, days, end;
   Strings rest;
+  std::map<std::string_view, std::string_view> lists;
   for (const auto part : split(rule, ';')) {
     const auto key = split(part, '=').front();
     const auto value = split(part, '=').back();
@@ -78,13 +107,18 @@ std::string rule_words(const WallClock& clock, std::string_view rule) {
       end += cat(", ", counted(parse_integer(value).value_or(0), "time"));
     } else if (key == "UNTIL") {
       end += cat(", until ", until_words(clock, value));
-    } else if (key == "BYDAY" && !weekday_words(value).empty()) {
-      days = " on " + weekday_words(value);
+    } else if (std::ranges::find(kRuleParts, key, &RulePart::key) != std::end(kRuleParts)) {
+      lists[key] = value;
     } else if (!part.empty() && key != "WKST") {
       rest.emplace_back(part);
     }
   }
   if (unit.empty()) return std::string(rule);
+  for (const auto& part : kRuleParts) {
+    if (!lists.contains(part.key)) continue;
+    days += cat(part.before, policy::listed(mapped(split(lists[part.key], ','), part.item)),
+                part.after);
+  }
   return cat("Every ", interval.empty() ? unit : cat(interval, ' ', unit, 's'), days,
              rest.empty() ? "" : cat(" (", join(rest, "; "), ')'),
              end.empty() ? ", without end" : end);

@@ -45,7 +45,7 @@ StoredResponse cleaned(http::Response response, const policy::Scrubber& scrubber
 std::optional<json::object> redirect_within(const HttpCall& call, std::string_view location);
 
 // Fills in the content, the warnings and the button's words. `status` is 0 without a response.
-void draw_http(const HttpCall& call, int status, web::CardView& card);
+void draw_http(const HttpCall& call, int status, std::string_view error_text, web::CardView& card);
 
 // Valid JSON, indented. Only white space changes, and escapes of visible characters are written
 // out, so numbers keep their digits and a repeated key shows twice. Empty for anything else.

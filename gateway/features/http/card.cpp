@@ -1,5 +1,6 @@
 // The request is the agent's, and may be written to look like less than it is.
 #include "gateway/features/http/call.hpp"
+#include "gateway/features/registry/lines.hpp"
 #include "policy/values/json.hpp"
 #include "policy/values/unicode.hpp"
 #include "policy/warnings/sensitive.hpp"
@@ -98,7 +99,7 @@ std::string laid_out_json(std::string_view text) {
   return out;
 }
 
-void draw_http(const HttpCall& call, int status, web::CardView& card) {
+void draw_http(const HttpCall& call, int status, std::string_view error_text, web::CardView& card) {
   const auto& request = call.request;
   const auto origin_size = std::min(call.url.find('/', call.url.find("//") + 2), call.url.size());
   web::HttpCard view{.service = request.service,
@@ -109,13 +110,15 @@ void draw_http(const HttpCall& call, int status, web::CardView& card) {
                      .headers = call.headers(),
                      .secret_header = call.secret_header,
                      .body = request.body,
-                     .status = status};
+                     .status = status,
+                     .error_text = std::string(error_text)};
   const auto type = http::header_value(request.headers, "Content-Type");
   view.laid_out = istarts_with(type, "application/x-www-form-urlencoded")
                       ? laid_out_form(request.body)
                       : laid_out_json(request.body);
-  card.warnings = warnings_on(call, view);
+  std::ranges::move(warnings_on(call, view), std::back_inserter(card.warnings));
   card.consequence = cat("Send ", request.method, " to ", request.service);
+  card.item.line = {.heading = "Web request", .excerpt = excerpt_of(request.body)};
   card.content = std::move(view);
 }
 

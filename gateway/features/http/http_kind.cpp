@@ -2,18 +2,38 @@
 
 #include "gateway/base/log.hpp"
 #include "gateway/features/http/call.hpp"
+#include "gateway/features/mail/warnings.hpp"
+#include "gateway/features/registry/tool.hpp"
+#include "policy/prose.hpp"
 #include "policy/values/unicode.hpp"
 #include "web/views/http.hpp"
 
 namespace postern {
 namespace {
 
-constexpr Seconds kKeptFor = std::chrono::days(7);
-constexpr Seconds kForgetEvery = std::chrono::hours(1);
 constexpr std::int64_t kKeptBytes = std::int64_t{256} << 20;
 // Servers close idle connections after 5 seconds or more.
 constexpr Seconds kIdleForWrites{2};
 constexpr Seconds kIdleForReads{50};
+constexpr int kFirstErrorStatus = 400;
+
+void add_strings(const json::value& value, std::string& lines) {
+  if (const auto* text = value.if_string()) lines += cat('\n', std::string_view(*text));
+  if (const auto* list = value.if_array()) {
+    for (const auto& item : *list) add_strings(item, lines);
+  }
+  if (const auto* members = value.if_object()) {
+    for (const auto& member : *members) add_strings(member.value(), lines);
+  }
+}
+
+// An agent passes JSON on as it is, or by its strings.
+void note_answer_read(Call& call, const std::string& service, std::string_view page) {
+  std::string text(page);
+  if (const auto parsed = parse_json(page)) add_strings(*parsed, text);
+  call.shown.push_back(shown_copy(
+      service, {.from = lower(service), .text = text, .kind = policy::SeenMail::Kind::answer}));
+}
 
 bool is_continuation(char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80; }
 
@@ -60,8 +80,9 @@ Outcome HttpKind::run(const ApprovedStep& step) {
   try {
     auto response = egress_.call_service(step, service, std::move(request),
                                          call.is_safe() ? kIdleForReads : kIdleForWrites);
+    const auto status = response.status;
     keep(action, cleaned(std::move(response), scrubber, limit));
-    return {};
+    return {.amiss = status >= kFirstErrorStatus};
   } catch (const Error& error) {
     if (stage == committing) throw;
     const auto problem =
@@ -87,29 +108,57 @@ void HttpKind::keep(const Action& action, const StoredResponse& response) {
   const auto now = core_.now();
   core_.db.write([&](Tx& tx) { store::insert_response(tx.db, action.id, response, now); },
                  Survives::crash);
-  if ((kept_since_ += std::ssize(response.body)) > kKeptBytes / 8 ||
-      from_unix(forgotten_at_) + kForgetEvery <= now) {
-    forget_old_responses();
-  }
+  if ((kept_since_ += std::ssize(response.body)) > kKeptBytes / 8) forget_old_responses();
 }
 
 void HttpKind::forget_old_responses() {
-  const auto now = core_.now();
   kept_since_ = 0;
-  forgotten_at_ = to_unix(now);
   // The newest always fits, also as base64.
   const auto bytes = std::max(kKeptBytes, 4 * core_.settings.http_response_bytes);
   try {
-    core_.db.write([&](Tx& tx) { store::forget_responses(tx.db, now - kKeptFor, bytes); },
-                   Survives::crash);
+    core_.db.write([&](Tx& tx) { store::forget_responses(tx.db, bytes); }, Survives::crash);
   } catch (const sql::Failure& fault) {
     log_fault("retention", fault);
   }
 }
 
+// A service is a recipient like any other, of whatever the request holds.
+Evidence HttpKind::assess(const Action& action, const Content& content) {
+  const auto request = HttpCall::read(content.payload, content.body).request;
+  auto words = cat(policy::percent_decoded(request.path), '\n', request.body, '\n',
+                   policy::percent_decoded(request.body, true));
+  if (const auto parsed = parse_json(request.body)) add_strings(*parsed, words);
+  for (const auto* pairs : {&request.query, &request.headers}) {
+    for (const auto& [key, value] : *pairs) words += cat('\n', value);
+  }
+  auto found = assess_text(core_, mailboxes_, Authorship::of(action), {.words = repair_utf8(words)},
+                           {.recipients = {{"", request.service}}});
+  std::erase_if(found.warnings, [](const auto& warning) {
+    return !policy::is_one_of(warning.code, "copied_text too_long provisional");
+  });
+  // The owner has chosen the service, as they have those to whom they write.
+  for (auto& warning : found.warnings) warning.level = Severity::caution;
+  found.remarks.clear();
+  return found;
+}
+
 void HttpKind::draw(const Action& action, const Content& content, web::CardView& card) {
-  const auto response = store::response_of(*core_.db.read(), action.id, 0, 0);
-  draw_http(HttpCall::read(content.payload, content.body), response ? response->status : 0, card);
+  constexpr std::int64_t kErrorBytes = 4000;
+  const auto response = store::response_of(*core_.db.read(), action.id, 0, kErrorBytes + 4)
+                            .value_or(StoredResponse());
+  const bool shown = response.status >= kFirstErrorStatus && !response.binary;
+  draw_http(HttpCall::read(content.payload, content.body), response.status,
+            shown ? utf8_prefix(response.body, kErrorBytes) : "", card);
+  if (card.item.amiss) card.standing = card.item.problem;
+}
+
+void HttpKind::update_row(const Action& action, web::ItemView& row) const {
+  const auto response = action.state == State::done
+                            ? store::response_of(*core_.db.read(), action.id, 0, 0)
+                            : std::nullopt;
+  if (!response || response->status < kFirstErrorStatus) return;
+  row.amiss = true;
+  row.problem = cat("The service answered with the error ", response->status, ".");
 }
 
 void HttpKind::describe(const web::CardContent& content, json::object& result) const {
@@ -127,6 +176,7 @@ void HttpKind::describe(const web::CardContent& content, json::object& result) c
   if (card.status != 0) {
     result["status"] = card.status;
     lines.insert(lines.begin(), cat("The service answered with the status ", card.status, "."));
+    if (!card.error_text.empty()) result["error_text"] = card.error_text;
   }
   result["service"] = card.service;
   result["method"] = card.method;
@@ -137,7 +187,8 @@ void HttpKind::describe(const web::CardContent& content, json::object& result) c
   result["quoted"] = card.laid_out.empty() ? card.body : card.laid_out;
 }
 
-void HttpKind::report(const Action& action, const json::object& args, json::object& result) {
+void HttpKind::report(const Action& action, Call& call, json::object& result) {
+  const auto& args = call.args;
   result["request"] = action.title;
   if (action.state != State::done) return;
   // Lists of actions give the status alone.
@@ -170,6 +221,13 @@ void HttpKind::report(const Action& action, const json::object& args, json::obje
     }
     response["headers"] = std::move(headers);
     response["body"] = page;
+    if (!stored->binary) {
+      const auto stretch =
+          store::response_of(*db, action.id, offset / kCopyStretch * kCopyStretch, 2 * kCopyStretch)
+              .value_or(*stored);
+      note_answer_read(call, HttpCall::read(store::payload_of(*db, action)).request.service,
+                       stretch.body);
+    }
     if (stored->binary) response["encoding"] = "base64";
     response["size"] = stored->size;
     if (const auto end = offset + std::ssize(page); end < stored->size) {

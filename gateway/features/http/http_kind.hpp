@@ -5,20 +5,26 @@
 
 #include "gateway/core/egress/egress.hpp"
 #include "gateway/features/http/call.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/registry/action_kind.hpp"
 
 namespace postern {
 
 class HttpKind : public ActionKind {
  public:
-  HttpKind(Core& core, Egress& egress)
-      : ActionKind(HttpCall::kKind, {"Web request"}), core_(core), egress_(egress) {}
+  HttpKind(Core& core, Mailboxes& mailboxes, Egress& egress)
+      : ActionKind(HttpCall::kKind, {"Web request"}),
+        core_(core),
+        mailboxes_(mailboxes),
+        egress_(egress) {}
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   Outcome run(const ApprovedStep& step) override;
+  Evidence assess(const Action& action, const Content& content) override;
   void draw(const Action& action, const Content& content, web::CardView& card) override;
+  void update_row(const Action& action, web::ItemView& row) const override;
   void describe(const web::CardContent& content, json::object& result) const override;
-  void report(const Action& action, const json::object& args, json::object& result) override;
+  void report(const Action& action, Call& call, json::object& result) override;
 
   void forget_old_responses();
 
@@ -27,9 +33,9 @@ class HttpKind : public ActionKind {
   void keep(const Action& action, const StoredResponse& response);
 
   Core& core_;
+  Mailboxes& mailboxes_;
   Egress& egress_;
-  std::atomic<std::int64_t> kept_since_ = 0;    // Bytes, since responses were last forgotten,
-  std::atomic<std::int64_t> forgotten_at_ = 0;  // which was then.
+  std::atomic<std::int64_t> kept_since_ = 0;  // Bytes, since responses were last forgotten.
 };
 
 }  // namespace postern

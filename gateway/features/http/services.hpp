@@ -18,8 +18,13 @@ struct NewUpstream {
 
 class Services : public Feature {
  public:
-  Services(Core& core, Outbox& outbox, const Credentials& credentials, Egress& egress)
-      : core_(core), outbox_(outbox), credentials_(credentials), egress_(egress) {}
+  Services(Core& core, Outbox& outbox, const Credentials& credentials, Egress& egress,
+           Mailboxes& mailboxes)
+      : core_(core),
+        outbox_(outbox),
+        credentials_(credentials),
+        egress_(egress),
+        kind_(core, mailboxes, egress) {}
 
   Declarations declare() override {
     return with_commands(Upstream::kService, {tools::http(for_agents_), {&kind_}});
@@ -43,7 +48,7 @@ class Services : public Feature {
   Outbox& outbox_;
   const Credentials& credentials_;
   Egress& egress_;
-  HttpKind kind_{core_, egress_};
+  HttpKind kind_;
   const AgentServices for_agents_{core_};
 };
 

@@ -20,14 +20,14 @@ std::optional<StoredResponse> response_of(sql::Connection& db, std::string_view 
                         row.integer(3), row.text(4)};
 }
 
-void forget_responses(sql::Connection& db, Time before, std::int64_t bytes) {
+void forget_responses(sql::Connection& db, std::int64_t bytes) {
   db.run(
       "DELETE FROM http_responses WHERE rowid IN (SELECT row FROM ("
-      "  SELECT r.rowid AS row, r.at,"
+      "  SELECT r.rowid AS row,"
       "    sum(r.size) OVER (PARTITION BY a.user_id ORDER BY r.rowid DESC) AS newer"
       "  FROM http_responses r CROSS JOIN actions a ON a.id = r.action_id"
-      ") WHERE at < ? OR newer > ?)",
-      before, bytes);
+      ") WHERE newer > ?)",
+      bytes);
 }
 
 }  // namespace postern::store

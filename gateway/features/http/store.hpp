@@ -20,8 +20,8 @@ void insert_response(sql::Connection& db, std::string_view action_id,
                      const StoredResponse& response, Time now);
 std::optional<StoredResponse> response_of(sql::Connection& db, std::string_view action_id,
                                           std::int64_t offset, std::int64_t length);
-// Forgets the responses from before that time, and each user's oldest beyond that many bytes.
-void forget_responses(sql::Connection& db, Time before, std::int64_t bytes);
+// Forgets each user's oldest responses, beyond that many bytes.
+void forget_responses(sql::Connection& db, std::int64_t bytes);
 
 }  // namespace store
 

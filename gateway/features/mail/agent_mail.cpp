@@ -65,13 +65,18 @@ AgentMail::Prepared AgentMail::prepare(const Call& call) const {
 
 std::pair<std::string, std::optional<AgentMail::Written>> AgentMail::draft(Call& call) const {
   const auto request = call.request_key();
-  const auto alone = drafts_.lock(call.caller.user.id);
+  auto alone = drafts_.lock(call.caller.user.id);
   if (const auto id = drafts_.repeat(call.caller, request)) return {*id, std::nullopt};
   const auto prepared = prepare(call);
   auto mail = render(call, prepared.proposal);
   const Written written{mail.subject, mail.payload.recipients, mail.notes};
-  return {drafts_.save(call.caller, request, prepared.proposal, std::move(mail), prepared.draft),
-          written};
+  const auto account_id = mail.payload.account_id;
+  auto id = drafts_.save(call.caller, request, prepared.proposal, std::move(mail), prepared.draft);
+  alone.unlock();
+  drafts_.filer().catch_up(call.caller.user.id, account_id);
+  if (prepared.draft && prepared.draft->account_id != account_id)
+    drafts_.filer().catch_up(call.caller.user.id, prepared.draft->account_id);
+  return {std::move(id), written};
 }
 
 std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call) const {
@@ -81,7 +86,7 @@ std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call)
   const auto prepared = prepare(call);
   const auto& proposal = prepared.proposal;
   auto mail = render(call, proposal);
-  if (prepared.draft) mail.payload.draft_mail_id = prepared.draft->mail_id;
+  if (prepared.draft) mail.payload.draft_mail_id = prepared.draft->id;
   if (may_be_released(core_, mailboxes_, call.caller, mail.payload.recipients))
     mail.bytes.insert(0, kAutomaticMark);
   const auto quota = proposal.quota();

@@ -5,12 +5,15 @@
 
 namespace postern {
 
-bool passed_dmarc(const mime::Message& message) {
+bool passed_dmarc(Mailboxes& mailboxes, std::int64_t user_id, const mirror::Mail& mail) {
+  const auto& message = mail.message;
   if (message.from.size() != 1) return false;
   const auto sender = Address::parse(message.from.front().address);
   const auto& headers = message.authentication_results;
   const std::vector<std::string_view> results(headers.begin(), headers.end());
-  return sender && policy::passed_dmarc(results, sender->domain());
+  return sender &&
+         policy::passed_dmarc(results, mailboxes.auth_server(user_id, mail.summary.account),
+                              sender->domain());
 }
 
 bool names_all(const Standing& standing, const mirror::Mail& answered, Strings addresses) {
@@ -29,7 +32,7 @@ bool may_be_released(Core& core, Mailboxes& mailboxes, const Caller& caller,
   const auto rules = store::standings(*core.db.read(), caller.root().id);
   if (rules.empty()) return false;
   const auto answered = mailboxes.owner_view(caller.user.id).read(run->mail_id);
-  return answered && passed_dmarc(answered->message) &&
+  return answered && passed_dmarc(mailboxes, caller.user.id, *answered) &&
          std::ranges::any_of(rules, [&](const Standing& standing) {
            return core.now() < standing.expires && names_all(standing, *answered, recipients);
          });

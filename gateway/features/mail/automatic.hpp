@@ -9,7 +9,8 @@ namespace postern {
 // The first header line of a reply that a standing approval may release (RFC 3834 section 5).
 constexpr std::string_view kAutomaticMark = "Auto-Submitted: auto-replied\r\n";
 
-bool passed_dmarc(const mime::Message& message);
+// By the word of the server that received it.
+bool passed_dmarc(Mailboxes& mailboxes, std::int64_t user_id, const mirror::Mail& mail);
 // Whether the standing approval names these addresses and the sender. Without the sender, anyone
 // could dictate a mail to a named person by a Cc.
 bool names_all(const Standing& standing, const mirror::Mail& answered, Strings addresses);

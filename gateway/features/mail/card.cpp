@@ -1,5 +1,7 @@
 #include "gateway/core/egress/sender.hpp"
+#include "gateway/features/mail/edit_form.hpp"
 #include "gateway/features/mail/send_kind.hpp"
+#include "gateway/features/registry/lines.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -19,7 +21,8 @@ web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes
                          message.subject,
                          to_unix(mail.summary.date),
                          std::string(utf8_prefix(message.text, most_bytes)),
-                         message.notes};
+                         message.notes,
+                         message.hidden_text};
   if (message.text.size() > most_bytes)
     view.notes.emplace_back("Only the start of this long mail is shown.");
   if (!message.unreadable.empty()) view.notes.push_back(message.unreadable);
@@ -31,7 +34,7 @@ void add_thread(const mirror::View& view, const mirror::Mail& original, web::Mai
   constexpr std::size_t kBytes = 2000;
   const auto members = view.thread(original.summary.thread_id);
   for (auto member = members.rbegin(); member != members.rend(); ++member) {
-    const auto drafted = [](const Folder& folder) { return folder.role == Role::drafts; };
+    const auto drafted = [](const Folder& folder) { return folder.counts_as() == Role::drafts; };
     if (member->id == original.summary.id || std::ranges::all_of(member->folders, drafted))
       continue;
     if (card.thread.size() == kShown) {
@@ -54,17 +57,53 @@ std::string look_in_sent(Mailboxes& mailboxes, std::int64_t user_id, const MailP
   }
 }
 
-// Puts what the account's sender would refuse or change among the warnings, by its severity.
+// What the account's sender would refuse or change.
 void add_caveats(const Account& account, const MailPayload& payload, std::size_t bytes,
                  web::CardView& card) {
   const auto add = [&card](Severity level, std::string text) {
-    const auto milder = [level](const web::Warning& other) { return other.level < level; };
-    card.warnings.insert(std::ranges::find_if(card.warnings, milder), {level, std::move(text)});
+    card.warnings.push_back({level, std::move(text)});
   };
   const auto& sender = Sender::of(account);
   if (const auto error = sender.size_refusal(bytes))
     add(Severity::danger, cat("This mail cannot be sent. ", error->what()));
   for (const auto& caveat : sender.caveats(account, payload.from)) add(caveat.level, caveat.text);
+}
+
+// That the thread has moved on is kept, in case the newer mail is deleted.
+void add_later_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by,
+                        const Content& content, web::CardView& card) {
+  const std::string moved = "thread_moved";
+  for (const auto& warning :
+       later_warnings(core, mailboxes, by, MailPayload::read(content.payload), content.title)) {
+    if (warning.code == moved &&
+        std::erase_if(card.warnings, [&](const auto& old) { return old.code == moved; }) == 0) {
+      core.db.write(
+          [&](Tx& tx) {
+            auto stored = store::evidence_of(tx.db, card.item.id);
+            if (!stored) return;
+            stored->evidence.warnings.push_back(
+                {warning.level, moved,
+                 "The thread has moved on, with a mail that is no longer in the mailbox."});
+            store::add_evidence(tx.db, card.item.id, stored->digest, stored->evidence);
+          },
+          Survives::crash);
+    }
+    card.warnings.push_back(warning_view(warning));
+  }
+}
+
+// Postern adds the signature and the quotation after the words. A quotation that goes back to those
+// who have it may be folded.
+void mark_additions(const MailPayload& payload, const web::CardView& card, web::MailCard& mail) {
+  const auto words = trim(payload.words);
+  const auto start = mail.text.find_first_not_of(" \t\n");
+  if (start == npos || mail.text.compare(start, words.size(), words) != 0) return;
+  mail.own_bytes = words.empty() ? 0 : start + words.size();
+  const auto quoted = mail.text.find("\n>", mail.own_bytes);
+  if (quoted == npos || payload.forwards ||
+      contains(mapped(card.warnings, &web::Warning::code), "quoted"))
+    return;
+  mail.quotation_at = std::max(mail.own_bytes, mail.text.rfind('\n', quoted - 1) + 1);
 }
 
 json::object card_person_json(const web::PersonView& person) {
@@ -86,14 +125,40 @@ web::PersonView person_view(const Contact& contact) {
   return view;
 }
 
-void show_assessment(const policy::Assessment& found,
-                     std::initializer_list<std::vector<web::PersonView>*> recipients,
-                     web::CardView& card) {
-  for (const auto& warning : found.warnings) card.warnings.push_back({warning.level, warning.text});
-  std::size_t next = 0;
+void show_remarks(const web::CardView& card,
+                  std::initializer_list<std::vector<web::PersonView>*> recipients) {
+  auto next = card.remarks.begin();
   for (auto* list : recipients) {
-    for (auto& person : *list) person.remark = found.remarks.at(next++);
+    for (auto& person : *list) person.remark = next != card.remarks.end() ? *next++ : "";
   }
+}
+
+void add_news(Core& core, Mailboxes& mailboxes, std::int64_t user_id, web::ItemView& row) {
+  const auto& line = row.line;
+  if (line.thread.empty() || row.state == "done" || row.state == "sending" || row.state == "sent")
+    return;
+  const auto db = core.db.read();
+  const auto members = mailboxes.owner_view(user_id).thread(line.thread);
+  const auto original = std::ranges::find(members, line.original, &mirror::Summary::id);
+  for (const auto& member : members) {
+    const bool later =
+        original != members.end() &&
+        std::tie(member.received, member.depth) > std::tie(original->received, original->depth);
+    if (later && contains(mapped(member.folders, &Folder::role), Role::sent) &&
+        !store::is_agent_mail(*db, user_id, member.message_id)) {
+      row.news = "You have answered this yourself.";
+    }
+  }
+  auto newer = db->query(
+      "SELECT a.id FROM assessments s CROSS JOIN actions a ON a.id = s.id WHERE thread = ?1 AND "
+      "thread <> '' "
+      "AND user_id = ?2 AND a.id <> ?3 AND state IN ('held', 'approved', 'sending', 'done') "
+      "AND (created, number) > (?4, coalesce((SELECT number FROM actions WHERE id = ?3), 0)) ORDER "
+      "BY s.rowid DESC LIMIT 1",
+      line.thread, user_id, row.id, row.draft ? row.updated : row.created);
+  if (!newer.next()) return;
+  row.newer_id = newer.text(0);
+  if (row.news.empty()) row.news = "A newer proposal answers this thread.";
 }
 
 web::KindLabels mail_labels(bool only_filed) {
@@ -115,7 +180,9 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
       .forwards = payload.forwards,
       .only_filed = !payload.submit};
   for (const auto& file : message.attachments) {
-    mail.files.push_back({file.id, file.filename, file.content_type, file.size});
+    const auto position = mail.files.size();
+    mail.files.push_back({file.id, file.filename, file.content_type, file.size,
+                          position < card.file_texts.size() ? card.file_texts[position] : ""});
   }
   const auto view = mailboxes.owner_view(by.user_id);
   const auto original = payload.original_id.empty() ? std::nullopt : view.read(payload.original_id);
@@ -128,18 +195,25 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
   if (!message.unreadable.empty()) {
     // What cannot be shown cannot be approved: without its digest, no approval is accepted.
     card.digest.clear();
-    card.warnings.push_back(
-        {Severity::danger,
-         cat("This mail cannot be shown, so it cannot be approved. ", message.unreadable)});
   }
   if (card.item.state == "held" || card.item.state == "draft") {
-    show_assessment(assess_mail(core, mailboxes, by, payload, outgoing_text(payload, message)),
-                    {&mail.to, &mail.cc, &mail.bcc}, card);
+    show_remarks(card, {&mail.to, &mail.cc, &mail.bcc});
+    add_later_warnings(core, mailboxes, by, content, card);
     for (const auto& box : mailboxes.of(by.user_id)) {
       if (box->account.id == payload.account_id)
         add_caveats(box->account, payload, content.body.size(), card);
     }
   }
+  mark_additions(payload, card, mail);
+  auto& line = card.item.line;
+  line.heading = payload.original_id.empty() ? "Mail" : payload.forwards ? "Forward" : "Reply";
+  line.excerpt = excerpt_of(payload.words);
+  if (!mail.to.empty()) line.name = mail.to.front().name;
+  if (original && !payload.forwards) {
+    line.thread = original->summary.thread_id;
+    line.original = payload.original_id;
+  }
+  if (!card.digest.empty()) card.editor = editor_of(mail);
   card.content = std::move(mail);
 }
 

@@ -1,4 +1,4 @@
-// The drafts that agents wrote. Each also lies in its account's Drafts folder.
+// The drafts that agents wrote, and their copies in the Drafts folders.
 #pragma once
 
 #include "gateway/base/sqlite.hpp"
@@ -21,11 +21,17 @@ struct Draft {
   std::string agent;
   std::string title;
   Strings recipients;
+  // Empty once its copy, `mail_id`, lies in the Drafts folder. Else one of these:
+  static constexpr const char* kWaiting = "waiting";
+  static constexpr const char* kWithheld = "withheld";  // Its card has a Danger.
+  std::string filing;
+  std::string problem;      // Why it is still waiting.
+  std::int64_t number = 0;  // Another with each rewrite.
 };
 
 struct DraftText {
   std::string payload;
-  std::string arguments;
+  std::string arguments;  // The agent's. Empty once the owner has edited it.
   std::string body;
 };
 
@@ -42,6 +48,15 @@ void save_draft(sql::Connection& db, const Draft& draft, const DraftText& text,
                 std::string_view request_hash);
 void close_draft(sql::Connection& db, std::string_view id, std::string_view state, Time now);
 void link_draft(sql::Connection& db, std::string_view id, std::string_view action_id);
+// Stores its `filing`, `problem` and `mail_id`, if it is still open and has not been rewritten.
+bool update_filing(sql::Connection& db, const Draft& draft);
+
+// Copies that are to be removed.
+void add_stale_copy(sql::Connection& db, std::int64_t account_id, std::string_view mail_id);
+Strings stale_copies(sql::Connection& db, std::int64_t account_id);
+void forget_stale_copy(sql::Connection& db, std::int64_t account_id, std::string_view mail_id);
+// The users and accounts that have a copy to be filed or removed.
+std::vector<std::pair<std::int64_t, std::int64_t>> accounts_with_filing(sql::Connection& db);
 
 }  // namespace store
 }  // namespace postern

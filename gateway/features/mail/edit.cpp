@@ -2,8 +2,12 @@
 
 #include <iterator>
 
+#include "connectors/mime/reply.hpp"
 #include "gateway/base/word_diff.hpp"
 #include "gateway/core/identity/usage.hpp"
+#include "gateway/features/mail/agent_mail.hpp"
+#include "gateway/features/mail/mirror/sync/masking.hpp"
+#include "policy/secrets/secrets.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {
@@ -11,7 +15,9 @@ namespace {
 
 struct Version {
   Version(Core& core, mime::Parser& parser, const Action& action, std::int64_t number)
-      : content(store::content_at(*core.db.read(), action, number)),
+      : Version(parser, store::content_at(*core.db.read(), action, number)) {}
+  Version(mime::Parser& parser, Content given)
+      : content(std::move(given)),
         payload(MailPayload::read(content.payload)),
         message(parser.parse({content.body, mime::Reading::verbatim})) {}
 
@@ -54,6 +60,25 @@ Action held_mail(Outbox& outbox, const Actor& actor, std::string_view id, std::s
                 "Open it again from the queue.");
   }
   return action;
+}
+
+mime::File file_in(mime::Parser& parser, std::string_view mail, const mime::Attachment& file) {
+  return {file.filename, file.content_type, parser.attachment(mail, file.id, false).value().bytes};
+}
+
+std::vector<Person> people_of(const std::vector<Contact>& contacts) {
+  return mapped(contacts, [](const Contact& contact) {
+    return Person{contact.name, Address::parse(contact.address).value()};
+  });
+}
+
+Content composed_content(Core& core, std::int64_t user_id, MailPayload payload,
+                         const mime::Outgoing& mail, mime::Composed composed) {
+  payload.message_id = composed.message_id;
+  payload.has_files = !mail.files.empty();
+  // An agent chose most of it, so it makes nobody `known`.
+  core.db.write([&](Tx& tx) { store::add_agent_mail(tx.db, user_id, payload.message_id); });
+  return payload.content(mail.subject, std::move(composed.bytes));
 }
 
 void set_recipients(MailPayload& payload, MailEdit& edit, std::int64_t most) {
@@ -106,53 +131,91 @@ std::vector<web::EditView::Piece> pieces(std::string_view before, std::string_vi
 
 }  // namespace
 
-Action MailEditor::edit(const Actor& actor, std::string_view id, std::string_view digest,
-                        MailEdit edit) {
-  auto action = held_mail(outbox_, actor, id, digest);
-  const Version before(core_, mailboxes_.parser(), action, action.version);
+Content edited_mail(Core& core, mime::Parser& parser, std::int64_t user_id, const Content& content,
+                    MailEdit edit) {
+  const Version before(parser, content);
   if (!before.message.unreadable.empty())
     throw invalid("This mail cannot be read back, so it cannot be edited.");
   auto payload = before.payload;
-  set_recipients(payload, edit, core_.settings.recipients);
+  set_recipients(payload, edit, core.settings.recipients);
   mime::Outgoing mail{
       .from = {before.message.from.at(0).name, Address::parse(payload.from).value()},
       .to = edit.to,
       .cc = edit.cc,
       .subject = edit.subject,
       .text = edit.text,
-      .references = before.message.references};
+      .references = before.message.references,
+      .id_prefix = payload.whole ? mirror::kWholeForward : ""};
   payload.file_sources.clear();
   const auto& files = before.message.attachments;
   for (std::size_t i = 0; i < files.size(); ++i) {
     if (contains(edit.dropped, files[i].id)) continue;
-    auto file = mailboxes_.parser().attachment(before.content.body, files[i].id, false).value();
-    mail.files.push_back({files[i].filename, files[i].content_type, std::move(file.bytes)});
+    mail.files.push_back(file_in(parser, before.content.body, files[i]));
     payload.file_sources.push_back(
         i < before.payload.file_sources.size() ? before.payload.file_sources[i] : "");
   }
   const bool same_files = mail.files.size() == files.size() && edit.added.empty();
   std::move(edit.added.begin(), edit.added.end(), std::back_inserter(mail.files));
-  payload.file_sources.resize(mail.files.size());
+  payload.file_sources.resize(mail.files.size(), MailPayload::kOwnersFile);
   if (trim(mail.text).empty() && mail.files.empty())
     throw invalid("The mail is empty. Give it a text, or reject it instead.");
 
   auto composed = mime::compose(mail).value();
-  const auto after = mailboxes_.parser().parse({composed.bytes, mime::Reading::verbatim});
+  const auto after = parser.parse({composed.bytes, mime::Reading::verbatim});
   if (!after.unreadable.empty())
     throw invalid(cat("That mail could not be shown to you. ", after.unreadable));
   if (same_files && after.to == before.message.to && after.cc == before.message.cc &&
       payload.recipients == before.payload.recipients && after.subject == before.message.subject &&
       trim(after.text) == trim(before.message.text)) {
-    return action;
+    return content;
   }
-  payload.message_id = composed.message_id;
-  payload.has_files = !mail.files.empty();
   payload.words = own_words(before, after.text);
-  // An agent chose most of it, so it makes nobody `known`.
-  core_.db.write(
-      [&](Tx& tx) { store::add_agent_mail(tx.db, actor.user().id, payload.message_id); });
+  return composed_content(core, user_id, std::move(payload), mail, std::move(composed));
+}
+
+Action MailEditor::forward_whole(const Actor& actor, std::string_view id, std::string_view digest) {
+  const auto action = held_mail(outbox_, actor, id, digest);
+  const Version before(core_, mailboxes_.parser(), action, action.version);
+  auto payload = before.payload;
+  if (!payload.forwards || !before.message.unreadable.empty())
+    throw invalid("Only a forward can be made whole.");
+  const auto view = mailboxes_.owner_view(action.user_id);
+  const auto original = require_mail(view, payload.original_id).message;
+  const auto quoted = mime::quoted_forward(original);
+  const auto& old = before.message.text;
+  // The words and the signature stay. They end where the forward's own heading begins.
+  const auto start =
+      old.find(split(quoted, '\n').front(), std::min(trim(payload.words).size(), old.size()));
+  const bool was_masked = before.message.subject.find(policy::kHiddenCode) != npos;
+  mime::Outgoing mail{
+      .from = {before.message.from.at(0).name, Address::parse(payload.from).value()},
+      .to = people_of(before.message.to),
+      .cc = people_of(before.message.cc),
+      .subject = was_masked ? mime::forward_subject(original.subject) : before.message.subject,
+      .text = cat(old.substr(0, start), start == npos ? "\n\n" : "", quoted),
+      .id_prefix = mirror::kWholeForward};
+  payload.file_sources.clear();
+  const auto attach = [&](mime::File file, const std::string& source) {
+    mail.files.push_back(std::move(file));
+    payload.file_sources.push_back(source);
+  };
+  const auto bytes = view.source(payload.original_id);
+  if (trim(original.text).empty() && (original.attachments.empty() || !original.notes.empty())) {
+    attach({"original.eml", "message/rfc822", bytes}, payload.original_id);
+  } else {
+    for (const auto& file : original.attachments)
+      attach(file_in(mailboxes_.parser(), bytes, file), payload.original_id);
+  }
+  for (std::size_t i = 0; i < before.message.attachments.size(); ++i) {
+    const auto& source = before.payload.file_sources.at(i);
+    if (source != payload.original_id)
+      attach(file_in(mailboxes_.parser(), before.content.body, before.message.attachments[i]),
+             source);
+  }
+  payload.whole = true;
   return outbox_.revise(actor, id, digest,
-                        payload.content(mail.subject, std::move(composed.bytes)));
+                        composed_content(core_, action.user_id, std::move(payload), mail,
+                                         mime::compose(mail).value()));
 }
 
 Action MailEditor::move_to_drafts(const Actor& actor, std::string_view id,
@@ -164,17 +227,23 @@ Action MailEditor::move_to_drafts(const Actor& actor, std::string_view id,
   const auto copy = box->mirror->append(
       Role::drafts, mime::own_copy(content.body, core_.now(), payload.bcc, action.agent),
       connectors::kDraft | connectors::kSeen);
-  Action rejected;
+  Action moved;
   try {
-    rejected = outbox_.reject(actor, id,
-                              "Moved to Drafts, to be finished by hand. Do not propose it again.");
+    const auto is_it = [&](const Action& other) {
+      return other.id == id && other.state == State::held && other.digest == digest;
+    };
+    core_.db.write([&](Tx& tx) {
+      outbox_.stop_waiting(tx, action.user_id, is_it, std::string(kMovedToDrafts));
+    });
+    moved = outbox_.find(actor, id);
+    if (moved.problem != kMovedToDrafts) held_mail(outbox_, actor, id, digest);
   } catch (...) {
     // It has left meanwhile, or still can, and a draft of it could be sent a second time.
     box->mirror->remove_draft(copy);
     throw;
   }
-  drafts_.discard_source(actor, rejected);
-  return rejected;
+  drafts_.discard_source(actor, moved);
+  return moved;
 }
 
 web::EditView describe_edit(Core& core, mime::Parser& parser, const Action& action) {
@@ -198,8 +267,14 @@ void report_edit(Core& core, mime::Parser& parser, const Action& action, json::o
   const auto added = only_in(last.payload.recipients, first.payload.recipients);
   result["recipients"] = to_array(only_in(last.payload.recipients, added));
   result["edited"] = true;
+  // A forward that was made whole holds what is hidden from the agent.
+  const auto& told = last.payload.whole ? first : last;
+  result["subject"] = told.message.subject;
   result["text"] =
-      utf8_prefix(last.message.text, static_cast<std::size_t>(core.settings.text_bytes));
+      utf8_prefix(told.message.text, static_cast<std::size_t>(core.settings.text_bytes));
+  if (last.payload.whole)
+    result["notes"] =
+        json::array{"The owner has put the whole original into it, which is not shown here."};
   result["added_recipients"] = added.size();
   result["added_files"] = only_in(last.files(), first.files()).size();
   result["removed_files"] = only_in(first.files(), last.files()).size();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gateway/features/mail/drafts.hpp"
+#include "gateway/features/mail/payload.hpp"
 
 namespace postern {
 
@@ -12,15 +13,23 @@ struct MailEdit {
   std::vector<mime::File> added;
 };
 
+// The mail with the owner's changes, or as it was if there are none.
+Content edited_mail(Core& core, mime::Parser& parser, std::int64_t user_id, const Content& content,
+                    MailEdit edit);
+
+// What the agent is told of a mail that was moved to Drafts.
+constexpr std::string_view kMovedToDrafts =
+    "The owner has moved it to Drafts, to finish it by hand. Do not propose it again.";
+
 // Both throw `conflict` unless the action is a held mail with that digest.
 class MailEditor {
  public:
   MailEditor(Core& core, Mailboxes& mailboxes, Outbox& outbox, Drafts& drafts)
       : core_(core), mailboxes_(mailboxes), outbox_(outbox), drafts_(drafts) {}
 
-  // Makes a new version, unless nothing has changed.
-  Action edit(const Actor& actor, std::string_view id, std::string_view digest, MailEdit edit);
-  // Rejects it, and leaves it in the Drafts folder for the owner's mail program.
+  // Makes a new version of a forward, with all of the original in it.
+  Action forward_whole(const Actor& actor, std::string_view id, std::string_view digest);
+  // Withdraws it, and leaves it in the Drafts folder for the owner's mail program.
   Action move_to_drafts(const Actor& actor, std::string_view id, std::string_view digest);
 
  private:

@@ -11,7 +11,7 @@ Declarations Mail::declare() {
 }
 
 // An action has one account, but organising may change mail in several. Each such action that
-// changes mail in this account becomes this account's, and so is erased with it.
+// changes mail in this account becomes this account's, and so is withdrawn or erased with it.
 void Mail::erase_account(Tx& tx, const Account& account) {
   tx.db.run(
       "UPDATE actions SET account_id = ? WHERE kind = ? AND user_id = ? AND EXISTS ("

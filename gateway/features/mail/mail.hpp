@@ -20,9 +20,17 @@ class Mail : public Feature {
         organize(core, mailboxes),
         for_agents(core, mailboxes, drafts, organize) {}
 
+  ~Mail() override { stop(); }
+
   Declarations declare() override;
-  void start() override { mailboxes.start(); }
-  void stop() override { mailboxes.stop(); }
+  void start() override {
+    mailboxes.start();
+    drafts.filer().start();
+  }
+  void stop() final {
+    mailboxes.stop();
+    drafts.filer().stop();
+  }
   void erase_account(Tx& tx, const Account& account) override;
 
   Mailboxes mailboxes;

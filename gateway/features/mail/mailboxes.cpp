@@ -3,13 +3,22 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
+#include "gateway/features/mail/arrival_store.hpp"
 
 namespace postern {
 namespace {
 
-mirror::View view_of(const Mailboxes::List& boxes, policy::ReadScope scope) {
+// A name that another account has taken since is followed by " (removed)".
+Strings lost_by(const Caller& caller, const Strings& existing) {
+  auto names = caller.authority.links.front().grants.front()->accounts.value_or(Strings());
+  std::erase_if(names, [&](const std::string& name) { return contains(existing, name); });
+  for (auto& name : names) name = name.substr(0, name.find(' '));
+  return names;
+}
+
+mirror::View view_of(const Mailboxes::List& boxes, policy::ReadScope scope, Strings lost = {}) {
   auto mirrors = mapped(boxes, [](const auto& box) { return box->mirror; });
-  return {std::move(mirrors), std::move(scope)};
+  return {std::move(mirrors), std::move(scope), std::move(lost)};
 }
 
 }  // namespace
@@ -56,24 +65,42 @@ std::shared_ptr<const Mailbox> Mailboxes::open(Account account) {
                      .most = static_cast<std::size_t>(settings.message_bytes)},
           .poll = settings.poll,
           .clock = core_.now,
-          .changed = [this, user_id = account.user_id] { core_.signals.notify(user_id); }},
+          .changed = [this, user_id = account.user_id] { core_.signals.notify(user_id); },
+          .ledger = ledger_keeper(core_, account.id),
+          .is_agent_mail =
+              [this, user_id = account.user_id](std::string_view message_id) {
+                return store::is_agent_mail(*core_.db.read(), user_id, message_id);
+              }},
       parser_);
   if (running_) mirror->start();
   return std::make_shared<const Mailbox>(Mailbox{std::move(account), std::move(mirror), ++opened_});
 }
 
-Mailboxes::List& Mailboxes::loaded(std::int64_t user_id) {
-  if (const auto found = by_user_.find(user_id); found != by_user_.end()) return found->second;
+std::optional<Mailboxes::List> Mailboxes::find(std::int64_t user_id) {
+  const std::lock_guard lock(mutex_);
+  const auto found = by_user_.find(user_id);
+  return found != by_user_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+void Mailboxes::publish(std::int64_t user_id, List boxes) {
+  const std::lock_guard lock(mutex_);
+  by_user_[user_id].swap(boxes);
+}
+
+Mailboxes::List Mailboxes::load(std::int64_t user_id) {
+  if (auto found = find(user_id)) return std::move(*found);
   make_folder(core_.home.mirror_folder());
   List boxes;
   const auto accounts = store::accounts(*core_.db.read(), user_id);
   for (const auto& account : accounts) boxes.push_back(open(account));
-  return by_user_[user_id] = std::move(boxes);
+  publish(user_id, boxes);
+  return boxes;
 }
 
 Mailboxes::List Mailboxes::of(std::int64_t user_id) {
-  const std::lock_guard lock(mutex_);
-  return loaded(user_id);
+  if (auto found = find(user_id)) return std::move(*found);
+  const std::lock_guard lock(changing_);
+  return load(user_id);
 }
 
 Mailboxes::List Mailboxes::of(const Caller& caller) {
@@ -100,7 +127,8 @@ std::shared_ptr<const Mailbox> Mailboxes::by_name(std::int64_t user_id, std::str
 }
 
 mirror::View Mailboxes::view(const Caller& caller) {
-  return view_of(of(caller), {caller.authority, core_.now()});
+  return view_of(of(caller), {caller.authority, core_.now()},
+                 lost_accounts(caller, of(caller.user.id)));
 }
 
 mirror::View Mailboxes::owner_view(std::int64_t user_id) {
@@ -108,34 +136,58 @@ mirror::View Mailboxes::owner_view(std::int64_t user_id) {
 }
 
 bool Mailboxes::has_written_to(const List& boxes, const Address& address) {
-  return std::ranges::any_of(boxes, [&](const auto& box) {
-    return box->mirror->has_written_to(address, [&](std::string_view message_id) {
-      return store::is_agent_mail(*core_.db.read(), box->account.user_id, message_id);
-    });
-  });
+  return std::ranges::any_of(boxes,
+                             [&](const auto& box) { return box->mirror->has_written_to(address); });
+}
+
+std::string Mailboxes::auth_server(std::int64_t user_id, std::string_view name) {
+  const auto& providers = core_.settings.providers;
+  for (const auto& box : of(user_id)) {
+    const auto& account = box->account;
+    if (account.name != name) continue;
+    if (!account.auth_server.empty()) return account.auth_server;
+    const auto* provider = account.api() == MailApi::graph
+                               ? connectors::provider_named(providers, account.provider)
+                               : connectors::provider_serving(providers, account.imap);
+    if (provider != nullptr) return provider->auth_server;
+  }
+  return {};
+}
+
+Strings lost_accounts(const Caller& caller, const Mailboxes::List& existing) {
+  return lost_by(caller, mapped(existing, [](const auto& box) { return box->account.name; }));
+}
+
+std::string lost_accounts_words(sql::Connection& db, const Caller& caller) {
+  const auto lost = lost_by(caller, mapped(store::accounts(db, caller.user.id), &Account::name));
+  if (lost.empty()) return {};
+  return cat("Its account ", join(lost, ", "),
+             " has been removed. To give it another, name that in its grant.");
 }
 
 void Mailboxes::reload(std::int64_t user_id, std::int64_t account_id) {
   const auto is_it = [&](const auto& box) { return box->account.id == account_id; };
-  const std::lock_guard lock(mutex_);
-  auto& boxes = loaded(user_id);
+  const std::lock_guard lock(changing_);
+  auto boxes = load(user_id);
   auto place = std::ranges::find_if(boxes, is_it);
   if (place != boxes.end()) {
     (*place)->mirror->stop();
     place = boxes.erase(place);
   }
-  for (const auto& account : store::accounts(*core_.db.read(), user_id)) {
+  const auto accounts = store::accounts(*core_.db.read(), user_id);
+  for (const auto& account : accounts) {
     if (account.id != account_id) continue;
     boxes.insert(place, open(account));
-    return;
+    return publish(user_id, std::move(boxes));
   }
+  publish(user_id, std::move(boxes));
   credentials_.forget(account_id);
   mirror::Account::erase_files(core_.home.mirror_file(account_id));
   mirror::Account::erase_files(calendar_file(account_id));
 }
 
 void Mailboxes::start() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(changing_);
   running_ = true;
   starter_ = visit_each_user(core_.db, [this](std::int64_t user_id) {
     for (const auto& box : of(user_id)) box->mirror->start();
@@ -144,7 +196,7 @@ void Mailboxes::start() {
 
 void Mailboxes::stop() {
   starter_ = {};
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard lock(changing_);
   running_ = false;
   credentials_.stop();
   for (const auto& [user_id, boxes] : by_user_) {

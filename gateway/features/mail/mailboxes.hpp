@@ -47,6 +47,9 @@ class Mailboxes {
   // Whether the owner has written to the address from one of these. An agent's mail does not count.
   bool has_written_to(const List& boxes, const Address& address);
 
+  // The id under which the server that receives the account's mail reports on senders, or nothing.
+  std::string auth_server(std::int64_t user_id, std::string_view account);
+
   // Logs in to each of the account's mail servers. Throws Error.
   void try_out(const Account& account) const;
   // After an account was added, changed or removed. A removed one's mirror is erased.
@@ -63,19 +66,28 @@ class Mailboxes {
 
  private:
   std::shared_ptr<const Mailbox> open(Account account);
-  List& loaded(std::int64_t user_id);
+  List load(std::int64_t user_id);
+  void publish(std::int64_t user_id, List boxes);
+  std::optional<List> find(std::int64_t user_id);
 
   Core& core_;
   Credentials& credentials_;
   const Egress& egress_;
   const std::string id_key_;
   mime::Parser parser_;
+  // Opening and stopping a mirror write to the state, so a transaction takes only the second.
+  std::mutex changing_;
   std::mutex mutex_;
   std::map<std::int64_t, List> by_user_;
   std::int64_t opened_ = 0;
   bool running_ = false;
   std::jthread starter_;
 };
+
+// The accounts in the caller's grant that have been removed.
+Strings lost_accounts(const Caller& caller, const Mailboxes::List& existing);
+// For the owner: which of the accounts in the caller's grant have been removed. Empty if none.
+std::string lost_accounts_words(sql::Connection& db, const Caller& caller);
 
 // Calls `work` for each user's id, on a thread that ends when its object does. It pauses between
 // them, so that hundreds of handshakes neither hold up the first calls nor later fall due at once.

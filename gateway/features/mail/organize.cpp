@@ -1,6 +1,7 @@
 #include "gateway/features/mail/organize.hpp"
 
 #include "gateway/features/mail/agent_mail.hpp"
+#include "gateway/features/registry/lines.hpp"
 
 namespace postern {
 namespace {
@@ -104,6 +105,14 @@ bool lies_in(const std::vector<mirror::Place>& places, const std::string& folder
                              [&](const auto& place) { return place.folder.name == folder; });
 }
 
+constexpr std::string_view kAwaitsFolder = "It waits until its folder has been fetched anew.";
+
+bool is_awaited(const mirror::Account& mailbox, const Change& change) {
+  const auto places = mailbox.places(change.id);
+  return !lies_in(places, change.from.name) && !lies_in(places, change.to.name) &&
+         mailbox.is_filling(change.from.name);
+}
+
 // Flags go on every copy in scope. One copy moves, unless one is there already.
 void add_changes(std::vector<Change>& changes, const mirror::Summary& mail,
                  const mirror::Account& mailbox, const OrganizeWish& wish,
@@ -170,24 +179,25 @@ OrganizeKind::Plan OrganizeKind::plan(const Caller& caller, const OrganizeWish& 
       throw Error(Code::not_found, cat("The account has no folder ", in_quotes(wish.move_to),
                                        ". Ask the owner to make it."));
     }
-    if (target && (target->role == Role::sent || target->role == Role::drafts)) {
+    if (target && (target->counts_as() == Role::sent || target->counts_as() == Role::drafts)) {
       // A stranger's mail in Sent would make its recipients `known`; in Drafts it could be sent.
       plan.decision = {Verdict::deny, "mail.organize.folders",
                        "No token may move mail into Sent or Drafts. Choose another folder."};
       return plan;
     }
-    security_mail = security_mail || mail.masked || !mail.hidden.empty();
+    security_mail = security_mail || mail.security;
     // To hold only those with a code would tell the token something of the text.
     text_unseen = text_unseen || !mail.access.bodies;
     plan.proposal.account_id = box->account.id;
     add_changes(changes, mail.summary, *box->mirror, wish, target);
   }
   if ((security_mail || text_unseen) && (!wish.move_to.empty() || wish.unread == false)) {
-    plan.decision = {Verdict::hold, "mail.organize",
-                     security_mail
-                         ? "This would put a mail with a sign-in code or link out of sight."
-                         : "This token reads headers alone, so this might put a mail with a "
-                           "sign-in code or link out of sight."};
+    plan.decision = {
+        Verdict::hold, "mail.organize",
+        security_mail
+            ? "This would put a sign-in code, a sign-in link or a security alert out of sight."
+            : "This token reads headers alone, so this might put a mail with a "
+              "sign-in code or link out of sight."};
   }
   const auto count = static_cast<int>(seen.size());
   plan.proposal.kind = kName;
@@ -225,11 +235,24 @@ policy::Decision OrganizeKind::recheck(const Caller& caller, const Content& cont
   return decision;
 }
 
+// Mail that a folder lacks while it is being fetched anew is not known to be gone.
+std::string OrganizeKind::waits_for(const Action& action) {
+  for (const auto& box : mailboxes_.of(action.user_id)) {
+    if (!box->mirror->is_filling()) continue;
+    for (const auto& change : changes_in(store::content_of(*core_.db.read(), action))) {
+      if (change.account == box->account.name && is_awaited(*box->mirror, change))
+        return std::string(kAwaitsFolder);
+    }
+  }
+  return {};
+}
+
 Outcome OrganizeKind::run(const ApprovedStep& step) {
   const auto change = changes_in(step.content()).at(step.position());
   const auto box = mailboxes_.by_name(step.action().user_id, change.account);
   auto& mailbox = *box->mirror;
   const bool undoing = step.action().by_owner;
+  if (is_awaited(mailbox, change)) return {Outcome::retry, std::string(kAwaitsFolder)};
   const auto places = mailbox.places(change.id);
   // Archived mail that has kept a label lies there.
   const auto unlabelled = mailbox.unlabelled_folder();
@@ -248,7 +271,8 @@ Outcome OrganizeKind::run(const ApprovedStep& step) {
     }
   } else if (!lies_in(places, change.to.name)) {  // If it does, an earlier try got this far.
     if (labelled && change.moves() && change.to.name == unlabelled) return {};
-    const auto detail = cat("Message ", change.id, " has been moved since, and was left as it is.");
+    const auto detail =
+        cat("The mail from ", change.label, " has been moved since, and was left as it is.");
     return {undoing ? Outcome::done : Outcome::failed, detail};
   }
   for (const auto& label : change.labels) {
@@ -257,9 +281,20 @@ Outcome OrganizeKind::run(const ApprovedStep& step) {
   return {};
 }
 
-void OrganizeKind::draw(const Action& /*action*/, const Content& content, web::CardView& card) {
+void OrganizeKind::update_row(const Action& action, web::ItemView& row) const {
+  row.by_owner = action.by_owner;
+}
+
+void OrganizeKind::draw(const Action& action, const Content& content, web::CardView& card) {
   web::PlainCard plain;
   for (const auto& change : changes_in(content)) plain.lines.push_back(change.in_words());
+  for (std::size_t i = 0; i < card.steps.size(); ++i) card.steps[i].label = plain.lines.at(i);
+  if (action.state == State::held) card.warnings.push_back({Severity::note, action.why_held});
+  const bool moves = std::ranges::any_of(changes_in(content), &Change::moves);
+  card.item.line = {.heading = action.by_owner ? "Undo"
+                               : moves         ? "Move"
+                                               : "Mark",
+                    .excerpt = excerpt_of(join(plain.lines, "; "))};
   card.content = std::move(plain);
   card.consequence = "Change the mailbox";
 }

@@ -28,8 +28,10 @@ class OrganizeKind : public ActionKind {
   Plan plan(const Caller& caller, const OrganizeWish& wish);
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
+  std::string waits_for(const Action& action) override;
   Outcome run(const ApprovedStep& step) override;
   std::optional<Content> reversal(const Content& content) const override;
+  void update_row(const Action& action, web::ItemView& row) const override;
   void draw(const Action& action, const Content& content, web::CardView& card) override;
 
  private:

@@ -19,7 +19,8 @@ MailPayload MailPayload::read(std::string_view payload) {
                    .words = text_at(stored, "words"),
                    .has_files = flag_at(stored, "has_files"),
                    .file_sources = strings_at(stored, "file_sources"),
-                   .draft_mail_id = text_at(stored, "draft_mail_id")};
+                   .draft_mail_id = text_at(stored, "draft_mail_id"),
+                   .whole = flag_at(stored, "whole")};
   for (const auto& person : array_at(stored, "bcc")) {
     mail.bcc.push_back({text_at(person.as_object(), "name"),
                         Address::parse(text_at(person.as_object(), "address")).value()});
@@ -31,21 +32,22 @@ Content MailPayload::content(std::string subject, std::string bytes) const {
   const auto hidden = to_array(bcc, [](const auto& person) {
     return json::object{{"name", person.name}, {"address", person.address.str()}};
   });
-  const json::object payload{{"account_id", account_id},
-                             {"account", account},
-                             {"from", from},
-                             {"recipients", to_array(recipients)},
-                             {"bcc", hidden},
-                             {"message_id", message_id},
-                             {"submit", submit},
-                             {"file", file},
-                             {"original_id", original_id},
-                             {"forwards", forwards},
-                             {"thread", to_array(thread)},
-                             {"words", words},
-                             {"has_files", has_files},
-                             {"file_sources", to_array(file_sources)},
-                             {"draft_mail_id", draft_mail_id}};
+  json::object payload{{"account_id", account_id},
+                       {"account", account},
+                       {"from", from},
+                       {"recipients", to_array(recipients)},
+                       {"bcc", hidden},
+                       {"message_id", message_id},
+                       {"submit", submit},
+                       {"file", file},
+                       {"original_id", original_id},
+                       {"forwards", forwards},
+                       {"thread", to_array(thread)},
+                       {"words", words},
+                       {"has_files", has_files},
+                       {"file_sources", to_array(file_sources)},
+                       {"draft_mail_id", draft_mail_id}};
+  if (whole) payload["whole"] = true;
   Content content{std::move(subject), recipients, to_text(payload), std::move(bytes)};
   if (submit) content.steps.push_back({kSubmit});
   if (file) content.steps.push_back({.name = kFile, .essential = !submit});

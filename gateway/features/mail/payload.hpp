@@ -13,6 +13,8 @@ struct MailPayload {
   static constexpr const char* kMarkAnswered = "Mark the original as answered";
   static constexpr const char* kRemoveDraft = "Remove the draft";
 
+  static constexpr const char* kOwnersFile = "owner";
+
   std::int64_t account_id = 0;
   std::string account;
   std::string from;    // The envelope's sender,
@@ -27,8 +29,10 @@ struct MailPayload {
   Strings thread;     // Those on the mail that it answers.
   std::string words;  // Its text without the signature and the quote.
   bool has_files = false;
-  Strings file_sources;       // For each attachment the mail that it came from, or nothing.
-  std::string draft_mail_id;  // The draft that it replaces.
+  // For each attachment the mail that it came from, kOwnersFile, or nothing if the agent made it.
+  Strings file_sources;
+  std::string draft_mail_id;  // The draft that it replaces, by its own id or its copy's.
+  bool whole = false;  // A forward into which the owner has put what was hidden from the agent.
 
   static MailPayload read(std::string_view payload);
   Content content(std::string subject, std::string bytes) const;

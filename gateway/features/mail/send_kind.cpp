@@ -2,10 +2,24 @@
 
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/automatic.hpp"
+#include "gateway/features/mail/draft_store.hpp"
 #include "gateway/features/mail/edit.hpp"
+#include "gateway/features/mail/edit_form.hpp"
 
 namespace postern {
 namespace {
+
+constexpr std::string_view kRecipientsRule = "mail.send.recipients";
+constexpr std::string_view kSyncing = "It waits until the mailbox has been fetched anew.";
+
+bool lacks_news(const mirror::Account& mailbox) {
+  return mailbox.is_filling("INBOX") || mailbox.is_filling("Sent");
+}
+
+bool lacks_sent_mail(const Mailboxes::List& boxes) {
+  return std::ranges::any_of(boxes,
+                             [](const auto& box) { return box->mirror->is_filling("Sent"); });
+}
 
 connectors::Envelope envelope_of(const MailPayload& payload) {
   connectors::Envelope envelope{Address::parse(payload.from).value()};
@@ -33,11 +47,10 @@ void mark_answered(const MailPayload& payload, const Mailboxes::List& boxes) {
 
 }  // namespace
 
-policy::Decision SendKind::recheck(const Caller& caller, const Content& content) {
+policy::Decision SendKind::decide(const Caller& caller, const MailPayload& payload) {
   if (const auto& run = caller.authority.confinement; run && run->trial) {
     return {policy::Verdict::deny, "run.trial", "A trial of an automation sends nothing."};
   }
-  const auto payload = MailPayload::read(content.payload);
   return policy::decide(
       caller.authority,
       policy::SendRequest{payload.account, false,
@@ -45,10 +58,57 @@ policy::Decision SendKind::recheck(const Caller& caller, const Content& content)
                           payload.has_files});
 }
 
+policy::Decision SendKind::recheck(const Caller& caller, const Content& content) {
+  auto decision = decide(caller, MailPayload::read(content.payload));
+  if (decision.rule == kRecipientsRule && lacks_sent_mail(mailboxes_.of(caller)))
+    throw Error(Code::upstream, std::string(kSyncing));
+  return decision;
+}
+
+// Who is `known`, and whether a thread has moved on, cannot be told from a part of the mailbox.
+std::string SendKind::waits_for(const Action& action) {
+  const auto boxes = mailboxes_.of(action.user_id);
+  if (action.state != State::approved || action.by_owner) return {};
+  if (!action.standing_id.empty() &&
+      lacks_news(*mailboxes_.by_id(action.user_id, action.account_id)->mirror))
+    return std::string(kSyncing);
+  if (!lacks_sent_mail(boxes)) return {};
+  const auto db = core_.db.read();
+  const auto caller = load_caller(*db, action.token_id, action.created);
+  const auto asked = MailPayload::read(store::content_at(*db, action, 1).payload);
+  return caller && decide(*caller, asked).rule == kRecipientsRule ? std::string(kSyncing) : "";
+}
+
+// Nobody has looked at a released reply, so the server is asked whether it is still in place.
+std::string SendKind::what_came_since(const Action& action, const MailPayload& payload) {
+  auto& mailbox = *mailboxes_.by_id(action.user_id, payload.account_id)->mirror;
+  mailbox.refresh(Role::inbox);
+  mailbox.refresh(Role::sent);
+  if (lacks_news(mailbox)) throw Error(Code::upstream, std::string(kSyncing));
+  const auto view = mailboxes_.owner_view(action.user_id);
+  const auto original = view.read(payload.original_id);
+  if (!original) return "The mail that it answers is gone";
+  const auto is_answered = [](const mirror::Place& place) {
+    return (place.flags & connectors::kAnswered) != 0;
+  };
+  if (std::ranges::any_of(mailbox.places(payload.original_id), is_answered))
+    return "The mail has been answered meanwhile";
+  return newer_than(view, *original).empty() ? "" : "The thread has moved on";
+}
+
+Evidence SendKind::assess(const Action& action, const Content& content) {
+  return assess_mail(core_, mailboxes_, Authorship::of(action), content);
+}
+
 Outcome SendKind::run(const ApprovedStep& step) {
   const auto payload = MailPayload::read(step.content().payload);
   const auto user_id = step.action().user_id;
   const auto box = mailboxes_.by_id(user_id, payload.account_id);
+  if (step.position() == 0 && !step.action().standing_id.empty()) {
+    const auto news = what_came_since(step.action(), payload);
+    if (!news.empty())
+      return {Outcome::hold, cat(news, ", so this reply was not sent, and is held again.")};
+  }
   if (step.name() == MailPayload::kSubmit) {
     return egress_.send_mail(step, box->account, envelope_of(payload), step.content().body);
   }
@@ -57,10 +117,12 @@ Outcome SendKind::run(const ApprovedStep& step) {
   } else if (step.name() == MailPayload::kMarkAnswered) {
     mark_answered(payload, mailboxes_.of(user_id));
   } else if (step.name() == MailPayload::kRemoveDraft) {
+    const auto draft = store::draft_by_id(*core_.db.read(), payload.draft_mail_id);
+    const auto copy = draft ? draft->mail_id : payload.draft_mail_id;
     for (const auto& holder : mailboxes_.of(user_id)) {
-      if (!holder->mirror->places(payload.draft_mail_id).empty()) {
-        holder->mirror->remove_draft(payload.draft_mail_id);
-      }
+      const bool has_it =
+          draft ? holder->account.id == draft->account_id : !holder->mirror->places(copy).empty();
+      if (has_it && !copy.empty()) holder->mirror->remove_draft(copy);
     }
   } else {
     return {Outcome::failed, "This version of Postern does not know that step."};
@@ -69,8 +131,11 @@ Outcome SendKind::run(const ApprovedStep& step) {
 }
 
 void SendKind::draw(const Action& action, const Content& content, web::CardView& card) {
-  draw_mail(core_, mailboxes_, {action.user_id, action.root_id, action.id, action.created}, content,
-            card);
+  draw_mail(core_, mailboxes_, Authorship::of(action), content, card);
+  if (action.state == State::withdrawn && action.problem == kMovedToDrafts) {
+    card.standing = "You moved this to your Drafts folder. Postern sent nothing.";
+    card.problem.clear();
+  }
   if (action.version > 1) card.edit = describe_edit(core_, mailboxes_.parser(), action);
   if (!content.body.starts_with(kAutomaticMark)) return;
   card.warnings.push_back(
@@ -101,15 +166,21 @@ void SendKind::describe(const web::CardContent& content, json::object& result) c
                    {"date", rfc3339(from_unix(card.original->date))}};
 }
 
-void SendKind::report(const Action& action, const json::object& /*args*/, json::object& result) {
+void SendKind::report(const Action& action, Call& /*call*/, json::object& result) {
   result["subject"] = action.title;
   result["recipients"] = to_array(action.recipients);
   if (action.version > 1) report_edit(core_, mailboxes_.parser(), action, result);
 }
 
-web::KindLabels SendKind::labels_of(const Action& action) const {
-  return mail_labels(action.state == State::done &&
-                     !MailPayload::read(store::payload_of(*core_.db.read(), action)).submit);
+void SendKind::update_row(const Action& action, web::ItemView& row) const {
+  if (action.state == State::done)
+    row.labels =
+        mail_labels(!MailPayload::read(store::payload_of(*core_.db.read(), action)).submit);
+  add_news(core_, mailboxes_, action.user_id, row);
+}
+
+Content SendKind::edited(const Action& action, const Content& content, const TypedFields& form) {
+  return edited_mail(core_, mailboxes_.parser(), action.user_id, content, read_editor(form));
 }
 
 }  // namespace postern

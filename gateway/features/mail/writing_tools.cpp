@@ -20,7 +20,9 @@ json::object draft(Call& call, const AgentMail& mail) {
   const auto [id, written] = mail.draft(call);
   call.record.ids.push_back(id);
   return with_details(
-      {{"draft_id", id}, {"message", "It is in the owner's Drafts folder. It has not been sent."}},
+      {{"draft_id", id},
+       {"message",
+        "It is saved for the owner, who decides whether to send it. It has not been sent."}},
       written);
 }
 
@@ -64,7 +66,7 @@ std::vector<Tool> writing(const AgentMail& mail) {
   const auto judge = [&mail](DryRun& call) { return mail.judge_writing(call); };
   return {
       {.name = "mail_draft",
-       .description = "Write a mail, reply or forward into the owner's Drafts. Nothing is sent.",
+       .description = "Write a mail, reply or forward as a draft for the owner. Nothing is sent.",
        .needs = Ability::draft,
        .effect = Effect::changes,
        .args = mail_args(Explain::no),

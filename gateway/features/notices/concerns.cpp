@@ -12,11 +12,12 @@ constexpr Seconds kSyncPatience = std::chrono::minutes(10);
 constexpr int kFailedPolls = 10;
 constexpr int kGoodPolls = 2;
 
-std::vector<Action> troubled_actions(sql::Connection& db, std::int64_t user_id) {
-  auto troubled = store::actions_in(db, user_id, State::unknown);
-  std::ranges::move(store::actions_in(db, user_id, State::failed), std::back_inserter(troubled));
-  std::erase_if(troubled, [](const Action& action) { return action.is_unheld(); });
-  return troubled;
+// One failed try is often a passing fault, and what the owner has settled is no news to them.
+bool is_worth_telling(const Action& action) {
+  constexpr std::int64_t kTries = 3;
+  const bool under_way = action.state == State::approved || action.state == State::sending;
+  const auto tries = action.attempts - (action.state == State::sending ? 1 : 0);
+  return !action.settled && (!under_way || action.attempts == 0 || tries >= kTries);
 }
 
 // Channels store these keys.
@@ -35,7 +36,14 @@ Concern trouble_with(const Action& action) {
 }  // namespace
 
 Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now) {
-  Concerns all{mapped(troubled_actions(db, user_id), trouble_with)};
+  Concerns all;
+  for (const auto& action : store::troubled_actions(db, user_id, now)) {
+    if (is_worth_telling(action)) all.open.push_back(trouble_with(action));
+  }
+  for (const auto& draft : store::withheld_drafts(db, user_id)) {
+    all.open.push_back({action_key(State::held, -draft.number), draft.since, Concern::held,
+                        "/drafts/" + draft.id});
+  }
   for (const auto& action : store::held_for(db, user_id, now)) {
     all.open.push_back({action_key(State::held, action.number), action.since, Concern::held,
                         "/actions/" + action.id});

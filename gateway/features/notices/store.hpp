@@ -53,6 +53,7 @@ void set_notice_times(sql::Connection& db, std::int64_t user_id, const NoticeTim
 
 // The oldest first.
 std::vector<HeldAction> held_for(sql::Connection& db, std::int64_t user_id, Time now);
+std::vector<HeldAction> withheld_drafts(sql::Connection& db, std::int64_t user_id);
 // The numbers of the actions that are approved and not finished.
 std::vector<std::int64_t> under_way_for(sql::Connection& db, std::int64_t user_id);
 

@@ -31,6 +31,8 @@ class Feature : boost::noncopyable {
   virtual void stop() {}
   // In the transaction that removes the account, before its actions are withdrawn.
   virtual void erase_account(Tx& /*tx*/, const Account& /*account*/) {}
+  // In the same transaction, if its owner wants its History gone too.
+  virtual void erase_history(Tx& /*tx*/, const Account& /*account*/) {}
   // The user has been removed, with all their rows.
   virtual void forget_user(std::int64_t /*user_id*/) {}
 };

@@ -24,6 +24,7 @@ Feature& Registry::take(std::unique_ptr<Feature> feature) {
   auto declared = taken.declare();
   for (auto* kind : declared.kinds)
     require_new(outbox_.add_executor(kind->name, *kind), kind->name);
+  kinds_.insert(kinds_.end(), declared.kinds.begin(), declared.kinds.end());
   for (auto& tool : declared.tools) {
     require_new(find_tool(tool.name) == nullptr, tool.name);
     if (tool.effect == Effect::proposes && declared.kinds.empty()) {
@@ -35,6 +36,23 @@ Feature& Registry::take(std::unique_ptr<Feature> feature) {
   for (const auto& command : declared.commands)
     require_new(commands_.emplace(command.name, command).second, command.name);
   return taken;
+}
+
+Evidence Registry::evidence_of(const Action& action) const {
+  const std::lock_guard alone(
+      assessing_.at(static_cast<std::size_t>(action.number) % assessing_.size()));
+  auto stored = store::evidence_of(*core_.db.read(), action.id);
+  if (stored && stored->digest == action.digest && !stored->evidence.provisional)
+    return std::move(stored->evidence);
+  const auto found = kind(action.kind).assess(action, store::content_of(*core_.db.read(), action));
+  return core_.db.write(
+      [&](Tx& tx) {
+        // It may have been edited or erased meanwhile.
+        const auto current = store::action_by_id(tx.db, action.id);
+        if (!current || current->digest != action.digest) return found;
+        return store::add_evidence(tx.db, action.id, action.digest, found);
+      },
+      Survives::crash);
 }
 
 const Tool* Registry::find_tool(std::string_view name) const {

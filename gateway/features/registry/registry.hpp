@@ -26,6 +26,12 @@ class Registry : boost::noncopyable {
     return dynamic_cast<ActionKind&>(outbox_.executor(name));
   }
 
+  const std::vector<ActionKind*>& kinds() const { return kinds_; }
+  // Of the action's current version. If none is stored yet, it is worked out now.
+  Evidence evidence_of(const Action& action) const;
+  // Told the id of each action that an agent's call has held.
+  std::function<void(const std::string&)> on_hold = [](const std::string&) {};
+
   // In the order in which they are listed.
   const std::vector<Tool>& tools() const { return tools_; }
   std::vector<const Tool*> tools_of(const Caller& caller) const;
@@ -47,6 +53,9 @@ class Registry : boost::noncopyable {
   Outbox& outbox_;
   Dispatcher& dispatcher_;
   std::vector<std::unique_ptr<Feature>> features_;
+  // By an action's number, so that a card waits for the backlog and does not repeat its work.
+  mutable std::array<std::mutex, 64> assessing_;
+  std::vector<ActionKind*> kinds_;
   std::vector<Tool> tools_;
   std::map<std::string, ControlCommand, std::less<>> commands_;
 };

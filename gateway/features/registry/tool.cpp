@@ -66,7 +66,9 @@ std::optional<Action> Call::repeated() const {
 Action Call::propose(const policy::Decision& decision, Proposal proposal) {
   enforce(decision);
   if (proposal.reason.empty()) proposal.reason = text_at(args, "reason");
-  return registry_.outbox_.propose(caller, request_key(), decision, proposal);
+  auto action = registry_.outbox_.propose(caller, request_key(), decision, proposal);
+  if (action.state == State::held) registry_.on_hold(action.id);
+  return action;
 }
 
 void Call::run_now(const Action& action) const {
@@ -108,7 +110,7 @@ json::object Call::describe(const Action& action) {
     }
     result["steps_done"] = std::move(happened);
   }
-  registry_.kind(action.kind).report(action, args, result);
+  registry_.kind(action.kind).report(action, *this, result);
   return result;
 }
 

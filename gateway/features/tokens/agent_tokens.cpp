@@ -1,6 +1,7 @@
 #include "gateway/features/tokens/agent_tokens.hpp"
 
 #include "gateway/features/automation/store.hpp"
+#include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/runs/store.hpp"
 
 namespace postern {
@@ -34,7 +35,7 @@ std::optional<TokenInfo> AgentTokens::find(const Actor& actor, std::int64_t id) 
                    caller->revoked() ? "revoked"
                    : expired         ? "expired"
                                      : "active",
-                   store::automation_by_id(*db, id).has_value()};
+                   store::automation_by_id(*db, id).has_value(), lost_accounts_words(*db, *caller)};
 }
 
 std::vector<TokenInfo> AgentTokens::list(const Actor& actor) const {

@@ -11,6 +11,7 @@ struct TokenInfo {
   Caller caller;
   std::string state;  // "active", "expired" or "revoked".
   bool is_automation = false;
+  std::string problem;  // That an account of its has been removed.
 };
 
 class AgentTokens : public Feature {

@@ -11,6 +11,7 @@ json::object token_json(const TokenInfo& info) {
   return {{"name", token.name},
           {"user", caller.user.name},
           {"state", info.state},
+          {"problem", info.problem},
           {"created", rfc3339(token.created)},
           {"expires", to_value(caller.expires())},
           {"grant", stored_object(token.grant)},

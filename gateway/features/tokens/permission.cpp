@@ -1,4 +1,6 @@
 #include "gateway/features/tokens/permission.hpp"
+#include "gateway/base/zones.hpp"
+#include "gateway/features/registry/lines.hpp"
 
 namespace postern {
 namespace {
@@ -7,6 +9,11 @@ constexpr Seconds kRestAfterRefusal = std::chrono::days(1);
 
 policy::Grant grant_in(const Content& content) {
   return policy::parse_grant_json(content.payload).value();
+}
+
+std::optional<Seconds> span_of(const policy::Grant& grant, std::string_view choice) {
+  const Seconds hour = std::chrono::hours(1);
+  return choice == "token" ? grant.expires : std::min(grant.expires.value_or(hour), hour);
 }
 
 void require_may_ask_now(sql::Connection& db, const Action& action) {
@@ -73,9 +80,7 @@ policy::Decision PermissionKind::recheck(const Caller& caller, const Content& /*
 
 Outcome PermissionKind::run(const ApprovedStep& step) {
   const auto& action = step.action();
-  auto span = grant_in(step.content()).expires;
-  const Seconds hour = std::chrono::hours(1);
-  if (action.choice != "token") span = std::min(span.value_or(hour), hour);
+  const auto span = span_of(grant_in(step.content()), action.choice);
   core_.db.write([&](Tx& tx) {
     store::insert_addition(
         tx.db, action.token_id, action.id,
@@ -89,13 +94,30 @@ Outcome PermissionKind::run(const ApprovedStep& step) {
 
 void PermissionKind::draw(const Action& action, const Content& content, web::CardView& card) {
   const auto grant = grant_in(content);
+  const auto db = core_.db.read();
+  const auto caller = load_caller(*db, action.token_id, action.created).value();
+  const auto& present = *caller.authority.links.front().grants.front();
+  // What the token may do anyway would bury what it asks for.
   auto lines = policy::describe(grant);
-  if (grant.expires) lines.push_back(cat("For ", describe_duration(*grant.expires), " at most."));
+  const auto known = policy::describe(present);
+  std::erase_if(lines, [&](const std::string& line) { return contains(known, line); });
+  if (lines.empty()) lines.emplace_back("Nothing that its grant does not allow already.");
+  card.item.line = {.heading = "Permission", .excerpt = excerpt_of(join(lines, " "))};
   card.content = web::PlainCard{std::move(lines)};
-  card.choices = {{"hour", "Allow for 1 hour"}, {"token", "Allow until the token ends"}};
-
-  const auto token = store::token_by_id(*core_.db.read(), action.token_id).value();
-  const auto present = policy::parse_grant_json(token.grant).value();
+  const auto until = [&](std::string_view choice, Time from) {
+    const auto span = span_of(grant, choice);
+    const auto end =
+        std::min(span ? from + *span : Time::max(), caller.expires().value_or(Time::max()));
+    return end == Time::max() ? "for good"
+                              : cat("until ", moment_words(caller.user.time_zone, end));
+  };
+  const auto now = core_.now();
+  card.choices = {{"hour", cat("Allow for ", describe_duration(*span_of(grant, "hour")), ", ",
+                               until("hour", now))},
+                  {"token", cat("Allow ", until("token", now))}};
+  if (action.state == State::done)
+    card.standing = cat("You allowed this ", until(action.choice, action.updated), ".");
+  if (action.state != State::held) return;
   if (grant.read && grant.read->show_secrets) {
     card.warnings.push_back({Severity::danger,
                              "It asks to see one-time codes and sign-in links. With "

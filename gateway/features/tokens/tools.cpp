@@ -13,15 +13,18 @@ json::object whoami(Call& call, const AgentMail& mail) {
                                        {"address", account.address},
                                        {"display_name", account.display_name}});
   }
-  return {{"user", caller.user.name},
-          {"addresses", std::move(addresses)},
-          {"accounts", std::move(accounts)},
-          {"time_zone", caller.user.time_zone},
-          {"working_hours", caller.user.working_hours},
-          {"now", rfc3339(call.now())},
-          {"token_name", caller.token().name},
-          {"expires", to_value(caller.expires())},
-          {"grant", join(policy::describe(caller.authority), " ")}};
+  json::object result{{"user", caller.user.name},
+                      {"addresses", std::move(addresses)},
+                      {"accounts", std::move(accounts)},
+                      {"time_zone", caller.user.time_zone},
+                      {"working_hours", caller.user.working_hours},
+                      {"now", rfc3339(call.now())},
+                      {"token_name", caller.token().name},
+                      {"expires", to_value(caller.expires())},
+                      {"grant", join(policy::describe(caller.authority), " ")}};
+  if (const auto notes = mail.view(call).caveats(); !notes.empty())
+    result["notes"] = to_array(notes);
+  return result;
 }
 
 json::object ask(Call& call) {

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gateway/base/zones.hpp"
 #include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/upkeep/archive.hpp"
 #include "gateway/features/upkeep/store.hpp"
@@ -63,14 +64,16 @@ Restored make_safe(const Home& home, Time made) {
   if (const auto damage = store::find_damage(*core.db.read()); !damage.empty()) {
     throw invalid(cat("The state in this backup is damaged: ", damage, ". Use an earlier one."));
   }
-  const auto why = cat("Postern was restored from a backup of ", rfc3339(made),
-                       ". This had not ended then, and may have been carried out since. It will ",
-                       "not be tried again.");
+
   return core.db.write([&](Tx& tx) {
     Restored restored{made};
     store::start_over(tx.db, made, core.now());
     for (const auto& user : store::users(tx.db)) {
       core.audit.append(tx, {user.name, "", "home.restored", "allow"});
+      const auto why =
+          cat("Postern was restored from a backup of ", moment_words(user.time_zone, made),
+              ". This had not ended then, and may have been carried out since. It will ",
+              "not be tried again.");
       restored.unknown += outbox.doubt_unfinished(tx, user.id, why);
       restored.users.push_back(user.name);
     }

@@ -93,7 +93,7 @@ void sweep(Core& core, Seconds ran, const std::stop_token& stop) {
   }
   if (settings.keep_actions > Seconds(0)) {
     const auto before = now - settings.keep_actions;
-    for (const auto prune : {store::prune_actions, store::prune_drafts}) {
+    for (const auto prune : {store::prune_actions, store::prune_drafts, store::prune_runs}) {
       records += repeat([&](Tx& tx) { return prune(tx.db, before, core.now(), kBatch); });
     }
     records += repeat([&](Tx& tx) { return store::prune_tokens(tx.db, before, kBatch); });

@@ -52,6 +52,13 @@ std::int64_t prune_drafts(sql::Connection& db, Time before, Time now, std::int64
       before, most, now);
 }
 
+std::int64_t prune_runs(sql::Connection& db, Time before, Time /*now*/, std::int64_t most) {
+  return db.run(
+      "DELETE FROM automation_runs WHERE number IN (SELECT number FROM automation_runs WHERE ended "
+      "< ? LIMIT ?)",
+      before, most);
+}
+
 std::int64_t prune_tokens(sql::Connection& db, Time before, std::int64_t most) {
   return db.run(
       "DELETE FROM tokens WHERE id IN (SELECT id FROM tokens t WHERE (revoked < ?1 OR expires < ?1 "

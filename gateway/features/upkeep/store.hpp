@@ -15,6 +15,7 @@ void start_over(sql::Connection& db, Time backup_made, Time now);
 // Each removes up to `most` that ended before that time, and counts them.
 std::int64_t prune_actions(sql::Connection& db, Time before, Time now, std::int64_t most);
 std::int64_t prune_drafts(sql::Connection& db, Time before, Time now, std::int64_t most);
+std::int64_t prune_runs(sql::Connection& db, Time before, Time now, std::int64_t most);
 // Revoked tokens, and the expired ones of runs and agents, of which no action or draft is left.
 std::int64_t prune_tokens(sql::Connection& db, Time before, std::int64_t most);
 // The idempotency keys of what those have removed.

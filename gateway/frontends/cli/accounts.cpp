@@ -120,8 +120,15 @@ void account_set(Context& context) {
 }
 
 void account_remove(Context& context) {
-  tell(cat("Removed ", cell(context.call("account.remove"), "name"),
-           ", with its password and mirror. No mail was deleted at its server."));
+  const auto removed = context.call("account.remove");
+  const bool erased = flag_at(context.args, "erase_history");
+  tell(cat("Removed ", cell(removed, "name"), ", with its password and mirror. Its History was ",
+           erased ? "erased" : "kept", ". No mail was deleted at its server."));
+  if (const auto users = strings_at(removed, "dependents"); !users.empty()) {
+    tell(cat(
+        "These tokens and automations have lost it, and will not get a new account of that name: ",
+        join(users, ", "), "."));
+  }
 }
 
 std::string progress_bar(std::int64_t done, std::int64_t total) {
@@ -203,6 +210,7 @@ std::vector<Option> account_options(bool adding) {
       {"--history", "DURATION", "How far back the mirror goes, such as 2y; default: all"},
       {"--folder", "ROLE=NAME", "The folder for Sent, Drafts, Archive, Junk or Trash",
        Option::repeated},
+      {"--auth-server", "ID", "The id in your server's Authentication-Results headers"},
       {"--sent-copy", "WHO", "Who files sent mail in Sent: postern or server"}};
   if (!adding) {
     options.push_back({"--new-password", "", "Ask for the account's new password"});
@@ -240,7 +248,9 @@ std::vector<Command> account_commands() {
               "There is no account yet. See: postern account add --help"),
       {"account remove",
        "Forget an account, its password and its mirror",
-       {{"name", "NAME", "The account", Option::required}, kUser},
+       {{"name", "NAME", "The account", Option::required},
+        {"--erase-history", "", "Also erase what its actions held"},
+        kUser},
        account_remove},
       {"sync", "Bring the mirror up to date, then exit", {kOnlyUser, kJson}, sync},
   };

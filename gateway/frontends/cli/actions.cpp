@@ -78,6 +78,18 @@ std::vector<Command> action_commands() {
        "Reject an action",
        {id, {"--note", "TEXT", "For the agent to read"}, kServiceUser},
        [](Context& context) { decide(context, "actions.reject"); }},
+      {"actions retry",
+       "Hold a failed or expired action again, and print its id",
+       {id, kServiceUser},
+       [](Context& context) {
+         print(cell(GatewayClient(context).call("actions.retry", context.request()), "action_id"));
+         tell("It waits for your approval again.");
+       },
+       "The steps that have happened are not repeated."},
+      {"actions dismiss",
+       "Take an action that went wrong out of the queue",
+       {id, kServiceUser},
+       [](Context& context) { decide(context, "actions.dismiss"); }},
       {"actions settle",
        "Say what became of an action whose outcome is unknown",
        {id, {"--sent", "", "It did leave"}, {"--not-sent", "", "It did not"}},

@@ -186,7 +186,7 @@ std::vector<Command> automation_commands() {
       {"automation", "Answer new mail unattended, in the sandbox"},
       add_command(name),
       listing("automation list", "List the automations", "automation.list",
-              {"name", "user", "state", "folders", "from", "runs_today"},
+              {"name", "user", "state", "folders", "from", "runs_today", "problem"},
               "There is no automation yet. See: postern automation add --help"),
       {"automation test",
        "Try it on a past mail, and send nothing",

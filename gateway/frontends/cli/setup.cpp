@@ -5,8 +5,6 @@
 namespace postern::cli {
 namespace {
 
-constexpr std::size_t kShortPassword = 12;
-
 void init(Context& context) {
   const auto path = Home::locate(context.home);
   const bool made = Home::create(path);
@@ -19,12 +17,8 @@ void init(Context& context) {
 // A command that asks for a password first finds out whether it can work at all.
 void ask_new_password(Context& context) {
   const Home home(Home::locate(context.home));
-  const auto password =
+  context.args["password"] =
       read_secret(cat("Dashboard password for ", cell(context.args, "user")), Secret::fresh);
-  if (password.size() < kShortPassword) {
-    tell("That password is short. It is all that guards approval, so consider a longer one.");
-  }
-  context.args["password"] = password;
 }
 
 void user_add(Context& context) {

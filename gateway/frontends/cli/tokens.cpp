@@ -198,7 +198,8 @@ std::vector<Command> token_commands() {
        "  [mail.send]\n"
        "  mode = \"approve\"\n"
        "  recipients = [\"thread\", \"*@example.org\"]"},
-      listing("token list", "List the tokens", "token.list", {"name", "user", "state", "expires"},
+      listing("token list", "List the tokens", "token.list",
+              {"name", "user", "state", "expires", "problem"},
               "There is no token yet. See: postern token create --help"),
       {"token show", "Say in plain words what a token may do", {name, kUser, kJson}, show_token},
       {"token update",

@@ -48,7 +48,10 @@ describe("aliases", () => {
     const session = await logIn(world.home, owner);
     const { text } = await session.get(`/drafts/${draft_id}`);
     const [, digest] = /name="digest" value="(\w+)"/.exec(text);
-    await session.post(`/drafts/${draft_id}/send`, { digest });
+    await session.post(`/drafts/${draft_id}/send`, {
+      ...(await session.shown(`/drafts/${draft_id}`)),
+      digest,
+    });
     await assertFrom(await until("it leaves", () => owner.sent()[0]), DESK);
 
     const id = await agent.propose(reply);

@@ -35,6 +35,19 @@ describe("folders that inherit a role", () => {
     await assertClosed((grant) => owner.agent(grant));
   });
 
+  test("no grant moves mail below Sent or Drafts", async () => {
+    const below = ["Sent/2020", "Drafts/Old"];
+    const owner = await world.owner({
+      INBOX: [mail()],
+      "Sent/2020": [mail()],
+      "Drafts/Old": [mail()],
+    });
+    const grant = `[mail.read]\n[mail.organize]\nfolders = ${JSON.stringify(below)}`;
+    const agent = await owner.agent(grant);
+    const ids = [(await agent.find({ folder: "INBOX" })).id];
+    for (const move_to of below) await agent.refused("denied", "mail_organize", { ids, move_to });
+  });
+
   test("at Gmail", async () => {
     const owner = await world.person("gmail.com");
     const inUtf7 = [...CLOSED, ...OPEN].map((name) => name.replace("ü", "&APw-"));

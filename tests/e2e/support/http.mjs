@@ -24,6 +24,12 @@ export function postForm(url, fields, headers = {}) {
   return request(url, { headers: { ...type, ...headers }, body: `${new URLSearchParams(fields)}` });
 }
 
+/** The hidden fields by which a card's page says what it showed. */
+export function fieldsShown(page) {
+  const value = (name) => new RegExp(`name="${name}" value="([^"]*)"`).exec(page)?.[1] ?? "";
+  return { digest: value("digest"), seen: value("seen") };
+}
+
 /** A dashboard session without a browser. */
 export async function logIn(home, { name, password }) {
   const answer = await postForm(`${home.dashboard}/login`, { user: name, password });
@@ -34,7 +40,8 @@ export async function logIn(home, { name, password }) {
   const [, csrf] = /name="csrf" value="(\w+)"/.exec((await get("/")).text);
   const post = (path, fields, headers) =>
     postForm(home.dashboard + base + path, { csrf, ...fields }, { ...cookie, ...headers });
-  return { base, cookie, csrf, get, post };
+  const shown = async (path) => fieldsShown((await get(path)).text);
+  return { base, cookie, csrf, get, post, shown };
 }
 
 export async function freePort() {

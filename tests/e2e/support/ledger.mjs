@@ -5,7 +5,7 @@ import { existsSync, readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Home } from "./home.mjs";
-import { logIn } from "./http.mjs";
+import { fieldsShown, logIn } from "./http.mjs";
 import { Lab } from "./lab.mjs";
 import { mail } from "./mail.mjs";
 import { NEEDS_ROOT, until } from "./process.mjs";
@@ -82,9 +82,9 @@ export class Ledger {
     if (state !== "held") assert.ok(entry.tried, `${entry.tag} is ${state} unasked`);
     else {
       const { text } = await this.#answer(this.session.get(`/actions/${entry.id}`), 200);
-      const [, digest] = /name="digest" value="(\w+)"/.exec(text);
+      const shown = fieldsShown(text);
       entry.tried = true;
-      await this.#answer(this.session.post(`/actions/${entry.id}/${entry.fate}`, { digest }), 303);
+      await this.#answer(this.session.post(`/actions/${entry.id}/${entry.fate}`, shown), 303);
     }
     entry.decided = true;
   }
@@ -92,6 +92,8 @@ export class Ledger {
   async #await(entry) {
     await until(`${entry.tag} has ended`, async () => {
       const status = await this.#call("action_status", { action_id: entry.id });
+      // A rejection is stored first, and reaches the agent a moment later.
+      if (status.state === "held" && entry.fate === "reject") return false;
       assert.notEqual(status.state, "held", `the decision on ${entry.tag} was lost`);
       return !/approved|sending/.test((entry.state = status.state));
     });

@@ -65,7 +65,10 @@ void Rig::add_lab_account(const std::string& address) {
 
 void Rig::add_maildir_account(const std::string& name, const std::string& path) {
   for (const auto* part : {"/cur", "/new", "/tmp"}) make_folder(path + part);
-  command("account.add", {{"name", name}, {"address", "me@example.com"}, {"maildir", path}});
+  command("account.add", {{"name", name},
+                          {"address", "me@example.com"},
+                          {"maildir", path},
+                          {"auth_server", "mx.example.com"}});
 }
 
 void Rig::sync() {

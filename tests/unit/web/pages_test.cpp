@@ -72,23 +72,60 @@ std::string repeated(std::string_view piece, int times) {
 std::vector<Response> every_page(const std::string& s) {
   const Frame around{"/s/key", s, s, kNow, frame().utc_offset, 1, 1, s, s, {s}};
   const PersonView who{s, s, s, s};
-  const ReceivedView original{{who}, {who}, {who}, s, kNow, s, {s}};
-  const MailCard mail{s,     who,      {who}, {who}, {who},     s, s, {{s, s, s, 1}},
-                      false, original, false, false, {original}};
+  const ReceivedView original{{who}, {who}, {who}, s, kNow, s, {s}, s};
+  const MailCard mail{.account = s,
+                      .from = who,
+                      .to = {who},
+                      .cc = {who},
+                      .bcc = {who},
+                      .subject = s,
+                      .text = s,
+                      .files = {{s, s, s, 1, s}},
+                      .original = original,
+                      .thread = {original}};
   const std::pair<std::string, std::string> kinds[] = {{"mail", "held"},     {"mail", "unknown"},
                                                        {"mail", "draft"},    {"permission", "held"},
                                                        {"organize", "done"}, {s, s}};
   std::vector<Response> pages;
   for (const auto& [kind, state] : kinds) {
-    const ItemView item{s, state == "draft", kind, state, s, s, {s, s}, kNow, kNow};
-    CardView card{item,           s,   s, s, s, s, kNow, kNow, {4, {.text = s}}, {{s, s}},
-                  PlainCard{{s}}, true};
+    const ItemView item{.id = s,
+                        .draft = state == "draft",
+                        .kind = kind,
+                        .state = state,
+                        .agent = s,
+                        .title = s,
+                        .recipients = {s, s},
+                        .created = kNow,
+                        .updated = kNow,
+                        .troubled = true,
+                        .problem = s,
+                        .line = {s, s, s, Warning{Severity::danger, s}},
+                        .news = s,
+                        .newer_id = s};
+    CardView card{.item = item,
+                  .digest = s,
+                  .reason = s,
+                  .note = s,
+                  .problem = s,
+                  .expires = kNow,
+                  .next_try = kNow,
+                  .warnings = {4, {Severity::danger, s}},
+                  .error = s,
+                  .warnings_seen = s,
+                  .steps = {{s, s}},
+                  .content = PlainCard{{s}},
+                  .can_undo = true,
+                  .standing = s,
+                  .waits_for = s};
     if (kind == "mail") card.content = mail;
     card.edit = {{s}, {{EditView::Piece::added, s}}, {{EditView::Piece::removed, s}}};
     card.finding = s;
-    pages.push_back(list_page(around, {Section::queue, {item}, s, card}));
-    pages.push_back(edit_page(around, {item, s, "", "", "", "", "", {{s, s, s, 1}}, {}, s, "to"}));
+    pages.push_back(list_page(
+        around, {.items = {item}, .older = s, .card = card, .undoable = {{s, s, "other"}}}));
     pages.push_back(list_page(around, {Section::history, {item}, s, card}));
+    card.editor = {{{"to", "To"}}, true, {{s, s, s, 1}}, {}, s, "to"};
+    card.editing = true;
+    pages.push_back(list_page(around, {Section::queue, {item}, s, card}));
   }
   pages.push_back(list_page(around, {}));
   pages.push_back(hidden_page(around, {{{who, s, kNow, {s}}}, s}));
@@ -168,7 +205,7 @@ void expect_local_links(const std::string& page) {
   for (const char* attribute : {" href=\"", " src=\"", " action=\""}) {
     for (const auto& url : between(page, attribute, "\"")) {
       EXPECT_TRUE(url.starts_with("/s/key/") || url.starts_with("/assets/") || url == "/" ||
-                  url.starts_with("/login") || url == "#main")
+                  url.starts_with("/login") || url == "#main" || url == "#original")
           << url;
       EXPECT_FALSE(contains(split(url, '/'), "..") || contains(url, '\\')) << url;
     }
@@ -202,6 +239,7 @@ TEST(Pages, HaveNoInlineStyleOrScriptAndEveryFormOfASessionHasItsProof) {
     ASSERT_FALSE(scripts.empty());
     for (const auto& script : scripts) EXPECT_TRUE(script.ends_with(".js\">"));
     for (const auto& form : between(page.body, "<form", "</form>")) {
+      if (form.find(R"(role="search")") != kAbsent) continue;
       EXPECT_NE(form.find(R"(method="post")"), kAbsent);
       if (form.find(R"(action="/login")") != kAbsent) continue;
       EXPECT_NE(form.find(R"(name="csrf" value="plain")"), kAbsent) << form;
@@ -259,8 +297,8 @@ Strings offers(const CardView& card) {
     }
     for (const auto& button : between(form, "<button", "</button>")) {
       const Strings values = between(button, "value=\"", "\"");
-      found.push_back(
-          cat(route, values.empty() ? "" : " " + values[0], ": ", split(button, '>')[1]));
+      found.push_back(cat(route, values.empty() || values[0].empty() ? "" : " " + values[0], ": ",
+                          split(button, '>')[1]));
     }
   }
   return found;
@@ -273,16 +311,16 @@ TEST(Card, OffersWhatItsStateAllowsAndNamesTheConsequence) {
     void (*change)(CardView&);
     Strings expected;
   } cases[] = {
-      {[](CardView&) {}, {"actions/act_1/approve: Send to 1 person", reject, move}},
+      {[](CardView&) {}, {move, "actions/act_1/approve: Send to 1 person", reject}},
       {[](CardView& c) {
          mail_of(c).cc = {{"", "cy@team.example"}, {"", "bo@team.example"}};
          mail_of(c).bcc = {{"", "di@other.example"}};
        },
-       {"actions/act_1/approve: Send to 3 people", reject, move}},
+       {move, "actions/act_1/approve: Send to 3 people", reject}},
       {[](CardView& c) { mail_of(c).only_filed = true; },
-       {"actions/act_1/approve: File in Sent without sending", reject, move}},
+       {move, "actions/act_1/approve: File in Sent without sending", reject}},
       {[](CardView& c) { c.digest.clear(); }, {reject}},
-      {[](CardView& c) { mail_of(c).to.clear(); }, {reject, move}},
+      {[](CardView& c) { mail_of(c).to.clear(); }, {move, reject}},
       {[](CardView& c) {
          c.item = {"dr_1", true, "mail", "draft"};
        },
@@ -306,6 +344,7 @@ TEST(Card, OffersWhatItsStateAllowsAndNamesTheConsequence) {
   };
   for (const auto& c : cases) {
     CardView card = held_mail();
+    card.expires = kNow;
     c.change(card);
     EXPECT_EQ(offers(card), c.expected);
   }

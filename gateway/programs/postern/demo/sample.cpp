@@ -153,6 +153,7 @@ SetUp set_up(ControlClient& home, const Folder& folder) {
                             {"display_name", "Sam Sample"},
                             {"maildir", folder.maildir()},
                             {"ics", folder.calendars()},
+                            {"auth_server", "mx.example.com"},
                             {"default_calendar", "Work"}});
   auto scripted = policy::preset("replies").value();
   scripted.calendar->write = true;

@@ -42,18 +42,23 @@ struct Gateway : OpenHome {
   // tests/lint/layers.py reads from these lines. Tools are listed in this order too.
   Mail& mail = registry.add<Mail>(core, outbox, credentials, egress, keys.mail_ids);
   Calendars& calendars = registry.add<Calendars>(core, mail, egress, keys.mail_ids);
-  Accounts& accounts = registry.add<Accounts>(core, outbox, credentials, egress, mail.mailboxes,
-                                              calendars, registry);
-  Services& services = registry.add<Services>(core, outbox, credentials, egress);
+  Accounts& accounts = registry.add<Accounts>(core, tokens, outbox, credentials, egress,
+                                              mail.mailboxes, calendars, registry);
+  Services& services = registry.add<Services>(core, outbox, credentials, egress, mail.mailboxes);
   Models& models = registry.add<Models>(core, rate_limits, egress, services);
   Runs& runs = registry.add<Runs>(core, tokens, outbox, dispatcher, models);
-  Automations& automations = registry.add<Automations>(
-      automation::Handles{
-          core, tokens, approvals, outbox, mail.mailboxes, {keys.credentials, "automation "}},
-      logins, runs);
+  Automations& automations =
+      registry.add<Automations>(automation::Handles{core,
+                                                    tokens,
+                                                    approvals,
+                                                    outbox,
+                                                    mail.mailboxes,
+                                                    registry,
+                                                    {keys.credentials, "automation "}},
+                                logins, runs);
   Notices& notices = registry.add<Notices>(
       core, accounts, crypto::Sealer(keys.credentials, "channel "), keys.mail_ids);
-  Actions& actions = registry.add<Actions>(core, approvals, outbox, mail.for_agents, registry);
+  Actions& actions = registry.add<Actions>(core, approvals, outbox, mail, registry);
   AgentTokens& agent_tokens =
       registry.add<AgentTokens>(core, tokens, outbox, mail.for_agents, registry);
   Users& users = registry.add<Users>(core, tokens, logins, mail.mailboxes, registry);

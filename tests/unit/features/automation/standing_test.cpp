@@ -32,23 +32,56 @@ void stand(Desk& desk, Standing standing) {
   desk.gateway().db.write([&](Tx& tx) { store::insert_standing(tx.db, standing); });
 }
 
-TEST(Dmarc, OnlyTheTopmostPassForTheVeryDomainCounts) {
+TEST(Dmarc, OnlyTheOwnServersPassForTheVeryDomainCounts) {
   const std::pair<std::vector<std::string_view>, bool> cases[] = {
       {{"mx; spf=pass; dmarc=pass (p=REJECT dis=NONE) header.from=Harbour.test"}, true},
-      {{"spf=pass; dmarc=pass action=none header.from=harbour.test;compauth=pass"}, true},
+      {{"spf=pass; dmarc=pass action=none header.from=harbour.test;compauth=pass"}, false},
+      {{"made-up.invalid; dmarc=pass header.from=harbour.test"}, false},
+      {{"mx; spf=pass", "other; spf=pass", "mx; dmarc=pass header.from=harbour.test"}, false},
+      {{"mx; dmarc=pass header.from=harbour.test", "other; dmarc=fail"}, false},
       {{}, false},
       {{"mx; dmarc=pass"}, false},
       {{"mx; dmarc=pass header.from=evil.test"}, false},
       {{"mx; dmarc=pass header.from=harbour.test.evil.test"}, false},
       {{"mx; dmarc=bestguesspass header.from=harbour.test"}, false},
-      {{"mx; spf=pass", "mx; dmarc=pass header.from=harbour.test"}, false},
+      {{"mx; spf=pass", "mx 1; dmarc=pass header.from=harbour.test"}, true},
       {{"mx; spf=pass (; dmarc=pass header.from=harbour.test )"}, false},
       {{"mx; spf=pass (; dmarc=pass header.from=harbour.test "}, false},
       {{"mx; spf=pass smtp.mailfrom=\"; dmarc=pass header.from=harbour.test \""}, false},
       {{"mx; dmarc=pass header.from=harbour.test; dmarc=fail header.from=harbour.test"}, false}};
   for (const auto& [headers, passes] : cases) {
-    EXPECT_EQ(policy::passed_dmarc(headers, "harbour.test"), passes)
+    EXPECT_EQ(policy::passed_dmarc(headers, "mx", "harbour.test"), passes)
         << (headers.empty() ? "" : headers.front());
+  }
+}
+
+TEST(Dmarc, EachProviderHasItsOwnForm) {
+  const std::string pass = "; dmarc=pass header.from=harbour.test";
+  const auto microsoft = cat("spf=pass (sender IP is 192.0.2.1) smtp.mailfrom=harbour.test", pass,
+                             ";compauth=pass reason=100");
+  const struct {
+    const char* provider;
+    Strings headers;
+    bool passes;
+  } cases[] = {
+      {"icloud", {"bimi.icloud.com; bimi=none", "dmarc.icloud.com" + pass}, true},
+      {"icloud", {"evilicloud.com" + pass}, false},
+      {"fastmail", {"mx4.messagingengine.com; arc=none", "mx4.messagingengine.com" + pass}, true},
+      {"proton", {"mail.protonmail.ch; dkim=pass", "mail.protonmail.ch" + pass}, true},
+      {"yahoo", {"atlas1.free.mail.bf1.yahoo.com" + pass}, true},
+      {"gmail", {"mx.google.com" + pass}, true},
+      {"gmail", {"mx.google.com; spf=none", "mx.google.com" + pass}, false},
+      {"gmail", {microsoft}, false},
+      {"microsoft365", {microsoft}, true},
+      {"outlook", {"mx.microsoft.com 1" + pass}, true},
+      {"microsoft365", {"spf=pass" + pass}, false},
+      {"microsoft365", {"dkim=none header.d=none;dmarc=none", microsoft}, false}};
+  const auto providers = connectors::built_in_providers();
+  for (const auto& one : cases) {
+    const std::vector<std::string_view> headers(one.headers.begin(), one.headers.end());
+    const auto& server = connectors::provider_named(providers, one.provider)->auth_server;
+    EXPECT_EQ(policy::passed_dmarc(headers, server, "harbour.test"), one.passes) << headers.back();
+    EXPECT_FALSE(policy::passed_dmarc(headers, "", "harbour.test"));
   }
 }
 
@@ -254,6 +287,63 @@ class Simulation {
   Time expires_;
   int standing_ = 0, posts_ = 0;
 };
+
+TEST(Standing, NothingIsReleasedUntilTheServerIsNamed) {
+  Desk desk;
+  desk.command("account.set", {{"name", "work"}, {"auth_server", ""}});
+  desk.automate();
+  stand(desk, {.id = "s", .per_day = 9, .delay = minutes(5), .expires = desk.now() + hours(1)});
+  const auto run = desk.receive({"one", kAda, dmarc_pass(kAda)});
+  const auto id = text_at(desk.reply(run).body, "action_id");
+  EXPECT_NE(desk.end(run).find("--auth-server"), npos);
+  EXPECT_EQ(desk.state_of(id), "held");
+}
+
+TEST(Standing, AReleasedReplyIsHeldAgainOnceSomeoneElseHasWritten) {
+  const std::string answers = "References: <ask@example.org>\r\n";
+  for (const Post& later :
+       {Post{"more", kAda, answers},
+        Post{.id = "mine", .from = "me@example.com", .headers = answers, .folder = "Sent"}}) {
+    Desk desk;
+    desk.automate();
+    stand(desk, {.id = "s", .per_day = 9, .delay = minutes(5), .expires = desk.now() + hours(1)});
+    const auto run = desk.receive({"ask", kAda, dmarc_pass(kAda)});
+    const auto id = text_at(desk.reply(run).body, "action_id");
+    desk.end(run);
+    ASSERT_EQ(desk.state_of(id), "approved");
+    desk.pass(minutes(6));
+    desk.put(later);  // No sync has seen it.
+    desk.gateway().dispatcher.run_due();
+    EXPECT_EQ(desk.state_of(id), "held") << later.id;
+    auto& outbox = desk.gateway().outbox;
+    outbox.approve(desk.proof(outbox.find(desk.actor(), id).digest), id, "");
+    desk.gateway().dispatcher.run_due();
+    EXPECT_EQ(desk.state_of(id), "done");
+  }
+}
+
+TEST(Triggers, AClockThatWasYearsAheadStallsNothingAndRepeatsNothing) {
+  for (const bool restarts : {false, true}) {
+    Desk desk;
+    desk.automate();
+    const auto step = [&](Seconds by) {
+      desk.pass(by);
+      if (restarts) desk.restart();
+    };
+    desk.put({"before"});
+    desk.collect();
+    step(std::chrono::years(3));
+    desk.collect();
+    desk.put({"ahead"});
+    desk.collect();
+    desk.pass(hours(1));
+    desk.collect();
+    step(-std::chrono::years(3));
+    desk.put({"after"});
+    EXPECT_EQ(text_at(desk.collect(), "subject"), "About after");
+    EXPECT_EQ(array_at(desk.command("automation.runs"), "items").size(), 3U);
+  }
+}
 
 TEST(Standing, OnlyWhatItCoversLeavesAndOnlyAfterItsDelay) {
   std::map<std::string, int> seen;

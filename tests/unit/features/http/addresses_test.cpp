@@ -167,14 +167,12 @@ TEST_F(Addresses, AnAccountsPasswordIsNoServicesSecret) {
   EXPECT_NO_THROW(add("nas.lan", {.secret = "Basic " + base64("ada:another")}));
 }
 
-TEST_F(Addresses, AResponseIsForgottenAfterAWeek) {
+TEST_F(Addresses, AResponseIsNotForgottenByTheClock) {
   add("nas.home.arpa");
   const json::object status{{"action_id", text_at(request(), "action_id")}};
-  for (const bool kept : {true, false}) {
-    now += std::chrono::days(4);
-    gateway.services.start();
-    EXPECT_EQ(call(secret, "action_status", status).contains("response"), kept);
-  }
+  now += std::chrono::days(30);
+  gateway.services.start();
+  EXPECT_TRUE(call(secret, "action_status", status).contains("response"));
 }
 
 }  // namespace

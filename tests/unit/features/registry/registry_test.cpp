@@ -131,7 +131,7 @@ TEST(Operations, RefuseARemoteUserWhatIsTheHomeOwners) {
       [&] { gateway.activity.entries(rig.actor(), {}, 0); }};
   for (const auto& attempt : attempts)
     EXPECT_THAT(attempt, ThrowsMessage<Error>(HasSubstr("Only whoever owns the home")));
-  EXPECT_THAT([&] { gateway.users.add(rig.actor(), "eve", "a password", true, {}); },
+  EXPECT_THAT([&] { gateway.users.add(rig.actor(), "eve", Rig::kPassword, true, {}); },
               ThrowsMessage<Error>(HasSubstr("Only an admin")));
 }
 

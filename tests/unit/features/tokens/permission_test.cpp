@@ -1,4 +1,5 @@
 #include <gtest/gtest.h>
+#include "gateway/base/zones.hpp"
 #include "tests/unit/support/rig.hpp"
 
 namespace postern::test {
@@ -24,7 +25,9 @@ TEST(Permission, LastsAnHourOrTheTokensLife) {
     auto& outbox = rig.gateway().outbox;
     const auto card = rig.gateway().actions.card_of(outbox.find(rig.actor(), id));
     const auto& choice = card.choices.at(span == "token" ? 1 : 0);
-    EXPECT_EQ(choice.label, span == "token" ? "Allow until the token ends" : "Allow for 1 hour");
+    const auto end = rig.now() + (span == "token" ? Seconds(std::chrono::days(90)) : minutes(60));
+    EXPECT_EQ(choice.label, cat(span == "token" ? "Allow until " : "Allow for 1 hour, until ",
+                                moment_words(rig.user().time_zone, end)));
     outbox.approve(rig.proof(card.digest), id, choice.value);
     rig.gateway().dispatcher.run_due();
     rig.pass(minutes(59));
