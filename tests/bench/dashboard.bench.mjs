@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { Home } from "../e2e/support/home.mjs";
 import { logIn, request } from "../e2e/support/http.mjs";
 import { mail } from "../e2e/support/mail.mjs";
+import { until } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
 import { NO_LIMITS, figure, medians, table, target } from "./measure.mjs";
 
@@ -10,7 +11,7 @@ import { NO_LIMITS, figure, medians, table, target } from "./measure.mjs";
 const HISTORY = `
   CREATE TEMP TABLE one AS SELECT * FROM actions WHERE number = 1;
   CREATE TEMP TABLE many AS SELECT one.*, value FROM one, generate_series(1, 100000);
-  UPDATE many SET number = 1000 + value, id = 'old' || value, state = 'rejected',
+  UPDATE many SET number = 10000 + value, id = 'old' || value, state = 'rejected',
     updated = updated - 60 * value;
   ALTER TABLE many DROP COLUMN value;
   INSERT INTO actions SELECT * FROM many;
@@ -22,19 +23,21 @@ export async function benchmark(lab) {
   await home.serve();
   const owner = await Owner.make(lab, home, { INBOX: [mail({ text: "Is Friday good?" })] });
   const agent = await owner.agent(
-    '[mail.read]\n[mail.send]\nmode = "approve"\nrecipients = ["*"]\nper_day = 200',
+    '[mail.read]\n[mail.send]\nmode = "approve"\nrecipients = ["*"]\nper_day = 5000',
   );
   const reply_to_id = (await agent.find({})).id;
-  for (let n = 0; n < 200; n++) await agent.propose({ reply_to_id, text: `Reply ${n}.` });
+  for (let n = 0; n < 5000; n++) await agent.propose({ reply_to_id, text: `Reply ${n}.` });
+  const drawn = "SELECT count(*) FROM assessments WHERE line <> ''";
+  await until("all have their warnings", async () => Number(await home.sql(drawn)) === 5000, 300);
   await home.stop();
   await home.sql(HISTORY);
   await home.serve();
 
   const session = await logIn(home, owner);
   const rows = [];
-  for (const [what, path] of [
-    ["the queue, 200 actions", "/"],
-    ["the history, 100,000 actions", "/history"],
+  for (const [what, path, most] of [
+    ["the queue, 5,000 actions", "/", 50],
+    ["the history, 100,000 actions", "/history", 20],
   ]) {
     const { status, text } = await session.get(path);
     assert.equal(status, 200);
@@ -47,7 +50,7 @@ export async function benchmark(lab) {
       what,
       `${figure(time)} ms`,
       `${figure(bytes / 1000)} KB`,
-      target("under 20 ms and 100 KB", time < 20 && bytes < 100_000),
+      target(`under ${most} ms and 100 KB`, time < most && bytes < 100_000),
     ]);
   }
   table(["a page with its first card", "time", "weight, with its assets", "target"], rows);

@@ -8,6 +8,17 @@ namespace postern::web {
 
 Html card(const Frame& frame, const CardView& view);
 
+// Null for a card of another kind.
+const MailCard* mail_of(const CardView& view);
+// Where it stands. Empty while it only waits for the owner.
+Html outcome(const Frame& frame, const CardView& view);
+// The buttons, if there is anything to decide.
+Html decision(const Frame& frame, const CardView& view);
+// In place of the content of a card that is being edited.
+Html editor(const Frame& frame, const CardView& view);
+// The form that takes back an approval, or a batch of rejections.
+Html undo_form(const Frame& frame, const UndoView& undo);
+
 // What the owner changed in the agent's mail.
 Html changes(const EditView& edit);
 

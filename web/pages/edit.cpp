@@ -1,4 +1,4 @@
-// The form in which the owner edits a held mail, and the difference that it made.
+// The form in which the owner edits a card, and the difference that it made to a mail.
 #include "policy/values/text.hpp"
 #include "web/pages/card.hpp"
 #include "web/pages/layout.hpp"
@@ -18,23 +18,45 @@ Html marked(const std::vector<EditView::Piece>& pieces) {
   return out.empty() ? out : html(R"(<p class="text" dir="auto">{}</p>)", out);
 }
 
-Html entry(const EditForm& form, std::string_view name, std::string_view label,
-           std::string_view value) {
-  const bool wrong = form.error_field == name;
+Html control_for(const EditForm::Field& field, bool wrong) {
+  using Field = EditForm::Field;
   const auto invalid = wrong ? "true" : "false";
   const auto described = wrong ? "mistake" : "";
+  const auto& name = field.name;
+  const Typed value{field.value};
+  if (field.type == Field::day) {
+    return html(
+        R"(<input type="date" id="{}" name="{}" value="{}" aria-invalid="{}" aria-describedby="{}">)",
+        name, name, value, invalid, described);
+  }
+  if (field.type == Field::time) {
+    return html(R"(<input type="datetime-local" id="{}" name="{}" value="{}" aria-invalid="{}"
+aria-describedby="{}">)",
+                name, name, value, invalid, described);
+  }
+  if (field.type == Field::line) {
+    return html(
+        R"(<input id="{}" name="{}" value="{}" dir="auto" autocomplete="off" aria-invalid="{}"
+aria-describedby="{}">)",
+        name, name, value, invalid, described);
+  }
   // A browser drops the line break that follows <textarea>.
-  const Html control =
-      name == "text"
-          ? html(
-                R"(<textarea id="text" name="text" dir="auto" rows="14" aria-invalid="{}" aria-describedby="{}">
-{}</textarea>)",
-                invalid, described, Typed{value})
-          : html(
-                R"(<input id="{}" name="{}" value="{}" dir="auto" autocomplete="off" aria-invalid="{}" aria-describedby="{}">)",
-                name, name, Typed{value}, invalid, described);
   return html(
-      R"(<div class="entry"><label for="{}">{}</label>{}{}</div>)", name, label, control,
+      R"(<textarea id="{}" name="{}" dir="auto" rows="10" aria-invalid="{}" aria-describedby="{}">
+{}</textarea>)",
+      name, name, invalid, described, value);
+}
+
+Html entry(const EditForm& form, const EditForm::Field& field) {
+  const bool wrong = form.error_field == field.name;
+  if (field.type == EditForm::Field::folded_text) {
+    return html(
+        R"(<details class="folded"><summary>{}</summary><label class="offscreen" for="{}">{}</label>{}</details>)",
+        field.label, field.name, field.label, control_for(field, wrong));
+  }
+  return html(
+      R"(<div class="entry"><label for="{}">{}</label>{}{}</div>)", field.name, field.label,
+      control_for(field, wrong),
       wrong ? html(R"(<p id="mistake" class="mistake" role="alert">{}</p>)", form.error) : Html());
 }
 
@@ -63,25 +85,18 @@ Html changes(const EditView& edit) {
               marked(edit.subject), marked(edit.text));
 }
 
-Response edit_page(const Frame& frame, const EditForm& form) {
-  Html controls = html(R"(<input type="hidden" name="digest" value="{}">)", form.digest);
-  if (!form.error.empty() && form.error_field.empty()) {
+Html editor(const Frame& frame, const CardView& view) {
+  const auto& form = *view.editor;
+  Html controls = html(R"(<input type="hidden" name="digest" value="{}">)", view.digest);
+  if (!form.error.empty() && form.error_field.empty())
     controls.add(R"(<p class="mistake" role="alert">{}</p>)", form.error);
-  }
-  controls += entry(form, "to", "To", form.to);
-  controls += entry(form, "cc", "Cc", form.cc);
-  controls += entry(form, "bcc", "Bcc", form.bcc);
-  controls += entry(form, "subject", "Subject", form.subject);
-  controls += entry(form, "text", "Text", form.text);
-  controls += file_choices(form);
-  const LocalUrl url = url_of(frame, form.item);
+  for (const auto& field : form.fields) controls += entry(form, field);
+  if (form.takes_files) controls += file_choices(form);
+  const LocalUrl url = url_of(frame, view.item);
   controls.add(R"(<div class="buttons"><button class="primary">Save and review</button>
-<a class="button" href="{}">Cancel</a></div>)",
+<a class="button cancel" href="{}">Cancel</a></div>)",
                url);
-  const Html main = html(R"(<main id="main" class="single"><h1>Edit the mail</h1>
-<p class="lead">Saving sends nothing. You then see the new version, and approve that.</p>{}</main>)",
-                         post_form(frame, url / "edit", "panel editor", controls));
-  return session_page(frame, Section::queue, main, form.error.empty() ? 200 : 400);
+  return post_form(frame, url / "edit", "panel editor", controls);
 }
 
 }  // namespace postern::web

@@ -307,9 +307,14 @@ Html submit(std::string_view label, const Html& more) {
 }
 
 Response confirm_page(const Frame& frame, const Confirmation& confirmation) {
-  const Html controls =
-      html(R"(<p>{}</p><div class="buttons"><button class="grave">{}</button>{}</div>)",
-           confirmation.consequence, confirmation.button, link_button(confirmation.back, "Cancel"));
+  const Html controls = html(
+      R"(<p>{}</p>{}<div class="buttons"><button class="grave">{}</button>{}</div>)",
+      confirmation.consequence,
+      confirmation.also.empty()
+          ? Html()
+          : html("<div>{}</div>",
+                 ticked(html(R"(<input type="checkbox" name="also">)"), confirmation.also, "")),
+      confirmation.button, link_button(confirmation.back, "Cancel"));
   return admin_page(frame, {.place = confirmation.place, .title = confirmation.question},
                     post_form(frame, confirmation.target, "box entry", controls));
 }

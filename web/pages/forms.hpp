@@ -159,6 +159,7 @@ struct Confirmation {
   std::string_view button;
   LocalUrl target;
   LocalUrl back;
+  std::string_view also;  // The label of a box named `also`, if there is more that could be done.
 };
 Response confirm_page(const Frame& frame, const Confirmation& confirmation);
 

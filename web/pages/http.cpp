@@ -61,11 +61,14 @@ Html content_of(const Frame& /*frame*/, const CardView& /*view*/, const HttpCard
   Html parts = part("Query", rows(content.query));
   parts += part("Headers", headers);
   parts += body(content);
-  const Html answer =
+  Html answer =
       content.status == 0
           ? Html()
           : html(R"(<p class="http-status {}">The service answered with the status {}.</p>)",
                  content.status >= 400 ? "refused" : "", cat(content.status));
+  if (!content.error_text.empty())
+    answer.add(R"(<div class="http-body http-error" dir="ltr">{}</div>)",
+               Prose{content.error_text});
   return html(R"(<section class="http" aria-label="The request"><header>
 <p class="aside">To the service <bdi>{}</bdi></p>
 <h3 dir="ltr"><span class="http-method">{}</span> <span><b>{}</b>{}</span></h3>{}</header>{}

@@ -39,7 +39,7 @@ Html banners(const Frame& frame, std::optional<Section> current) {
   }
   if (frame.notice.empty()) return all;
   Html onward;
-  if (frame.waiting > 0 && (current != Section::queue || frame.stayed_on_card)) {
+  if (frame.waiting > 0 && current != Section::queue) {
     onward.add(R"( <a href="{}" data-key="n">Next: {} waiting</a>)", url_of(frame, Section::queue),
                cat(frame.waiting));
   }
@@ -81,12 +81,15 @@ Response document(std::string_view title, const Html& body, int status) {
 <script type="module" src="{}"></script>
 <script type="module" src="{}"></script>
 <script type="module" src="{}"></script>
+<script type="module" src="{}"></script>
+<script type="module" src="{}"></script>
 </head>
 {}
 </html>
 )",
            title, asset_url("icon.svg"), asset_url("style.css"), asset_url("session.js"),
-           asset_url("dashboard.js"), asset_url("passkeys.js"), body),
+           asset_url("dashboard.js"), asset_url("live.js"), asset_url("typed.js"),
+           asset_url("passkeys.js"), body),
       status);
 }
 

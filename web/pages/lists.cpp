@@ -29,44 +29,89 @@ Html nothing_in(Section section) {
   }
 }
 
-// The count stays in sight however long the first address is.
+// The count stays in sight however long the first name or address is.
 Html addressees(const ItemView& item) {
-  if (item.recipients.empty()) return html(R"(<span class="who">{}</span>)", item.labels.name);
-  Html out = html(R"(<span class="who">{}</span>)", item.recipients.front());
+  if (item.recipients.empty()) return html(R"(<span class="who">{}</span>)", title_of(item.title));
+  Html out = html(R"(<bdi class="who">{}</bdi>)",
+                  item.line.name.empty() ? item.recipients.front() : item.line.name);
   if (item.recipients.size() > 1) out.add("<b>+{}</b>", cat(item.recipients.size() - 1));
   return out;
 }
 
+bool is_undecided(const ItemView& item) { return item.state == "held" || item.state == "draft"; }
+
+Html flags(const ItemView& item) {
+  Html out;
+  const auto add = [&](std::string_view tone, std::string_view word, std::string_view text) {
+    out.add(R"(<span class="flag {}"><strong>{}</strong> {}</span>)", tone, word, one_line(text));
+  };
+  if (item.troubled && !item.problem.empty()) add("caution", "", item.problem);
+  if (!is_undecided(item)) return out;
+  if (const auto& worst = item.line.worst)
+    add(lower(severity_word(worst->level)), severity_word(worst->level), worst->text);
+  if (!item.news.empty()) add("stale", "", item.news);
+  return out;
+}
+
+LocalUrl narrowed(LocalUrl url, const ListView& view) {
+  if (view.section != Section::history) return url;
+  return url.with_query("q", view.query)
+      .with_query("state", view.state)
+      .with_query("kind", view.kind);
+}
+
 Html row(const Frame& frame, const ListView& view, const ItemView& item) {
   const bool current = view.card && view.card->item.id == item.id;
-  const bool ordinary = item.state == "held" || item.state == "draft";
   const bool queued = view.section == Section::queue;
+  const bool can_pick = queued && item.state == "held";
+  Html lines =
+      html("<span>{}{}</span>", addressees(item),
+           short_time(frame, view.section == Section::history ? item.updated : item.created));
+  // A name can be made to look like anyone's, so it never stands in for the address.
+  if (!item.line.name.empty() && !item.recipients.empty())
+    lines.add(R"( <span class="whom"><bdi dir="ltr">{}</bdi></span>)", item.recipients.front());
+  lines.add(R"( <span><span class="kind">{}</span> <span class="title">{}</span></span>)",
+            kind_of(item), item.recipients.empty() ? Html() : title_of(item.title));
+  if (!item.line.excerpt.empty())
+    lines.add(R"( <span class="excerpt" dir="auto">{}</span>)", one_line(item.line.excerpt));
+  lines += flags(item);
   // In the queue, the agent's name heads its group.
-  const Html foot = queued && ordinary
-                        ? Html()
-                        : html(R"( <span><bdi class="by">{}</bdi> {}</span>)",
-                               queued ? "" : item.agent, ordinary ? Html() : state_badge(item));
+  if (!can_pick)
+    lines.add(R"( <span><bdi class="by">{}</bdi> {}</span>)", item.by_owner ? "you" : item.agent,
+              is_undecided(item) ? Html() : state_badge(item));
   const Html pick =
-      queued && ordinary
+      can_pick
           ? html(
                 R"(<input type="checkbox" form="picked" name="pick" value="{}" aria-label="Select">)",
                 item.id)
           : Html();
-  return html(R"(<li data-id="{}">{}<a class="item" href="{}" aria-current="{}"><span>{}{}</span> )"
-              R"(<span class="title">{}</span>{}</a></li>)",
-              item.id, pick, url_of(frame, item), current ? "true" : "false", addressees(item),
-              short_time(frame, view.section == Section::history ? item.updated : item.created),
-              title_of(item.title), foot);
+  return html(R"(<li data-id="{}">{}<a class="item" href="{}" aria-current="{}">{}</a></li>)",
+              item.id, pick, narrowed(url_of(frame, item), view), current ? "true" : "false",
+              lines);
+}
+
+Html group_heading(const ListView& view, const ItemView& item) {
+  if (item.state != "held")
+    return html(R"(<li class="group trouble" data-agent=""><h2>Needs attention</h2></li>)");
+  const auto group = view.groups.find(item.agent);
+  const Html all =
+      group == view.groups.end()
+          ? Html()
+          : html(
+                R"(<label><input type="checkbox" form="picked" name="group" value="{}" data-count="{}">
+Select all {}</label>)",
+                group->second.selector, cat(group->second.count), cat(group->second.count));
+  return html(R"(<li class="group" data-agent="{}"><h2><bdi>{}</bdi></h2>{}</li>)", item.agent,
+              item.agent, all);
 }
 
 Html rows_of(const Frame& frame, const ListView& view) {
   Html rows;
-  const std::string* group = nullptr;
+  std::optional<std::string> group;
   for (const auto& item : view.items) {
-    if (view.section == Section::queue && (group == nullptr || *group != item.agent)) {
-      group = &item.agent;
-      rows.add(R"(<li class="group" data-agent="{}"><h2><bdi>{}</bdi></h2></li>)", *group, *group);
-    }
+    const auto its = item.state == "held" ? item.agent : "";
+    if (view.section == Section::queue && std::exchange(group, its) != its)
+      rows += group_heading(view, item);
     rows += row(frame, view, item);
   }
   return rows;
@@ -76,35 +121,82 @@ Html rows_of(const Frame& frame, const ListView& view) {
 Html reject_many(const Frame& frame) {
   return html(R"(<form id="picked" class="picked" method="post" action="{}">
 <input type="hidden" name="csrf" value="{}"><input name="note" dir="auto" maxlength="1000"
- autocomplete="off" aria-label="Note on those selected" placeholder="Optional note">
+autocomplete="off" aria-label="Note on those selected" placeholder="Optional note">
 <button>Reject selected</button></form>)",
               LocalUrl(frame.base) / "reject", frame.csrf);
 }
 
-Html older_link(const Frame& frame, Section section, std::string_view older) {
+Html options(const std::vector<ChoiceView>& choices, std::string_view any,
+             std::string_view chosen) {
+  Html all = html(R"(<option value="">{}</option>)", any);
+  for (const auto& [value, label] : choices) {
+    all += value == chosen ? html(R"(<option value="{}" selected>{}</option>)", value, label)
+                           : html(R"(<option value="{}">{}</option>)", value, label);
+  }
+  return all;
+}
+
+bool is_narrowed(const ListView& view) {
+  return !view.query.empty() || !view.state.empty() || !view.kind.empty();
+}
+
+Html history_filter(const Frame& frame, const ListView& view) {
+  const std::vector<ChoiceView> states{{"done", "Done"},        {"rejected", "Rejected"},
+                                       {"failed", "Failed"},    {"unknown", "Unknown"},
+                                       {"expired", "Expired"},  {"withdrawn", "Withdrawn"},
+                                       {"approved", "Approved"}};
+  return html(
+      R"(<form class="narrow" role="search" action="{}"><input type="search" name="q" value="{}" dir="auto"
+data-focus="/" aria-label="Search History" placeholder="Person, subject or words"><button>Search</button>
+<select name="state" aria-label="Outcome">{}</select><select name="kind" aria-label="Kind">{}</select></form>)",
+      url_of(frame, Section::history), Typed{view.query},
+      options(states, "Any outcome", view.state), options(view.kinds, "Any kind", view.kind));
+}
+
+// It floats, so that nothing moves when an Undo lapses.
+Html undo_bar(const Frame& frame, const ListView& view) {
+  Html items;
+  for (const auto& undo : view.undoable) {
+    const bool is_open = view.card && (undo.batch.empty() ? view.card->item.id == undo.action_id
+                                                          : view.card->rejection == undo.batch);
+    if (is_open) continue;
+    items.add(R"(<div data-left="{}"><p><strong>{}</strong> <bdi>{}</bdi></p>{}</div>)",
+              cat(undo.until - frame.now), undo.words, undo.subject, undo_form(frame, undo));
+  }
+  return html(R"(<div class="undo-bar" role="status">{}</div>)", items);
+}
+
+Html older_link(const LocalUrl& list, std::string_view older) {
   if (older.empty()) return {};
   return html(R"(<a class="older" rel="next" href="{}">Older</a>)",
-              url_of(frame, section).with_query("before", older));
+              list.with_query("before", older));
 }
 
 Html list_pane(const Frame& frame, const ListView& view) {
-  const Html rows = rows_of(frame, view);
-  Html list = rows.empty() ? html(R"(<p class="absent">Nothing else is here.</p>)")
-                           : html(R"(<ul class="items">{}</ul>)", rows);
-  list += older_link(frame, view.section, view.older);
-  if (view.left_out > 0) {
-    list.add(R"(<a class="older" href="{}">Show {} more</a>)",
-             url_of(frame, view.section).with_query("all", "1"), cat(view.left_out));
-  }
   const bool queue = view.section == Section::queue;
+  const auto url = url_of(frame, view.section);
+  const auto from = [&](std::size_t position) { return url.with_query("from", cat(position)); };
+  Html list = view.section == Section::history ? history_filter(frame, view) : Html();
+  if (view.skipped > 0)
+    list.add(R"(<a class="older" rel="prev" href="{}">{} before these</a>)", from(view.skipped - 1),
+             cat(view.skipped));
+  const Html rows = rows_of(frame, view);
+  list += rows.empty()
+              ? html(R"(<p class="absent">{}</p>)",
+                     is_narrowed(view) ? "Nothing in History matches." : "Nothing else is here.")
+              : html(R"(<ul class="items">{}</ul>)", rows);
+  list += older_link(narrowed(url, view), view.older);
+  if (view.left_out > 0)
+    list.add(R"(<a class="older" rel="next" href="{}">{} more</a>)",
+             from(view.skipped + view.items.size()), cat(view.left_out));
   return html(
-      R"(<nav class="list" aria-label="Items" data-live="{}">{}
+      R"(<nav class="list" aria-label="Items" data-live="{}" data-url="{}">{}
 <p class="keys" hidden><span><kbd>j</kbd> <kbd>k</kbd> move</span>{}</p>{}</nav>)",
-      queue ? "true" : "false", list,
+      view.section == Section::history ? "false" : "true", from(view.skipped), list,
       queue
           ? html(
                 R"( <span><kbd>a</kbd> <kbd>Enter</kbd> approve</span> <span><kbd>e</kbd> edit</span>
-<span><kbd>r</kbd> reject</span> <span><kbd>x</kbd> select</span>)")
+<span><kbd>r</kbd> <kbd>Enter</kbd> reject</span> <span><kbd>u</kbd> undo</span> <span><kbd>x</kbd> select</span>)")
           : Html(),
       queue ? reject_many(frame) : Html());
 }
@@ -122,19 +214,21 @@ Html hidden_row(const Frame& frame, const HiddenView::Row& mail) {
 Response list_page(const Frame& frame, const ListView& view, int status) {
   const std::string_view name = section_name(view.section);
   const Html heading = html(R"(<h1 class="offscreen">{}</h1>)", name);
-  if (view.items.empty() && !view.card) {
-    const Html main = html(R"(<main id="main" class="single" data-empty="{}">{}{}</main>)",
-                           lower(name), heading, nothing_in(view.section));
+  if (view.items.empty() && !view.card && !is_narrowed(view)) {
+    const Html main = html(R"(<main id="main" class="single" data-empty="{}">{}{}{}</main>)",
+                           lower(name), heading, nothing_in(view.section), undo_bar(frame, view));
     return session_page(frame, view.section, main, status);
   }
   const Html main =
       html(R"(<main class="panes {}">{}{}
 <div id="main" class="reading" tabindex="0">
-<a class="back" href="{}">Back to {}</a>{}</div></main>)",
+<a class="back" href="{}">Back to {}</a>{}</div>{}</main>)",
            view.card_requested ? "card-first" : "list-first", heading, list_pane(frame, view),
-           url_of(frame, view.section), view.section == Section::queue ? "the queue" : lower(name),
+           narrowed(url_of(frame, view.section), view),
+           view.section == Section::queue ? "the queue" : lower(name),
            view.card ? card(frame, *view.card)
-                     : empty_state("Nothing is open", "Choose an item from the list."));
+                     : empty_state("Nothing is open", "Choose an item from the list."),
+           undo_bar(frame, view));
   return session_page(frame, view.section, main, status);
 }
 
@@ -144,7 +238,7 @@ Response hidden_page(const Frame& frame, const HiddenView& view) {
   Html content = rows.empty()
                      ? html(R"(<div class="box vacant">{}</div>)", nothing_in(Section::hidden))
                      : html(R"(<ul class="secrets">{}</ul>)", rows);
-  content += older_link(frame, Section::hidden, view.older);
+  content += older_link(url_of(frame, Section::hidden), view.older);
   return admin_page(frame,
                     {"hidden", "Hidden codes",
                      "Agents see a placeholder for these one-time codes and sign-in links, unless "

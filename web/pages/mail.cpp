@@ -1,5 +1,6 @@
 // Names, subjects, texts and file names come from an agent or a stranger. They stay text: an
-// address in them is no link, and nothing of a mail that would leave is folded or cut.
+// address in them is no link, and of a mail that would leave, only a quotation that Postern
+// added is folded.
 #include "policy/values/text.hpp"
 #include "web/pages/card.hpp"
 #include "web/pages/words.hpp"
@@ -23,6 +24,28 @@ Html text_of(std::string_view text) {
   return html(R"(<div class="text" dir="auto">{}</div>)", Prose{text});
 }
 
+Html outgoing_text(const MailCard& mail) {
+  const std::string_view text = mail.text;
+  if (mail.quotation_at >= text.size()) return text_of(text);
+  const auto words = text.substr(0, text.find_last_not_of('\n', mail.quotation_at - 1) + 1);
+  return html(R"({}<details class="quotation"><summary>The quoted mail</summary>{}</details>)",
+              text_of(mail.quotation_at == 0 ? "" : words),
+              text_of(text.substr(mail.quotation_at)));
+}
+
+Html file_texts(const std::vector<FileView>& files) {
+  constexpr std::size_t kShownWhole = 16'000;
+  Html all;
+  for (const auto& file : files) {
+    if (trim(file.text).empty()) continue;
+    all.add(
+        R"(<section class="file-text"><h4>{} <bdi dir="ltr">{}</bdi></h4><div tabindex="0">{}</div></section>)",
+        file.text.size() > kShownWhole ? "The start of" : "The text of", file.filename,
+        text_of(file.text));
+  }
+  return all;
+}
+
 Html attachments(const std::vector<FileView>& files, const LocalUrl& url) {
   if (files.empty()) return {};
   Html items;
@@ -35,8 +58,9 @@ Html attachments(const std::vector<FileView>& files, const LocalUrl& url) {
               file.filename.empty() ? std::string_view("Unnamed file") : file.filename,
               file.content_type, file_size(file.size));
   }
-  return html(R"(<div class="files"><h3>{}</h3><ul>{}</ul></div>)",
-              counted(static_cast<std::int64_t>(files.size()), "attachment"), items);
+  return html(R"(<div class="files"><h3>{}</h3><ul>{}</ul>{}</div>)",
+              counted(static_cast<std::int64_t>(files.size()), "attachment"), items,
+              file_texts(files));
 }
 
 Html received(const Frame& frame, const ReceivedView& mail) {
@@ -49,8 +73,14 @@ Html received(const Frame& frame, const ReceivedView& mail) {
   for (const auto& note : mail.notes) {
     notes.add(R"(<p class="mail-note"><strong>Postern</strong> {}</p>)", note);
   }
-  return html(R"({}<div class="received"><dl class="envelope">{}</dl>{}</div>)", notes, fields,
-              text_of(mail.text));
+  const Html hidden =
+      mail.hidden_text.empty()
+          ? Html()
+          : html(
+                R"(<div class="hidden-text"><h4>Hidden in this mail, and kept from the agent</h4>{}</div>)",
+                text_of(mail.hidden_text));
+  return html(R"({}<div class="received"><dl class="envelope">{}</dl>{}{}</div>)", notes, fields,
+              text_of(mail.text), hidden);
 }
 
 }  // namespace
@@ -76,7 +106,7 @@ Html outgoing_mail(const MailCard& mail, const LocalUrl& url) {
   fields += field("Subject", "subject", html("<h3>{}</h3>", title_of(mail.subject)));
   return html(R"(<section class="mail" aria-label="The mail"><dl class="envelope">{}</dl>{}{}
 </section>)",
-              fields, text_of(mail.text), attachments(mail.files, url));
+              fields, outgoing_text(mail), attachments(mail.files, url));
 }
 
 Html original_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url) {
@@ -97,7 +127,7 @@ Html original_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url
     others.add(R"(<p class="absent">And {}, in your mail program.</p>)",
                counted(static_cast<std::int64_t>(mail.thread_left_out), "older mail"));
   }
-  return html(R"(<section class="original"><h3>{}</h3>{}
+  return html(R"(<section id="original" class="original"><h3>{}</h3>{}
 <details class="formatted"><summary>As its sender formatted it</summary>
 <iframe sandbox loading="lazy" title="The mail as HTML" src="{}"></iframe></details>{}{}</section>)",
               heading, received(frame, *mail.original), url / "original",

@@ -2,13 +2,14 @@
 //
 // They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
 //   GET  /, /login, /assets/NAME      POST /login (user, password, next)
-//   GET  B/[?all=1], B/drafts, B/history[?before=X], B/hidden[?before=X], B/stamp
+//   GET  B/[?from=N], B/drafts, B/history[?q=&state=&kind=&before=], B/hidden[?before=X], B/stamp
 //   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE and …/original
-//   POST B/actions/ID/approve (digest; for a permission also span: hour, token)
-//   POST B/actions/ID/reject (note), …/settle (outcome: sent, not-sent), …/undo
-//   POST B/actions/ID/take-back, …/to-drafts (digest), B/reject (pick, any number; note)
-//   GET and POST B/actions/ID/edit (digest, to, cc, bcc, subject, text, drop-FILE, upload)
-//   POST B/drafts/ID/send (digest), …/discard
+//   GET and POST …/edit under either (digest, the editor's fields, drop-FILE, upload)
+//   POST B/actions/ID/approve (digest, seen, despite; for a permission also span: hour, token)
+//   POST B/actions/ID/reject (note), …/settle (outcome: sent, not-sent), …/undo, …/take-back
+//   POST B/actions/ID/retry, …/try-now, …/dismiss, …/to-drafts (digest), …/whole (digest)
+//   POST B/reject (pick and group, any number; note), B/restore (batch)
+//   POST B/drafts/ID/send (digest, seen, despite), …/release (digest, seen), …/discard
 //   POST B/logout
 #pragma once
 
@@ -22,7 +23,7 @@
 namespace postern::web {
 
 Response list_page(const Frame& frame, const ListView& view, int status = 200);
-Response edit_page(const Frame& frame, const EditForm& form);
+
 Response hidden_page(const Frame& frame, const HiddenView& view);
 // With no frame, it leads back to the login.
 Response error_page(const Frame* frame, int status, std::string_view message);

@@ -72,6 +72,11 @@ StateWords words_for(const ItemView& item) {
       {"unknown", {"Outcome unknown", "caution"}}, {"draft", {"Draft", "active"}},
       {"discarded", {"Discarded", "quiet"}},       {"sent", {"Passed on to be sent", "quiet"}},
       {"gone", {"No longer in Drafts", "quiet"}}};
+  if (item.amiss) return {"Answered with an error", "danger"};
+  if (item.troubled && item.state == "expired") return {"Expired after approval", "danger"};
+  if (item.troubled && (item.state == "approved" || item.state == "sending"))
+    return {"Stuck", "caution"};
+  if (item.troubled && item.state == "done") return {"Partly done", "caution"};
   if (item.state == "done") return {item.labels.done, "good"};
   if (item.state == "sending") return {item.labels.under_way, "active"};
   for (const auto& [state, words] : kStates) {
@@ -112,6 +117,12 @@ Html time_until(const Frame& frame, Moment moment) {
               in_full(local(frame, moment)), words);
 }
 
+Html countdown(const Frame& frame, Moment moment) {
+  const Moment left = std::max<Moment>(within_calendar(moment) - within_calendar(frame.now), 0);
+  if (left > 90) return time_until(frame, moment);
+  return html(R"(<span data-seconds="{}">in {}</span>)", cat(left), counted(left, "second"));
+}
+
 std::string file_size(std::uint64_t bytes) {
   if (bytes < 1000) return counted(static_cast<std::int64_t>(bytes), "byte");
   if (bytes < 999'500) return cat((bytes + 500) / 1000, " kB");
@@ -120,6 +131,25 @@ std::string file_size(std::uint64_t bytes) {
 }
 
 bool is_mail(const ItemView& item) { return item.kind == "mail"; }
+
+std::string kind_of(const ItemView& item) {
+  const std::string kind(item.line.heading.empty() ? item.labels.name : item.line.heading);
+  if (item.by_owner) return "Undo";
+  return !item.draft ? kind : kind == "Mail" ? "Draft" : "Draft " + lower(kind);
+}
+
+std::string_view severity_word(Severity level) {
+  return level == Severity::danger ? "Danger" : level == Severity::caution ? "Caution" : "Note";
+}
+
+std::string one_line(std::string_view text) {
+  std::string line;
+  for (const char c : trim(text)) {
+    const bool blank = c == ' ' || c == '\n' || c == '\t';
+    if (!blank || !line.ends_with(' ')) line += blank ? ' ' : c;
+  }
+  return line;
+}
 
 Html title_of(std::string_view title) {
   if (title.empty()) return html(R"(<span class="absent">No subject</span>)");

@@ -19,8 +19,9 @@ struct HttpCard {
   Pairs headers;              // Without the secret's,
   std::string secret_header;  // which has this name, if there is one.
   std::string body;
-  std::string laid_out;  // The body for reading, if it is JSON or a form. Otherwise empty.
-  int status = 0;        // Of the response, once there is one.
+  std::string laid_out;    // The body for reading, if it is JSON or a form. Otherwise empty.
+  int status = 0;          // Of the response, once there is one,
+  std::string error_text;  // and the start of its body, if it is an error.
 };
 
 Html content_of(const Frame& frame, const CardView& view, const HttpCard& content);

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "policy/values/severity.hpp"
 #include "web/markup/html.hpp"
 
@@ -29,6 +30,7 @@ struct FileView {
   std::string filename;
   std::string content_type;
   std::uint64_t size = 0;
+  std::string text;  // Its start, if it has any.
 };
 
 // A mail of the mailbox.
@@ -38,6 +40,7 @@ struct ReceivedView {
   Moment date = 0;
   std::string text;
   std::vector<std::string> notes;
+  std::string hidden_text;
 };
 
 // A mail that would leave, read back from its final bytes and envelope.
@@ -47,6 +50,9 @@ struct MailCard {
   std::vector<PersonView> to, cc, bcc;
   std::string subject;
   std::string text;
+  std::size_t own_bytes = std::string::npos;  // Postern added the rest, and nobody has changed it.
+  std::size_t quotation_at =
+      std::string::npos;  // Where the part of that begins which may be folded.
   std::vector<FileView> files;
   bool forwards = false;  // Whether `original` is forwarded, not answered.
   std::optional<ReceivedView> original;
@@ -64,6 +70,7 @@ struct PlainCard {
 struct Warning {
   Severity level = Severity::note;
   std::string text;
+  std::string code, about;  // As in policy::Warning.
 };
 
 // What lists and cards call a kind of action, and two of its states.
@@ -73,7 +80,16 @@ struct KindLabels {
   std::string_view done = "Done";
 };
 
-// One line of a list.
+// What a card says of itself in a list.
+struct LineView {
+  std::string heading;  // "Reply", "Cancelled event", …
+  std::string name;     // Of the first recipient.
+  std::string excerpt;
+  std::optional<Warning> worst;
+  std::string thread, original;  // The ids of the conversation and of the mail that it answers.
+};
+
+// One row of a list.
 struct ItemView {
   std::string id;
   bool draft = false;
@@ -85,6 +101,13 @@ struct ItemView {
   Moment created = 0;
   Moment updated = 0;
   KindLabels labels;
+  bool by_owner = false;  // It is the owner's own doing, such as an undo.
+  bool troubled = false;  // It is not going as the owner expects.
+  bool amiss = false;     // It was carried out, and the other side refused it.
+  std::string problem;    // Of one that is troubled.
+  LineView line;
+  std::string news;      // What has overtaken it, in Postern's words,
+  std::string newer_id;  // and the action that has, if one has.
 };
 
 struct StepView {
@@ -101,6 +124,21 @@ struct EditView {
   };
   std::vector<std::string> lines;    // On recipients and attachments.
   std::vector<Piece> subject, text;  // Empty where nothing changed.
+};
+
+// An action or a draft as the owner types it.
+struct EditForm {
+  struct Field {
+    enum Type { line, text, folded_text, day, time };
+    std::string name, label, value;
+    Type type = line;
+  };
+  std::vector<Field> fields;
+  bool takes_files = false;
+  std::vector<FileView> files;
+  std::vector<std::string> dropped;  // The ids of the files that are to go.
+  std::string error;
+  std::string error_field;  // Empty if the mistake is in none.
 };
 
 struct Frame;
@@ -145,13 +183,16 @@ struct ChoiceView {
 struct CardView {
   ItemView item;
   std::string digest;
-  std::string why_held;  // Postern's voice.
-  std::string reason;    // The agent's voice, unverified.
-  std::string note;      // The owner's voice.
-  std::string problem;   // Why it failed, waits for a retry, or is unknown.
+
+  std::string reason;   // The agent's voice, unverified.
+  std::string note;     // The owner's voice.
+  std::string problem;  // Why it failed, waits for a retry, or is unknown.
   std::optional<Moment> expires;
   std::optional<Moment> next_try;
   std::vector<Warning> warnings;  // The worst first.
+  std::string error;              // Why the owner's last step on this card did nothing.
+  std::string warnings_seen;      // Names those that a form of this card has shown.
+  std::vector<std::string> remarks, file_texts;  // From the evidence, for its recipients and files.
   std::vector<StepView> steps;
   CardContent content;
   bool can_undo = false;    // A finished mailbox change that can still be taken back.
@@ -161,7 +202,16 @@ struct CardView {
   std::optional<EditView> edit;
   std::optional<Moment> leaves;  // When an approval that can still be taken back takes effect.
   std::string finding;           // What Postern found when it looked into an unknown outcome.
-  bool run_by_owner = false;     // Once approved, it waits for a command of theirs.
+  std::string standing;          // Where it stands, if its state alone would mislead.
+  std::string waits_for;         // Why an approved action has not been tried.
+  bool was_approved = false;
+  bool settled = false;  // Its outcome is the owner's word.
+  bool can_retry = false;
+  std::string rejection;           // Of a rejection that can still be undone: its batch.
+  std::optional<EditForm> editor;  // Set if it can be edited.
+  bool editing = false;
+  bool withheld = false;      // A draft that was kept out of the Drafts folder.
+  bool run_by_owner = false;  // Once approved, it waits for a command of theirs.
 };
 
 // What every page of a session has around it.
@@ -180,29 +230,37 @@ struct Frame {
   bool admin = false;
   bool paused = false;
   bool approves_by_passkey = false;
-  bool stayed_on_card = false;  // The notice is of an approval, which can still be undone here.
 };
 
 enum class Section { queue, drafts, history, hidden, agents, activity, settings };
+
+// A decision that can still be taken back.
+struct UndoView {
+  std::string words;      // "Rejected 3 actions"
+  std::string subject;    // An agent's words.
+  std::string action_id;  // Of an approval. Or else
+  std::string batch;      // of a rejection.
+  Moment until = 0;
+};
+
+// All that one agent has waiting, listed or not.
+struct GroupView {
+  std::size_t count = 0;
+  std::string selector;
+};
 
 struct ListView {
   Section section = Section::queue;
   std::vector<ItemView> items;
   std::string older;  // The `before` value of the next page, if there is one.
   std::optional<CardView> card;
-  bool card_requested = false;  // The URL names the card, so a phone shows it and not the list.
-  std::size_t left_out = 0;     // Of a queue too long to list.
-};
-
-// A held mail as the owner types it.
-struct EditForm {
-  ItemView item;
-  std::string digest;  // Of the version that is being edited.
-  std::string to, cc, bcc, subject, text;
-  std::vector<FileView> files;
-  std::vector<std::string> dropped;  // The ids of the files that are to go.
-  std::string error;
-  std::string error_field;  // Empty if the mistake is in none.
+  bool card_requested = false;     // The URL names the card, so a phone shows it and not the list.
+  std::vector<UndoView> undoable;  // The latest first.
+  // Of the queue, which is listed a page at a time:
+  std::size_t skipped = 0, left_out = 0;    // Before and after these items.
+  std::map<std::string, GroupView> groups;  // By the agent's name.
+  std::string query, state, kind;           // What the history is narrowed to.
+  std::vector<ChoiceView> kinds;
 };
 
 // The mails in which one-time codes or sign-in links were hidden from agents.

@@ -11,8 +11,6 @@ namespace {
 
 using Way = web::LoginView::Step;
 
-constexpr std::size_t kShortestPassword = 12;
-constexpr std::size_t kLongestPassword = 1024;
 constexpr std::size_t kLongestLink = 2000;
 
 // The first segments of a session's pages. Without the session's prefix, these are the addresses
@@ -171,12 +169,6 @@ std::string browser_of(const web::Request& request) {
 
 std::string new_password(web::Form form) {
   auto password = form["password"];
-  if (password.size() < kShortestPassword || password.size() > kLongestPassword ||
-      !is_utf8(password)) {
-    throw invalid(cat("Choose a password of ", kShortestPassword, " to ", kLongestPassword,
-                      " characters. A few unrelated words make a good one."))
-        .at("password");
-  }
   if (password == form["again"]) return password;
   throw invalid("The two passwords differ. Type them again.").at("password");
 }

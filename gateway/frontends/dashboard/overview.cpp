@@ -4,45 +4,42 @@
 namespace postern {
 namespace {
 
-bool is_approval(std::string_view did) { return did == "approve" || did == "send"; }
-
 constexpr DoneNotice kOverviewChanges[] = {
-    {"approve", "Approved."},
-    {"send", "Approved."},
-    {"reject", "Rejected. Nothing was sent or done."},
+    {"approved", "Approved."},
+    {"rejected", "Rejected. Nothing was sent or done."},
+    {"restore", "It waits for you again. The agent was told nothing."},
+    {"retry", "It waits for your decision again."},
+    {"try-now", "Postern is trying again."},
+    {"dismiss", "Dismissed. It stays in History."},
+    {"release", "It is going into your Drafts folder. Nothing was sent."},
+    {"whole", "The forward now has all of the original. Nothing has been sent yet."},
+    {"partly", "Some of those had been decided already: see History. The rest were rejected."},
     {"take-back", "The approval was undone. Nothing was sent or done."},
     {"to-drafts", "It is in your Drafts folder now. Nothing was sent."},
     {"settle", "Settled."},
     {"undo", "It is being undone."},
-    {"discard", "The draft was discarded."}};
-
-std::vector<Action> queue_of(const Visit& visit) {
-  const auto db = visit.core.db.read();
-  auto queue = store::actions_in(*db, visit.user.id, State::unknown);
-  for (auto& action : store::actions_in(*db, visit.user.id, State::held))
-    queue.push_back(std::move(action));
-  // The actions of one token, and so of one run, stand together where the first of them is.
-  std::map<std::int64_t, std::size_t> place;
-  for (const auto& action : queue) place.try_emplace(action.token_id, place.size());
-  std::ranges::stable_sort(queue, {}, [&](const Action& action) { return place[action.token_id]; });
-  return queue;
-}
-
-std::string stamp_of(const std::vector<Action>& queue, const std::vector<Draft>& drafts) {
-  std::string state;
-  for (const auto& action : queue) state += action.digest + action.id;
-  for (const auto& draft : drafts) state += draft.mail_id;
-  return cat(std::hash<std::string>()(state));
-}
+    {"discarded", "The draft was discarded."}};
 
 }  // namespace
 
 Overview::Overview(const Visit& visit) {
   const auto& user = visit.user;
   visit.outbox.expire_overdue();
-  queue = queue_of(visit);
-  drafts = visit.mail.drafts.open(visit.actor);
   const auto now = visit.core.now();
+  // Before the lists are read, so that no change is missed.
+  const auto stamp = stamp_of(visit);
+  troubled = store::troubled_actions(*visit.core.db.read(), user.id, now);
+  held = store::held_queue(*visit.core.db.read(), user.id);
+  drafts = visit.mail.drafts.open(visit.actor);
+  std::erase_if(drafts, [&](const Draft& draft) {
+    return !visit.actions.rejections.batch_of(draft.id).empty();
+  });
+  std::ranges::copy_if(drafts, std::back_inserter(held_drafts), [](const Draft& draft) {
+    return draft.filing == Draft::kWithheld || !draft.problem.empty();
+  });
+  queue = mapped(troubled, &Action::id);
+  for (const auto& draft : held_drafts) queue.push_back(draft.id);
+  for (const auto& action : held) queue.push_back(action.id);
   frame = {visit.base,
            visit.csrf,
            user.name,
@@ -50,15 +47,15 @@ Overview::Overview(const Visit& visit) {
            [zone = user.time_zone](web::Moment at) { return utc_offset(zone, from_unix(at)); },
            queue.size(),
            drafts.size(),
-           stamp_of(queue, drafts),
+           stamp,
            notice_for(kOverviewChanges, visit.field("did"))};
-  frame.stayed_on_card = is_approval(visit.field("did"));
+
   frame.admin = user.admin;
   frame.paused = user.paused;
   frame.approves_by_passkey = approves_by_passkey(visit.core, user);
   if (const auto made = store::restored_from(*visit.core.db.read(), user.id)) {
     frame.alerts.push_back(
-        cat("Postern was restored from a backup of ", rfc3339(*made).substr(0, 10),
+        cat("Postern was restored from a backup of ", moment_words(user.time_zone, *made),
             ", so you are paused. What you revoked since then is back: look over your tokens and "
             "automations under Agents, and resume there."));
   } else if (user.paused) {
@@ -67,6 +64,14 @@ Overview::Overview(const Visit& visit) {
             "postern resume --user ", user.name));
   }
   for (auto& alert : visit.notices.alerts(visit.actor)) frame.alerts.push_back(std::move(alert));
+  for (const auto& automation : store::automations(*visit.core.db.read(), user.id)) {
+    const auto db = visit.core.db.read();
+    const auto caller = automation.paused ? std::nullopt : load_caller(*db, automation.id, now);
+    const auto lost = caller ? lost_accounts_words(*db, *caller) : "";
+    if (!lost.empty())
+      frame.alerts.push_back(
+          cat("The automation ", automation.name, " has lost an account. ", lost));
+  }
   for (const auto& box : visit.mail.mailboxes.of(user.id)) {
     const auto status = box->mirror->status();
     if (status.error.empty()) continue;
@@ -74,6 +79,20 @@ Overview::Overview(const Visit& visit) {
                                status.paused ? " is still filling. " : " cannot sync. ",
                                status.error));
   }
+}
+
+std::string Overview::after(std::string_view id) const {
+  const bool queued = contains(queue, id);
+  const auto ids = queued ? queue : mapped(drafts, &Draft::id);
+  const auto at = std::ranges::find(ids, id);
+  if (at == ids.end() || ids.size() == 1) return at == ids.end() || queued ? "/" : "/drafts";
+  const auto& next = *(at + 1 != ids.end() ? at + 1 : at - 1);
+  return cat(next.starts_with('d') ? "/drafts/" : "/actions/", next);
+}
+
+// The minute is a part of it, since an action can become overdue with nothing being written.
+std::string stamp_of(const Visit& visit) {
+  return cat(visit.core.signals.version(visit.user.id), '.', to_unix(visit.core.now()) / 60);
 }
 
 web::Frame frame_of(const Visit& visit) { return Overview(visit).frame; }

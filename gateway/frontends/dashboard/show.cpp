@@ -9,67 +9,117 @@ using web::Section;
 
 constexpr std::size_t kPage = 50;
 
-web::ItemView row_of(const Visit& visit, const Action& action) {
-  return visit.actions.item_of(action);
-}
-web::ItemView row_of(const Visit& /*visit*/, const Draft& draft) { return item_of(draft); }
-web::CardView card_of(const Visit& visit, const Action& action) {
-  return visit.actions.card_of(action);
-}
-web::CardView card_of(const Visit& visit, const Draft& draft) {
-  return visit.mail.drafts.card(draft);
-}
+constexpr std::size_t kMostUndoable = 3;
 
-template <class Item>
-web::ListView list_of(const Visit& visit, Section section, const std::vector<Item>& items,
-                      const Item* chosen) {
-  web::ListView view{.section = section};
-  for (const auto& item : items) view.items.push_back(row_of(visit, item));
-  view.card_requested = chosen != nullptr;
-  if (chosen == nullptr && !items.empty()) chosen = &items.front();
-  if (chosen != nullptr) view.card = card_of(visit, *chosen);
-  return view;
-}
-
-// A long queue is listed around its open card, unless all of it is asked for.
-web::ListView queue_view(const Visit& visit, std::vector<Action> queue, const Action* chosen) {
-  const auto total = queue.size();
-  if (total > kPage && visit.field("all").empty()) {
-    const auto open = std::ranges::find(queue, chosen != nullptr ? chosen->id : "", &Action::id);
-    const auto first = open == queue.end() ? 0
-                                           : std::clamp<std::ptrdiff_t>(
-                                                 open - queue.begin() - std::ptrdiff_t{kPage / 2},
-                                                 0, static_cast<std::ptrdiff_t>(total - kPage));
-    queue.erase(queue.begin(), queue.begin() + first);
-    queue.resize(kPage);
+std::vector<web::UndoView> undoable(const Visit& visit) {
+  const auto db = visit.core.db.read();
+  std::vector<web::UndoView> all;
+  for (const auto& batch : visit.actions.rejections.batches(visit.actor)) {
+    web::UndoView undo{cat("Rejected ", counted(batch.count, "action")), "", "", batch.id,
+                       to_unix(batch.due)};
+    if (batch.count == 1) {
+      const auto draft = store::draft_by_id(*db, batch.first);
+      undo.words = draft ? "Discarded" : "Rejected";
+      undo.subject =
+          draft ? draft->title : store::action_by_id(*db, batch.first).value_or(Action()).title;
+    }
+    all.push_back(std::move(undo));
   }
-  auto view = list_of(visit, Section::queue, queue, chosen);
-  view.left_out = total - queue.size();
+  auto approved = store::actions_in(*db, visit.user.id, State::approved);
+  std::ranges::sort(approved, std::greater(), &Action::change);
+  for (const auto& action : approved) {
+    if (!action.is_delayed() || action.not_before.value_or(Time()) <= visit.core.now()) continue;
+    all.push_back({action.standing_id.empty() ? "Approved" : "Released", action.title, action.id,
+                   "", to_unix(*action.not_before)});
+  }
+  // A standing approval's delay is longer, and must not push the owner's last decision out of view.
+  const bool rejected_last = !visit.field("did").starts_with("approve");
+  std::ranges::stable_sort(all, std::greater(), [&](const web::UndoView& undo) {
+    return std::tuple(undo.words != "Released", undo.until, undo.batch.empty() != rejected_last);
+  });
+  all.resize(std::min(all.size(), kMostUndoable));
+  return all;
+}
+
+// A page of the queue: the one that is asked for, or else the one with the open card.
+web::ListView queue_view(const Visit& visit, const Overview& all, std::string_view open) {
+  const auto db = visit.core.db.read();
+  const auto& ids = all.queue;
+  const auto asked = static_cast<std::size_t>(
+      std::max<std::int64_t>(parse_integer(visit.field("from")).value_or(0), 0));
+  const auto found = std::ranges::find(ids, open);
+  const auto position = found != ids.end()   ? static_cast<std::size_t>(found - ids.begin())
+                        : asked < ids.size() ? asked
+                                             : 0;
+  web::ListView view{.section = Section::queue, .skipped = position / kPage * kPage};
+  const auto end = std::min(ids.size(), view.skipped + kPage);
+  view.left_out = ids.size() - end;
+  for (const auto& id : std::span(ids).subspan(view.skipped, end - view.skipped)) {
+    if (const auto draft = std::ranges::find(all.held_drafts, id, &Draft::id);
+        draft != all.held_drafts.end()) {
+      view.items.push_back(visit.mail.drafts.row(*draft));
+    } else if (const auto action = store::action_by_id(*db, id)) {
+      view.items.push_back(visit.actions.item_of(*action));
+      if (action->state != State::held || view.groups.contains(action->agent)) continue;
+      const auto its = std::ranges::count(all.held, action->token_id, &store::Queued::token_id);
+      const auto last = std::ranges::find(all.held.rbegin(), all.held.rend(), action->token_id,
+                                          &store::Queued::token_id);
+      if (its > 0)
+        view.groups[action->agent] = {static_cast<std::size_t>(its),
+                                      cat(action->token_id, '-', last->number)};
+    }
+  }
   return view;
+}
+
+web::ListView drafts_view(const Visit& visit, const Overview& all) {
+  return {.section = Section::drafts, .items = mapped(all.drafts, [&](const Draft& draft) {
+                                        return visit.mail.drafts.row(draft);
+                                      })};
 }
 
 web::ListView history(const Visit& visit, const Action* chosen) {
   // A page starts before a time and a number, written with a dash between them.
   const auto before = visit.field("before");
   const auto parts = split(before, '-');
-  auto updated = from_unix(parse_integer(parts.front()).value_or(INT64_MAX));
-  auto number = parse_integer(parts.back()).value_or(INT64_MAX);
-  const auto page = [&] {
-    return store::history(*visit.core.db.read(), visit.user.id, updated, number, kPage + 1);
-  };
-  auto actions = page();
-  if (chosen != nullptr && std::ranges::none_of(actions, [&](const Action& action) {
-        return action.id == chosen->id;
-      })) {
-    updated = chosen->updated;
-    number = chosen->number + 1;
-    actions = page();
+  store::HistoryQuery query{visit.field("q"),
+                            visit.field("state"),
+                            visit.field("kind"),
+                            from_unix(parse_integer(parts.front()).value_or(INT64_MAX)),
+                            parse_integer(parts.back()).value_or(INT64_MAX),
+                            kPage + 1};
+  auto actions = store::history(*visit.core.db.read(), visit.user.id, query);
+  if (chosen != nullptr && !contains(mapped(actions, &Action::id), chosen->id)) {
+    query.updated = chosen->updated;
+    query.number = chosen->number + 1;
+    actions = store::history(*visit.core.db.read(), visit.user.id, query);
   }
-  const bool more = actions.size() > kPage;
-  if (more) actions.pop_back();
-  auto view = list_of(visit, Section::history, actions, chosen);
-  if (more) view.older = cat(to_unix(actions.back().updated), '-', actions.back().number);
+  web::ListView view{.section = Section::history,
+                     .query = query.words,
+                     .state = query.state,
+                     .kind = query.kind,
+                     .kinds = visit.actions.kinds()};
+  if (actions.size() > kPage) {
+    actions.pop_back();
+    view.older = cat(to_unix(actions.back().updated), '-', actions.back().number);
+  }
+  view.items = mapped(actions, [&](const Action& action) { return visit.actions.item_of(action); });
   return view;
+}
+
+web::CardView card_of(const Visit& visit, bool draft, std::string_view id) {
+  if (!draft) return visit.actions.card_of(visit.outbox.find(visit.actor, id));
+  auto card = visit.mail.drafts.card(visit.mail.drafts.find(visit.actor, id));
+  if (card.item.state == "draft") card.rejection = visit.actions.rejections.batch_of(id);
+  return card;
+}
+
+// With its first card open.
+web::Response list_page(const Visit& visit, const Overview& all, web::ListView view) {
+  if (!view.items.empty())
+    view.card = card_of(visit, view.items.front().draft, view.items.front().id);
+  view.undoable = undoable(visit);
+  return web::list_page(all.frame, view);
 }
 
 web::HiddenView hidden(const Visit& visit) {
@@ -89,7 +139,11 @@ web::HiddenView hidden(const Visit& visit) {
 web::Response original_of(const Visit& visit, const Content& content) {
   try {
     const auto id = MailPayload::read(content.payload).original_id;
-    return web::foreign_html(visit.mail.mailboxes.owner_view(visit.user.id).html(id),
+    auto& mailboxes = visit.mail.mailboxes;
+    auto found = mailboxes.parser().attachment(mailboxes.owner_view(visit.user.id).source(id),
+                                               mime::kHtmlBody, false);
+    const bool has_none = !found && found.error().code() == Code::not_found;
+    return web::foreign_html(has_none ? "" : std::move(found).value().bytes,
                              "This mail has no HTML. Its text is all there is.");
   } catch (const Error& error) {
     return web::foreign_html("", error.what());
@@ -105,34 +159,52 @@ web::Response file_of(const Visit& visit, const Content& content) {
 
 }  // namespace
 
+web::Response card_page(const Visit& visit, const std::function<void(web::CardView&)>& change,
+                        int status) {
+  const bool draft = visit.segment(0) == "drafts";
+  if (!draft && visit.segment(0) != "actions")
+    throw Error(Code::not_found, "There is no such page.");
+  const auto id = visit.segment(1);
+  auto card = card_of(visit, draft, id);
+  const Overview all(visit);
+  const bool in_history = visit.form.contains("q");
+  web::ListView view;
+  if (!in_history &&
+      (contains(all.queue, id) || (!draft && (card.item.state == "held" || card.leaves)))) {
+    view = queue_view(visit, all, id);
+  } else if (draft) {
+    view = drafts_view(visit, all);
+  } else {
+    const auto action = visit.outbox.find(visit.actor, id);
+    view = history(visit, &action);
+  }
+  change(card);
+  view.card = std::move(card);
+  view.card_requested = true;
+  view.undoable = undoable(visit);
+  return web::list_page(all.frame, view, status);
+}
+
 web::Response show(const Visit& visit) {
   const auto first = visit.segment(0);
   const auto depth = visit.path.size();
-  const bool wants_file =
-      (depth == 4 && visit.segment(2) == "files") || (depth == 3 && visit.segment(2) == "original");
-  if (first == "actions" && (depth == 2 || wants_file)) {
-    const auto action = visit.outbox.find(visit.actor, visit.segment(1));
-    if (wants_file) return file_of(visit, store::content_of(*visit.core.db.read(), action));
-    const Overview all(visit);
-    const bool queued = action.state == State::held || action.state == State::unknown ||
-                        action.is_delayed() || visit.field("did") == "approve";
-    return web::list_page(all.frame,
-                          queued ? queue_view(visit, all.queue, &action) : history(visit, &action));
-  }
-  if (first == "drafts" && (depth == 2 || wants_file)) {
-    const auto draft = visit.mail.drafts.find(visit.actor, visit.segment(1));
-    if (wants_file) return file_of(visit, visit.mail.drafts.content(draft));
-    const Overview all(visit);
-    return web::list_page(all.frame, list_of(visit, Section::drafts, all.drafts, &draft));
+  if (depth == 2 && !visit.segment(1).empty()) return card_page(visit, [](web::CardView&) {});
+  if ((depth == 4 && visit.segment(2) == "files") ||
+      (depth == 3 && visit.segment(2) == "original")) {
+    const auto id = visit.segment(1);
+    if (first == "actions")
+      return file_of(visit,
+                     store::content_of(*visit.core.db.read(), visit.outbox.find(visit.actor, id)));
+    if (first == "drafts")
+      return file_of(visit, visit.mail.drafts.content(visit.mail.drafts.find(visit.actor, id)));
   }
   if (depth <= 1) {
+    if (first == "stamp") return web::plain_text(stamp_of(visit));
     const Overview all(visit);
-    if (first.empty()) return web::list_page(all.frame, queue_view(visit, all.queue, nullptr));
-    if (first == "drafts")
-      return web::list_page(all.frame, list_of<Draft>(visit, Section::drafts, all.drafts, nullptr));
-    if (first == "history") return web::list_page(all.frame, history(visit, nullptr));
+    if (first.empty()) return list_page(visit, all, queue_view(visit, all, ""));
+    if (first == "drafts") return list_page(visit, all, drafts_view(visit, all));
+    if (first == "history") return list_page(visit, all, history(visit, nullptr));
     if (first == "hidden") return web::hidden_page(all.frame, hidden(visit));
-    if (first == "stamp") return web::plain_text(all.frame.stamp);
   }
   throw Error(Code::not_found, "There is no such page.");
 }

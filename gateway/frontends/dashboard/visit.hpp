@@ -5,6 +5,7 @@
 
 #include "gateway/features/accounts/accounts.hpp"
 #include "gateway/features/actions/actions.hpp"
+#include "gateway/features/actions/queue.hpp"
 #include "gateway/features/automation/automations.hpp"
 #include "gateway/features/notices/notices.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
@@ -37,7 +38,7 @@ struct Visit : Handles {
   const web::Request& request;
   const SessionSecrets& session;
 
-  bool edits() const { return path.size() == 3 && path[0] == "actions" && path[2] == "edit"; }
+  bool edits() const { return path.size() == 3 && path[2] == "edit"; }
   bool posted() const { return request.method == "POST"; }
   std::string field(std::string_view name) const {
     const auto found = form.find(name);
@@ -53,9 +54,14 @@ struct Visit : Handles {
 web::Response show(const Visit& visit);
 // For POST, once the form's CSRF token is checked.
 web::Response act(const Visit& visit);
-// For both, on the page that edits a mail.
+// For both, on a card that is being edited.
 web::Response edit(const Visit& visit);
+// The page of the action or draft that the path names. `change` may alter its card.
+web::Response card_page(const Visit& visit, const std::function<void(web::CardView&)>& change,
+                        int status = 200);
 
+// Changes whenever the user's lists or cards may have.
+std::string stamp_of(const Visit& visit);
 web::Frame frame_of(const Visit& visit);
 web::Response refuse(const Visit& visit, const Error& error);
 
@@ -77,7 +83,15 @@ std::optional<web::Response> notices_route(const Visit& visit);
 struct Overview {
   explicit Overview(const Visit& visit);
 
-  std::vector<Action> queue;
+  // Below the base: the card after this one in its list, else the one before, else the list.
+  std::string after(std::string_view id) const;
+
+  // The queue, in this order:
+  std::vector<Action> troubled;
+  std::vector<Draft> held_drafts;  // Those that are not in the Drafts folder.
+  std::vector<store::Queued> held;
+  Strings queue;  // The ids of them all.
+
   std::vector<Draft> drafts;
   web::Frame frame;
 };

@@ -277,7 +277,7 @@ raise SystemExit(3)`;
   });
 
   test("a standing approval needs the password, and marks what it sends", async () => {
-    const owner = await world.owner();
+    const owner = await world.owner({}, { options: ["--auth-server", "mx.example.com"] });
     await automate(owner, REPLY);
     const standing = (...rest) => ["standing", "add", "desk", "--user", owner.name, ...rest];
     const named = ["--to", SENDER.From];

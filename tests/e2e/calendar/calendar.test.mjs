@@ -578,7 +578,7 @@ describe("calendars in a folder", () => {
     await page.setViewportSize({ width: 390, height: 800 });
     await screenshot(page, "calendar-phone-dark");
     assert.ok(await page.evaluate("document.documentElement.scrollWidth <= 390"));
-    await page.getByRole("button", { name: "Change the event and tell 3 people" }).click();
+    await page.getByRole("button", { name: "Move the event and tell 3 people" }).click();
     await agent.reaches(action_id, "done");
     const told = owner
       .sent()

@@ -152,7 +152,7 @@ describe("the audit log", () => {
   test("verifies after a restore into the folder of a longer log", async () => {
     const copy = await altered("SELECT 1");
     const file = join(copy.path, "..", "backup");
-    await copy.ok(["backup", file]);
+    await copy.ok(["backup", file, "--no-passphrase"]);
     await copy.serve();
     for (const command of ["pause", "resume", "pause"]) await copy.ok([command]);
     await copy.stop();

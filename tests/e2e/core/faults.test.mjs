@@ -113,6 +113,19 @@ test(
     assert.ok(ledger.faults.length > 0);
     for (const text of ledger.faults) assert.match(text, /disk that holds Postern.+ is full/);
 
+    // However often a draft is tried, and wherever it fails, one copy is filed.
+    const draft = { to: ["ada@example.org"], text: "One copy." };
+    for (let status, left = 0; status !== 200; left += 16 << 10) {
+      await fill(left);
+      ({ status } = await ledger.agent.attempt("mail_draft", draft));
+      rmSync(filler);
+    }
+    await until(
+      "it is filed",
+      async () => Number(await home.sql("SELECT count(*) FROM drafts WHERE filing = ''")) > 0,
+    );
+    assert.equal(ledger.owner.folder("Drafts").length, 1);
+
     // The disk fills while the server has the mail, and the gateway dies before there is room.
     const entry = ledger.add();
     const spoilt = smtp.spoil(END_OF_MAIL, "stall");

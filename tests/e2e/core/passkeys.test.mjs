@@ -158,7 +158,7 @@ describe("proof of the owner", () => {
       const grant = { mail: { read: { folders: ["Junk"] } } };
       const asked = await owner.agent.call("permission_request", { grant });
       await open(`/actions/${asked.action_id}`);
-      await press(page, "Allow until the token ends");
+      await page.getByRole("button", { name: /^Allow until/ }).click();
       await owner.agent.reaches(asked.action_id, "done");
       const choice = await home.sql(`SELECT choice FROM actions WHERE id = '${asked.action_id}'`);
       assert.equal(choice.trim(), "token");
@@ -224,8 +224,9 @@ describe("proof of the owner", () => {
     const [id, otherId] = [await owner.hold(), await owner.hold()];
     const { digest } = await home.json("actions", "show", id);
     const other = await home.json("actions", "show", otherId);
+    const { seen } = await session.shown(`/actions/${id}`);
     const approve = (passkey, headers) =>
-      session.post(`/actions/${id}/approve`, { digest, passkey }, headers);
+      session.post(`/actions/${id}/approve`, { digest, seen, passkey }, headers);
     const own = await offer(digest);
     assert.ok(Buffer.from(own.challenge, "base64").toString().endsWith(`.${digest}`));
 

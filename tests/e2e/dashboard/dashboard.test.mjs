@@ -78,7 +78,10 @@ describe("the dashboard", () => {
     await page.getByLabel("Note for the agent").fill("Too blunt; soften it.");
     await press(page, "Reject");
     await page.locator('[data-empty="queue"]').waitFor();
-    const refused = await agent.use("action_status", { action_id: other.action_id });
+    const refused = await agent.use("action_status", {
+      action_id: other.action_id,
+      wait_seconds: 40,
+    });
     assert.deepEqual([refused.state, refused.note], ["rejected", "Too blunt; soften it."]);
     await page.getByRole("link", { name: "History" }).click();
     assert.match(await page.locator(".list").innerText(), /Rejected[^]*Sent/i);
@@ -100,7 +103,7 @@ describe("the dashboard", () => {
     await screenshot(page, "draft");
     await agent.call("mail_draft", { draft_id, text: "Slipped in." });
     await press(page, "Send to 1 person");
-    await page.getByText(/rewritten this draft/).waitFor();
+    await page.getByText(/draft has been rewritten/).waitFor();
 
     await page.getByRole("link", { name: /^Drafts/ }).click();
     await page.locator(`a.item[href$="${draft_id}"]`).click();
@@ -176,7 +179,7 @@ describe("the dashboard", () => {
     assert.doesNotMatch(await page.locator(".request").innerText(), /calendar/);
     assert.ok(await page.evaluate("document.documentElement.scrollWidth <= innerWidth"));
     await screenshot(page, "permission-phone");
-    await press(page, "Allow for 1 hour");
+    await page.getByRole("button", { name: "Allow for 1 hour" }).click();
     await agent.reaches(action_id, "done");
     await agent.find("lost");
 

@@ -49,6 +49,8 @@ describe("the queue", () => {
     for (const key of ["Enter", "a", "a"]) await page.keyboard.press(key);
     assert.equal((await owner.card(id)).state, "held", "no lone key sends");
     await page.keyboard.press("Enter");
+    await agent.reaches(id, "done");
+    await page.getByRole("link", { name: "History" }).click();
     await page.getByText("The mail server accepted this mail.").waitFor();
     assert.equal(owner.sent().length, 1);
     await checkPage(page, "sent");
@@ -174,11 +176,12 @@ describe("the queue", () => {
     const id = await reply(agent);
     const page = await open(t, owner);
     await press(page, "Send to 1 person");
+    await page.getByRole("link", { name: "History" }).click();
     await page.getByText(/It leaves in \d+ seconds/).waitFor();
     await checkPage(page, "undo");
     await page.keyboard.press("u");
     await press(page, "Send to 1 person");
-    await page.getByText(/It leaves in/).waitFor();
+    await page.locator(".undo-bar button").waitFor();
     await page.goto("about:blank");
     page.faults.length = 0;
 
@@ -225,7 +228,7 @@ describe("the queue", () => {
     assert.deepEqual(await places(), before);
 
     await page.reload();
-    await page.getByRole("button", { name: "Select all" }).first().click();
+    await page.getByLabel("Select all").first().check();
     await page.getByLabel("Note on those selected").fill("Stop.");
     assert.equal(
       await page
@@ -235,9 +238,9 @@ describe("the queue", () => {
       0,
     );
     await checkPage(page, "selected");
-    await press(page, "Reject selected");
+    await press(page, "Reject 2");
     assert.equal((await one.reaches(ids[0], "rejected")).note, "Stop.");
-    await page.getByText("Rejected. Nothing").waitFor();
+
     assert.deepEqual(await page.locator(".item .title").allInnerTexts(), ["B1"]);
   });
 
@@ -247,11 +250,13 @@ describe("the queue", () => {
     const id = await reply(agent, { bcc: ["kim@example.net"] });
     const page = await open(t, owner);
     await press(page, "Move to Drafts");
-    assert.match((await agent.reaches(id, "rejected")).note, /Moved to Drafts/);
+    const { note, problem } = await agent.reaches(id, "withdrawn");
+    assert.deepEqual([note, /moved it to Drafts/.test(problem)], [undefined, true]);
     assert.match(owner.folder("Drafts")[0].raw, /^Bcc: kim@example\.net[^]*Friday is good/m);
     await page.locator('[data-empty="queue"]').waitFor();
     await checkPage(page, "empty");
     await page.getByRole("link", { name: "History" }).click();
+    await page.getByText("You moved this to your Drafts folder.").waitFor();
     await checkPage(page, "history");
     await owner.assertSentOnly(0);
   });

@@ -180,7 +180,7 @@ describe("Web Push", () => {
     await first.ok(["key", "rotate"]);
     await first.ok(tryIt);
     const backup = join(tempFolder(), "backup");
-    await first.ok(["backup", backup]);
+    await first.ok(["backup", backup, "--no-passphrase"]);
     await second.ok(["restore", backup]);
     second.configure(SETTINGS);
     await second.serve(TRUSTING);
@@ -229,6 +229,9 @@ describe("Web Push", () => {
     await devtools.send("ServiceWorker.enable");
     const { registrationId } = await registered;
     const worker = await until("the worker runs", () => context.serviceWorkers()[0]);
+    await until("it is active", () =>
+      worker.evaluate("registration.active?.state === 'activated'"),
+    );
     // Only a person's click may open a window, so the test notes what the worker asks to open.
     const shownAndClicked = async (data) => {
       const delivery = { origin: home.dashboard, registrationId, data };

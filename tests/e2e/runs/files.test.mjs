@@ -236,7 +236,8 @@ test("the card shows every line, and calls out what runs, instructs or cannot be
   t.after(() => browser.close());
   const page = await openDashboard(browser, home.dashboard, owner);
   await page.locator(`a[href$="${id}"]`).click();
-  const button = page.getByRole("button", { name: "Approve 7 changes" });
+  await page.getByText("Approve anyway").click();
+  const button = page.getByRole("button", { name: "Approve 7 changes despite the danger" });
   await button.waitFor();
   const added = await page.locator(".diff ins").allTextContents();
   assert.deepEqual(added.slice(3), ["<img src=x>⟨U+202E⟩", "\tThe last change"]);

@@ -374,7 +374,8 @@ test("Claude Code's configuration names the gateway, and no vendor's key is insi
 
 test("the connection lines offer `run` first", async () => {
   const { err } = await world.home.run(["token", "create", "t", "--preset", "replies"]);
-  assert.match(err, /postern run --home [^]*claude mcp add[^]*Warning: an agent that has your/);
+  assert.match(err, /postern run --home [^]*postern connect --home/);
+  assert.doesNotMatch(err, /claude mcp add/, "a shell could read this home");
 });
 
 test("with two vendors, POSTERN_MODEL is of the one that the assistant asks", async () => {

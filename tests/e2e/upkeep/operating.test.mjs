@@ -148,7 +148,7 @@ test("removing an account or a user leaves no word of their mail in the home", a
   await owner.release(agent, sent);
   assert.match(contents(home), /Gonesubject/);
 
-  await owner.ok(["account", "remove", "work"]);
+  await owner.ok(["account", "remove", "work", "--erase-history"]);
   assert.doesNotMatch(contents(home), /Gone(subject|text|reason)/i);
   const states = await Promise.all(
     [sent, held, kept].map((action_id) => agent.call("action_status", { action_id })),

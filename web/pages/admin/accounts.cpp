@@ -131,6 +131,12 @@ Response account_page(const Frame& frame, const FormState& state, const AccountF
        access(frame, fields, form), identity(fields),
        fieldset("The copy for agents",
                 fields.input({"history", "How far back", "Such as 90 days, or all."})),
+       fieldset(
+           "Checking senders",
+           fields.input(
+               {"auth_server", "Your mail server’s id",
+                "The first word of the top Authentication-Results header in mail that you receive. "
+                "Leave it empty for a provider that Postern knows. Standing approvals need it."})),
        submit(added ? "Save" : "Test and add", link_button(below(frame, "settings"), "Cancel"))});
   const auto target =
       added ? named(frame, "settings/account", name) : below(frame, "settings/accounts/new");

@@ -13,6 +13,7 @@ struct TokenLine {
   Moment created = 0;
   std::optional<Moment> expires;
   bool sandboxed = false;
+  std::string problem;
 };
 
 struct MailLine {

@@ -11,9 +11,10 @@ constexpr std::string_view kStanding = "agents/standing";
 constexpr std::size_t kMostOutput = 12'000;
 
 Html state_of(std::string_view state) {
-  constexpr std::array<std::array<std::string_view, 3>, 8> kStates{{
+  constexpr std::array<std::array<std::string_view, 3>, 9> kStates{{
       {"active", "Active", "active"},
       {"paused", "Paused", "caution"},
+      {"orphaned", "Account removed", "caution"},
       {"expired", "Expired", "quiet"},
       {"waiting", "Waiting", "active"},
       {"running", "Running", "active"},

@@ -19,7 +19,7 @@ struct RunView {
 
 struct AutomationView {
   std::string name;
-  std::string state;  // "active", "paused" or "expired".
+  std::string state;  // "active", "paused", "expired", or "orphaned" once an account is removed.
   std::string account, subject;
   Strings folders, senders;
   std::int64_t runs_today = 0, per_day = 0, per_sender = 0;

@@ -188,7 +188,7 @@ Response secret_page(const Frame& frame, const SecretView& view) {
        link_button(below(frame, "agents/token").with_query("id", view.token.id), "Done")},
       together({snippet("The token", view.secret),
                 part(view.sandboxed.heading, "",
-                     together({callout("caution", "An agent with your shell needs no approval",
+                     together({callout("caution", "Keep the agent out of Postern’s home",
                                        with_code(view.warning)),
                                step(view.sandboxed)})),
                 part("Or connect it yourself", "Each of these holds the token.",

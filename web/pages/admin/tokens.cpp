@@ -13,6 +13,7 @@ LocalUrl url_for(const Frame& frame, std::string_view path, const TokenLine& tok
 Html state_of(const Frame& frame, const TokenLine& token) {
   if (token.state == "revoked") return badge("Revoked", "quiet");
   if (token.state == "expired") return badge("Expired", "quiet");
+  if (!token.problem.empty()) return with_note(badge("Account removed", "caution"), token.problem);
   return frame.paused ? badge("Paused", "caution") : badge("Active", "active");
 }
 

@@ -29,6 +29,7 @@ web::Form values_of(const Account& account) {
           {"imap", account.imap},
           {"smtp", account.smtp},
           {"caldav", account.caldav},
+          {"auth_server", account.auth_server},
           {"history", account.history ? describe_duration(*account.history) : "all"}};
 }
 
@@ -43,7 +44,8 @@ AccountChanges changes_in(const Visit& visit, web::Form old, bool with_servers) 
       .display_name = changed("display_name", typed(visit, "display_name")),
       .signature = changed("signature", without_returns(visit.field("signature"))),
       .aliases = typed_list(visit, "alias"),
-      .history = changed("history", history.empty() ? "all" : history)};
+      .history = changed("history", history.empty() ? "all" : history),
+      .auth_server = changed("auth_server", typed(visit, "auth_server"))};
   if (!with_servers) return changes;
   changes.imap =
       changed("imap", url_from("imap", required(visit, "imap", "the IMAP server's name")));
@@ -133,14 +135,20 @@ web::Response sync(const Visit& visit) {
 }
 
 web::Response ask_to_remove_account(const Visit& visit) {
-  return confirm(visit, "settings", cat("Remove the account ", chosen_account(visit).name, "?"),
-                 "Postern forgets its login and its copy of the mail, and withdraws what waits "
-                 "to be sent from it. The mail itself stays where it is.",
-                 "Remove");
+  const auto name = chosen_account(visit).name;
+  const auto users = visit.accounts.dependents(visit.actor, name);
+  return confirm(
+      visit, "settings", cat("Remove the account ", name, "?"),
+      cat("Postern forgets its login and its copy of the mail, and withdraws what waits to be sent "
+          "from it. "
+          "The mail itself stays where it is, and so does its History.",
+          users.empty() ? ""
+                        : cat(" These tokens and automations lose it: ", join(users, ", "), ".")),
+      "Remove", "Erase its History too");
 }
 
 web::Response remove_account(const Visit& visit) {
-  visit.accounts.remove(visit.actor, asked(visit, "name"));
+  visit.accounts.remove(visit.actor, asked(visit, "name"), visit.form.contains("also"));
   return done(visit, "settings", "removed");
 }
 

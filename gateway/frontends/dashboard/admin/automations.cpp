@@ -35,7 +35,7 @@ web::AutomationView automation_view(AutomationInfo info) {
   if (info.sandbox.variables.size() == 1 || instructions.empty())
     info.sandbox.variables.erase(kInstructions);
   return {.name = automation.name,
-          .state = info.state,
+          .state = info.state == "active" && !info.problem.empty() ? "orphaned" : info.state,
           .account = automation.filter.account,
           .subject = automation.filter.subject,
           .folders = automation.filter.folders,

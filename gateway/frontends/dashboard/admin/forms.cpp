@@ -62,7 +62,7 @@ web::Response attempt(const Visit& visit,
 }
 
 web::Response confirm(const Visit& visit, std::string_view place, std::string question,
-                      std::string consequence, std::string_view button) {
+                      std::string consequence, std::string_view button, std::string_view also) {
   const auto frame = frame_for(visit);
   auto target = web::below(frame, join(visit.path, "/"));
   for (const auto* key : {"name", "id"}) {
@@ -70,7 +70,7 @@ web::Response confirm(const Visit& visit, std::string_view place, std::string qu
       target = target.with_query(key, value);
   }
   return web::confirm_page(frame, {place, std::move(question), std::move(consequence), button,
-                                   target, web::below(frame, place)});
+                                   target, web::below(frame, place), also});
 }
 
 }  // namespace postern::admin

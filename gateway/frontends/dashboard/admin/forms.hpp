@@ -55,7 +55,7 @@ web::Response attempt(const Visit& visit,
                       const std::function<web::Response()>& work);
 // The step before a POST to this same URL.
 web::Response confirm(const Visit& visit, std::string_view place, std::string question,
-                      std::string consequence, std::string_view button);
+                      std::string consequence, std::string_view button, std::string_view also = {});
 
 std::vector<web::EntryView> entry_views(const std::vector<AuditEntry>& entries);
 

@@ -26,6 +26,7 @@ web::TokenLine line_of(const Visit& visit, const TokenInfo& info) {
   const auto& token = info.caller.token();
   web::TokenLine line{cat(token.id), token.name, info.state, abilities_of(info.caller.authority),
                       to_unix(token.created)};
+  line.problem = info.problem;
   if (const auto expires = info.caller.expires()) line.expires = to_unix(*expires);
   // By the root: for a run that a token started, there is only that token's word.
   const auto db = visit.core.db.read();
