@@ -24,6 +24,7 @@ bool is_beside_sign_in(const Reading& reading, const Cue& word) {
 }  // namespace
 
 bool is_alert(const Reading& reading) {
+  if (reading.is_report() && !addresses_reader(reading, reading.around({}, 0, 600))) return false;
   const auto subject = reading.in_subject();
   if ((subject & (kPassword | kReset | kPlace)) == (kPassword | kReset)) return true;
   // People and newsletters write about such things without reporting them.

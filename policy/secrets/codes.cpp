@@ -59,7 +59,7 @@ class Judge {
     }
     const Span before{sentence.begin, span.begin};
     const Span after{span.end, sentence.end};
-    if (is_labelled(before)) return false;
+    if (is_labelled(before, span)) return false;
     const bool code =
         named_before(token, form, before, alone) || named_after(token, form, after) ||
         (alone ? introduced(token, form) : to_be_entered(token, form, with_sequel(sentence, span)));
@@ -161,7 +161,7 @@ class Judge {
   }
 
   // Whether "order", "phone" or "discount code" names it.
-  bool is_labelled(Span before) const {
+  bool is_labelled(Span before, Span value) const {
     const auto cues = reading_.cues_in(before);
     const auto last = std::find_if(cues.rbegin(), cues.rend(), [](const Cue& cue) {
       return (cue.meanings & (kLabel | kNoun | kAccess | kVerify | kEnter)) != 0;
@@ -172,7 +172,7 @@ class Judge {
         std::ranges::any_of(gap, is_digit))
       return false;
     if ((last->meanings & kCode) != 0) return weigh(*last) == Weight::ordinary;
-    if ((last->meanings & kLabel) == 0) return false;
+    if ((last->meanings & kLabel) == 0 || labels_another(reading_, *last, value)) return false;
     // In "the OTP for your order is 123456" the label is only mentioned.
     const bool awaited = std::any_of(last, cues.rend(), [&](const Cue& cue) {
       return (cue.meanings & kNoun) != 0 && cue.begin >= last_code_ && weigh(cue) >= Weight::likely;
@@ -346,6 +346,20 @@ std::vector<Span> stretches(const Reading& reading) {
 }
 
 }  // namespace
+
+bool labels_another(const Reading& reading, const Cue& label, Span value) {
+  if (!reading.starts_line(value.begin) || !reading.ends_line(value.end)) return false;
+  const auto words = reading.previous_words(value.begin);
+  const Span rest{label.end, std::max(label.end, words)};
+  const auto text = reading.at(rest);
+  if (text.ends_with(':') || text.ends_with("：")) return false;
+  // "Member tier: Silver"
+  if (text.find(": ") != npos) return true;
+  // "Requested on a mobile phone", but not the heading "Your order number".
+  return (reading.in_subject() & (kAccess | kOtp)) != 0 &&
+         ((label.meanings | reading.meanings_in(rest)) & (kNumber | kTopic)) == 0 &&
+         label.begin - reading.sentence({label.begin, label.end}).begin > 10;
+}
 
 bool opens_a_place(const Reading& reading, const Cue& noun) {
   if ((reading.anywhere() & kPlace) == 0 || (noun.meanings & kOtp) != 0) return false;

@@ -28,14 +28,15 @@ constexpr std::string_view kDoubtfulWords =
 constexpr std::string_view kOrdinaryWords =
     "unsubscribe unsub optout preferences order orders invoice invoices receipt tracking booking "
     "bookings reservation appointment appointments rsvp survey help support docs blog articles "
-    "article kb wiki issues pull commit commits blob tree newsletter subscribe subscription j";
+    "article kb wiki issues pull commit commits blob tree newsletter subscribe subscription j "
+    "compare pulls bug bugs advisory advisories changelog discussions story";
 // These show an ordinary purpose only where no words speak of access.
 constexpr std::string_view kPurposeWords =
     "run runs build builds job jobs pipeline pipelines deployments deploys incident incidents "
     "browse meet meeting meetings meetup webinar calendar event events share shared docs "
     "document documents spreadsheets presentation file files folder folders drive forms photos "
     "album albums post posts stories comments product products watch video videos recipes "
-    "shipment shipments parcel tickets";
+    "shipment shipments parcel tickets releases thread threads topic questions episode episodes";
 constexpr std::string_view kSharingVerbs =
     "shared commented mentioned geteilt freigegeben partagé compartido compartió compartilhou "
     "partilhou condiviso gedeeld udostępnił udostępniła delade delat jakoi paylaştı поделился "
@@ -213,6 +214,7 @@ struct Wording {
   Meanings lead_in = kNothing;   // The sentence before, if the link has no name of its own.
   bool bare = false;
   bool button = false;
+  bool headline = false;  // In a report, they neither speak to the reader nor name an action.
 };
 
 Wording wording_of(const Reading& reading, std::size_t index) {
@@ -248,6 +250,16 @@ Wording wording_of(const Reading& reading, std::size_t index) {
     const auto previous = back_from(std::max(reading.previous_words(before.begin), floor));
     wording.lead_in = reading.meanings_in(previous);
   }
+  if (reading.is_report()) {
+    // A button's label is short, or starts with its verb: "Sign in to the Daily".
+    const bool action =
+        std::ranges::count(without_ornaments(reading.at(before)), ' ') < 2 ||
+        (!cues.empty() && cues.front().begin - before.begin <= 2 &&
+         (cues.front().meanings & (kSignIn | kMagic | kVerify | kReset | kClick)) != 0);
+    wording.headline = !action && !addresses_reader(reading, before) &&
+                       (wording.lead_in & (kSignIn | kMagic)) == 0 &&
+                       (wording.sentence & kClick) == 0;
+  }
   return wording;
 }
 
@@ -259,6 +271,7 @@ bool is_secret(const Reading& reading, std::size_t index, bool first) {
   if ((reading.anywhere() & (kMagic | kPassword | kVerify | kSignIn)) == 0) return false;
 
   const auto words = wording_of(reading, index);
+  if (words.headline) return false;
   if ((words.nearest & (kAside | kLabel)) != 0 && !has(words.sentence, kMagic)) return false;
   const auto subject = reading.in_subject();
   const bool about_access = asks_for_secret(subject) || (subject & kSignIn) != 0 ||
@@ -368,10 +381,11 @@ bool has_ordinary_purpose(const Reading& reading, std::size_t index, std::string
   const auto& link = reading.links()[index];
   const auto words = wording_of(reading, index);
   const auto subject = reading.in_subject();
+  const bool named = link.target.find("token=") != npos || dissect(link.target).secret_word;
+  if (!named && (words.headline || reading.is_offer())) return true;
   const auto own = words.sentence | subject;
   if ((own & (kEntry | kAccount)) != 0 || (reading.anywhere() & (kWary | kMagic)) != 0 ||
-      asks_for_secret(words.lead_in) || link.target.find("token=") != npos ||
-      dissect(link.target).secret_word) {
+      asks_for_secret(words.lead_in) || named) {
     return false;
   }
   const bool service = is_one_of(head.substr(0, head.find('.')), "docs drive forms meet calendar");

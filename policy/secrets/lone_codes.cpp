@@ -128,8 +128,11 @@ int points_for_words(const Reading& reading, Span span, bool fleeting) {
       (near & (kAuth | kSignIn | kOtp)) == 0) {
     return kVeto;
   }
-  const auto last =
-      reading.meanings_in({std::max(start, reading.around(span, 48, 0).begin), span.begin});
+  Meanings last = kNothing;
+  for (const auto& cue :
+       reading.cues_in({std::max(start, reading.around(span, 48, 0).begin), span.begin})) {
+    if (!labels_another(reading, cue, span)) last |= cue.meanings;
+  }
   if ((last & kLabel) != 0) return (said & (kHints | kEnter)) == 0 ? kVeto : -2;
   // Many languages call a code a number.
   if ((last & kNumber) != 0) return fleeting || (said & kHints) != 0 ? 0 : -2;
@@ -204,6 +207,14 @@ bool presents_a_number(const Reading& reading) {
 }
 
 }  // namespace
+
+bool reads_as_offer(const Reading& reading) {
+  const auto said = reading.anywhere();
+  if (!reading.sender().trade || (said & (kHints | kVerify | kAccount)) != 0) return false;
+  const auto minutes = [](const Cue& cue) { return cue.meanings == (kExpiry | kUnit); };
+  return (said & kTopic) != 0 && std::ranges::none_of(reading.cues(), minutes) &&
+         figures_in(reading).price;
+}
 
 bool is_from_strange_machine(const Reading& reading) {
   const auto& sender = reading.sender();

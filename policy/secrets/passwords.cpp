@@ -23,6 +23,11 @@ constexpr std::string_view kPredicates =
     "invalide activa lista incorrecta segura ativa pronta attiva scaduta errata aktywne gotowe "
     "klart aktivt vaihdettu vanhentunut";
 
+constexpr std::string_view kPhraseNouns =
+    "words phrase wörter mots palabras palavras frase woorden";
+constexpr std::string_view kBindingWords =
+    "the and you your for with this that from are was not has have will thanks regards";
+
 struct Labelled {
   Span value;
   std::size_t distance = 0;  // From the noun to the colon or verb.
@@ -156,6 +161,43 @@ Span passphrase_at(const Reading& reading, std::size_t at) {
   return fits ? Span{at, at + line.size()} : Span{};
 }
 
+// Whether a line has only words in small letters, and none of those that bind a sentence.
+bool is_list_of_words(std::string_view line) {
+  if (!std::ranges::all_of(line, [](char c) { return is_lower(c) || c == ' ' || c == '-'; }))
+    return false;
+  std::string spaced(line);
+  std::ranges::replace(spaced, '-', ' ');
+  const auto words = split(spaced, ' ');
+  return words.size() >= 3 && std::ranges::all_of(words, [](std::string_view word) {
+           return word.size() >= 3 && !is_one_of(word, kBindingWords);
+         });
+}
+
+// "Enter these words to sign in:", and the words on the rest of the line or on one of their own.
+void add_phrases(const Reading& reading, std::vector<Span>& out) {
+  constexpr Meanings kAccessWords = kAuth | kSignIn | kMagic | kOtp | kVerify;
+  if ((reading.anywhere() & kAccessWords) == 0) return;
+  const auto text = reading.prose();
+  for (auto at = reading.subject().end; at < text.size();) {
+    const auto end = std::min(text.find_first_of(":.\n", at + 1), text.size());
+    const auto line = without_ornaments(reading.at({at + 1, end}));
+    const bool set_apart = text[at] == ':' || (text[at] == '\n' && byte_at(text, end) != '.');
+    at = end;
+    if (!set_apart || byte_at(text, end) == ':' || !is_list_of_words(line)) continue;
+    const auto begin = static_cast<std::size_t>(line.data() - text.data());
+    const auto words = reading.previous_words(begin);
+    const auto lead = reading.around({words, words}, 120, 0);
+    const auto said = reading.meanings_in(lead) | reading.in_subject();
+    const auto before = lower(reading.at(lead));
+    const bool named = std::ranges::any_of(
+        split(kPhraseNouns, ' '), [&](auto noun) { return before.find(cat(' ', noun)) != npos; });
+    if ((said & kAccessWords) != 0 && (said & (kPlace | kMeeting)) == 0 &&
+        (named || ((said & kNoun) != 0 && before.ends_with(':') && reading.starts_line(begin)))) {
+      out.push_back({begin, begin + line.size()});
+    }
+  }
+}
+
 // The first of the next few words that mixes small letters, digits and capitals or symbols. This
 // needs no knowledge of the verb before it.
 Span mixture_after(const Reading& reading, const Cue& noun) {
@@ -213,6 +255,7 @@ std::vector<Span> find_passwords(const Reading& reading) {
       out.push_back(value);
     }
   }
+  add_phrases(reading, out);
   return out;
 }
 

@@ -47,6 +47,15 @@ std::string_view unwrapped(std::string_view link, std::string_view text) {
   return {link.data(), text.data() + end};
 }
 
+// Judged only by its start, where no token stands.
+bool leads_to_meeting(std::string_view link) {
+  link = without_scheme(link);
+  const auto path = link.substr(std::min(link.find('/'), link.size()));
+  return path.starts_with("/j/") || path.starts_with("/meet/") ||
+         path.starts_with("/l/meetup-join/") ||
+         (path.size() > 1 && is_one_of(link.substr(0, link.find('.')), "meet call"));
+}
+
 }  // namespace
 
 std::size_t leading_ornament(std::string_view text) {
@@ -84,8 +93,15 @@ Reading::Reading(std::string_view subject, std::string_view text, Sender sender)
   prose_ += kDivider;
   append(text);
   cues_ = find_cues(prose_);
+  const auto words = std::ssize(cues_);
+  for (const auto& link : links_) {
+    if (leads_to_meeting(link.target)) cues_.push_back({link.at, link.at + 1, kMeeting | kTopic});
+  }
+  std::ranges::inplace_merge(cues_, cues_.begin() + words, {}, &Cue::begin);
   in_subject_ = meanings_in(this->subject());
   anywhere_ = meanings_in({0, prose_.size()});
+  report_ = reads_as_report(*this);
+  offer_ = reads_as_offer(*this);
 }
 
 void Reading::append(std::string_view text) {

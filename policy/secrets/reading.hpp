@@ -18,7 +18,8 @@ struct Span {
 };
 
 // The subject, a blank line and the text, with one byte in place of each link: neither a link's
-// letters nor its length may sway what is hidden around it.
+// letters nor its length may sway what is hidden around it. A meeting's link counts as the
+// word "meeting".
 class Reading {
  public:
   static constexpr char kLinkMark = '\x01';
@@ -42,6 +43,10 @@ class Reading {
   Meanings meanings_in(Span span) const;
   Meanings in_subject() const { return in_subject_; }
   Meanings anywhere() const { return anywhere_; }
+  // Whether it is news or a developer's notification, which may talk about access and give none.
+  bool is_report() const { return report_; }
+  // Whether it advertises a price, and says nothing of access.
+  bool is_offer() const { return offer_; }
 
   // Each of these looks only a bounded way, which keeps the whole linear.
   Span around(Span span, std::size_t before, std::size_t after) const;
@@ -63,6 +68,8 @@ class Reading {
   std::vector<Cue> cues_;
   Meanings in_subject_ = kNothing;
   Meanings anywhere_ = kNothing;
+  bool report_ = false;
+  bool offer_ = false;
 };
 
 // The length of the space, quote, bracket or emphasis at the start or the end of a text, or zero.
@@ -79,6 +86,16 @@ std::vector<Span> find_passwords(const Reading& reading);
 bool opens_a_place(const Reading& reading, const Cue& noun);
 // Whether it reports a sign-in, or a change to what guards an account.
 bool is_alert(const Reading& reading);
+
+// Whether words speak to the reader, as a headline or a commit's title does not.
+bool addresses_reader(const Reading& reading, Span span);
+// A reading keeps the answers of these two.
+bool reads_as_report(const Reading& reading);
+bool reads_as_offer(const Reading& reading);
+// Removes what only names a bug, a commit, an order or an offer.
+void drop_mentions(const Reading& reading, std::vector<Span>& codes);
+// Whether a label belongs to something else than a value that stands alone on a later line.
+bool labels_another(const Reading& reading, const Cue& label, Span value);
 
 // Whether a machine seems to have sent it for a stranger. Only then do the rules below apply, which
 // need no language.

@@ -139,9 +139,13 @@ Masked hide_secrets(std::string_view subject, std::string_view text, const Prove
   const secrets::Sender sender(provenance);
   const Reading reading(subject, text, sender);
   auto codes = find_codes(reading);
+  drop_mentions(reading, codes);
   for (const auto password : find_passwords(reading)) codes.push_back(password);
   const bool machine = is_from_strange_machine(reading);
-  if (codes.empty() && machine) codes = find_lone_codes(reading);
+  if (codes.empty() && machine) {
+    codes = find_lone_codes(reading);
+    drop_mentions(reading, codes);
+  }
   const auto links = judge_links(reading);
   const bool found = !codes.empty() || contains(links, true);
   Masked out{.security = found || sender.security || is_alert(reading)};

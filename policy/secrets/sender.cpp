@@ -17,6 +17,10 @@ constexpr std::string_view kTradeStems =
     "newsletter receipt invoice billing booking reservation shipping shipment tracking delivery "
     "marketing ticket digest weekly boletin hirlevel nieuwsbrief nyhetsbrev uutiskirje";
 constexpr std::string_view kTradeNames = "order orders news offers deals promo shop store sales";
+constexpr std::string_view kReportStems =
+    "newsletter digest weekly briefing headlines bulletin boletin nieuwsbrief nyhetsbrev bugzilla";
+constexpr std::string_view kReportNames =
+    "news daily editor editors git commits bugs issues builds";
 constexpr std::string_view kMachineStems =
     "noreply notreply dontreply notif automat mailer daemon postmaster webmaster confirm activat "
     "registr support service customer account nichtantworten keineantwort nepasrepondre norespon "
@@ -67,6 +71,7 @@ Sender::Sender(const Provenance& provenance)
   may_be_role = !letters.empty() && provenance.from.substr(0, at).find('.') == npos &&
                 !is_one_of(host, kProviders);
   trade = among(kTradeStems, kTradeNames);
+  reports = among(kReportStems, kReportNames);
   security = among(kSecurityStems, kSecurityNames) || istarts_with(provenance.from, "2fa");
   automatic = automatic || security || trade || among(kMachineStems, kMachineNames);
   security = security || (automatic && !trade && domain.find('.') != domain.rfind('.') &&

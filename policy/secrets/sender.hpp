@@ -13,6 +13,7 @@ struct Sender {
   bool may_be_role = false;  // Nothing in the address shows a person.
   bool security = false;     // An address such as security@ or verify@.
   bool trade = false;        // An address such as orders@ or news@.
+  bool reports = false;      // It sends news, or what developers did.
   bool known = false;
 
   bool is_acquaintance() const { return known && !automatic; }

@@ -208,7 +208,7 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
     {kLabel, "device id|session id|ip address"},
     {kMeeting | kLabel | kTopic,
      "meeting|conference|webinar|会议|ミーティング|réunion|reunión|reunião|riunione|besprechung|"
-     "vergadering"},
+     "vergadering|video call|videocall|dial in$|videokonferenz|visioconférence|videollamada"},
     {kNumber,
      "number$|~nummer|~numero|numer$|numéro|número|numarası|nomor|číslo|număr|broj$|~numurs|"
      "numeris|številk|száma$|номер|αριθμ|מספר|شماره|หมายเลข"},
@@ -238,7 +238,11 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "slev|zľav|rezervac|rezervác|rezervar|reservasjon|alennus|varaus|varauk|nouto|foglalás|"
      "kedvezmény|reducere|popust|broneering|vyzvednut|afhent|hentekode|átvételi|κράτησ|έκπτωσ|"
      "הנחה|קופון|تخفیف|ส่วนลด|การจอง|pnr$|record locator"},
-    {kMoney, "czk$|kč$|dkk$|nok$|huf$|ron$|lei$|thb$|₪|฿|บาท"},
+    {kMoney,
+     "czk$|kč$|dkk$|nok$|huf$|ron$|lei$|thb$|₪|฿|บาท|₾|₴|₸|₱|₦|₫|₼|৳|₡|₲|₵|₮|₨|лв.|ksh$|"
+     "kes$"
+     "|"
+     "ngn$|zar$|uah$|bgn$|rsd$|myr$|cad$|aud$|jpy$|cny$|mxn$"},
     // Passwords that a service issues.
     {kOtp | kPassword,
      "temporary password|temp password|initial password|starting password|~initialpasswort|"
@@ -287,7 +291,9 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "квартир|замка$|ключниц|πολυκατοικ|ประตู|mlango|暗証番号錠|キーボックス|宅配ボックス|출입문"},
     {kLabel,
      "incident|pipeline|deployment|workflow|quote$|angebot|devis$|presupuesto|orçamento|"
-     "preventivo|offerte"},
+     "preventivo|offerte|bug$|merge "
+     "request|rfc$|cve$|შეკვეთ|պատվեր|অর্ডার|ஆர்டர்|آرڈر|sifariş|porosi|pöntun|agizo|тапсырыс|"
+     "buyurtma|поруџбин|porudžbin|нарачк"},
     {kAside,
      "read on$|keep reading|continue reading|full story|shop now|weiterlesen|mehr erfahren|"
      "lire la suite|en savoir plus|leer más|leia mais|saiba mais|leggi di più|scopri di più|"

@@ -90,8 +90,9 @@ Masked expect_hidden(const Sample& sample, const Filler& filler) {
   return masked;
 }
 
-const Strings kFiles = {"codes.txt",       "links.txt",   "ordinary.txt",     "second-batch.txt",
-                        "third-batch.txt", "senders.txt", "fourth-batch.txt", "fifth-batch.txt"};
+const Strings kFiles = {"codes.txt",        "links.txt",       "ordinary.txt",
+                        "second-batch.txt", "third-batch.txt", "senders.txt",
+                        "fourth-batch.txt", "fifth-batch.txt", "sixth-batch.txt"};
 
 TEST(Secrets, HidesThemAndNothingElse) {
   for (const auto& sample : load(kFiles)) {
