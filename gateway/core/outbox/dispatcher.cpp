@@ -147,8 +147,10 @@ bool Dispatcher::stop(Seconds patience) {
 void Dispatcher::schedule() {
   std::map<LaneKey, Strings> work;
   for (const auto& action : due()) {
-    // Tidying has a lane of its own, so that a mailbox that is down holds up no send.
-    const auto lane = action.state == State::done ? "tidy" : action.kind;
+    // What needs the mailbox has lanes of its own, so that one that is down holds up no other send.
+    const auto lane = action.state == State::done  ? "tidy"
+                      : action.standing_id.empty() ? action.kind
+                                                   : "released";
     work[{action.user_id, action.account_id, action.upstream_id, lane}].push_back(action.id);
   }
   const std::lock_guard lock(mutex_);

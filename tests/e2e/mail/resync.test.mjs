@@ -54,6 +54,8 @@ describe("a mirror that is behind", () => {
     return [await Owner.make(lab, home, folders), proxy];
   }
   const dropMirror = (home) => rmSync(join(home.path, "mirrors"), { recursive: true });
+  const automate = ({ home, name }) =>
+    home.ok(["automation", "add", "desk", "--user", name, "--preset", "replies", "--", "true"]);
   const subjects = ({ messages }) => messages.map(({ subject }) => subject);
 
   // The second is a mirror as the last release left it: an older schema, and no ledger in the state.
@@ -71,17 +73,7 @@ describe("a mirror that is behind", () => {
     test(`new mail is told of once, though the mirror was ${how}`, async (t) => {
       const owner = await world.ownerAlone(t, { INBOX: [mail({ Subject: "Old" })] });
       const agent = await owner.agent();
-      await owner.home.ok([
-        "automation",
-        "add",
-        "desk",
-        "--user",
-        owner.name,
-        "--preset",
-        "replies",
-        "--",
-        "true",
-      ]);
+      await automate(owner);
       const runs = async () =>
         (await owner.home.json("automation", "runs"))
           .map((run) => `${run.subject} ${run.state}`)
@@ -171,17 +163,7 @@ describe("a mirror that is behind", () => {
   test("History outlives its account, and a reused name opens no mailbox to an old token", async () => {
     const owner = await world.owner({ INBOX: [mail()] });
     const agent = await owner.agent();
-    await owner.home.ok([
-      "automation",
-      "add",
-      "desk",
-      "--user",
-      owner.name,
-      "--preset",
-      "replies",
-      "--",
-      "true",
-    ]);
+    await automate(owner);
     const id = await agent.propose({ to: ["ada@example.org"], subject: "Kept" });
     await owner.release(agent, id);
     const { err } = await owner.home.run(["account", "remove", "work", "--user", owner.name]);
