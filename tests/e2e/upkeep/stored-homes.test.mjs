@@ -60,6 +60,9 @@ for (const archive of archives) {
       if (then.kind === "permission")
         then.lines = then.lines.filter((line) => now.lines.includes(line));
       assert.notDeepEqual(then.kind === "permission" && then.lines, []);
+      // What is known of a guest is worked out anew, since format 10 stored no warnings.
+      for (const card of then.kind === "calendar" ? [then, now] : [])
+        card.lines = card.lines.map((line) => line.replace(/^(Told: \S+) \(.*/, "$1"));
       // A mirror may be rebuilt, and a run's token leaves the list in time.
       if (args[0] === "account")
         for (const one of then)
