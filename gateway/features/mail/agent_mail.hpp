@@ -58,7 +58,9 @@ mirror::Mail require_mail(const mirror::View& view, std::string_view id);
 
 namespace tools {
 // The tools for mail, and what other features' tools share with them.
+std::vector<Tool> searching(const AgentMail& mail);
 std::vector<Tool> reading(const AgentMail& mail);
+std::vector<Tool> attachments(const AgentMail& mail);
 std::vector<Tool> writing(const AgentMail& mail);
 
 // It also notes, for the record, what it shows.

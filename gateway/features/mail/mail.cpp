@@ -5,8 +5,11 @@
 namespace postern {
 
 Declarations Mail::declare() {
-  auto all = tools::reading(for_agents);
-  std::ranges::move(tools::writing(for_agents), std::back_inserter(all));
+  std::vector<Tool> all;
+  for (const auto declare :
+       {tools::searching, tools::reading, tools::attachments, tools::writing}) {
+    std::ranges::move(declare(for_agents), std::back_inserter(all));
+  }
   return {std::move(all), {&send, &organize}, {}};
 }
 

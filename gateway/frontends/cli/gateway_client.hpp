@@ -1,5 +1,5 @@
-// How `run` and `actions` reach a gateway: in a home of one's own, or as one user of a service
-// whose home is another system user's.
+// How `run`, `actions` and `connect` reach a gateway: in a home of one's own, or as one user of a
+// service whose home is another system user's.
 #pragma once
 
 #include "gateway/frontends/cli/command.hpp"
