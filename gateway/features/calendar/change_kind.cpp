@@ -40,8 +40,8 @@ void ChangeKind::report(const Action& action, Call& /*call*/, json::object& resu
   result["edited"] = true;
   result["added_recipients"] = added;
   const auto fields = Plan::read(store::payload_of(*db, action)).fields;
-  for (const auto* name : {"start", "end"}) {
-    if (fields.contains(name)) result[name] = fields.at(name);
+  for (const auto* edge : {"start", "end"}) {
+    if (fields.contains(edge)) result[edge] = fields.at(edge);
   }
   if (added > 0 && result.contains("problem")) result["problem"] = "The owner can see the cause.";
 }
