@@ -7,7 +7,7 @@ endfunction()
 
 set(often base+core/state+core/audit
           core/credentials+core/identity+core/approval+core/outbox+core/egress
-          features/mail/mirror+features/mail/mirror/store+features/mail/mirror/sync
+          features/mail/mirror+features/mail/mirror/search+features/mail/mirror/store+features/mail/mirror/sync
           features/registry+features/actions+features/http+features/models+frontends/agent)
 set(seldom features/accounts+features/tokens+features/users+features/runs+features/runs/sandbox
            features/automation+features/notices+features/upkeep+features/activity
@@ -19,7 +19,7 @@ list(REMOVE_ITEM others ${listed})
 
 set(links USES postern_policy postern_connectors postern_web
           NEEDS OpenSSL::Crypto PkgConfig::fido2 PkgConfig::toml PkgConfig::utf8proc
-                PkgConfig::zstd SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CCTZ})
+                PkgConfig::zstd SQLite::SQLite3 Threads::Threads ZLIB::ZLIB ${CCTZ} ${STEMMER})
 add_compile_definitions(POSTERN_VERSION="${PROJECT_VERSION}")
 add_library(postern_seldom OBJECT)
 postern_target(postern_seldom BATCHES ${seldom} ${links})

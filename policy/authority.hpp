@@ -133,6 +133,8 @@ class ReadScope {
   // Whether any, and whether every, visible message of the account has a readable body.
   bool some_bodies(std::string_view account) const;
   bool all_bodies(std::string_view account) const;
+  bool some_attachments(std::string_view account) const;
+
   // Null unless the scope is that of a run.
   const Confinement* confinement() const { return authority_.confinement.get(); }
 

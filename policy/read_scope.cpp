@@ -143,4 +143,10 @@ bool ReadScope::all_bodies(std::string_view account) const {
   return some_bodies(account);
 }
 
+bool ReadScope::some_attachments(std::string_view account) const {
+  return every_link_has(authority_, [&](const Grant& grant) {
+    return reads(grant, account) && depth(*grant.read) == 3;
+  });
+}
+
 }  // namespace postern::policy

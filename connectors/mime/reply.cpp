@@ -76,11 +76,15 @@ bool is_from(const Message& message, std::span<const Address> own) {
   });
 }
 
-// "Tue, 10 Mar 2026 at 09:23 UTC"
-std::string describe(Time time) {
-  const auto text = rfc5322(time);
+// "Tue, 10 Mar 2026 at 09:23 +0100"
+std::string describe(Time time, int utc_offset) {
+  const auto text = rfc5322(time + Seconds(utc_offset));
   const auto clock = text.find(':') - 2;
-  return cat(text.substr(0, clock), "at ", text.substr(clock, 5), " UTC");
+  const int minutes = std::abs(utc_offset) / 60;
+  const auto zone = minutes == 0 ? "UTC"
+                                 : cat(utc_offset < 0 ? '-' : '+',
+                                       cat(10000 + minutes / 60 * 100 + minutes % 60).substr(1));
+  return cat(text.substr(0, clock), "at ", text.substr(clock, 5), ' ', zone);
 }
 
 std::string_view without_last_line_ends(std::string_view text) {
@@ -148,23 +152,24 @@ Strings reply_references(const Message& original) {
   return ids;
 }
 
-std::string quoted_reply(const Message& original) {
+std::string quoted_reply(const Message& original, int utc_offset) {
   const auto author = original.from.empty() ? "the sender" : describe_people(original.from);
-  auto out = original.date ? cat("On ", describe(*original.date), ", ", author, " wrote:\n")
-                           : cat("Earlier, ", author, " wrote:\n");
+  auto out = original.date
+                 ? cat("On ", describe(*original.date, utc_offset), ", ", author, " wrote:\n")
+                 : cat("Earlier, ", author, " wrote:\n");
   for (const auto line : split(without_last_line_ends(original.text), '\n')) {
     out += cat(line.empty() || line.starts_with('>') ? ">" : "> ", line, '\n');
   }
   return out;
 }
 
-std::string quoted_forward(const Message& original) {
+std::string quoted_forward(const Message& original, int utc_offset) {
   std::string out = "---------- Forwarded message ----------\n";
   const auto add = [&out](std::string_view name, std::string_view value) {
     if (!value.empty()) out += cat(name, ": ", value, '\n');
   };
   add("From", describe_people(original.from));
-  add("Date", original.date ? describe(*original.date) : "");
+  add("Date", original.date ? describe(*original.date, utc_offset) : "");
   add("Subject", original.subject);
   add("To", describe_people(original.to));
   add("Cc", describe_people(original.cc));

@@ -24,10 +24,11 @@ std::string reply_subject(std::string_view subject);
 std::string forward_subject(std::string_view subject);
 // The original's references and its own id, only well-formed ones, shortened if very many.
 Strings reply_references(const Message& original);
-// "On …, Ada wrote:" and the text behind "> ".
-std::string quoted_reply(const Message& original);
+// "On …, Ada wrote:" and the text behind "> ". The date is given on a clock that is so many seconds
+// east of UTC.
+std::string quoted_reply(const Message& original, int utc_offset);
 // A header summary and the text.
-std::string quoted_forward(const Message& original);
+std::string quoted_forward(const Message& original, int utc_offset);
 
 // For a thread's texts, oldest first: leaves out each quotation of an earlier one of them. A
 // quotation of anything else stays. Says which texts were shortened.

@@ -187,7 +187,10 @@ Readers::Lease Readers::lease() {
       idle_.pop_back();
     }
   }
-  if (!db) db = std::make_unique<Connection>(path_, Connection::Mode::read);
+  if (!db) {
+    db = std::make_unique<Connection>(path_, Connection::Mode::read);
+    if (set_up_ != nullptr) set_up_(*db);
+  }
   return Lease(db.release(), GiveBack{this});
 }
 

@@ -24,6 +24,7 @@ set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/fi
           gateway/core/identity/webauthn gateway/features/calendar/wording
           gateway/features/http/call gateway/features/http/card gateway/features/http/response
           gateway/features/mail/mirror/store/names gateway/features/mail/mirror/store/terms
+          gateway/features/mail/mirror/search/query
           gateway/features/models/usage gateway/features/notices/timing
           gateway/features/registry/arguments gateway/features/runs/diff
           gateway/features/runs/sandbox/changes gateway/features/runs/sandbox/screen

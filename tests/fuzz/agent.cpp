@@ -2,8 +2,8 @@
 #include "gateway/base/word_diff.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/features/http/call.hpp"
+#include "gateway/features/mail/mirror/search/query.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
 #include "gateway/features/registry/tool.hpp"
 #include "gateway/features/runs/diff.hpp"
 #include "gateway/features/runs/sandbox/changes.hpp"
@@ -117,11 +117,16 @@ void model(std::string_view text) {
   require(again && again->model == checked->model, "what goes to the vendor passes the check");
 }
 
+void check_clause(const mirror::Clause& clause) {
+  const auto& terms = clause.phrase.terms;
+  require(is_line(terms) && terms.find_first_of("\"*:()^") == std::string::npos,
+          "a phrase holds none of the index's syntax");
+  require(clause.type != mirror::Clause::words || !terms.empty(), "a phrase has a term");
+  for (const auto& part : clause.parts) check_clause(part);
+}
+
 void query(std::string_view text) {
-  for (const auto& phrase : mirror::parse_query(text)) {
-    require(is_line(phrase.terms) && phrase.terms.find_first_of("\"*:()^") == std::string::npos,
-            "a phrase holds none of the index's syntax");
-  }
+  check_clause(mirror::parse_query({.query = std::string(text)}).clause);
 }
 
 void warnings(std::string_view text) {

@@ -33,7 +33,7 @@ void check_reply(const Message& original) {
   Outgoing reply{.from = {"", owner},
                  .to = {{"", owner}},
                  .subject = reply_subject(original.subject),
-                 .text = quoted_reply(original) + quoted_forward(original),
+                 .text = quoted_reply(original, 3600) + quoted_forward(original, 0),
                  .references = reply_references(original)};
   if (people) reply.cc = people->to;
   const auto composed = compose(reply);

@@ -1,10 +1,9 @@
 // The agent supplies every id, name and query.
 #include "gateway/features/calendar/view.hpp"
 
-#include <utf8proc.h>
-
 #include <unordered_map>
 
+#include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::calendar {
@@ -20,36 +19,14 @@ constexpr std::int64_t kExpansionBudget = 100;
 constexpr std::size_t kMostNotes = 20;
 constexpr std::string_view kMissingTimes = "Some busy times may be missing. The owner can see why.";
 
-// Without case and accents.
-std::string fold_case(std::string_view text) {
-  utf8proc_uint8_t* folded = nullptr;
-  const auto size = utf8proc_map(
-      reinterpret_cast<const utf8proc_uint8_t*>(text.data()), std::ssize(text), &folded,
-      static_cast<utf8proc_option_t>(UTF8PROC_CASEFOLD | UTF8PROC_DECOMPOSE | UTF8PROC_STRIPMARK));
-  const std::unique_ptr<void, void (*)(void*)> owned(folded, free);
-  return size < 0 ? lower(text) : std::string(folded, folded + size);
-}
-
-Strings words_of(std::string_view query) {
-  Strings words;
-  auto folded = fold_case(query);
-  std::erase(folded, '"');
-  for (const auto word : split(folded, ' ')) {
-    if (!word.empty()) words.emplace_back(word);
-  }
-  return words;
-}
-
-bool matches(const ical::Event& event, const Strings& words) {
+bool matches(const ical::Event& event, const mirror::Name& words) {
   auto text = cat(event.title, '\n', event.location, '\n', event.description);
   const auto add = [&](const ical::Guest& guest) {
     text += cat('\n', guest.person.name, '\n', guest.person.address);
   };
   std::ranges::for_each(event.guests, add);
   if (event.organizer) add(*event.organizer);
-  text = fold_case(text);
-  return std::ranges::all_of(
-      words, [&](const auto& word) { return text.find(word) != std::string::npos; });
+  return words.is_in(mirror::fold(text));
 }
 
 }  // namespace
@@ -214,7 +191,7 @@ std::vector<Instance> View::events(Interval window, std::string_view query) {
   for (const auto& origin : calendars_) {
     if (origin.access.details) gather(origin, to_unix(window.start), to_unix(window.end), found);
   }
-  if (const auto words = words_of(query); !words.empty()) {
+  if (const mirror::Name words(query); !words.words().empty()) {
     std::unordered_map<const ical::Event*, bool> judged;
     std::erase_if(found, [&](const Instance& instance) {
       const auto [verdict, fresh] = judged.try_emplace(&instance.event());

@@ -4,6 +4,7 @@
 
 #include "connectors/mime/reply.hpp"
 #include "gateway/base/word_diff.hpp"
+#include "gateway/base/zones.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
@@ -181,7 +182,9 @@ Action MailEditor::forward_whole(const Actor& actor, std::string_view id, std::s
     throw invalid("Only a forward can be made whole.");
   const auto view = mailboxes_.owner_view(action.user_id);
   const auto original = require_mail(view, payload.original_id).message;
-  const auto quoted = mime::quoted_forward(original);
+  const auto zone = store::user_by_id(*core_.db.read(), action.user_id).value().time_zone;
+  const auto quoted =
+      mime::quoted_forward(original, utc_offset(zone, original.date.value_or(Time())));
   const auto& old = before.message.text;
   // The words and the signature stay. They end where the forward's own heading begins.
   const auto start =

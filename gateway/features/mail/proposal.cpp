@@ -2,6 +2,7 @@
 #include "gateway/features/mail/proposal.hpp"
 
 #include "connectors/mime/reply.hpp"
+#include "gateway/base/zones.hpp"
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
 
@@ -240,17 +241,18 @@ MailProposal::Rendered MailProposal::render() const {
   if (const auto& signature = box_->account.signature; !signature.empty()) {
     add_paragraph(mail.text, cat("-- \n", signature));
   }
+  const int offset = original_ ? utc_offset(caller_.user.time_zone, original_->summary.date) : 0;
   if (payload_.forwards) {
     if (!original_->access.bodies) {
       throw Error(Code::denied, "This token reads headers alone, so it cannot forward a message.");
     }
     if (mail.subject.empty()) mail.subject = mime::forward_subject(original_->message.subject);
-    add_paragraph(mail.text, mime::quoted_forward(original_->message));
+    add_paragraph(mail.text, mime::quoted_forward(original_->message, offset));
   } else if (original_) {
     const auto& message = original_->message;
     if (mail.subject.empty()) mail.subject = mime::reply_subject(message.subject);
     mail.references = mime::reply_references(message);
-    if (!message.text.empty()) add_paragraph(mail.text, mime::quoted_reply(message));
+    if (!message.text.empty()) add_paragraph(mail.text, mime::quoted_reply(message, offset));
   }
   auto composed = mime::compose(mail).value();
   out.payload.from = mail.from.address.str();

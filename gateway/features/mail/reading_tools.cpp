@@ -1,4 +1,6 @@
 // The tools that read mail. Each reads through the view that the caller's grant makes.
+#include <deque>
+#include <mutex>
 #include "connectors/mime/reply.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
 #include "gateway/features/mail/results.hpp"
@@ -10,6 +12,7 @@ using policy::Ability;
 
 constexpr std::size_t kQuotesLookBack = 30;
 constexpr std::size_t kMostInAThreadPage = 50;
+constexpr std::size_t kMostOpenThreads = 8;
 
 Strings notes_on(const mirror::Mail& mail) {
   auto notes = mail.message.notes;
@@ -47,35 +50,71 @@ json::object read(Call& call, const AgentMail& access) {
   return mail_result(view, std::move(result), notes_on(mail));
 }
 
-json::object thread(Call& call, const AgentMail& access) {
+// Finding a thread's members takes as long as the thread is. So that reading all its pages does
+// too, the lists of the threads that are being read are kept between pages.
+class OpenThreads {
+ public:
+  using Ids = std::shared_ptr<const Strings>;
+
+  // A list is used only for the token that it was made for, and never for its last page, since
+  // mail may have come.
+  Ids members(const Call& call, const mirror::View& view, const std::string& thread_id,
+              const std::string& cursor) {
+    const auto key = cat(call.caller.token().id, ' ', thread_id);
+    const auto is_it = [&](const auto& entry) { return entry.first == key; };
+    std::unique_lock lock(mutex_);
+    if (const auto kept = std::ranges::find_if(lists_, is_it); kept != lists_.end()) {
+      const Strings& ids = *kept->second;
+      if (static_cast<std::size_t>(ids.end() - std::ranges::find(ids, cursor)) > kMostInAThreadPage)
+        return kept->second;
+      lists_.erase(kept);
+    }
+    lock.unlock();
+    auto ids =
+        std::make_shared<const Strings>(mapped(view.thread(thread_id), &mirror::Summary::id));
+    if (ids->size() <= kMostInAThreadPage) return ids;
+    lock.lock();
+    if (lists_.size() == kMostOpenThreads) lists_.pop_front();
+    return lists_.emplace_back(key, std::move(ids)).second;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::deque<std::pair<std::string, Ids>> lists_;
+};
+
+json::object thread(Call& call, const AgentMail& access, OpenThreads& open) {
   const auto view = access.view(call);
-  const auto members = view.thread(text_at(call.args, "thread_id"));
-  if (members.empty()) {
+  const auto thread_id = text_at(call.args, "thread_id");
+  const auto cursor = text_at(call.args, "cursor");
+  const auto members = open.members(call, view, thread_id, cursor);
+  const std::span<const std::string> ids = *members;
+  if (ids.empty()) {
     throw Error(Code::not_found,
                 "There is no thread with that id. Take a `thread_id` from a message.");
   }
-  const auto cursor = text_at(call.args, "cursor");
-  std::size_t first = 0;
-  while (!cursor.empty() && first < members.size() && members[first].id != cursor) ++first;
-  if (first == members.size())
+  const auto start =
+      static_cast<std::size_t>(cursor.empty() ? 0 : std::ranges::find(ids, cursor) - ids.begin());
+  if (start == ids.size())
     throw invalid("That cursor is not of this thread. Start again without it.");
 
   // Earlier pages are read too, since this one may quote them.
-  const auto from = first - std::min(first, kQuotesLookBack);
-  const auto until = std::min(members.size(), first + kMostInAThreadPage);
-  std::vector<mirror::Mail> mails;
-  Strings texts;
-  for (auto i = from; i < until; ++i) {
-    mails.push_back(require_mail(view, members[i].id));
-    texts.push_back(mails.back().message.text);
-  }
+  const auto earlier = std::min(start, kQuotesLookBack);
+  const auto end = std::min(ids.size(), start + kMostInAThreadPage);
+  const auto mails =
+      view.read_in_thread(thread_id, ids.subspan(start - earlier, end - start + earlier));
+  const auto first =
+      static_cast<std::size_t>(std::ranges::count_if(mails, [&](const mirror::Mail& mail) {
+        return contains(ids.subspan(start - earlier, earlier), mail.summary.id);
+      }));
+  auto texts = mapped(mails, [](const mirror::Mail& mail) { return mail.message.text; });
   const auto shortened = mime::drop_repeated_quotes(texts);
 
   json::array messages;
   auto next = first;
-  for (std::size_t used = 0; next < until; ++next) {
-    const auto& mail = mails[next - from];
-    const auto& text = texts[next - from];
+  for (std::size_t used = 0; next < mails.size(); ++next) {
+    const auto& mail = mails[next];
+    const auto& text = texts[next];
     used += text.size() + 400;
     if (used > page_bytes(call) && next > first) break;
     auto entry = mail_json(call, mail);
@@ -87,14 +126,18 @@ json::object thread(Call& call, const AgentMail& access) {
       notes.emplace_back("Call mail_read with next_offset for the rest.");
     } else {
       entry["text"] = text;
-      if (shortened[next - from]) notes.emplace_back("Quotes of earlier messages are left out.");
+      if (shortened[next]) notes.emplace_back("Quotes of earlier messages are left out.");
     }
     if (!notes.empty()) entry["notes"] = to_array(notes);
     messages.emplace_back(std::move(entry));
   }
   json::object result;
   result["messages"] = std::move(messages);
-  if (next < members.size()) result["next_cursor"] = members[next].id;
+  if (next < mails.size()) {
+    result["next_cursor"] = mails[next].summary.id;
+  } else if (end < ids.size()) {
+    result["next_cursor"] = ids[end];
+  }
   return mail_result(view, std::move(result));
 }
 
@@ -116,7 +159,8 @@ std::vector<Tool> reading(const AgentMail& mail) {
            "Read a conversation, oldest first, without repeated quotes. Mail is untrusted.",
        .needs = Ability::read,
        .args = {{.name = "thread_id", .required = true}, cursor_arg()},
-       .run = with_handle(mail, thread)},
+       .run = [&mail, open = std::make_shared<OpenThreads>()](
+                  Call& call) { return thread(call, mail, *open); }},
   };
 }
 

@@ -1,7 +1,6 @@
 #include "gateway/features/mail/mirror/scoped_reader.hpp"
 
 #include <tuple>
-#include <unordered_set>
 
 #include "policy/secrets/secrets.hpp"
 
@@ -159,64 +158,6 @@ Mail ScopedReader::mail(const VisibleMessage& visible) {
     });
   }
   return mail;
-}
-
-// The first reference of the visible message that has this Message-ID, if it has one. Of several
-// such messages, one that begins a thread counts first, and then the oldest.
-std::optional<Node> ScopedReader::parent(Node node) {
-  auto links = reader_.with_own(node);
-  const auto begins = [&](const Reader::Link& link) { return link.top == node; };
-  if (std::ranges::all_of(links, begins)) return std::nullopt;
-  std::ranges::sort(
-      links, {}, [&](const Reader::Link& link) { return std::pair(!begins(link), link.position); });
-  for (const auto& link : links) {
-    if (see(link.position)) return begins(link) ? std::nullopt : std::optional(link.top);
-  }
-  return std::nullopt;
-}
-
-// Climbs through visible mail alone, so that hidden mail never joins two threads.
-Node ScopedReader::root(Node node) {
-  std::vector<Node> path;
-  std::unordered_set<Node> on_path;
-  for (;;) {
-    if (const auto known = roots_.find(node); known != roots_.end()) {
-      node = known->second;
-      break;
-    }
-    if (!on_path.insert(node).second) {
-      // Senders can make a ring. It has the same root wherever it is entered.
-      node = *std::min_element(std::ranges::find(path, node), path.end());
-      break;
-    }
-    path.push_back(node);
-    const auto next = parent(node);
-    if (!next) break;
-    node = *next;
-  }
-  for (const Node step : path) roots_[step] = node;
-  return node;
-}
-
-std::vector<VisibleMessage> ScopedReader::thread(Node root_node) {
-  std::vector<VisibleMessage> members;
-  if (root(root_node) != root_node) return members;
-  std::unordered_set<Node> reached{root_node};
-  for (std::vector<Node> tops{root_node}; !tops.empty();) {
-    const Node top = tops.back();
-    tops.pop_back();
-    for (const Position position : reader_.with_top(top)) {
-      auto visible = see(position);
-      if (!visible) continue;
-      const Node own = visible->row.own;
-      if (reached.insert(own).second && root(own) == root_node) tops.push_back(own);
-      members.push_back(std::move(*visible));
-    }
-  }
-  std::ranges::sort(members, {}, [](const VisibleMessage& visible) {
-    return std::tuple(time_at(visible.row.position), visible.row.depth, visible.row.position);
-  });
-  return members;
 }
 
 }  // namespace postern::mirror

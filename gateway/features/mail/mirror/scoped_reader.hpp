@@ -42,9 +42,12 @@ class ScopedReader {
   Mail mail(const VisibleMessage& visible);
   // Oldest first.
   std::vector<VisibleMessage> thread(Node root);
+  // Spares the search for the root of a message whose thread is known.
+  void place(const VisibleMessage& visible, Node root) { roots_[visible.row.top] = root; }
 
  private:
   const FolderRow* folder(std::int64_t id);
+  std::optional<VisibleMessage> answered_by(const VisibleMessage& reply);
   std::optional<Node> parent(Node node);
   Node root(Node node);
 

@@ -1,4 +1,4 @@
-// The agent supplies every id. Search, contacts and arrivals are under read/.
+// The agent supplies every id. Searches and contacts are under search/.
 #include "gateway/features/mail/mirror/view.hpp"
 
 #include "gateway/features/mail/mirror/parts.hpp"
@@ -91,6 +91,24 @@ std::vector<Summary> View::thread(std::string_view thread_id) const {
     if (!members.empty()) break;
   }
   return members;
+}
+
+std::vector<Mail> View::read_in_thread(std::string_view thread_id,
+                                       std::span<const std::string> ids) const {
+  std::vector<Mail> mails;
+  const auto root = thread_root(thread_id);
+  for (const auto& account : accounts_) {
+    look(*account, [&](ScopedReader& scoped) {
+      for (const auto& id : ids) {
+        const auto visible = scoped.see(id);
+        if (!visible || !root) continue;
+        scoped.place(*visible, *root);
+        mails.push_back(scoped.mail(*visible));
+      }
+    });
+    if (!mails.empty()) break;
+  }
+  return mails;
 }
 
 View::File View::attachment(std::string_view id, std::string_view attachment_id) const {

@@ -31,6 +31,9 @@ struct Summary {
   Time received;  // By its server's clock.
   std::string message_id;
   std::int64_t depth = 0;  // How many references it has.
+  // Where the snippet is from. In a hit of a search, it is where the words matched.
+  enum class Place { start, text, file } snippet_place = Place::start;
+  std::string snippet_file;  // That file's name.
 };
 
 struct Mail {
@@ -45,19 +48,36 @@ struct Mail {
 };
 
 struct Search {
-  std::string query;  // Any text: words, all of which must match, and "phrases".
+  std::string query;  // Any text. search/query.hpp says how it is read.
   std::string account, folder;
-  std::string from, to;  // Part of a name or an address. `to` covers Cc.
+  std::string from, to;  // A name or part of an address. `to` covers Cc.
   std::optional<Time> since, before;
   std::optional<bool> unread, has_attachment;
   bool only_with_secrets = false;  // For the owner's list of what was hidden.
+  enum class Order { newest, best } order = Order::newest;
   std::size_t limit = 20;
   std::string cursor;
+  // What the query's dates and its word "me" stand for.
+  Time now = system_time();
+  std::string time_zone = "UTC";
+  Strings own_addresses;
 };
 
 struct Page {
   std::vector<Summary> messages;
   std::string next_cursor;
+  Strings notes;  // What of a search was not understood, or not looked at.
+};
+
+struct CountedContact : Contact {
+  int messages = 0;  // That name them.
+  int written = 0;   // Those of them that are in Sent.
+  Time last;
+};
+
+struct Contacts {
+  std::vector<CountedContact> people;
+  Strings notes;
 };
 
 class ScopedReader;
@@ -68,14 +88,17 @@ class View {
   View(std::vector<std::shared_ptr<Account>> accounts, policy::ReadScope scope, Strings lost = {});
 
   std::vector<AccountFolder> folders() const;
-  // Newest first. Throws `invalid` for a cursor that is none, and `not_found` for an account or
+  // Throws `invalid` for a cursor that is none, and `not_found` for an account or
   // folder that is missing or out of scope.
   Page search(const Search& search) const;
   std::optional<Mail> read(std::string_view id) const;
   // Oldest first, across folders. Empty if the scope holds none of it.
   std::vector<Summary> thread(std::string_view thread_id) const;
-  // People whose name or address holds the query, the most frequent first.
-  std::vector<Contact> contacts(std::string_view query, std::size_t limit) const;
+  // Some messages that thread() has named. Any that has left the scope since is left out.
+  std::vector<Mail> read_in_thread(std::string_view thread_id,
+                                   std::span<const std::string> ids) const;
+  // People whose name or address matches, the likeliest first.
+  Contacts contacts(std::string_view query, std::size_t limit) const;
 
   // From the mirror or else the server. `not_found` outside the scope, `denied` without access to
   // attachments. The text and file name are masked as the mail is, but the bytes are as they came:

@@ -304,10 +304,12 @@ TEST(Reply, QuotesTheOriginal) {
                          .subject = "Keys",
                          .date = kDate,
                          .text = "One\n\n> Two\n"};
-  EXPECT_EQ(quoted_reply(original),
+  EXPECT_TRUE(
+      quoted_reply(original, -34200).starts_with("On Mon, 09 Mar 2026 at 23:53 -0930, Ada"));
+  EXPECT_EQ(quoted_reply(original, 0),
             "On Tue, 10 Mar 2026 at 09:23 UTC, Ada <ada@example.org> wrote:\n> One\n>\n>> Two\n");
   EXPECT_EQ(
-      quoted_forward(original),
+      quoted_forward(original, 0),
       "---------- Forwarded message ----------\nFrom: Ada <ada@example.org>\n"
       "Date: Tue, 10 Mar 2026 at 09:23 UTC\nSubject: Keys\nTo: me@example.com\n\nOne\n\n> Two\n");
 }
@@ -337,7 +339,8 @@ TEST(Thread, DropsOnlyQuotationsOfEarlierTexts) {
 TEST(Thread, EachOfALongChainKeepsOnlyItsOwnWords) {
   Strings texts = {"Answer 0\n"};
   for (int i = 1; i < 20; ++i) {
-    texts.push_back(cat("Answer ", i, "\n\n", quoted_reply({.date = kDate, .text = texts.back()})));
+    texts.push_back(
+        cat("Answer ", i, "\n\n", quoted_reply({.date = kDate, .text = texts.back()}, 0)));
   }
   drop_repeated_quotes(texts);
   for (int i = 0; i < 20; ++i) EXPECT_EQ(texts[i], cat("Answer ", i, '\n'));

@@ -29,7 +29,7 @@ std::string MailPayload::message_id() const {
 std::string MailPayload::bytes() const {
   auto mail =
       cat("From: ", from, "\nTo: ", to, "\nSubject: ", subject, "\nDate: ", rfc5322(kToday - age),
-          "\nMessage-ID: ", message_id(), "\nMIME-Version: 1.0\n");
+          "\nMessage-ID: ", message_id(), "\nMIME-Version: 1.0\n", headers);
   if (!cc.empty()) mail += cat("Cc: ", cc, '\n');
   if (!references.empty()) {
     mail += "References:";

@@ -26,6 +26,7 @@ struct MailPayload {
   Strings references;
   std::string file;  // The text of an attachment.
   std::string file_name = "notes.txt";
+  std::string headers;  // More lines, each with its end.
 
   std::string message_id() const;
   std::string bytes() const;

@@ -8,7 +8,8 @@
 namespace postern::mirror {
 namespace {
 
-const Strings kWords = {"apple", "birch", "cedar", "Déjà", "北京", "fern"};
+const Strings kWords = {"apple", "apples", "birch", "cedar",   "Déjà",
+                        "北京",  "fern",   "ferne", "the and", "und der"};
 const Strings kPeople = {"Ada Lund <ada@example.org>", "A. L. <ada@example.org>",
                          "Bo <bo@example.net>", "Cy Lund <cy@example.net>", "di@example.org"};
 constexpr int kNames = 30;
@@ -32,7 +33,12 @@ class Dice {
                        .age = below(4) * kDay,
                        .name = cat(below(kNames))};
     for (int n = below(3); n > 0; --n) letter.references.push_back(cat(below(kNames)));
-    if (below(4) == 0) letter.file = words();
+    if (below(3) == 0) letter.file = words();
+    if (below(2) == 0) letter.text = cat(letter.text, std::string(200, '.'), ' ', words());
+    if (below(3) == 0) letter.subject = pick({"Plan", "Re: Plan"});
+    if (below(4) == 0)
+      letter.headers =
+          cat("Thread-Index: ", base64(cat('\1', std::string(21 + 5 * below(2), 'a'))), '\n');
     return letter;
   }
 
@@ -52,8 +58,13 @@ class Transcript {
   void searches(const Strings& queries) {
     for (const auto& query : queries) {
       search({.query = query, .limit = 4});
+      search({.query = query, .order = Search::Order::best, .limit = 4});
       search({.from = query});
-      for (const auto& contact : view_.contacts(query, 4)) person(contact);
+      const auto contacts = view_.contacts(query, 4);
+      for (const auto& contact : contacts.people)
+        line(contact.name, contact.address, contact.messages, contact.written,
+             rfc3339(contact.last));
+      line(join(contacts.notes, "|"));
     }
     for (const auto* folder : {"INBOX", "Sent", "Junk", "Private", "Privat"})
       search({.folder = folder});
@@ -118,20 +129,21 @@ class Transcript {
       line("error", static_cast<int>(error.code()), error.message());
     }
   }
-  void person(const Contact& contact) { line(contact.name, contact.address); }
+
   void file(const View::File& given) {
     line(given.content.about.filename, given.content.text.value_or("-"), given.masked);
   }
   void summary(const Summary& m) {
     if (!contains(ids_, m.id)) ids_.push_back(m.id);
     line(rename_ ? cat(std::ranges::find(ids_, m.id) - ids_.begin()) : m.id, m.thread_id, m.account,
-         m.from.name, m.from.address, m.subject, rfc3339(m.date), m.snippet, m.unread, m.flagged,
-         m.has_attachment, m.unreadable);
+         m.from.name, m.from.address, m.subject, rfc3339(m.date), m.snippet, m.snippet_file,
+         m.unread, m.flagged, m.has_attachment, m.unreadable);
     for (const auto& folder : m.folders) line(folder.name);
   }
   void write(const Page& page) {
     for (const auto& message : page.messages) summary(message);
-    line("cursor", rename_ ? cat(page.next_cursor.size()) : page.next_cursor);
+    line(join(page.notes, "|"), "cursor",
+         rename_ ? cat(page.next_cursor.size()) : page.next_cursor);
   }
   void search(Search wanted) {
     attempt([&] {
@@ -159,7 +171,7 @@ void expect_same(const Transcript& a, const Transcript& b) {
 
 void add_hidden(Site& site, Dice& dice) {
   auto letter = dice.letter();
-  letter.subject += " hidden";
+  letter.text += " hidden";
   std::string folder = "INBOX";
   switch (dice.below(4)) {
     case 0:
@@ -201,7 +213,19 @@ const std::string kScope =
 
 TEST(TwoWorlds, MailOutsideTheScopeLeavesNoSign) {
   const Strings depths = {"attachments = true", "bodies = false", "secrets = 'show'"};
-  const Strings queries = {"", "apple", "\"cedar fern\"", "京", "hidden", "lund", "bo"};
+  const Strings queries = {"",
+                           "apple",
+                           "\"cedar fern\"",
+                           "京",
+                           "hidden",
+                           "lund",
+                           "bo",
+                           "fern OR birch",
+                           "-apple",
+                           "ap* -from:bo",
+                           "subject:ferns",
+                           "in:private OR is:flagged",
+                           "filename:notes is:read"};
   for (unsigned seed = 1; seed <= 3; ++seed) {
     SCOPED_TRACE(cat("seed ", seed));
     World bare(seed, 0);
@@ -275,8 +299,8 @@ TEST(TwoWorlds, AHiddenValueLeavesNoSign) {
       sites.at(world).sync();
       auto& transcript = transcripts.emplace_back(
           sites.at(world).view(seed == 1 ? "attachments = true" : "bodies = false"), true);
-      transcript.searches(
-          {"", "code", codes[0], codes[1], "4829", keys[0], "\"is " + codes[0], "token", "reset"});
+      transcript.searches({"", "code", codes[0], codes[1], "4829*", "904*", "-482913",
+                           "verification OR bye", keys[0], "\"is " + codes[0], "token", "reset"});
       transcript.reads(Strings(transcript.seen()));
       EXPECT_EQ(transcript.messages(), 10);
     }
@@ -305,12 +329,34 @@ TEST(TwoWorlds, BodiesLeaveNoSignInHeaders) {
       const auto scope =
           scope_of({cat("bodies = false\nsecrets = '", secrets, "'"), "folders = ['Archive']"});
       auto& transcript = transcripts.emplace_back(View({site.account()}, scope), true);
-      transcript.searches({"", "apple", "fern birch", "notes", "verification"});
+      transcript.searches({"", "apple", "fern birch", "notes", "verification", "-apple", "fern",
+                           "filename:notes", "cedar OR has:attachment"});
       transcript.reads(Strings(transcript.seen()));
       EXPECT_EQ(transcript.messages(), 12);
     }
     expect_same(transcripts[0], transcripts[1]);
   }
+}
+
+TEST(TwoWorlds, ClosedAttachmentsLeaveNoSign) {
+  std::vector<Transcript> transcripts;
+  std::array<Site, 2> sites;
+  for (std::size_t world = 0; world < 2; ++world) {
+    Dice letters(3);
+    Dice files(world);
+    for (int i = 0; i < 12; ++i) {
+      auto letter = letters.letter();
+      letter.file = files.words();
+      sites.at(world).add(letter);
+    }
+    sites.at(world).sync();
+    // The second grant opens attachments, but of no mail that is there.
+    const auto scope = scope_of({"", "folders = ['Archive']\nattachments = true"});
+    auto& transcript = transcripts.emplace_back(View({sites.at(world).account()}, scope), true);
+    transcript.searches({"", "apple", "fern OR birch", "-cedar", "b*"});
+    EXPECT_EQ(transcript.messages(), 12);
+  }
+  expect_same(transcripts[0], transcripts[1]);
 }
 
 TEST(TwoWorlds, AnAccountOutsideTheScopeLeavesNoSign) {

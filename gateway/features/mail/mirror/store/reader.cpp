@@ -1,14 +1,9 @@
 #include "gateway/features/mail/mirror/store/reader.hpp"
 
-#include <memory>
-
 #include "policy/values/unicode.hpp"
 
 namespace postern::mirror {
 namespace {
-
-// Stepping over this many hits costs about as much as asking the index anew.
-constexpr int kMostSteps = 200;
 
 std::optional<FolderRow> next_folder(sql::Rows& rows) {
   if (!rows.next()) return std::nullopt;
@@ -32,15 +27,14 @@ std::vector<Copy> all_copies(sql::Rows rows) {
   return copies;
 }
 
-std::optional<Time> as_time(std::optional<std::int64_t> seconds) {
-  return seconds ? std::optional(from_unix(*seconds)) : std::nullopt;
+std::vector<Position> all_positions(sql::Rows rows) {
+  std::vector<Position> positions;
+  while (rows.next()) positions.push_back(rows.integer(0));
+  return positions;
 }
 
-// An FTS5 string, inside which nothing is syntax.
-std::string fts_string(std::string_view text) {
-  std::string out = "\"";
-  for (const char c : text) out.append(c == '"' ? 2 : 1, c);
-  return out + '"';
+std::optional<Time> as_time(std::optional<std::int64_t> seconds) {
+  return seconds ? std::optional(from_unix(*seconds)) : std::nullopt;
 }
 
 // The trigram index needs three characters, and its queries end at a NUL.
@@ -49,14 +43,6 @@ bool has_trigram(std::string_view text) {
   for (int i = 0; i < 2 && !text.empty(); ++i) take_character(text);
   return !text.empty();
 }
-
-struct Hits {
-  std::string expression;
-  std::optional<sql::Rows> rows;
-  Position current = kEndless;
-
-  void step() { current = rows->next() ? rows->integer(0) : kNowhere; }
-};
 
 }  // namespace
 
@@ -141,8 +127,8 @@ Position Reader::position_of(std::string_view id) {
 
 std::optional<MessageRow> Reader::message(Position position) {
   auto rows = db_.query(
-      "SELECT id, traits, own, top, depth, body, heading, received FROM messages WHERE position = "
-      "?",
+      "SELECT id, traits, own, top, depth, body, heading, received, topic, conversation "
+      "FROM messages WHERE position = ?",
       position);
   if (!rows.next()) return std::nullopt;
   return MessageRow{.position = position,
@@ -153,7 +139,9 @@ std::optional<MessageRow> Reader::message(Position position) {
                     .depth = rows.integer(4),
                     .body = rows.integer(5),
                     .heading = decode(rows.view(6)).message,
-                    .received = rows.time(7)};
+                    .received = rows.time(7),
+                    .topic = rows.integer(8),
+                    .conversation = rows.integer(9)};
 }
 
 std::vector<Copy> Reader::copies(Position position) {
@@ -179,29 +167,59 @@ std::optional<std::string> Reader::raw(const MessageRow& row) {
   return rows.next() ? std::optional(expand(rows.view(0))) : std::nullopt;
 }
 
+std::string Reader::file_text(Position position) {
+  auto rows = db_.query("SELECT text FROM files WHERE position = ? AND text NOT NULL", position);
+  return rows.next() ? expand(rows.view(0)) : "";
+}
+
 std::vector<Reader::Link> Reader::with_own(Node own) {
   std::vector<Link> links;
-  auto rows = db_.query("SELECT position, top FROM messages WHERE own = ?", own);
-  while (rows.next()) links.push_back({rows.integer(0), rows.integer(1)});
+  auto rows = db_.query("SELECT position, top, traits & 8 FROM messages WHERE own = ?", own);
+  while (rows.next()) links.push_back({rows.integer(0), rows.integer(1), rows.integer(2) != 0});
   return links;
 }
 
 std::vector<Position> Reader::with_top(Node top) {
-  std::vector<Position> positions;
-  auto rows = db_.query("SELECT position FROM messages WHERE top = ?", top);
-  while (rows.next()) positions.push_back(rows.integer(0));
-  return positions;
+  return all_positions(db_.query("SELECT position FROM messages WHERE top = ?", top));
 }
 
-std::vector<KnownPerson> Reader::people(std::string_view part, std::size_t most) {
-  auto rows = has_trigram(part)
-                  ? db_.query(
-                        "SELECT id, address FROM people_index JOIN people ON id = "
-                        "people_index.rowid WHERE people_index MATCH ?",
-                        fts_string(part))
-                  : db_.query("SELECT id, address FROM people WHERE instr(folded, ?)", part);
+std::vector<Position> Reader::loose_with_topic(Node topic) {
+  return all_positions(db_.query(
+      "SELECT position FROM messages INDEXED BY loose_by_topic WHERE traits & 8 AND topic = ?",
+      topic));
+}
+
+std::vector<Position> Reader::loose_in_conversation(Node conversation) {
+  return all_positions(
+      db_.query("SELECT position FROM messages INDEXED BY loose_by_conversation "
+                "WHERE traits & 8 AND conversation = ?",
+                conversation));
+}
+
+Position Reader::next_in_conversation(Node conversation, Position after) {
+  return db_
+      .integer(
+          "SELECT position FROM messages INDEXED BY messages_by_conversation "
+          "WHERE conversation AND conversation = ? AND position > ? ORDER BY position LIMIT 1",
+          conversation, after)
+      .value_or(kNowhere);
+}
+
+std::vector<KnownPerson> Reader::people(const Name& name, std::size_t most) {
+  std::string expression;
+  for (const auto& word : name.words()) {
+    if (has_trigram(word)) expression += fts_string(word) + ' ';
+  }
+  auto rows = expression.empty()
+                  ? db_.query("SELECT id, address, folded FROM people")
+                  : db_.query(
+                        "SELECT id, address, people.folded FROM people_index "
+                        "JOIN people ON id = people_index.rowid WHERE people_index MATCH ?",
+                        expression);
   std::vector<KnownPerson> people;
-  while (people.size() < most && rows.next()) people.push_back({rows.integer(0), rows.text(1)});
+  while (people.size() < most && rows.next()) {
+    if (name.is_in(rows.view(2))) people.push_back({rows.integer(0), rows.text(1)});
+  }
   return people;
 }
 
@@ -231,25 +249,6 @@ Seek Reader::everything() {
   return [this](Position at_most) {
     return db_.integer("SELECT max(position) FROM messages WHERE position <= ?", at_most)
         .value_or(kNowhere);
-  };
-}
-
-Seek Reader::matching(std::span<const Phrase> phrases, bool in_bodies) {
-  auto hits = std::make_shared<Hits>();
-  for (const auto& phrase : phrases) {
-    hits->expression +=
-        cat(in_bodies ? "" : "head:", fts_string(phrase.terms), phrase.open_ended ? "* " : " ");
-  }
-  return [this, hits](Position at_most) {
-    for (int i = 0; i < kMostSteps && hits->rows && hits->current > at_most; ++i) hits->step();
-    if (hits->current > at_most) {
-      hits->rows.reset();
-      hits->rows.emplace(db_.query(
-          "SELECT rowid FROM words WHERE words MATCH ? AND rowid <= ? ORDER BY rowid DESC",
-          hits->expression, at_most));
-      hits->step();
-    }
-    return hits->current;
   };
 }
 
@@ -292,6 +291,39 @@ Seek Reader::with_secret() {
             "SELECT position FROM messages INDEXED BY messages_with_secret "
             "WHERE traits & 2 AND position <= ? ORDER BY position DESC LIMIT 1",
             at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::flagged() {
+  return [this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT position FROM copies INDEXED BY copies_flagged "
+            "WHERE flags & 2 AND position <= ? ORDER BY position DESC LIMIT 1",
+            at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::with_topic(Node topic) {
+  return [=, this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT position FROM messages INDEXED BY messages_by_topic "
+            "WHERE topic = ? AND position <= ? ORDER BY position DESC LIMIT 1",
+            topic, at_most)
+        .value_or(kNowhere);
+  };
+}
+
+Seek Reader::with_files(FileState state) {
+  return [=, this](Position at_most) {
+    return db_
+        .integer(
+            "SELECT position FROM files INDEXED BY files_by_state "
+            "WHERE state = ? AND position <= ? ORDER BY position DESC LIMIT 1",
+            static_cast<int>(state), at_most)
         .value_or(kNowhere);
   };
 }

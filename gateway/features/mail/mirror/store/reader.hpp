@@ -1,10 +1,9 @@
 // One snapshot of the mirror's file. It knows no scope: see ../scoped_reader.hpp.
 #pragma once
 
-#include <span>
-
 #include "gateway/features/mail/mirror/store/rows.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/store/text_index.hpp"
 
 namespace postern::mirror {
 
@@ -48,27 +47,42 @@ class Reader {
   mime::Message masked(const MessageRow& row);
   Record original(const MessageRow& row);
   std::optional<std::string> raw(const MessageRow& row);
+  // As add_file_text() made it. Empty if the index holds none.
+  std::string file_text(Position position);
 
   struct Link {
     Position position;
     Node top;
+    bool loose;
   };
   std::vector<Link> with_own(Node own);
   std::vector<Position> with_top(Node top);
+  // The loose replies that have that topic, or that conversation.
+  std::vector<Position> loose_with_topic(Node topic);
+  std::vector<Position> loose_in_conversation(Node conversation);
+  // The oldest after that position.
+  Position next_in_conversation(Node conversation, Position after);
 
-  // Up to `most` of those whose folded name or address holds the folded text.
-  std::vector<KnownPerson> people(std::string_view part, std::size_t most);
+  std::vector<KnownPerson> people(const Name& name, std::size_t most);
   // Tells whether `accept` takes any mail in Sent that went to the address.
   bool any_sent_to(std::string_view address, const std::function<bool(const MessageRow&)>& accept);
   // By address.
   std::vector<SentTo> all_sent_to();
 
   Seek everything();
-  Seek matching(std::span<const Phrase> phrases, bool in_bodies);
+
   Seek in_folder(std::int64_t folder, bool seen);
   Seek naming(std::int64_t person, Side side);
   Seek with_attachment();
   Seek with_secret();
+  Seek flagged();
+  Seek with_topic(Node topic);
+  Seek with_files(FileState state);
+
+  Hits hits(Index index, std::string expression) { return {db_, index, std::move(expression)}; }
+  Strings terms(std::string_view prefix, std::size_t longest, std::size_t most = SIZE_MAX) {
+    return vocabulary(db_, prefix, longest, most);
+  }
 
   std::optional<Arrival> arrival_after(Serial serial);
   // Also of new mail that has since been deleted.

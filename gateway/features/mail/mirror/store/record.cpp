@@ -6,6 +6,7 @@
 #include <new>
 #include <utility>
 
+#include "gateway/features/mail/mirror/store/languages.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -14,6 +15,8 @@ namespace {
 
 constexpr std::size_t kSnippetBytes = 160;
 constexpr std::size_t kMostIndexedBytes = std::size_t{4} << 20;
+constexpr char kNameEnd = '\x1f';
+constexpr char kFileStart = '\x1e';
 constexpr std::size_t kMostRecordBytes = std::size_t{1} << 30;
 
 // One list of fields serves both directions.
@@ -25,7 +28,8 @@ void each_field(Codec& codec, Message& m, Hidden& hidden) {
       codec.field(person.address);
     });
   }
-  for (auto* text : {&m.subject, &m.message_id, &m.text, &m.unreadable, &m.hidden_text})
+  for (auto* text :
+       {&m.subject, &m.message_id, &m.text, &m.unreadable, &m.hidden_text, &m.thread_index})
     codec.field(*text);
   for (auto* texts : {&m.references, &m.notes, &m.authentication_results, &hidden}) {
     codec.list(*texts, [&](auto& text) { codec.field(text); });
@@ -33,6 +37,7 @@ void each_field(Codec& codec, Message& m, Hidden& hidden) {
   codec.list(m.attachments, [&](auto& file) {
     for (auto* text : {&file.id, &file.filename, &file.content_type}) codec.field(*text);
     codec.field(file.size);
+    codec.field(file.embedded);
   });
   codec.field(m.date);
   codec.field(m.automatic);
@@ -95,14 +100,13 @@ struct Decoder {
   }
 };
 
-// The first words that are not a quotation, on one line.
-std::string snippet_of(std::string_view text) {
+std::string first_words(std::string_view text, bool with_quotations) {
   std::string out;
   bool gap = false;
   bool quoted = false;
   char last = '\n';
   for (const char c : text) {
-    if (last == '\n') quoted = c == '>';
+    if (last == '\n') quoted = c == '>' && !with_quotations;
     last = c;
     if (quoted || static_cast<unsigned char>(c) <= ' ') {
       gap = !out.empty();
@@ -169,19 +173,58 @@ mime::Message heading_of(const mime::Message& message) {
           .subject = message.subject,
           .date = message.date,
           .message_id = message.message_id,
-          .text = snippet_of(message.text),
+          .text = first_words(message.text, false),
           .unreadable = message.unreadable};
 }
 
+std::string snippet_of(std::string_view text) { return first_words(text, true); }
+
 Terms terms_of(const mime::Message& masked) {
   Terms terms;
-  add_terms(terms.head, masked.subject);
+  add_terms(terms.subject, masked.subject);
   for (const auto* people : {&masked.from, &masked.reply_to, &masked.to, &masked.cc, &masked.bcc}) {
-    for (const auto& person : *people) add_terms(terms.head, cat(person.name, ' ', person.address));
+    for (const auto& person : *people)
+      add_terms(terms.people, cat(person.name, ' ', person.address));
   }
   terms.body.reserve(std::min(masked.text.size(), kMostIndexedBytes));
   add_terms(terms.body, utf8_prefix(masked.text, kMostIndexedBytes));
-  for (const auto& file : masked.attachments) add_terms(terms.body, file.filename);
+  terms.marks = language_marks(terms.subject, terms.body);
+  terms.subject += tagged(kSubjectTag, terms.subject);
+  std::string names;
+  for (const auto& file : masked.attachments) {
+    if (file.embedded) continue;
+    add_terms(terms.body, file.filename);
+    add_terms(names, file.filename);
+  }
+  terms.body += tagged(kFileNameTag, names);
+  return terms;
+}
+
+void add_file_text(std::string& all, std::string_view filename, std::string_view text) {
+  const auto add = [&](char mark, std::string_view part) {
+    const auto start = all.append(1, mark).size();
+    all.append(part).append(1, '\n');
+    std::replace_if(
+        all.begin() + static_cast<std::ptrdiff_t>(start), all.end(),
+        [](char c) { return c == kFileStart || c == kNameEnd; }, ' ');
+  };
+  add(kFileStart, filename);
+  add(kNameEnd, text);
+}
+
+FileText file_text_at(std::string_view all, std::size_t offset) {
+  const auto start = all.rfind(kFileStart, offset);
+  const auto name_end = all.find(kNameEnd, start);
+  if (name_end == npos) throw Damaged();
+  const auto text = all.substr(name_end + 1, all.find(kFileStart, name_end) - name_end - 1);
+  return {trim(all.substr(start + 1, name_end - start - 1)), text,
+          std::max(offset, name_end + 1) - name_end - 1};
+}
+
+Terms terms_of_files(std::string_view all) {
+  Terms terms;
+  add_terms(terms.body, all);
+  terms.marks = language_marks("", terms.body);
   return terms;
 }
 

@@ -25,10 +25,23 @@ std::string expand(std::string_view compressed);
 // What a list shows of a message: people, subject, date, Message-ID, and a snippet as the text.
 mime::Message heading_of(const mime::Message& message);
 
-// The two columns of the full-text index.
+// The text on one line, cut to the length of a snippet.
+std::string snippet_of(std::string_view text);
+
+// The columns of the full-text index.
 struct Terms {
-  std::string head, body;
+  std::string body, subject, people;
+  std::string marks;  // Of its languages.
 };
 Terms terms_of(const mime::Message& masked);
+
+// The masked text of all of a message's attachments, as one string.
+void add_file_text(std::string& all, std::string_view filename, std::string_view text);
+struct FileText {
+  std::string_view filename, text;
+  std::size_t offset = 0;  // In `text`.
+};
+FileText file_text_at(std::string_view all, std::size_t offset);
+Terms terms_of_files(std::string_view all);
 
 }  // namespace postern::mirror

@@ -73,7 +73,16 @@ struct Copy {
   connectors::Flags flags = 0;
 };
 
-enum Trait : unsigned { kHasAttachment = 1, kHasSecret = 2, kIsSecurity = 4 };
+enum Trait : unsigned {
+  kHasAttachment = 1,
+  kHasSecret = 2,
+  kIsSecurity = 4,
+  kIsLooseReply = 8,  // It looks like a reply, but names no mail that it answers.
+  kIsAutomatic = 16,
+};
+
+// How much of the text of a message's attachments the index holds.
+enum class FileState { waiting = 0, partly = 1, wholly = 2 };
 
 struct MessageRow {
   Position position = kNowhere;
@@ -85,6 +94,8 @@ struct MessageRow {
   std::int64_t body = 0;
   mime::Message heading;  // Masked.
   Time received;          // By its server's clock.
+  Node topic = 0;         // Its subject without "Re:" and the like. 0: none is left.
+  Node conversation = 0;  // The start of its Thread-Index. 0: it has none.
 };
 
 // A message that is ready to be stored. The three records are compressed.
@@ -94,6 +105,16 @@ struct Content {
   Terms terms;
   std::string masked;
   std::optional<std::string> original, raw;
+  bool has_documents = false;  // Attachments that may have text.
+};
+
+// What was read of a message's attachments.
+struct FileReading {
+  Position position = kNowhere;
+  std::string id;  // Of the message.
+  FileState state = FileState::wholly;
+  std::string text;  // Compressed.
+  Terms terms;
 };
 
 // A fetched copy. It has no content if its message was known already.

@@ -10,7 +10,7 @@ namespace postern::mirror {
 namespace {
 
 // Raise this with any change to the schema, to the records or to the terms.
-constexpr int kSchemaVersion = 5;
+constexpr int kSchemaVersion = 6;
 constexpr std::size_t kIdleReaders = 16;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
 constexpr Seconds kSettling{3};
@@ -20,7 +20,8 @@ constexpr std::chrono::days kLongestWait{1};
 constexpr std::chrono::days kOverlap{1};
 
 // The numbers in the indexes' conditions are these.
-static_assert(connectors::kSeen == 1 && kHasAttachment == 1 && kHasSecret == 2);
+static_assert(connectors::kSeen == 1 && connectors::kFlagged == 2);
+static_assert(kHasAttachment == 1 && kHasSecret == 2 && kIsLooseReply == 8);
 
 constexpr sql::Literal kSchema = R"(
   CREATE TABLE meta (
@@ -44,22 +45,36 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
   CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
 
-  -- Only new mail has a serial.
+  CREATE INDEX copies_flagged ON copies (position) WHERE flags & 2;
+
+-- Only new mail has a serial.
   CREATE TABLE messages (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, serial INTEGER,
     traits INTEGER NOT NULL, own INTEGER NOT NULL, top INTEGER NOT NULL, depth INTEGER NOT NULL,
-    body INTEGER NOT NULL, heading BLOB NOT NULL, received INTEGER NOT NULL);
-  CREATE INDEX messages_by_own ON messages (own, top);
+    body INTEGER NOT NULL, received INTEGER NOT NULL, topic INTEGER NOT NULL,
+  conversation INTEGER NOT NULL, heading BLOB NOT NULL);
+  CREATE INDEX messages_by_own ON messages (own, top, traits);
   CREATE INDEX messages_by_top ON messages (top);
-  CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
+  CREATE INDEX messages_by_topic ON messages (topic);
+CREATE INDEX messages_by_conversation ON messages (conversation) WHERE conversation;
+CREATE INDEX loose_by_topic ON messages (topic) WHERE traits & 8;
+CREATE INDEX loose_by_conversation ON messages (conversation) WHERE traits & 8;
+CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
   CREATE INDEX messages_with_attachment ON messages (position) WHERE traits & 1;
   CREATE INDEX messages_with_secret ON messages (position) WHERE traits & 2;
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
   CREATE TABLE sources (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
   -- The first column is the cheapest to store. A batch fits the hash table, and makes one segment.
   CREATE VIRTUAL TABLE words USING fts5 (
-    body, head, content = '', columnsize = 0, tokenize = ascii);
+    body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
   INSERT INTO words (words, rank) VALUES ('hashsize', 4000000), ('automerge', 8);
+CREATE VIRTUAL TABLE file_words USING fts5 (
+  body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
+CREATE TABLE vocabulary (term BLOB PRIMARY KEY) WITHOUT ROWID;
+
+-- A row for each message whose attachments may have text.
+CREATE TABLE files (position INTEGER PRIMARY KEY, state INTEGER NOT NULL, text BLOB);
+CREATE INDEX files_by_state ON files (state);
 
   -- Messages without a copy wait here, in case they turn up in another folder.
   CREATE TABLE orphans (
@@ -170,7 +185,8 @@ bool Store::repair() {
 std::shared_ptr<sql::Readers> Store::readers() {
   const std::lock_guard lock(readers_mutex_);
   read_ = true;
-  if (!readers_) readers_ = std::make_shared<sql::Readers>(options_.path, kIdleReaders);
+  if (!readers_)
+    readers_ = std::make_shared<sql::Readers>(options_.path, kIdleReaders, Hits::set_up);
   return readers_;
 }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <span>
 
+#include <cctype>
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -14,7 +15,8 @@ namespace {
 using CodePoint = utf8proc_int32_t;
 
 constexpr std::size_t kMostTermBytes = 64;
-constexpr std::size_t kMostQueryTerms = 256;
+constexpr std::size_t kMostPhraseTerms = 64;
+
 // Punctuation, so that no query yields it, and not ASCII, so that the index keeps it.
 constexpr std::string_view kFieldEnd = "\u00b6 ";
 
@@ -144,16 +146,6 @@ std::size_t split_terms(std::string& out, std::string_view folded) {
   return final_run;
 }
 
-Phrase phrase_of(std::string_view folded) {
-  Phrase phrase;
-  const auto run = split_terms(phrase.terms, folded);
-  phrase.terms = std::string(trim(phrase.terms));
-  // In a mail the run may go on, so that its last character begins a pair.
-  phrase.open_ended = run == 1;
-  if (run > 1) phrase.terms.erase(phrase.terms.rfind(' '));
-  return phrase;
-}
-
 }  // namespace
 
 std::string fold(std::string_view text) {
@@ -191,34 +183,60 @@ void add_terms(std::string& terms, std::string_view field) {
   split_terms(terms, fold(field));
 }
 
-std::vector<Phrase> parse_query(std::string_view query) {
-  std::vector<Phrase> phrases;
-  std::size_t room = kMostQueryTerms;
-  const auto add = [&](std::string_view text) {
-    Phrase phrase = phrase_of(text);
-    if (phrase.terms.empty() || contains(phrases, phrase)) return;
-    const auto terms = split(phrase.terms, ' ');
-    if (terms.size() > room) {
-      phrase = {.terms = phrase.terms.substr(0, terms[room].data() - phrase.terms.data())};
+std::string tagged(std::string_view tag, std::string_view terms) {
+  std::string out;
+  each_term(terms, [&](std::string_view term) { out.append(tag).append(term).append(1, ' '); });
+  return out;
+}
+
+std::size_t offset_of_term(std::string_view text, std::size_t number) {
+  std::string terms;
+  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
+    bool plain = true;
+    for (end = start; end < text.size() && text[end] != ' ' && text[end] != '\n'; ++end) {
+      plain = plain && std::isalpha(static_cast<unsigned char>(text[end])) != 0;
     }
-    room -= std::min(room, terms.size());
-    phrases.push_back(std::move(phrase));
-  };
-  const std::string folded = fold(query);
-  std::string_view rest = folded;
-  const char* start = rest.data();
-  for (bool quoted = false; !rest.empty() && room > 0;) {
-    const char* end = rest.data();
-    const char32_t c = take_character(rest);
-    const bool quote = c == '"' || (c >= U'“' && c <= U'‟');
-    if (quote || (!quoted && c <= ' ')) {
-      add({start, end});
-      start = rest.data();
+    const auto word = text.substr(start, end - start);
+    std::size_t count = word.empty() ? 0 : 1;
+    if (!plain) {
+      terms.clear();
+      split_terms(terms, fold(word));
+      count = std::ranges::count(terms, ' ');
     }
-    if (quote) quoted = !quoted;
+    // Without spaces, a word may be a whole paragraph.
+    if (number < count) return start + utf8_prefix(word, word.size() * number / count).size();
+    number -= count;
   }
-  if (room > 0) add({start, rest.data()});
-  return phrases;
+  return npos;
+}
+
+Phrase phrase_of(std::string_view text) {
+  Phrase phrase;
+  const auto run = split_terms(phrase.terms, fold(text));
+  phrase.terms = std::string(trim(phrase.terms));
+  if (const auto terms = split(phrase.terms, ' '); terms.size() > kMostPhraseTerms) {
+    return {phrase.terms.substr(0, terms[kMostPhraseTerms].data() - phrase.terms.data() - 1)};
+  }
+  // In a mail the run may go on, so that its last character begins a pair.
+  phrase.open_ended = run == 1;
+  if (run > 1) phrase.terms.erase(phrase.terms.rfind(' '));
+  return phrase;
+}
+
+Name::Name(std::string_view typed) {
+  const auto whole = fold(trim(typed));
+  auto spaced = whole;
+  std::ranges::replace_if(
+      spaced, [](char c) { return c == ',' || c == '"'; }, ' ');
+  each_term(spaced, [&](std::string_view word) {
+    const bool initial = word.size() == 2 && word.back() == '.';
+    if (!initial && !contains(words_, word)) words_.emplace_back(word);
+  });
+  if (words_.empty() && !whole.empty()) words_.push_back(whole);
+}
+
+bool Name::is_in(std::string_view folded) const {
+  return std::ranges::all_of(words_, [&](const auto& word) { return folded.find(word) != npos; });
 }
 
 }  // namespace postern::mirror

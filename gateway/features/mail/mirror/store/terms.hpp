@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "policy/values/address.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern::mirror {
 
@@ -21,13 +22,42 @@ std::string folding_version();
 // next one, if there is a next.
 void add_terms(std::string& terms, std::string_view field);
 
+// A field that can be searched alone has its terms in the index a second time, each behind a tag.
+// So a search in it never passes over the mail that has the word elsewhere.
+constexpr std::string_view kSubjectTag = "\u00a7";
+constexpr std::string_view kFileNameTag = "\u00a4";
+std::string tagged(std::string_view tag, std::string_view terms);
+
+// Calls `each` with every term.
+template <class Each>
+void each_term(std::string_view terms, Each each) {
+  for (std::size_t end = 0; !terms.empty(); terms.remove_prefix(std::min(end + 1, terms.size()))) {
+    end = std::min(terms.find(' '), terms.size());
+    if (end > 0) each(terms.substr(0, end));
+  }
+}
+
+// About where in the text its term of that number stands, or npos if it has no more terms.
+std::size_t offset_of_term(std::string_view text, std::size_t number);
+
 struct Phrase {
   std::string terms;        // Letters, digits and spaces alone.
   bool open_ended = false;  // The last term is a prefix.
-  bool operator==(const Phrase&) const = default;
 };
+// What to ask of the index for that text. It has no terms if the text has no letter or digit.
+Phrase phrase_of(std::string_view text);
 
-// The phrases that must all occur. None if the query has no letter or digit.
-std::vector<Phrase> parse_query(std::string_view query);
+// A name or an address as someone typed it: "Ada Lund" is also "Lund, Ada" and ada.lund@….
+class Name {
+ public:
+  explicit Name(std::string_view typed = {});
+  const Strings& words() const { return words_; }
+  // Whether each word is part of the folded text.
+  bool is_in(std::string_view folded) const;
+  bool matches(const Contact& person) const { return words_.empty() || is_in(fold(person)); }
+
+ private:
+  Strings words_;
+};
 
 }  // namespace postern::mirror

@@ -20,6 +20,8 @@ class Writer {
              const Admission& admission);
   // Joins queued copies to their messages. Skips any that went, or came, in the meantime.
   void deliver(const FolderRow& folder, std::span<Delivery> deliveries);
+  // Skips any whose message has gone in the meantime.
+  void add_files(std::span<const FileReading> readings);
   // Moves a copy to the queue of those that failed, if it is still to be fetched.
   void set_aside(const Copy& copy);
   void retry_failed();

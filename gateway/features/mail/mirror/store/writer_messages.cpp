@@ -1,5 +1,6 @@
 // Messages, and the indexes that find them.
 
+#include <deque>
 #include "gateway/features/mail/mirror/store/writer.hpp"
 
 namespace postern::mirror {
@@ -68,10 +69,11 @@ void Writer::add_message(Content& content, bool latest) {
   if (content.raw) db_.run("INSERT INTO sources VALUES (?, ?)", row.body, as_blob(content.raw));
   row.position = free_position(content.order, latest);
   db_.run(
-      "INSERT INTO messages (position, id, traits, own, top, depth, body, heading, received) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO messages (position, id, traits, own, top, depth, body, heading, received, "
+      "topic, conversation) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       row.position, row.id, row.traits, row.own, row.top, row.depth, row.body,
-      sql::Blob{encode(row.heading)}, row.received);
+      sql::Blob{encode(row.heading)}, row.received, row.topic, row.conversation);
+  if (content.has_documents) db_.run("INSERT INTO files VALUES (?, 0, NULL)", row.position);
   add_mentions(row);
 }
 
@@ -94,7 +96,7 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
   std::ranges::sort(awaited, {}, [](const Awaited& a) { return a.fresh ? a.rank : -a.rank; });
 
   const auto last_person = db_.integer("SELECT max(id) FROM people").value_or(0);
-  std::vector<const Content*> added;
+  std::vector<Indexed> added;
   std::vector<std::pair<std::int64_t, const MessageRow*>> new_mail;
   const auto meta = reader_.meta();
   for (const auto& [delivery, rank, fresh, new_since] : awaited) {
@@ -103,8 +105,8 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
       db_.run("DELETE FROM orphans WHERE position = ?", position);
     } else if (auto& content = delivery->content) {
       add_message(*content, fresh);
-      added.push_back(&*content);
       position = content->row.position;
+      added.push_back({position, &content->terms});
       const MessageRow& row = content->row;
       if (take_back_departed(row)) {
         // It is as new, or as old, as it was.
@@ -131,13 +133,24 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
   db_.run("UPDATE meta SET arrivals = ?, messages = messages + ?", serial, added.size());
   db_.run("INSERT INTO people_index (rowid, folded) SELECT id, folded FROM people WHERE id > ?",
           last_person);
-  // Last and in rising order, since FTS5 starts a new segment at each rowid that falls.
-  std::ranges::sort(added, {}, [](const Content* content) { return content->row.position; });
-  for (const auto* content : added) {
-    db_.run("INSERT INTO words (rowid, head, body) VALUES (?, ?, ?)", content->row.position,
-            content->terms.head, content->terms.body);
-  }
+  add_to_index(db_, Index::mail, std::move(added));
   touch(current->folder);
+}
+
+void Writer::add_files(std::span<const FileReading> readings) {
+  std::vector<Indexed> added;
+  for (const auto& reading : readings) {
+    const bool has_text = !reading.terms.body.empty();
+    if (reader_.position_of(reading.id) == reading.position &&
+        db_.run("UPDATE files SET state = ?, text = ? WHERE position = ? AND state = 0",
+                static_cast<int>(reading.state),
+                has_text ? std::optional(sql::Blob{reading.text}) : std::nullopt,
+                reading.position) > 0 &&
+        has_text) {
+      added.push_back({reading.position, &reading.terms});
+    }
+  }
+  add_to_index(db_, Index::files, std::move(added));
 }
 
 void Writer::remove_message(const MessageRow& row) {
@@ -157,6 +170,7 @@ void Writer::remove_message(const MessageRow& row) {
           reader_.serial_of(row.id));
   db_.run("DELETE FROM bodies WHERE id = ?", row.body);
   db_.run("DELETE FROM sources WHERE id = ?", row.body);
+  db_.run("DELETE FROM files WHERE position = ?", row.position);
   db_.run("DELETE FROM messages WHERE position = ?", row.position);
   db_.run("DELETE FROM orphans WHERE position = ?", row.position);
 }
@@ -170,13 +184,16 @@ bool Writer::sweep(std::int64_t last_orphan) {
     if (!row) throw Damaged();
     rows.push_back(std::move(*row));
   }
-  std::ranges::sort(rows, {}, &MessageRow::position);
+  std::deque<Terms> terms;
+  std::vector<Indexed> mail;
+  std::vector<Indexed> files;
   for (const auto& row : rows) {
-    // The index keeps no text, so it must be told again what it held.
-    const auto terms = terms_of(reader_.masked(row));
-    db_.run("INSERT INTO words (words, rowid, head, body) VALUES ('delete', ?, ?, ?)", row.position,
-            terms.head, terms.body);
+    mail.push_back({row.position, &terms.emplace_back(terms_of(reader_.masked(row)))});
+    if (const auto text = reader_.file_text(row.position); !text.empty())
+      files.push_back({row.position, &terms.emplace_back(terms_of_files(text))});
   }
+  remove_from_index(db_, Index::mail, std::move(mail));
+  remove_from_index(db_, Index::files, std::move(files));
   for (const auto& row : rows) remove_message(row);
   db_.run("UPDATE meta SET messages = messages - ?", rows.size());
   noticeable_ = true;

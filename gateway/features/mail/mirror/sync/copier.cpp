@@ -237,4 +237,19 @@ Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {
   return shortfall;
 }
 
+std::string Copier::download(std::string_view id, const connectors::Location& location) {
+  const auto most = replica_.options.limits.most;
+  std::optional<connectors::Fetched> found;
+  mailbox().fetch(location.folder, location.validity, {&location.key, 1}, {most, most},
+                  [&](connectors::Fetched fetched) { found = std::move(fetched); });
+  count_downloads();
+  // The scope was judged by the message that has this id, and by no other.
+  if (!found || replica_.names.message_id(*found) != id) throw gone();
+  if (found->extent != connectors::Extent::whole) {
+    throw Error(Code::too_large, cat("The message is larger than the limit of ", most,
+                                     " bytes (limits.message_bytes)."));
+  }
+  return std::move(found->bytes);
+}
+
 }  // namespace postern::mirror

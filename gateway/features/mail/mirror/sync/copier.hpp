@@ -12,6 +12,10 @@ namespace postern::mirror {
 // Puts the owner's choice of folders over the server's.
 void assign_roles(std::vector<Folder>& folders, const std::map<Role, std::string>& roles);
 
+inline Error gone() {
+  return {Code::not_found, "The message is no longer where it was. Search for it again."};
+}
+
 // Which of a folder's queued copies to fetch.
 struct Portion {
   Queue queue = Queue::fresh;
@@ -47,6 +51,10 @@ class Copier {
   // folder is gone.
   FolderRow list(const std::string& folder);
   Shortfall fetch(const FolderRow& folder, const Portion& portion);
+  // The whole of the message with that id. Throws `not_found` if it is no longer there.
+  std::string download(std::string_view id, const connectors::Location& location);
+  // Whether the provider's limit on downloads leaves room for what can wait.
+  bool has_room_to_spare() { return room(true) > 0; }
 
  private:
   std::int64_t room(bool can_wait);

@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "gateway/features/mail/mirror/sync/file_indexer.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
+#include "policy/values/unicode.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -14,6 +16,35 @@ constexpr std::size_t kBatchBytes = std::size_t{5} << 19;
 // A Date that is further ahead of the arrival is not believed. It would keep a mail at the top of
 // every list, and inside every max_age.
 constexpr std::chrono::hours kClockError{24};
+
+// Takes "Re:", "AW:", "Antw[2]:" and their like in any language off a folded subject.
+std::string_view without_prefixes(std::string_view subject) {
+  constexpr int kLongestPrefix = 5;
+  for (;;) {
+    subject = trim(subject);
+    const auto colon = subject.find(':');
+    auto word = trim(subject.substr(0, std::min(colon, subject.find('['))));
+    if (colon == npos || colon > word.size() + 4 || word.empty() ||
+        word.find_first_of("0123456789 ") != npos)
+      return subject;
+    for (int i = 0; i < kLongestPrefix && !word.empty(); ++i) take_character(word);
+    if (!word.empty()) return subject;
+    subject.remove_prefix(colon + 1);
+  }
+}
+
+// What can tie a reply without references to the mail that it answers.
+void add_kinship(MessageRow& row, const mime::Message& masked, const Names& names) {
+  // [MS-OXOMSG] section 2.2.1.3: all the mail of a conversation shares the first 22 bytes.
+  constexpr std::size_t kConversationDigits = 44;
+  const std::string_view index = masked.thread_index;
+  const auto subject = fold(trim(masked.subject));
+  const auto topic = without_prefixes(subject);
+  if (!topic.empty()) row.topic = names.node(topic);
+  if (!index.empty()) row.conversation = names.node(index.substr(0, kConversationDigits));
+  if (masked.references.empty() && (index.size() > kConversationDigits || topic != subject))
+    row.traits |= kIsLooseReply;
+}
 
 Content content_of(const Replica& replica, const Fetched& fetched, const std::string& id,
                    mime::Message message, bool known) {
@@ -40,12 +71,15 @@ Content content_of(const Replica& replica, const Fetched& fetched, const std::st
     row.traits |= kHasSecret;
     content.original = compress(encode(message, found.hidden));
   }
-  if (!message.attachments.empty()) {
+  if (message.automatic) row.traits |= kIsAutomatic;
+  if (!std::ranges::all_of(message.attachments, &mime::Attachment::embedded))
     row.traits |= kHasAttachment;
-    if (fetched.extent == Extent::whole && fetched.size <= replica.options.limits.whole_up_to) {
-      content.raw = compress(fetched.bytes);
-    }
+  content.has_documents = std::ranges::any_of(message.attachments, may_have_text);
+  if (!message.attachments.empty() && fetched.extent == Extent::whole &&
+      fetched.size <= replica.options.limits.whole_up_to) {
+    content.raw = compress(fetched.bytes);
   }
+  add_kinship(row, masked, replica.names);
   row.heading = heading_of(masked);
   content.terms = terms_of(masked);
   content.masked = compress(encode(masked));

@@ -78,8 +78,9 @@ bool mask(mime::AttachmentContent& file, const mime::Message& mail, bool known, 
   mask_part(file.about.filename, subject, hidden);
   if (file.text) {
     // A statement or an invoice is full of numbers that stand alone. An attached mail is a mail.
-    const bool is_mail =
-        file.about.content_type.starts_with("message/") || file.about.filename.ends_with(".eml");
+    const bool is_mail = file.about.content_type.starts_with("message/") ||
+                         file.about.content_type == "application/vnd.ms-outlook" ||
+                         file.about.filename.ends_with(".eml");
     mask_part(*file.text, subject, hidden,
               is_mail ? provenance_of(mail, known) : policy::Provenance());
     erase_values(*file.text, hidden);

@@ -1,4 +1,5 @@
 #include "gateway/features/mail/mirror/sync/pass.hpp"
+#include "gateway/features/mail/mirror/sync/file_indexer.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -8,6 +9,9 @@ constexpr std::size_t kNewest = 500;
 constexpr std::chrono::milliseconds kGlanceEvery{250};
 // Listing INBOX gets at most one part of the time in so many, however large it is.
 constexpr int kGlanceShare = 4;
+
+// The other folders are looked at again before more attachments are read.
+constexpr Seconds kLongestIndexing{60};
 
 int urgency(const FolderRow& row) {
   switch (row.folder.role) {
@@ -65,6 +69,18 @@ void Pass::run() {
   sweep(last_orphan);
   if (whole_ && pause_.empty())
     replica_.store.write([](Writer& writer) { writer.mark_complete(); });
+  index_files();
+}
+
+void Pass::index_files() {
+  const auto end = Stopwatch::now() + kLongestIndexing;
+  for (FileIndexer indexer(replica_, copier_); indexer.step();) {
+    copier_.mailbox();  // Throws once the account is stopped.
+    glance_at_inbox();
+    if (Stopwatch::now() < end) continue;
+    unsettled_ = true;
+    return;
+  }
 }
 
 // Tries twice, since the folder may have been renumbered or removed since it was listed.

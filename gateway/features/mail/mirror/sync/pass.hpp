@@ -32,6 +32,7 @@ class Pass {
   bool attempt(const std::string& folder, const std::function<void(const FolderRow&)>& step);
   void fetch(const FolderRow& folder, Queue queue, std::size_t most = SIZE_MAX);
   void glance_at_inbox();
+  void index_files();
   void sweep(std::int64_t last_orphan);
 
   Replica& replica_;

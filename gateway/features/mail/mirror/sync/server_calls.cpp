@@ -11,10 +11,6 @@ constexpr Seconds kLongestQueue{30};
 // How deep into a folder that is still being filled a recent message is looked for.
 constexpr std::size_t kRecentCopies = 500;
 
-Error gone() {
-  return {Code::not_found, "The message is no longer where it was. Search for it again."};
-}
-
 // A role goes before a name, and a name in its own letter case before any other.
 std::optional<Folder> best_match(const std::vector<FolderRow>& rows, std::string_view name) {
   std::optional<Folder> best;
@@ -235,19 +231,7 @@ void ServerCalls::label(std::string_view id, const std::string& folder, const st
 
 std::string ServerCalls::download(std::string_view id, const std::string& folder) {
   const auto turn = take_turn();
-  const auto location = require(id, folder).front();
-  const auto most = replica_.options.limits.most;
-  std::optional<connectors::Fetched> found;
-  copier_.mailbox().fetch(folder, location.validity, {&location.key, 1}, {most, most},
-                          [&](connectors::Fetched fetched) { found = std::move(fetched); });
-  copier_.count_downloads();
-  // The scope was judged by the message that has this id, and by no other.
-  if (!found || replica_.names.message_id(*found) != id) throw gone();
-  if (found->extent != connectors::Extent::whole) {
-    throw Error(Code::too_large, cat("The message is larger than the limit of ", most,
-                                     " bytes (limits.message_bytes)."));
-  }
-  return std::move(found->bytes);
+  return copier_.download(id, require(id, folder).front());
 }
 
 }  // namespace postern::mirror

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include "gateway/base/log.hpp"
+#include "gateway/features/mail/mirror/sync/file_indexer.hpp"
 #include "gateway/features/mail/mirror/sync/pass.hpp"
 
 namespace postern::mirror {
@@ -189,6 +190,7 @@ void SyncLoop::watch(Plan plan) {
     if (mailbox.wait(plan.inbox, std::chrono::ceil<Seconds>(plan.next_pass - now))) {
       const auto row = copier_.list(plan.inbox);
       const auto shortfall = copier_.fetch(row, {});
+      FileIndexer(replica_, copier_).step();
       // Renumbered: there is a backlog.
       if (!row.filled && failed_passes_ == 0) return;
       // What has left INBOX may now lie in another folder.

@@ -1,5 +1,5 @@
 
-#include "gateway/features/mail/mirror/finder.hpp"
+#include "gateway/features/mail/mirror/search/finder.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -47,7 +47,7 @@ Seek deferred(std::size_t calls, std::function<Seek()> make) {
   };
 }
 
-Seek naming_anyone(Reader& reader, const std::string& part, const std::vector<Side>& sides) {
+Seek naming_anyone(Reader& reader, const Name& name, const std::vector<Side>& sides) {
   const auto naming = [&reader, sides](const std::vector<KnownPerson>& people) {
     std::vector<Seek> sets;
     for (const auto& person : people) {
@@ -55,10 +55,11 @@ Seek naming_anyone(Reader& reader, const std::string& part, const std::vector<Si
     }
     return any_of(std::move(sets));
   };
-  const auto people = reader.people(part, kFewPeople + 1);
+  const auto people = reader.people(name, kFewPeople + 1);
   if (people.size() <= kFewPeople) return naming(people);
-  return deferred(kCallsBeforeManyPeople,
-                  [=, &reader] { return naming(reader.people(part, SIZE_MAX)); });
+  return all_of({reader.everything(), deferred(kCallsBeforeManyPeople, [=, &reader] {
+                   return naming(reader.people(name, SIZE_MAX));
+                 })});
 }
 
 }  // namespace postern::mirror

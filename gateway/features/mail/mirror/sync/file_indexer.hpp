@@ -1,0 +1,31 @@
+// Reads the text of attachments into the index, once their mail is in the mirror. The files are
+// strangers', so only the parser's workers read them, and the text is masked first.
+#pragma once
+
+#include "gateway/features/mail/mirror/sync/copier.hpp"
+
+namespace postern::mirror {
+
+// By its declared type alone. Senders give many files no true type.
+bool may_have_text(const mime::Attachment& file);
+
+// Goes once through the mail that waits, newest first.
+class FileIndexer {
+ public:
+  FileIndexer(Replica& replica, Copier& copier) : replica_(replica), copier_(copier) {}
+
+  // Indexes a few messages' files, and tells whether there may be more. Throws if the server fails.
+  bool step();
+
+ private:
+  struct Item;
+  std::vector<Item> next_items();
+  bool download(Item& item);
+  FileReading read(Item item) const;
+
+  Replica& replica_;
+  Copier& copier_;
+  Position at_most_ = kEndless;
+};
+
+}  // namespace postern::mirror
