@@ -72,6 +72,11 @@ bool are_twins(const std::vector<Part>& parts) {
          is_body(parts[0]) && is_body(parts[1]) && is_twin(decoded(parts[1]), decoded(parts[0]));
 }
 
+bool is_picture(const Attachment& file) {
+  return file.content_type.starts_with("image/") ||
+         (file.content_type == kBinary && type_by_name(file.filename).starts_with("image/"));
+}
+
 bool is_signature(const Part& part) {
   return part.type.ends_with("pkcs7-signature") || part.type == "application/pgp-signature";
 }
@@ -117,6 +122,9 @@ class Sorter {
     content_.text = without_blank_ends(content_.text);
     if (!content_.text.empty()) content_.text += '\n';
     cut_long_text(content_.text, notes_);
+    for (auto& file : content_.enclosures) {
+      file.about.embedded = is_picture(file.about) && pictures_.is_decoration(file.part);
+    }
     return std::move(content_);
   }
 
@@ -181,7 +189,7 @@ class Sorter {
       if (content_.charset.empty()) content_.charset = parameter(part.content_type, "charset");
       if (!want_text) return {};
       if (part.omitted) notes_.add("A part of the text is too large to be shown.");
-      return text_of(part.bytes(), part.type, part.content_type, notes_);
+      return text_of(part.bytes(), part.type, part.content_type, notes_, &pictures_);
     }
     const auto name = lower(enclose(part).filename);
     if (part.type.ends_with("ms-tnef") || name == "winmail.dat") open_winmail(part, want_text);
@@ -242,6 +250,7 @@ class Sorter {
   Allowance allowance_;
   Notes& notes_;
   Content content_;
+  Pictures pictures_;
   std::string packed_text_;  // From winmail.dat, whose text usually comes in a plain part too.
 };
 
@@ -297,9 +306,9 @@ std::string html_body(const Header& header, Allowance allowance) {
 }
 
 std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
-                    Notes& notes) {
+                    Notes& notes, Pictures* pictures) {
   const auto charset = parameter(content_type, "charset");
-  if (type == "text/html") return html_to_text(decoded_html(bytes, charset), notes);
+  if (type == "text/html") return html_to_text(decoded_html(bytes, charset), notes, pictures);
   if (type == "text/calendar") return visible_text(to_utf8(unfold_calendar(bytes), charset), notes);
   auto text = visible_text(to_utf8(bytes, charset), notes);
   if (!iequals(parameter(content_type, "format"), "flowed")) return text;

@@ -1,6 +1,7 @@
 // Sorts the parts of a message into its text and its attachments.
 #pragma once
 
+#include "connectors/mime/reader/html/pictures.hpp"
 #include "connectors/mime/reader/syntax/part.hpp"
 #include "connectors/mime/reader/text/visible.hpp"
 #include "connectors/mime/wire/message.hpp"
@@ -35,7 +36,7 @@ std::string html_body(const Header& header, Allowance allowance);
 
 // The visible text of a text/* body whose Content-Type is given.
 std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
-                    Notes& notes);
+                    Notes& notes, Pictures* pictures = nullptr);
 // The type that a file's name implies, or application/octet-stream.
 std::string_view type_by_name(std::string_view filename);
 

@@ -51,6 +51,15 @@ bool marks_automatic(std::string_view name, std::string_view folded) {
          (name == "content-type" && istarts_with(value, "multipart/report"));
 }
 
+// [MS-OXOMSG] section 2.2.1.3. Of a very long one the start is kept, which names an ancestor.
+std::string thread_index(std::string_view value) {
+  constexpr std::size_t kRoot = 22;
+  constexpr std::size_t kReply = 5;
+  const auto bytes = from_base64(value).value_or("");
+  if (bytes.size() < kRoot || (bytes.size() - kRoot) % kReply != 0) return {};
+  return hex(bytes.substr(0, kRoot + kMostReferences * kReply));
+}
+
 class FieldReader {
  public:
   FieldReader(Message& message, std::string_view charset, bool verbatim, Notes& notes)
@@ -64,6 +73,7 @@ class FieldReader {
     const auto ids = message_ids(header.find("Message-ID").value_or(""));
     if (!ids.empty()) message_.message_id = ids.front();
     read_references(header);
+    message_.thread_index = thread_index(header.find("Thread-Index").value_or(""));
     for (const auto& sender : message_.from) {
       if (istarts_with(sender.address, "mailer-daemon")) message_.automatic = true;
     }

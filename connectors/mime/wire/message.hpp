@@ -12,6 +12,8 @@ struct Attachment {
   std::string filename;
   std::string content_type;
   std::uint64_t size = 0;  // Decoded bytes.
+  // Decoration that the HTML shows, such as a signature's logo. Known only within a Message.
+  bool embedded = false;
 };
 
 struct Message {
@@ -27,6 +29,8 @@ struct Message {
   bool automatic = false;          // A bounce, list mail or an automatic answer (RFC 3834).
   std::string unreadable;          // Why there is no text. The header's fields may still be set.
   std::string hidden_text;  // The start of what a person would not see. No agent is given it.
+  // Outlook's Thread-Index in lower-case hex: 22 bytes for the first mail, then 5 for each reply.
+  std::string thread_index;
 };
 
 struct AttachmentContent {

@@ -13,6 +13,7 @@ void pass_attachment(Stream& stream, Value& attachment) {
   stream.line(attachment.filename);
   stream.line(attachment.content_type);
   stream.number(attachment.size);
+  stream.flag(attachment.embedded);
 }
 
 template <class Stream, class Value>
@@ -23,8 +24,10 @@ void pass_message(Stream& stream, Value& message) {
       stream.line(contact.address);
     });
   }
-  for (auto* line : {&message.subject, &message.message_id, &message.unreadable})
+  for (auto* line :
+       {&message.subject, &message.message_id, &message.unreadable, &message.thread_index}) {
     stream.line(*line);
+  }
   for (auto* lines : {&message.references, &message.notes, &message.authentication_results}) {
     stream.list(*lines, [&](auto& line) { stream.line(line); });
   }

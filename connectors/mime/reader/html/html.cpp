@@ -95,7 +95,7 @@ bool names_target(std::string_view text, std::string_view target) {
 
 class Renderer {
  public:
-  explicit Renderer(Notes& notes) : notes_(notes) {}
+  Renderer(Notes& notes, Pictures* pictures) : notes_(notes), pictures_(pictures) {}
 
   std::string render(const Node& document) {
     survey(document, 0);
@@ -206,10 +206,15 @@ class Renderer {
 
   // A mail program shows the alternative text while it holds pictures back.
   void render_image(const Node& image, const Look& look, Page& page) {
-    const auto tiny = [&](const char* side) {
+    const auto pixels = [&](const char* side) -> std::optional<double> {
       const auto value = value_of(image, side);
-      return parse_integer(value.substr(0, value.find("px"))).value_or(99) < 4;
+      return parse_integer(value.substr(0, value.find("px")));
     };
+    const auto tiny = [&](const char* side) { return pixels(side).value_or(99) < 4; };
+    if (pictures_ != nullptr) {
+      pictures_->add(value_of(image, "src"), {look.width ? look.width : pixels("width"),
+                                              look.height ? look.height : pixels("height")});
+    }
     const auto text = visible_line(value_of(image, "alt"), kLongestAlternative, notes_);
     const bool seen = look.visible && !look.flat && !tiny("width") && !tiny("height");
     if (seen) ++images_;
@@ -260,6 +265,7 @@ class Renderer {
   }
 
   Notes& notes_;
+  Pictures* pictures_;
   StyleSheet sheet_;
   std::string base_;
   std::size_t images_ = 0;
@@ -267,7 +273,7 @@ class Renderer {
 
 }  // namespace
 
-std::string html_to_text(std::string_view html, Notes& notes) {
+std::string html_to_text(std::string_view html, Notes& notes, Pictures* pictures) {
   // The tree is freed in one piece. That is quicker, and needs no recursion.
   std::pmr::monotonic_buffer_resource arena(std::size_t{64} << 10);
   auto options = kGumboDefaultOptions;
@@ -279,7 +285,7 @@ std::string html_to_text(std::string_view html, Notes& notes) {
   options.deallocator = [](void*, void*) {};
   options.max_errors = 0;
   const auto* output = gumbo_parse_with_options(&options, html.data(), html.size());
-  return Renderer(notes).render(*output->document);
+  return Renderer(notes, pictures).render(*output->document);
 }
 
 std::string html_charset(std::string_view bytes) {

@@ -63,6 +63,11 @@ class Box {
     }
     if (background_unknown_) look_.background.reset();
     look_.flat = std::min({sizes_[0], sizes_[1], sizes_[2], sizes_[3]}) <= 1;
+    const auto stated = [](double size, double most) {
+      return size == kFarAway ? std::nullopt : std::optional(std::min(size, most));
+    };
+    look_.width = stated(sizes_[0], sizes_[2]);
+    look_.height = stated(sizes_[1], sizes_[3]);
     look_.gone = display_none_ || squeezed_ || pushed_away_ || (positioned_ && placed_away_) ||
                  (clips_ && look_.flat) || look_.opacity < kFaintest;
     return look_;

@@ -15,8 +15,9 @@ struct Look {
   Colour colour;
   std::optional<Colour> background = Colour{255, 255, 255};  // Nothing if it is a picture.
   bool keeps_spaces = false;
-  bool flat = false;          // Its own box has no area. Not passed on.
-  std::optional<bool> block;  // If its style says so. Not passed on.
+  bool flat = false;                    // Its own box has no area. Not passed on.
+  std::optional<bool> block;            // If its style says so. Not passed on.
+  std::optional<double> width, height;  // Likewise.
 
   bool shows_text() const;
 };

@@ -55,6 +55,8 @@ Part describe(GMimeObject* object, std::string id, std::string_view default_type
             .content_type = field_of(object, "Content-Type"),
             .disposition = field_of(object, "Content-Disposition")};
   part.type = media_type(part.content_type, default_type);
+  part.content_id = trim(field_of(object, "Content-ID"));
+  std::erase_if(part.content_id, [](char c) { return c == '<' || c == '>'; });
   if (allowance.skeleton) part.omitted = omitted_size(field_of(object, "X-Postern-Omitted"));
   if (!GMIME_IS_MULTIPART(object)) {
     part.source = own(g_object_ref(object));

@@ -180,6 +180,20 @@ TEST(Header, ThreadsVerdictsAndMachines) {
   }
 }
 
+TEST(Header, ThreadIndex) {
+  const auto index_of = [](std::string_view value) {
+    return read(cat("Thread-Index: ", value, "\r\n\r\n")).thread_index;
+  };
+  const auto root = repeated("\x01\xDC", 11);
+  EXPECT_EQ(index_of(base64(root)), repeated("01dc", 11));
+  EXPECT_EQ(index_of(base64(root + "reply").insert(20, "\r\n\t")), hex(root + "reply"));
+  EXPECT_EQ(index_of(base64(root + repeated("reply", 5000))), hex(root + repeated("reply", 200)));
+  for (const auto& malformed : {""s, "not base64!"s, base64("short"), base64(root + "re")}) {
+    EXPECT_EQ(index_of(malformed), "") << malformed;
+  }
+  EXPECT_EQ(read("Subject: x\r\n\r\n").thread_index, "");
+}
+
 TEST(Text, CharsetsAsSendersLabelThem) {
   const std::vector<std::array<std::string, 3>> rows = {
       {"us-ascii", "caf\xC3\xA9", "café"},
@@ -329,6 +343,36 @@ TEST(Tree, ASkeletonListsWhatTheWholeMessageDoes) {
   EXPECT_EQ(skeleton.text, "Hi\n");
   // In a whole message the mark is the sender's, and means nothing.
   EXPECT_EQ(read(message(false)).attachments.at(0).size, 0U);
+}
+
+TEST(Tree, ALogoIsEmbeddedAndAPastedPictureIsNot) {
+  const std::string light = "GIF89a";
+  const std::string heavy(100'000, 'x');
+  const auto screenshot = "\x89PNG\r\n\x1A\n\0\0\0\rIHDR\0\0\3\0\0\0\2\0"s;
+  const std::vector<std::tuple<std::string, std::string, bool>> rows = {
+      {"<img src='cid:a@b' width=80 height=24>", heavy, true},
+      {"<img src='CID:a%40b' style='width:2in;height:.5in'>", heavy, true},
+      {"<img src='cid:a@b' width=32 style='max-width:100%'>", heavy, true},
+      {"<img src='cid:a@b' width=250>", light, true},
+      {"<img src='cid:a@b'>", light, true},
+      {"<img src='cid:a@b'>", heavy, false},
+      {"<img src='cid:a@b'>", screenshot, false},
+      {"<img src='cid:a@b' width=250>", heavy, false},
+      {"<img src='cid:a@b' width=640 height=480>", light, false},
+      {"<img src='cid:a@b' width=40 height=30><img src='cid:a@b' width=640>", heavy, false},
+      {"<img src='cid:other@b' width=80 height=24>", light, false},
+      {"<a href='cid:a@b'>The plan</a>", light, false},
+  };
+  for (const auto& [markup, bytes, embedded] : rows) {
+    const auto message = [shown = html(markup)](std::string_view mark, std::string_view body) {
+      return multipart("related", {shown, cat(mark, "Content-ID: <a@b>\r\n",
+                                              file_part("image/png", "a.png", body))});
+    };
+    EXPECT_EQ(read(message("", bytes)).attachments.at(0).embedded, embedded) << markup;
+    if (bytes != heavy) continue;
+    const auto skeleton = read(message("X-Postern-Omitted: 99990\r\n", ""), Reading::skeleton);
+    EXPECT_EQ(skeleton.attachments.at(0).embedded, embedded) << markup;
+  }
 }
 
 TEST(Secure, EncryptedMailSaysSoAndSignedMailIsRead) {
