@@ -3,8 +3,10 @@
 
 #include <memory_resource>
 #include <span>
+#include <utility>
 
 #include "connectors/mime/reader/html/page.hpp"
+#include "connectors/mime/reader/html/table.hpp"
 #include "connectors/mime/reader/html/visibility.hpp"
 #include "connectors/mime/reader/syntax/part.hpp"
 
@@ -14,6 +16,7 @@ namespace {
 constexpr int kDeepest = 1000;
 constexpr std::size_t kLongestAlternative = 100;
 constexpr int kWordsInALabel = 6;
+constexpr double kSmaller = 0.85;
 constexpr std::string_view kHidden = "Text that a person would not see was left out.";
 
 using Node = GumboNode;
@@ -93,6 +96,29 @@ bool names_target(std::string_view text, std::string_view target) {
   return text == target || (istarts_with(target, "mailto:") && text == target.substr(7));
 }
 
+std::optional<std::int64_t> number_of(const Node& element, const char* name) {
+  return parse_integer(value_of(element, name).substr(0, 9));
+}
+
+// The number of a list's next item, and what is added for each further one.
+struct Counter {
+  std::int64_t next = 1, step = 1;
+};
+
+Counter counter_of(const Node& list) {
+  if (!is(list, {GUMBO_TAG_OL})) return {};
+  if (attribute(list, "reversed") == nullptr) return {number_of(list, "start").value_or(1)};
+  const auto items =
+      std::ranges::count_if(children(list), [](auto* child) { return is(*child, {GUMBO_TAG_LI}); });
+  return {number_of(list, "start").value_or(items), -1};
+}
+
+// A span ends with its group of rows, and 0 reaches that far (HTML section 4.9.11).
+std::size_t rows_spanned(const Node& cell) {
+  const auto rows = number_of(cell, "rowspan").value_or(1);
+  return rows == 0 ? SIZE_MAX : static_cast<std::size_t>(std::max<std::int64_t>(rows, 1));
+}
+
 class Renderer {
  public:
   Renderer(Notes& notes, Pictures* pictures) : notes_(notes), pictures_(pictures) {}
@@ -137,9 +163,7 @@ class Renderer {
   }
 
   void render_children(const Node& parent, const Look& look, Page& page) {
-    std::int64_t number = is(parent, {GUMBO_TAG_OL})
-                              ? parse_integer(value_of(parent, "start").substr(0, 9)).value_or(1)
-                              : 0;
+    auto counter = counter_of(parent);
     for (const auto* child : children(parent)) {
       if (child->type == GUMBO_NODE_COMMENT || is_machinery(*child)) continue;
       if (!is_element(*child) && child->type != GUMBO_NODE_TEMPLATE) {
@@ -151,15 +175,23 @@ class Renderer {
       if (inner.gone) {
         render_children(*child, inner, page);  // Only to learn whether it hides any text.
       } else {
-        render_element(*child, inner, page, number);
+        render_element(*child, inner, page, counter);
       }
     }
   }
 
   void render_text(std::string_view source, const Look& look, Page& page) {
-    const auto text = visible_text(source, notes_);
+    auto text = visible_text(source, notes_);
     if (look.shows_text()) {
+      // Shops set the cents of a price in a smaller font, and raise them in many ways.
+      const bool cents = look.font_size < std::exchange(font_size_, look.font_size) * kSmaller &&
+                         look.baseline == Baseline::normal && page.in_number() &&
+                         text.find_first_of("0123456789") == 0;
+      const auto baseline = cents ? Baseline::raised : look.baseline;
+      if (baseline != Baseline::normal) text = shifted(text, baseline);
+      page.strike(look.struck);
       look.keeps_spaces ? page.write_exactly(text) : page.write(text);
+      page.strike(false);
       return;
     }
     Page unseen;
@@ -172,8 +204,8 @@ class Renderer {
     }
   }
 
-  // `number` counts the items of the list around the element.
-  void render_element(const Node& node, const Look& look, Page& page, std::int64_t& number) {
+  // `counter` is that of the list around the element.
+  void render_element(const Node& node, const Look& look, Page& page, Counter& counter) {
     const int breaks = breaks_around(node, look);
     page.end_line(breaks);
     const auto before = page.text().size();
@@ -183,10 +215,17 @@ class Renderer {
       render_image(node, look, page);
     } else if (is(node, {GUMBO_TAG_A})) {
       render_link(node, look, page);
-    } else if (is(node, {GUMBO_TAG_TR})) {
-      render_row(node, look, page);
+    } else if (is(node, {GUMBO_TAG_TABLE})) {
+      render_table(node, look, page);
+    } else if (table_ != nullptr && is(node, {GUMBO_TAG_THEAD, GUMBO_TAG_TBODY, GUMBO_TAG_TFOOT})) {
+      add_rows(node, look, page);
+    } else if (table_ != nullptr && is(node, {GUMBO_TAG_TR})) {
+      add_row(node, look);
     } else if (is(node, {GUMBO_TAG_LI})) {
-      const auto marker = is(*node.parent, {GUMBO_TAG_OL}) ? cat(number++, ". ") : "- ";
+      const auto number = number_of(node, "value").value_or(counter.next);
+      counter.next = number + counter.step;
+      const bool counted = is(*node.parent, {GUMBO_TAG_OL, GUMBO_TAG_UL});
+      const auto marker = list_marker(counted ? look.list_style : ListStyle::bullet, number);
       render_indented(node, look, page, std::string(marker.size(), ' '), marker);
     } else if (is(node, {GUMBO_TAG_BLOCKQUOTE})) {
       render_indented(node, look, page, "> ", "");
@@ -242,33 +281,53 @@ class Renderer {
     if (!names_target(text, target)) page.attach(cat('<', target, '>'));
   }
 
-  // A row of one-line cells is data, and stays on one line. Any other row is layout.
-  void render_row(const Node& row, const Look& look, Page& page) {
-    Strings cells;
-    for (const auto* cell : children(row)) {
+  void render_table(const Node& node, const Look& look, Page& page) {
+    ++tables_;
+    Table table{.presentation = value_of(node, "role") == "presentation"};
+    auto* outer = std::exchange(table_, &table);
+    render_children(node, look, page);
+    table_ = outer;
+    page.end_line();
+    page.write_exactly(table_text(table, notes_));
+    page.end_line();
+  }
+
+  void add_rows(const Node& group, const Look& look, Page& page) {
+    auto& rows = table_->rows;
+    const auto first = rows.size();
+    render_children(group, look, page);
+    for (auto i = first; i < rows.size(); ++i) {
+      for (auto& cell : rows[i]) cell.rows = std::min(cell.rows, rows.size() - i);
+    }
+  }
+
+  void add_row(const Node& node, const Look& look) {
+    auto* table = std::exchange(table_, nullptr);
+    auto& row = table->rows.emplace_back();
+    for (const auto* cell : children(node)) {
       if (!is(*cell, {GUMBO_TAG_TD, GUMBO_TAG_TH})) continue;
       const auto inner = look_of(*cell, look, sheet_);
+      const auto tables = tables_;
       Page content;
       render_children(*cell, inner, content);
-      if (!inner.gone) cells.push_back(content.text());
+      if (inner.gone) continue;
+      const auto columns = std::max<std::int64_t>(number_of(*cell, "colspan").value_or(1), 1);
+      row.push_back({.text = content.text(),
+                     .heading = is(*cell, {GUMBO_TAG_TH}),
+                     .holds_table = tables_ > tables,
+                     .columns = static_cast<std::size_t>(columns),
+                     .rows = rows_spanned(*cell)});
     }
-    const auto* table = row.parent->parent;
-    const auto filled = cells.size() - std::ranges::count(cells, "");
-    // In data, an empty cell keeps the next one in its column.
-    if (filled < 2 || (is_element(*table) && value_of(*table, "role") == "presentation")) {
-      std::erase(cells, "");
-    }
-    while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    const bool layout = std::ranges::any_of(cells, [](auto& c) { return contains(c, '\n'); });
-    if (layout) std::erase(cells, "");
-    page.write_exactly(trim(join(cells, layout ? "\n" : " | ")));
+    table_ = table;
   }
 
   Notes& notes_;
   Pictures* pictures_;
   StyleSheet sheet_;
   std::string base_;
-  std::size_t images_ = 0;
+  std::size_t images_ = 0, tables_ = 0;
+  Table* table_ = nullptr;  // The one whose rows are being read, outside its cells.
+  double font_size_ = 0;    // Of the last text.
 };
 
 }  // namespace

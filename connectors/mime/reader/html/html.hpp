@@ -7,7 +7,8 @@
 namespace postern::mime {
 
 // Takes UTF-8. A link is followed by its real target in angle brackets, a list item starts with
-// "- " or its number, the cells of a row are parted by " | ", and a quotation stands behind "> ".
+// "- " or its number, the cells of a row are parted by " | ", a quotation stands behind "> ", and
+// struck-out text between two "~~".
 // Throws Unreadable if the elements are nested too deep.
 std::string html_to_text(std::string_view html, Notes& notes, Pictures* pictures = nullptr);
 

@@ -37,13 +37,27 @@ void Page::start_word() {
   space_ = false;
 }
 
+void Page::put(std::string_view word) {
+  constexpr std::string_view kStroke = "~~";
+  const bool continues =
+      striking_ && breaks_ == 0 && !text_.empty() && struck_until_ == text_.size();
+  if (continues) text_.resize(text_.size() - kStroke.size());
+  start_word();
+  if (striking_ && !continues) text_ += kStroke;
+  text_ += word;
+  if (striking_) struck_until_ = text_.append(kStroke).size();
+}
+
+bool Page::in_number() const {
+  return !space_ && breaks_ == 0 && !text_.empty() && text_.back() >= '0' && text_.back() <= '9';
+}
+
 void Page::write(std::string_view text) {
   while (!text.empty()) {
     std::size_t length = 0;
     while (length < text.size() && space_length(text.substr(length)) == 0) ++length;
     if (length > 0) {
-      start_word();
-      text_.append(text.data(), length);
+      put(text.substr(0, length));
     } else {
       length = space_length(text);
       space_ = true;
@@ -59,8 +73,7 @@ void Page::write_exactly(std::string_view text) {
     if (trim(line).empty()) {
       space_ = space_ || !line.empty();
     } else {
-      start_word();
-      text_ += line;
+      put(line);
     }
   }
 }

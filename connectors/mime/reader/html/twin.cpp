@@ -62,6 +62,10 @@ class Comparison {
     text = text.substr(0, text.find('<'));
     text = text.substr(0, text.find('&'));
     html_.remove_prefix(text.size());
+    // Smaller digits may be the cents of a price.
+    const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+    if (std::exchange(resized_, false) && in_number_ && is_digit(text.front())) return false;
+    in_number_ = is_digit(text.back());
     return match(text);
   }
 
@@ -80,6 +84,7 @@ class Comparison {
     const auto name = html_.substr(0, html_.find_first_of(" />"));
     html_.remove_prefix(name.size());
     if (!contains(kElements, name)) return false;
+    resized_ = resized_ || name == "span";
     for (;;) {
       html_ = trim(html_);
       if (html_.starts_with("/>")) html_.remove_prefix(1);
@@ -98,10 +103,11 @@ class Comparison {
     const auto value = html_.substr(open + 2, close - open - 2);
     html_.remove_prefix(close + 1);
     if (!contains(kAttributes, name) || contains(value, '&')) return false;
-    return name != "style" || value == std::exchange(last_style_, value) || never_hides(value);
+    return name != "style" || value == std::exchange(last_style_, value) || only_adorns(value);
   }
 
   std::string_view html_, plain_, last_style_;
+  bool resized_ = false, in_number_ = false;
 };
 
 }  // namespace

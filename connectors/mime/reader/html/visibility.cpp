@@ -50,6 +50,14 @@ class Box {
       set_font_size(value);
     } else if (property == "white-space") {
       look_.keeps_spaces = value.starts_with("pre");
+    } else if (property == "text-decoration" || property == "text-decoration-line") {
+      // A child cannot take its parent's line away.
+      look_.struck = parent_.struck || contains(words_of(value), "line-through");
+    } else if (property == "vertical-align") {
+      if (value == "super") look_.baseline = Baseline::raised;
+      if (value == "sub") look_.baseline = Baseline::lowered;
+    } else if (property == "list-style" || property == "list-style-type") {
+      for (const auto word : words_of(value)) set_list_style(word);
     } else {
       apply_geometry(property, value);
     }
@@ -86,6 +94,17 @@ class Box {
     if (block || value == "inline") look_.block = block;
   }
 
+  void set_list_style(std::string_view name) {
+    using enum ListStyle;
+    auto& style = look_.list_style;
+    if (is_one_of(name, {"disc", "circle", "square"})) style = bullet;
+    if (name.starts_with("decimal")) style = decimal;
+    if (name == "lower-alpha" || name == "lower-latin") style = lower_alpha;
+    if (name == "upper-alpha" || name == "upper-latin") style = upper_alpha;
+    if (name == "lower-roman") style = lower_roman;
+    if (name == "upper-roman") style = upper_roman;
+  }
+
   void set_colour(std::string_view value) {
     if (value == "inherit") look_.colour = parent_.colour;
     look_.colour = parse_colour(value).value_or(look_.colour);
@@ -104,6 +123,10 @@ class Box {
   }
 
   void set_font_size(std::string_view value) {
+    // A browser keeps such text legible, however often it is nested.
+    if (value == "smaller" && parent_.font_size > 2 * kSmallestFont) {
+      look_.font_size = parent_.font_size / 1.2;
+    }
     for (const auto word : words_of(value)) {
       const auto size = word.substr(0, word.find('/'));
       const auto pixels = length(size, parent_.font_size, parent_.font_size);
@@ -176,15 +199,34 @@ std::string legacy_colour(std::string_view value) {
   return parse_colour('#' + text) ? '#' + text : text;
 }
 
+// The type attribute of a list or an item, as CSS names it.
+std::string_view list_style_of(std::string_view type) {
+  if (type == "1") return "decimal";
+  if (type == "a" || type == "A") return type == "a" ? "lower-alpha" : "upper-alpha";
+  if (type == "i" || type == "I") return type == "i" ? "lower-roman" : "upper-roman";
+  return type;
+}
+
 // What an element's name and attributes say. Any style overrides it.
 void apply_markup(const GumboNode& element, Box& box) {
   const auto tag = element.v.element.tag;
   if (tag == GUMBO_TAG_PRE) box.apply("white-space", "pre");
+  if (tag == GUMBO_TAG_S || tag == GUMBO_TAG_STRIKE || tag == GUMBO_TAG_DEL) {
+    box.apply("text-decoration", "line-through");
+  }
+  if (tag == GUMBO_TAG_SUP) box.apply("vertical-align", "super");
+  if (tag == GUMBO_TAG_SUB) box.apply("vertical-align", "sub");
+  if (tag == GUMBO_TAG_SMALL) box.apply("font-size", "smaller");
+  if (tag == GUMBO_TAG_OL) box.apply("list-style", "decimal");
+  if (tag == GUMBO_TAG_UL) box.apply("list-style", "disc");
   if (tag == GUMBO_TAG_UNKNOWN && has_type(element, "dialog") &&
       attribute(element, "open") == nullptr) {
     box.apply("display", "none");
   }
   if (element.v.element.attributes.length == 0) return;
+  if (tag == GUMBO_TAG_OL || tag == GUMBO_TAG_UL || tag == GUMBO_TAG_LI) {
+    if (const char* type = attribute(element, "type")) box.apply("list-style", list_style_of(type));
+  }
   if (attribute(element, "hidden") != nullptr) box.apply("display", "none");
   if (tag == GUMBO_TAG_A && attribute(element, "href") != nullptr) box.apply("color", "#0000ee");
   if (tag == GUMBO_TAG_FONT && attribute(element, "size") != nullptr)
@@ -214,7 +256,7 @@ bool Look::shows_text() const {
                    std::abs(seen.blue - background->blue)}) >= kLeastContrast;
 }
 
-bool never_hides(std::string_view style) {
+bool only_adorns(std::string_view style) {
   const auto declarations = parse_style(style);
   // Relative lengths are worst under the smallest font or under a huge one.
   for (const double font_size : {kSmallestFont, 1e6}) {
@@ -226,6 +268,7 @@ bool never_hides(std::string_view style) {
     }
     const auto look = box.finish();
     if (!look.shows_text() || look.opacity < 1) return false;
+    if (look.struck || look.baseline != Baseline::normal) return false;
   }
   return true;
 }

@@ -1,7 +1,9 @@
-// Whether a person would see an element's text.
+// Whether a person would see an element's text, and the styles that change its meaning.
 #pragma once
 
+#include "connectors/mime/reader/html/baseline.hpp"
 #include "connectors/mime/reader/html/css.hpp"
+#include "connectors/mime/reader/html/list.hpp"
 #include "connectors/mime/reader/html/values.hpp"
 
 namespace postern::mime {
@@ -15,6 +17,9 @@ struct Look {
   Colour colour;
   std::optional<Colour> background = Colour{255, 255, 255};  // Nothing if it is a picture.
   bool keeps_spaces = false;
+  bool struck = false;
+  Baseline baseline = Baseline::normal;
+  ListStyle list_style = ListStyle::bullet;
   bool flat = false;                    // Its own box has no area. Not passed on.
   std::optional<bool> block;            // If its style says so. Not passed on.
   std::optional<double> width, height;  // Likewise.
@@ -24,7 +29,8 @@ struct Look {
 
 Look look_of(const GumboNode& element, const Look& parent, const StyleSheet& sheet);
 
-// Whether a style attribute leaves text in view, however it is nested with others that do.
-bool never_hides(std::string_view style);
+// Whether a style attribute leaves text in view and its meaning alone, however it is nested with
+// others that do.
+bool only_adorns(std::string_view style);
 
 }  // namespace postern::mime

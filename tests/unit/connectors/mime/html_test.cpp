@@ -10,44 +10,122 @@ Message render(std::string_view html) {
   return read(cat("Content-Type: text/html; charset=utf-8\n\n", html));
 }
 
-TEST(Html, BecomesCompactText) {
-  for (const auto& [html, text] :
-       Table{{"<h1>A</h1><p>b \n "
-              "<b>c</b>d&nbsp;&nbsp;e<br>f<br><br><br><br>g</p><div>h</div><div>i</div>",
-              "A\n\nb cd e\nf\n\ng\n\nh\ni"},
-             {"<div>a</div><div><br></div><div>b<br></div><div>c</div>", "a\n\nb\nc"},
-             {"<p class=MsoNormal>a<p class=MsoNormal>b<p class=MsoNormal><o:p>&nbsp;</o:p><p "
-              "class=MsoNormal>c",
-              "a\nb\n\nc"},
-             {"<title>T</title><script>x()</script><style>p{}</style>a &lt;b&gt;", "a <b>"},
-             {"<ul><li>a<ol start=3><li>b<br>c<li><p>d</ol><li>e</ul>",
-              "- a\n  3. b\n     c\n\n  4. d\n\n- e"},
-             {"a<blockquote><p>b<p>c<blockquote>d</blockquote></blockquote>e",
-              "a\n\n> b\n>\n> c\n>\n> > d\ne"},
-             {"<pre>a  b\n  c</pre>", "a  b\n  c"},
-             {"<table><tr><th>Item<th>Note<th>Price<tr><td><p>Tea<td><td>3</table>",
-              "Item | Note | Price\nTea |  | 3"},
-             {"<table><tr><th><th>Mon<th>Tue<tr><td>Ada<td>1<td>2</table>",
-              "| Mon | Tue\nAda | 1 | 2"},
-             {"<table><tr><td>&nbsp;<td><table><tr><td>a<tr><td>b</table><td>c</table>", "a\nb\nc"},
-             {"<a href='https://evil.example/?a=1&amp;b'>https://bank.example</a>.",
-              "https://bank.example <https://evil.example/?a=1&b>."},
-             {"<a href='https://a.example/'>https://a.example</a> <a "
-              "href='mailto:a@a.example'>a@a.example</a>",
-              "https://a.example a@a.example"},
-             {"<a href='ht\ntps://a.example/b c>'><div>Go</div></a>x",
-              "Go <https://a.example/b%20c%3e>\nx"},
-             {"<base href='https://a.example/d/e'><a href=f>1</a> <a href=/g>2</a>",
-              "1 <https://a.example/d/f> 2 <https://a.example/g>"},
-             {"<a href='#top'>a</a> <a href='javascript:x()'>b</a><a href='https://a.example'></a>",
-              "a b"},
-             {"<a href='https://a.example'><img alt=Shop src=x></a> <img src=y>",
-              "[image: Shop] <https://a.example>"},
-             {"<span style='display:block'>a</span>b", "a\nb"}}) {
+void expect_texts(const Table& rows) {
+  for (const auto& [html, text] : rows) {
     const auto message = render(html);
     EXPECT_EQ(message.text, text + '\n') << html;
     EXPECT_EQ(message.notes, Strings{}) << html;
   }
+}
+
+TEST(Html, BecomesCompactText) {
+  expect_texts(
+      {{"<h1>A</h1><p>b \n "
+        "<b>c</b>d&nbsp;&nbsp;e<br>f<br><br><br><br>g</p><div>h</div><div>i</div>",
+        "A\n\nb cd e\nf\n\ng\n\nh\ni"},
+       {"<div>a</div><div><br></div><div>b<br></div><div>c</div>", "a\n\nb\nc"},
+       {"<p class=MsoNormal>a<p class=MsoNormal>b<p class=MsoNormal><o:p>&nbsp;</o:p><p "
+        "class=MsoNormal>c",
+        "a\nb\n\nc"},
+       {"<title>T</title><script>x()</script><style>p{}</style>a &lt;b&gt;", "a <b>"},
+       {"<ul><li>a<ol start=3><li>b<br>c<li><p>d</ol><li>e</ul>",
+        "- a\n  3. b\n     c\n\n  4. d\n\n- e"},
+       {"a<blockquote><p>b<p>c<blockquote>d</blockquote></blockquote>e",
+        "a\n\n> b\n>\n> c\n>\n> > d\ne"},
+       {"<pre>a  b\n  c</pre>", "a  b\n  c"},
+       {"<table><tr><th>Item<th>Note<th>Price<tr><td><p>Tea<td><td>3</table>",
+        "Item | Note | Price\nTea |  | 3"},
+       {"<table><tr><th><th>Mon<th>Tue<tr><td>Ada<td>1<td>2</table>", "| Mon | Tue\nAda | 1 | 2"},
+       {"<table><tr><td>&nbsp;<td><table><tr><td>a<tr><td>b</table><td>c</table>", "a\nb\nc"},
+       {"<a href='https://evil.example/?a=1&amp;b'>https://bank.example</a>.",
+        "https://bank.example <https://evil.example/?a=1&b>."},
+       {"<a href='https://a.example/'>https://a.example</a> <a "
+        "href='mailto:a@a.example'>a@a.example</a>",
+        "https://a.example a@a.example"},
+       {"<a href='ht\ntps://a.example/b c>'><div>Go</div></a>x",
+        "Go <https://a.example/b%20c%3e>\nx"},
+       {"<base href='https://a.example/d/e'><a href=f>1</a> <a href=/g>2</a>",
+        "1 <https://a.example/d/f> 2 <https://a.example/g>"},
+       {"<a href='#top'>a</a> <a href='javascript:x()'>b</a><a href='https://a.example'></a>",
+        "a b"},
+       {"<a href='https://a.example'><img alt=Shop src=x></a> <img src=y>",
+        "[image: Shop] <https://a.example>"},
+       {"<span style='display:block'>a</span>b", "a\nb"}});
+}
+
+TEST(Html, MarksStruckOutText) {
+  expect_texts(
+      {{"On <s>Tuesday at <b>nine</b></s> Friday", "On ~~Tuesday at nine~~ Friday"},
+       {"<del>90</del><ins>80</ins>", "~~90~~80"},
+       {"<strike><ul><li>a<li>b</ul></strike>c", "- ~~a~~\n- ~~b~~\nc"},
+       {"<style>.old{text-decoration:red line-through}</style><p class=old>a <a "
+        "style='text-decoration:none'>b</a>",
+        "~~a b~~"},
+       {"<table><tr style='text-decoration-line:line-through'><td>a<td>b</table>", "~~a~~ | ~~b~~"},
+       {"<s style='text-decoration:none'>a</s>", "a"}});
+}
+
+TEST(Html, KeepsRaisedAndLoweredDigitsApart) {
+  expect_texts({{"$49<sup>99</sup> $5<sup>.50</sup> $7<sup>25/mo</sup>", "$49⁹⁹ $5.50 $7²⁵/mo"},
+                {"10<sup>-3</sup> CO<sub>2</sub> 3<sup>1</sup>/<sub>2</sub>", "10⁻³ CO₂ 3¹/₂"},
+                {"2<sup>n</sup> x<sub>i+1</sub>", "2^n x_(i+1)"},
+                {"1<sup>st</sup> Acme<sup>(R)</sup>", "1st Acme(R)"},
+                {"<sup>1 Ends on 31 March</sup>", "¹ Ends on 31 March"},
+                {"$49<span style='vertical-align:super'><b>99</b></span>", "$49⁹⁹"},
+                {"$49<span style='font-size:9px'>99</span> $5<small>50</small>", "$49⁹⁹ $5⁵⁰"},
+                {"20<span>26</span> <small>12</small>", "2026 12"},
+                {repeated("<small>", 20) + "Terms", "Terms"}});
+}
+
+TEST(Html, NumbersListsAsABrowserDoes) {
+  expect_texts(
+      {{"<ol type=A start=26><li>x<li>y</ol>", "Z. x\nAA. y"},
+       {"<ol type=i start=4><li>x<li value=1994>y<li type=a value=2>z</ol>",
+        "iv. x\nmcmxciv. y\nb. z"},
+       {"<ol style='list-style:upper-roman inside'><li>x<ol><li>y</ol><li>z</ol>",
+        "I. x\n   1. y\nII. z"},
+       {"<ol reversed><li>x<li>y</ol>", "2. x\n1. y"},
+       {"<ol reversed start=1 type=a><li>x<li>y</ol>", "a. x\n0. y"},
+       {"<ol type=I start=999999999><li>x</ol>", "999999999. x"},
+       {"<ul style='list-style-type:lower-latin'><li>x<li hidden><li>y</ul>", "a. x\nb. y"}});
+}
+
+TEST(Html, KeepsEachCellUnderItsHeading) {
+  const std::string head = "<table><tr><th>Day<th>Early<th>Late";
+  const std::string headings = "Day | Early | Late\n";
+  expect_texts(
+      {{head + "<tr><td rowspan=2>Mon<td>Ada<td>Omar<tr><td>Ines<td>Karl<tr><td>Tue<td>Bo",
+        headings + "Mon | Ada | Omar\n(as above) | Ines | Karl\nTue | Bo"},
+       {head + "<tr><td>Mon<td rowspan=0>Ada<td>Omar<tr><td>Tue<td>Karl<tbody><tr><td>Wed<td>Bo",
+        headings + "Mon | Ada | Omar\nTue | (as above) | Karl\nWed | Bo"},
+       {head + "<tr><td>Mon<td colspan=2>Shut<tr><td colspan=2>Total<td>3",
+        headings + "Mon | Shut | (as left)\nTotal | (as left) | 3"},
+       {head + "<tr><td>Mon<td>Ada<br>Bo<td><p>a|b<p>c", headings + "Mon | Ada; Bo | a\\|b; c"},
+       {head + "<tr><td colspan=99>Week 2<tr><td><td><td>Karl", headings + "Week 2\n|  | Karl"},
+       {"<table><caption>Rota</caption><tr><td>Day<td><td>Who<tr><td>Mon<td><td>Ada<br>Bo",
+        "Rota\nDay | Who\nMon | Ada; Bo"}});
+}
+
+TEST(Html, ReadsALayoutTableInItsOrder) {
+  const auto story = repeated("word ", 80) + "end";
+  expect_texts(
+      {{"<table><tr><td rowspan=3>Acme<td>Ada<tr><td>Sales<tr><td>Oslo", "Acme | Ada\nSales\nOslo"},
+       {"<table><tr><td colspan=2>News<td>Online<tr><td>A<br>" + story + "<td>B<br>b",
+        "News | Online\nA\n" + story + "\nB\nb"},
+       {"<table role=presentation><tr><td>a<br>b<td>c<tr><td colspan=2>d<td>e", "a\nb\nc\nd | e"}});
+}
+
+TEST(Html, SpansCannotMakeMuchOfLittle) {
+  expect_texts(
+      {{"<table><tr><th colspan=999999999>a<th>b<tr><td colspan=999999999>c<td "
+        "rowspan=999999999>d",
+        "a | b\nc | d"}});
+  const auto html =
+      cat("<table><tr>", repeated("<th rowspan=0>a", 5000), repeated("<tr><td>b", 5000));
+  const auto message = render(html);
+  EXPECT_EQ(std::ranges::count(message.text, 'b'), 5000);
+  EXPECT_LT(message.text.size(), html.size());
+  EXPECT_TRUE(has_note(message.notes, "wrong columns"));
 }
 
 void expect_hidden(const std::string& html) {
@@ -150,6 +228,13 @@ TEST(Html, ThePlainVersionServesOnlyWhereItSaysWhatThePersonSees) {
     EXPECT_EQ(text_of("A &amp; b" + hiding + "c d"), "A & b\n") << hiding;
   }
   EXPECT_EQ(text_of("A &amp; b"), "A & b\n");
+  EXPECT_EQ(text_of(R"(A &amp; b c <span style="text-decoration:line-through">d</span>)"),
+            "A & b c ~~d~~\n");
+  EXPECT_EQ(read(multipart("alternative", {"\r\n4999",
+                                           "Content-Type: text/html\r\n\r\n49<span "
+                                           "style=\"font-size:9px\">99</span>"}))
+                .text,
+            "49⁹⁹\n");
   EXPECT_EQ(text_of("A &amp; b c e"), "A & b c e\n");
   EXPECT_EQ(text_of(R"(A &amp; b c <a href="https://a.example">d</a>)"),
             "A & b c d <https://a.example>\n");
