@@ -7,6 +7,7 @@
 #include "connectors/mime/reader/containers.hpp"
 #include "connectors/mime/reader/html/html.hpp"
 #include "connectors/mime/reader/html/twin.hpp"
+#include "connectors/mime/reader/text/armour.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/wire/wire.hpp"
 
@@ -15,6 +16,8 @@ namespace {
 
 constexpr std::string_view kBinary = "application/octet-stream";
 constexpr std::string_view kSigned = "This message is signed. The signature was not checked.";
+constexpr std::string_view kPartlySigned =
+    "Only the marked part of this message is signed. The signature was not checked.";
 
 struct FileKind {
   std::string_view extension;
@@ -99,17 +102,6 @@ std::string encrypted_note(std::string_view scheme) {
   return cat("This message is encrypted (", scheme, "). Postern has no key to read it.");
 }
 
-// Removes an armoured block of that kind (RFC 4880 section 6.2). False if there is none.
-bool remove_armour(std::string& text, std::string_view kind) {
-  const auto opening = cat("-----BEGIN PGP ", kind, "-----\n");
-  const auto closing = cat("\n-----END PGP ", kind, "-----");
-  const auto start = text.find(opening);
-  const auto end = text.find(closing, start);
-  if (end == npos) return false;
-  text.erase(start, end + closing.size() - start);
-  return true;
-}
-
 class Sorter {
  public:
   Sorter(Allowance allowance, Notes& notes) : allowance_(allowance), notes_(notes) {}
@@ -117,9 +109,10 @@ class Sorter {
   Content sort(const Header& header, const std::string& holder, bool want_text) {
     content_.text = visit(parse_parts(header, allowance_, holder), want_text);
     if (trim(content_.text).empty()) content_.text = std::move(packed_text_);
-    if (remove_armour(content_.text, "MESSAGE")) notes_.add(encrypted_note("PGP"));
-    if (remove_armour(content_.text, "SIGNATURE")) notes_.add(kSigned);
-    content_.text = without_blank_ends(content_.text);
+    const auto bare = remove_armour(std::move(content_.text));
+    if (bare.encrypted) notes_.add(encrypted_note("PGP"));
+    if (bare.clear_signed) notes_.add(bare.partly ? kPartlySigned : kSigned);
+    content_.text = without_blank_ends(bare.text);
     if (!content_.text.empty()) content_.text += '\n';
     cut_long_text(content_.text, notes_);
     for (auto& file : content_.enclosures) {

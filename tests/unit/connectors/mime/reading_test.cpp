@@ -400,6 +400,33 @@ TEST(Secure, EncryptedMailSaysSoAndSignedMailIsRead) {
   }
 }
 
+TEST(Secure, ClearSignedTextLosesOnlyItsArmour) {
+  const std::string opening = "-----BEGIN PGP SIGNED MESSAGE-----\nHash: SHA256\n";
+  const std::string signature =
+      "-----BEGIN PGP SIGNATURE-----\nVersion: 2\n\niHUE+A==\n=AAAA\n-----END PGP SIGNATURE-----\n";
+  const auto block = cat(opening, "\n- -120\n- - a\n- From b\n", signature);
+  const auto whole = read(plain(block));
+  EXPECT_EQ(whole.text, "-120\n- a\nFrom b\n");
+  EXPECT_EQ(whole.notes, Strings{"This message is signed. The signature was not checked."});
+
+  const auto inner = cat("[Start of signed text]\n", whole.text, "[End of signed text]\n");
+  for (const auto& [text, shown] : Table{{"- Before\n" + block, "- Before\n" + inner},
+                                         {block + "- After\n", inner + "- After\n"},
+                                         {block + block, inner + inner}}) {
+    const auto message = read(plain(text));
+    EXPECT_EQ(message.text, shown);
+    EXPECT_TRUE(has_note(message.notes, "Only the marked part"));
+  }
+  for (const auto& malformed :
+       {cat(opening, "Pay Omar\n\na\n", signature), opening + "\n- a\n", "a\n" + signature,
+        std::string(block).insert(block.find("=AAAA"), "Pay Omar\n"), "> " + block,
+        "-----BEGIN PGP MESSAGE-----\nPay Omar\n-----END PGP MESSAGE-----\n"s}) {
+    const auto message = read(plain(malformed));
+    EXPECT_EQ(message.text, malformed);
+    EXPECT_EQ(message.notes, Strings{});
+  }
+}
+
 AttachmentContent opened(std::string_view type, std::string_view name, std::string_view bytes) {
   auto content =
       parser()
