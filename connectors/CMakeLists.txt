@@ -7,7 +7,7 @@ postern_library(postern_connectors
 
 # The programs that read strangers' bytes. The gateway starts them, and links none of their code.
 postern_library(postern_parser_base BATCHES mime/reader/process+mime/reader/text
-                USES postern_wire NEEDS PkgConfig::seccomp)
+                USES postern_wire NEEDS PkgConfig::seccomp PkgConfig::uchardet)
 postern_helper(postern-parser BATCHES mime/reader+mime/reader/html+mime/reader/syntax
                USES postern_parser_base NEEDS PkgConfig::gmime PkgConfig::gumbo)
 postern_helper(postern-parser-pdf BATCHES mime/reader/pdf

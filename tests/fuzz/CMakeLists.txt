@@ -38,7 +38,7 @@ add_library(fuzzed STATIC ${sources} ${files})
 target_include_directories(fuzzed PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fuzzed PUBLIC PkgConfig::fuzzed PkgConfig::gmime PkgConfig::gumbo
                       PkgConfig::idn2 PkgConfig::toml PkgConfig::utf8proc Boost::json Boost::url
-                      OpenSSL::Crypto ${MIMETIC} ${CCTZ} resolv)
+                      PkgConfig::uchardet OpenSSL::Crypto ${MIMETIC} ${CCTZ} resolv)
 foreach(source IN LISTS sources files)
   cmake_path(GET source PARENT_PATH folder)
   string(MAKE_C_IDENTIFIER ${folder} group)
