@@ -10,6 +10,7 @@
 #include "connectors/mime/reader/text/armour.hpp"
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/wire/wire.hpp"
+#include "policy/values/unicode.hpp"
 
 namespace postern::mime {
 namespace {
@@ -66,11 +67,23 @@ bool has_html(const Part& part) {
          std::ranges::any_of(part.children, has_html);
 }
 
+// The text in UTF-8. A wrapper's charset counts last, and never against valid UTF-8, since the
+// program that wrapped the part may not have written it.
+std::string decoded(std::string_view bytes, std::string_view type, const Part& part) {
+  auto charset = parameter(part.content_type, "charset");
+  if (type == "text/html" && (charset.empty() || iequals(charset, "us-ascii"))) {
+    charset = html_charset(bytes);
+  }
+  if (charset.empty() && !part.wrapper_charset.empty() && !is_utf8(bytes)) {
+    charset = part.wrapper_charset;
+  }
+  return to_utf8(bytes, charset);
+}
+
+std::string decoded(const Part& part) { return decoded(part.bytes(), part.type, part); }
+
 // Whether the alternatives are a plain text and HTML that shows just the same.
 bool are_twins(const std::vector<Part>& parts) {
-  const auto decoded = [](const Part& part) {
-    return to_utf8(part.bytes(), parameter(part.content_type, "charset"));
-  };
   return parts.size() == 2 && parts[0].type == "text/plain" && parts[1].type == "text/html" &&
          is_body(parts[0]) && is_body(parts[1]) && is_twin(decoded(parts[1]), decoded(parts[0]));
 }
@@ -180,9 +193,10 @@ class Sorter {
   std::string visit_leaf(const Part& part, bool want_text) {
     if (is_body(part)) {
       if (content_.charset.empty()) content_.charset = parameter(part.content_type, "charset");
+      if (content_.charset.empty()) content_.charset = part.wrapper_charset;
       if (!want_text) return {};
       if (part.omitted) notes_.add("A part of the text is too large to be shown.");
-      return text_of(part.bytes(), part.type, part.content_type, notes_, &pictures_);
+      return text_of(part.bytes(), part.type, part, notes_, &pictures_);
     }
     const auto name = lower(enclose(part).filename);
     if (part.type.ends_with("ms-tnef") || name == "winmail.dat") open_winmail(part, want_text);
@@ -247,15 +261,8 @@ class Sorter {
   std::string packed_text_;  // From winmail.dat, whose text usually comes in a plain part too.
 };
 
-std::string decoded_html(std::string_view bytes, std::string charset) {
-  if (charset.empty() || iequals(charset, "us-ascii")) charset = html_charset(bytes);
-  return to_utf8(bytes, charset);
-}
-
 std::string html_in(const Part& part) {
-  if (part.type == "text/html" && is_body(part)) {
-    return decoded_html(part.bytes(), parameter(part.content_type, "charset"));
-  }
+  if (part.type == "text/html" && is_body(part)) return decoded(part);
   std::string html;
   for (const auto& child : part.children) {
     if (part.type == "multipart/alternative" && has_html(child)) html.clear();
@@ -271,7 +278,7 @@ void collect_verbatim(const Part& part, Content& content) {
     content.enclosures.push_back({{part.id, filename_of(part, ""), part.type, part.size()}, part});
     return;
   }
-  const auto text = to_utf8(part.bytes(), parameter(part.content_type, "charset"));
+  const auto text = decoded(part);
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (text[i] != '\r' || text[i + 1] != '\n') content.text += text[i];
   }
@@ -298,14 +305,14 @@ std::string html_body(const Header& header, Allowance allowance) {
   return html_in(parse_parts(header, allowance));
 }
 
-std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
-                    Notes& notes, Pictures* pictures) {
-  const auto charset = parameter(content_type, "charset");
-  if (type == "text/html") return html_to_text(decoded_html(bytes, charset), notes, pictures);
-  if (type == "text/calendar") return visible_text(to_utf8(unfold_calendar(bytes), charset), notes);
-  auto text = visible_text(to_utf8(bytes, charset), notes);
-  if (!iequals(parameter(content_type, "format"), "flowed")) return text;
-  return unflow(text, iequals(parameter(content_type, "delsp"), "yes"));
+std::string text_of(std::string_view bytes, std::string_view type, const Part& part, Notes& notes,
+                    Pictures* pictures) {
+  if (type == "text/html") return html_to_text(decoded(bytes, type, part), notes, pictures);
+  if (type == "text/calendar")
+    return visible_text(decoded(unfold_calendar(bytes), type, part), notes);
+  auto text = visible_text(decoded(bytes, type, part), notes);
+  if (!iequals(parameter(part.content_type, "format"), "flowed")) return text;
+  return unflow(text, iequals(parameter(part.content_type, "delsp"), "yes"));
 }
 
 std::string_view type_by_name(std::string_view filename) {

@@ -34,9 +34,9 @@ Content verbatim_content(const Header& header, Allowance allowance);
 // The HTML that a mail program would show, in UTF-8. Empty if there is none.
 std::string html_body(const Header& header, Allowance allowance);
 
-// The visible text of a text/* body whose Content-Type is given.
-std::string text_of(std::string_view bytes, std::string_view type, std::string_view content_type,
-                    Notes& notes, Pictures* pictures = nullptr);
+// The visible text of a part's bytes, read as that text/* type.
+std::string text_of(std::string_view bytes, std::string_view type, const Part& part, Notes& notes,
+                    Pictures* pictures = nullptr);
 // The type that a file's name implies, or application/octet-stream.
 std::string_view type_by_name(std::string_view filename);
 

@@ -225,7 +225,7 @@ std::optional<std::string> text_of_file(const wire::RequestHead& request, const 
   const auto type = reading_type(file.about);
   if (type == kMail) return text_of_mail(read_mail(request, bytes, file.about.id), notes);
   if (!is_textual(type) || bytes.starts_with("%PDF-")) return std::nullopt;
-  return text_of(bytes, type, file.part.content_type, notes);
+  return text_of(bytes, type, file.part, notes);
 }
 
 // An id that continues past an attached mail names an attachment of that mail.

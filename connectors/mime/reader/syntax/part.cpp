@@ -9,6 +9,8 @@
 namespace postern::mime {
 namespace {
 
+constexpr std::size_t kLongestCharset = 40;  // RFC 2978 section 2.3.
+
 using Object = std::shared_ptr<void>;
 
 Object own(void* object) {
@@ -79,6 +81,15 @@ Part describe(GMimeObject* object, std::string id, std::string_view default_type
     part.source = prologue_as_leaf(multipart);
   }
   return part;
+}
+
+void pass_charset_on(Part& wrapper) {
+  auto charset = parameter(wrapper.content_type, "charset");
+  if (charset.empty()) charset = wrapper.wrapper_charset;
+  for (auto& child : wrapper.children) {
+    child.wrapper_charset = charset.substr(0, kLongestCharset);
+    if (!child.children.empty()) pass_charset_on(child);
+  }
 }
 
 // GMime gets only the fields that shape the tree. It would make an object of every other one, and
@@ -181,6 +192,7 @@ Part parse_parts(const Header& header, Allowance& allowance, const std::string& 
   if (!root) throw Unreadable("It is not in the form of a mail.");
   auto part = describe(static_cast<GMimeObject*>(root.get()), holder, "text/plain", allowance);
   if (part.children.empty()) part.id = child_id(holder, 1);
+  pass_charset_on(part);
   return part;
 }
 

@@ -26,6 +26,7 @@ struct Part {
   std::string id;                         // As IMAP numbers parts: "1", "2.1".
   std::string type;                       // In lower case, without parameters.
   std::string content_type, disposition;  // The unfolded fields.
+  std::string wrapper_charset;            // That of the nearest multipart around it that names one.
   std::string content_id;                 // Without its angle brackets.
   std::optional<std::uint64_t> omitted;   // The size of a body that a skeleton leaves out.
   std::vector<Part> children;             // An attached message is a leaf.

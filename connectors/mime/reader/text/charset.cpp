@@ -3,16 +3,20 @@
 #include "connectors/mime/reader/text/charset.hpp"
 
 #include <iconv.h>
+#include <uchardet.h>
 
 #include <array>
 #include <cerrno>
 #include <map>
+#include <memory>
 
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::mime {
 namespace {
+
+constexpr char kEscape = 0x1B;
 
 enum class Kind {
   western,  // Often a default that says nothing about the bytes.
@@ -53,9 +57,13 @@ constexpr auto kCharsets = std::to_array<Charset>({
     {"IBM437", "ibm437 cp437"},
     {"IBM850", "ibm850 cp850"},
     {"IBM852", "ibm852 cp852"},
+    {"IBM855", "ibm855 cp855"},
     {"IBM866", "ibm866 cp866"},
     {"MACINTOSH", "macintosh macroman xmacroman mac"},
     {"MAC-CYRILLIC", "xmaccyrillic maccyrillic"},
+    {"MAC-CENTRALEUROPE", "xmacce maccentraleurope"},
+    {"VISCII", "viscii"},
+    {"EUC-TW", "euctw"},
     {"GB18030", "gb2312 gb231280 gbk xgbk gb18030 cp936 ms936 windows936 euccn csgb2312"},
     {"BIG5", "big5 xxbig5 cnbig5 csbig5 cp950"},
     {"BIG5-HKSCS", "big5hkscs"},
@@ -125,7 +133,7 @@ std::string jis_to_shift_jis(std::string_view bytes) {
   while (!bytes.empty()) {
     const int first = static_cast<unsigned char>(bytes[0]);
     std::size_t used = 1;
-    if (first == 0x1B && bytes.size() >= 3) {
+    if (first == kEscape && bytes.size() >= 3) {
       pairs = bytes[1] == '$';
       set = bytes[2];
       used = 3;
@@ -161,17 +169,30 @@ std::string from_mixed(std::string_view bytes) {
 std::string decode(std::string_view bytes, const std::string& label) {
   const auto* converter = find_converter(label);
   const auto high = bytes.size() - std::ranges::count_if(bytes, is_ascii);
-  const bool vague = converter == nullptr || converter->kind == Kind::western;
-  const bool japanese = label.starts_with("iso2022jp") || label.starts_with("cp5022") ||
-                        (vague && high == 0 && bytes.find("\x1B$B") != std::string_view::npos);
+  const bool japanese = label.starts_with("iso2022jp") || label.starts_with("cp5022");
   if (japanese && high == 0 && bytes.find("\x1B$(") == std::string_view::npos) {
     return convert(jis_to_shift_jis(bytes), find_converter("cp932"));
   }
   // Text in another charset is hardly ever valid UTF-8 by chance, unless it is very short.
   if (high >= 12 && is_utf8(bytes) && !contains(bytes, '\0')) return std::string(bytes);
   if (converter != nullptr && converter->kind == Kind::shifting) return convert(bytes, converter);
+  const bool vague = converter != nullptr && converter->kind == Kind::western;
   if (high == 0 || (vague && is_utf8(bytes))) return std::string(bytes);
-  return converter == nullptr ? from_mixed(bytes) : convert(bytes, converter);
+  return convert(bytes, converter);
+}
+
+// The detector is slow, so it gets a sample from around where plain ASCII ends.
+std::string detected_label(std::string_view bytes) {
+  constexpr std::size_t kSample = std::size_t{16} << 10;
+  const auto* odd =
+      std::ranges::find_if(bytes, [](char c) { return !is_ascii(c) || c == kEscape; });
+  const auto at = static_cast<std::size_t>(odd - bytes.begin());
+  const auto sample = bytes.substr(at - std::min(at, kSample / 4), kSample);
+  const std::unique_ptr<uchardet, decltype(&uchardet_delete)> detector(uchardet_new(),
+                                                                       &uchardet_delete);
+  uchardet_handle_data(detector.get(), sample.data(), sample.size());
+  uchardet_data_end(detector.get());
+  return plain_label(uchardet_get_charset(detector.get()));
 }
 
 }  // namespace
@@ -190,7 +211,14 @@ std::string to_utf8(std::string_view bytes, std::string_view label) {
   if (bytes.starts_with("\xEF\xBB\xBF")) return from_mixed(bytes.substr(3));
   if (bytes.starts_with("\xFF\xFE")) return convert(bytes.substr(2), find_converter("utf16le"));
   if (bytes.starts_with("\xFE\xFF")) return convert(bytes.substr(2), find_converter("utf16be"));
-  return decode(bytes, plain_label(label));
+  const auto name = plain_label(label);
+  if (find_converter(name) != nullptr) return decode(bytes, name);
+  // ISO 2022 is ASCII with escapes, and so valid UTF-8 too.
+  const bool escaped = bytes.find(kEscape) != npos && std::ranges::all_of(bytes, is_ascii);
+  if (!escaped && is_utf8(bytes)) return std::string(bytes);
+  // A list's footer may be in another charset than the text above it.
+  if (name == "utf8") return from_mixed(bytes);
+  return decode(bytes, detected_label(bytes));
 }
 
 }  // namespace postern::mime

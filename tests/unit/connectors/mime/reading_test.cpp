@@ -259,6 +259,31 @@ TEST(Text, InvisibleCharactersGoButNeededJoinersStay) {
 std::string plain(std::string_view text) { return cat("Content-Type: text/plain\r\n\r\n", text); }
 std::string html(std::string_view text) { return cat("Content-Type: text/html\r\n\r\n", text); }
 
+TEST(Text, WithoutACharsetOfItsOwn) {
+  const auto encoded = [](std::string_view text, std::string_view charset) {
+    return run(cat("printf '", text, "\\n' | iconv -f UTF-8 -t ", charset));
+  };
+  for (const auto& [text, charset] : Table{{"Bitte überweisen Sie 20 € für die Bücher.", "CP1252"},
+                                           {"Prosím, podepište smlouvu do středy.", "CP1250"},
+                                           {"Пожалуйста, подпишите договор до среды.", "KOI8-R"},
+                                           {"水曜日までに契約書に署名してください。", "SHIFT_JIS"},
+                                           {"水曜日までに署名してください。", "ISO-2022-JP"},
+                                           {"请在星期三之前签署合同，谢谢您的合作。", "GBK"},
+                                           {"é", "UTF-8"}}) {
+    const auto ascii = repeated("A line of a long log.\n", 2000);
+    EXPECT_EQ(read(plain(encoded(text, charset))).text, text + '\n');
+    EXPECT_TRUE(read(plain(ascii + encoded(text, charset))).text.ends_with(text + '\n')) << charset;
+  }
+  const auto wrapped = [](const std::string& part) {
+    return read(multipart("mixed; charset=koi8-r", {multipart("related", {part})})).text;
+  };
+  EXPECT_EQ(wrapped(plain("\xE4\xC1")), "Да\n");
+  EXPECT_EQ(wrapped(html("\xE4\xC1")), "Да\n");
+  EXPECT_EQ(wrapped(plain("é")), "é\n");
+  EXPECT_EQ(wrapped(html("<meta charset=cp1251>\xC4\xE0")), "Да\n");
+  EXPECT_EQ(wrapped("Content-Type: text/plain; charset=cp1251\r\n\r\n\xC4\xE0"), "Да\n");
+}
+
 // "id name type size" for each attachment.
 std::string listing(const Message& message) {
   Strings each;
