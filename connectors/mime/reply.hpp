@@ -31,7 +31,8 @@ std::string quoted_reply(const Message& original, int utc_offset);
 std::string quoted_forward(const Message& original, int utc_offset);
 
 // For a thread's texts, oldest first: leaves out each quotation of an earlier one of them. A
-// quotation of anything else stays. Says which texts were shortened.
+// quotation of anything else stays, as do additions to one and the questions between inline
+// answers. Says which texts were shortened.
 std::vector<bool> drop_repeated_quotes(std::span<std::string> texts);
 
 }  // namespace postern::mime

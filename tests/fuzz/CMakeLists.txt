@@ -17,6 +17,7 @@ set(folders policy policy/values policy/secrets policy/warnings
             connectors/mime/reader/syntax connectors/ical/worker)
 set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/files
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
+          connectors/mime/introductions
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone
           connectors/oauth/flows
           gateway/base/crypto gateway/base/hosts gateway/base/hours

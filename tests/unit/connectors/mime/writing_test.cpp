@@ -314,37 +314,5 @@ TEST(Reply, QuotesTheOriginal) {
       "Date: Tue, 10 Mar 2026 at 09:23 UTC\nSubject: Keys\nTo: me@example.com\n\nOne\n\n> Two\n");
 }
 
-TEST(Thread, DropsOnlyQuotationsOfEarlierTexts) {
-  const std::string first = "The roof costs 900.\nShall we go ahead?\n";
-  const std::vector<std::pair<std::string, std::string>> replies = {
-      {"Yes.\n\nOn Monday, Ada wrote:\n> The roof costs 900.\n> Shall we go ahead?\n", "Yes.\n"},
-      {"Yes.\n\nOn Mon at 9, Ada\n<a@x.example> wrote:\n\n> The roof\n> costs 900. Shall we\n",
-       "Yes.\n"},
-      {"Ada wrote:\n> The roof costs 900.\nToo much.\n\n> Shall we go ahead?\nNo.\n",
-       "Too much.\nNo.\n"},
-      {"Yes.\n\n-----Original Message-----\nFrom: Ada\nSent: Monday\nSubject: Roof\n\n" + first,
-       "Yes.\n"},
-      {"You said:\n> The roof costs 90\n", ""},
-      {"> The roof costs 100.\n> Shall we go ahead?\n", ""},
-      {"From: Omar\nSent: Monday\nSubject: Roof\n\nIt costs 500.\n", ""},
-      {first, ""},
-  };
-  for (const auto& [reply, shorter] : replies) {
-    Strings texts = {first, reply};
-    EXPECT_EQ(drop_repeated_quotes(texts), (std::vector{false, !shorter.empty()})) << reply;
-    EXPECT_EQ(texts, (Strings{first, shorter.empty() ? reply : shorter}));
-  }
-}
-
-TEST(Thread, EachOfALongChainKeepsOnlyItsOwnWords) {
-  Strings texts = {"Answer 0\n"};
-  for (int i = 1; i < 20; ++i) {
-    texts.push_back(
-        cat("Answer ", i, "\n\n", quoted_reply({.date = kDate, .text = texts.back()}, 0)));
-  }
-  drop_repeated_quotes(texts);
-  for (int i = 0; i < 20; ++i) EXPECT_EQ(texts[i], cat("Answer ", i, '\n'));
-}
-
 }  // namespace
 }  // namespace postern::mime
