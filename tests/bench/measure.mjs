@@ -5,6 +5,8 @@ import { output } from "../e2e/support/process.mjs";
 export const NO_LIMITS =
   "[limits]\ncalls_per_second = 1000000\ncall_burst = 1000000\nheld_actions = 100000";
 
+export const MESSAGES = Number(process.env.POSTERN_MESSAGES ?? 20_000);
+
 export function median(values) {
   const sorted = [...values].sort((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
@@ -35,11 +37,13 @@ export function family(pid) {
   return [pid, ...children.flatMap(family)];
 }
 
-/** The sum of the peak resident sizes of those processes and their living children, in MiB. */
+/** The peak resident size of one process, in MiB. */
+export const ownPeak = (pid) =>
+  (/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+
+/** The sum of the peaks of those processes and their living children. */
 export function peakMemory(...pids) {
-  const peak = (pid) =>
-    /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0;
-  return pids.flatMap(family).reduce((sum, pid) => sum + peak(pid) / 1024, 0);
+  return pids.flatMap(family).reduce((sum, pid) => sum + ownPeak(pid), 0);
 }
 
 export async function mebibytes(path) {

@@ -37,6 +37,7 @@ def parse_arguments() -> argparse.Namespace:
     sub.add_argument("--folder", default="INBOX")
     sub.add_argument("files", metavar="FILE", nargs="+", type=Path)
     command("fill", "write generated messages into INBOX").add_argument("count", type=int)
+    command("maildir", "write them into a new Maildir at DIR").add_argument("count", type=int)
     command("fault", "switch SMTP behaviour").add_argument("mode", choices=FAULTS)
     sub = command("without", "switch off IMAP capabilities for a user")
     sub.add_argument("names", metavar="NAME", nargs="+", help=", ".join(dovecot.OPTIONAL))
@@ -77,6 +78,8 @@ def main() -> None:
                 servers.down(args.root)
             case "postfix":
                 postfix.start(Lab.load(args.root))
+            case "maildir":
+                corpus.maildir(args.root, args.user or USERS[0], args.count)
             case "serve-smtp":
                 servers.serve_smtp(args.settings)
             case _:

@@ -1,0 +1,213 @@
+// Postern beside mu and notmuch on one Maildir, and beside itself on ten times the mail.
+// POSTERN_MESSAGES sets the size (at least 1,000), and POSTERN_TENFOLD=no leaves the larger one out.
+// POSTERN_MAILDIRS names a folder that keeps the generated mail for the next run.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { until } from "../e2e/support/process.mjs";
+import { Client } from "./client.mjs";
+import { Indexers } from "./indexers.mjs";
+import { largeMail } from "./large_mail.mjs";
+import { longThread } from "./long_thread.mjs";
+import { addMaildir, assertMirrors, generated, newOwner } from "./maildir.mjs";
+import { MESSAGES, figure, mebibytes, medians, ownPeak, peakMemory } from "./measure.mjs";
+import { table, target } from "./measure.mjs";
+
+const READER = "[mail.read]\nattachments = true";
+const DOMAINS = "abbott berg costa diaz evans fischer gupta haddad ito jensen kim lopez".split(" ");
+const NOTHING = `${READER}\nexclude_addresses = [${DOMAINS.map((name) => `"*@${name}.example"`)}]`;
+
+/**
+ * A query must find the same mail as notmuch's library, unless it has `hits`: how many it finds, up
+ * to 100. `mu` and `notmuch` are the like query, where it is written otherwise. Neither command
+ * ranks, mu knows no word forms, and notmuch reads no attachment.
+ */
+function queries(newest) {
+  const day = (ago) => new Date(newest - ago * 86_400_000).toISOString().slice(0, 10);
+  const days = `date:${day(400)}..${day(301)}`;
+  return Object.entries({
+    "a rare word": { query: "zeppelin" },
+    "a common word": { query: "invoice" },
+    "another form of a word": { query: "invoices", mu: "invoice" },
+    "a phrase": { query: '"the invoice before"' },
+    "a prefix": { query: "invoi*" },
+    "a prefix of many words": { query: "kal*", hits: 100 },
+    OR: { query: "invoice OR voucher" },
+    negation: { query: "invoice -voucher", mu: "invoice AND NOT voucher" },
+    "`from:` an address": { query: "from:greta.haddad@haddad.example" },
+    "`from:` a name": { query: 'from:"Greta Haddad"', mu: "from:greta from:haddad" },
+    "`subject:`": { query: "subject:budget" },
+    "`in:`": { query: "in:Archive", mu: "maildir:/.Archive", notmuch: "folder:.Archive" },
+    "`is:unread`": { query: "is:unread", mu: "flag:unread" },
+    "`has:attachment`": { query: "has:attachment", mu: "flag:attach", notmuch: "tag:attachment" },
+    "`filename:`": {
+      query: "filename:minutes",
+      mu: "file:minutes*",
+      notmuch: "attachment:minutes",
+    },
+    "a word in an attachment": { query: "zebra", mu: "embed:zebra", hits: 40 },
+    dates: { query: `after:${day(400)} before:${day(300)}`, mu: days, notmuch: days },
+    "a miss": { query: "vuvuzela", hits: 0 },
+    "a rare word, best first": { query: "zeppelin", order: "best" },
+    "a common word, best first": { query: "invoice", order: "best", hits: 100, mayGrow: true },
+  });
+}
+
+const search = (client, { query, order }) => client.send("mail_search", { query, order });
+
+async function datesFound(client, { query, order }, limit) {
+  const { messages, partial } = await client.call("mail_search", { query, order, limit });
+  assert.ok(!partial);
+  return messages.map(({ date }) => Date.parse(date) / 1000).sort((a, b) => b - a);
+}
+
+/** A served home that has mirrored so many messages, and what that cost. */
+async function mirrored(lab, count) {
+  const { path, newest } = await generated(count);
+  const owner = await newOwner(lab);
+  const { home } = owner;
+  const began = performance.now();
+  await addMaildir(owner, path);
+  const synced = owner.sync().then(() => performance.now() - began);
+  const agent = await owner.agent(READER);
+  await until("the newest mail can be read", async () => {
+    const [first] = await agent.search({ limit: 1 });
+    return Date.parse(first?.date) === newest && agent.call("mail_read", { id: first.id });
+  });
+  const usable = performance.now() - began;
+  const sync = await synced;
+  assert.equal((await agent.search({ query: "zebra", limit: 100 })).length, 40);
+  await assertMirrors(owner, count);
+  const syncMemory = [ownPeak, peakMemory].map((peak) => peak(home.server.child.pid));
+  await home.restart();
+  await owner.sync();
+  const disk = (await mebibytes(join(home.path, "mirrors"))) / (await mebibytes(path));
+  return { path, newest, count, owner, home, agent, sync, usable, syncMemory, disk };
+}
+
+const ms = (time) => `${figure(time)} ms`;
+const mib = (size) => `${figure(size)} MiB`;
+const rate = (count, time) => `${figure((1000 * count) / time)} a second`;
+
+async function besidePeers({ path, newest, count, agent, sync, usable }) {
+  const indexers = new Indexers(path);
+  const indexing = await indexers.index(count);
+  const gain = indexing[0] / sync;
+  const rows = [
+    [
+      "first sync",
+      ...indexing.map((time) => rate(count, time)),
+      "",
+      rate(count, sync),
+      figure(gain),
+      target("12 times mu", gain >= 12),
+    ],
+    [
+      "the newest mail is usable after",
+      ...["", "", ""],
+      ms(usable),
+      "",
+      target("a quarter of the sync", usable <= sync / 4),
+    ],
+  ];
+  for (const [what, kind] of queries(newest)) {
+    const { query, mu = query, notmuch = query, hits } = kind;
+    const { peers, dates } = await indexers.search(mu, notmuch);
+    const client = await Client.open(agent);
+    const found = await datesFound(client, kind, hits === undefined ? 20 : 100);
+    const isRight =
+      hits === undefined ? dates.length > 0 && `${found}` === `${dates}` : found.length === hits;
+    const [time] = await medians([() => search(client, kind)]);
+    client.close();
+    // A command that finds nothing where there is something has not done the work.
+    const able = peers.map((peer) => (peer.hits > 0 || hits === 0 ? peer.time : Infinity));
+    const best = Math.min(able[0], able[1]);
+    assert.ok(Number.isFinite(best), what);
+    rows.push([
+      what,
+      ...able.map((each) => (Number.isFinite(each) ? ms(each) : "finds nothing")),
+      ms(time),
+      figure(best / time),
+      isRight ? target("10 times", best >= 10 * time) : target("the right mail", false),
+    ]);
+  }
+  const titles = await indexers.titles();
+  table([`${figure(count)} messages`, ...titles, "Postern", "times faster", "target"], rows);
+}
+
+async function tenfold(sites) {
+  const rows = [];
+  const compare = async (what, works, mayGrow) => {
+    const [small, large] = await medians(works, ...(mayGrow ? [20, 3] : []));
+    const met = mayGrow ? "an exception" : target("at most twice", large <= 2 * small);
+    rows.push([what, ms(small), ms(large), figure(large / small), met]);
+  };
+  const clients = await Promise.all(sites.map(({ agent }) => Client.open(agent)));
+  const kinds = sites.map(({ newest }) => queries(newest));
+  for (const [row, [what, { hits, mayGrow }]] of kinds[0].entries()) {
+    const found = await datesFound(clients[1], kinds[1][row][1]);
+    const works = clients.map((client, site) => () => search(client, kinds[site][row][1]));
+    if (found.length === Math.min(hits ?? 20, 20)) await compare(what, works, mayGrow);
+    else rows.push([what, "", `${found.length} hits`, "", target("the right mail", false)]);
+  }
+  const newest = await Promise.all(sites.map(async ({ agent }) => (await agent.search({}))[0]));
+  for (const [what, tool, args] of [
+    ["the newest 20", "mail_search", () => ({})],
+    ["read one", "mail_read", ({ id }) => ({ id })],
+    ["read a thread", "mail_thread", ({ thread_id }) => ({ thread_id })],
+  ]) {
+    const calls = newest.map(args);
+    await compare(
+      what,
+      clients.map((client, site) => () => client.send(tool, calls[site])),
+    );
+  }
+  const blind = [];
+  for (const { owner } of sites) blind.push(await Client.open(await owner.agent(NOTHING)));
+  const common = { query: "invoice" };
+  assert.deepEqual(await datesFound(blind[1], common), []);
+  const works = blind.map((client) => () => search(client, common));
+  await compare("a common word, for a token that excludes everything", works, true);
+  for (const client of [...clients, ...blind]) client.close();
+  const [small, large] = sites;
+  rows.push([
+    "first sync",
+    ...sites.map(({ count, sync }) => rate(count, sync)),
+    "",
+    target("at least half the rate", large.sync <= 20 * small.sync),
+  ]);
+  table(["Postern alone", ...sites.map(({ count }) => figure(count)), "ratio", "target"], rows);
+}
+
+function footprint(sites) {
+  const row = (what, values, unit, words, isMet) => [
+    what,
+    ...values.map(unit),
+    words ? target(words, values.every(isMet)) : "",
+  ];
+  const small = ["under 50 MiB", (size) => size < 50];
+  const [own, all] = [0, 1].map((index) => sites.map(({ syncMemory }) => syncMemory[index]));
+  const answering = sites.map(({ home }) => peakMemory(home.server.child.pid));
+  const disks = sites.map(({ disk }) => disk);
+  table(
+    ["messages", ...sites.map(({ count }) => figure(count)), "target"],
+    [
+      row("peak memory in the first sync, the gateway", own, mib, ...small),
+      row("the same, with its workers", all, mib),
+      row("peak memory in those calls, with its workers", answering, mib, ...small),
+      row("disk, against the mailbox", disks, figure, "at most 1.5", (disk) => disk <= 1.5),
+    ],
+  );
+}
+
+export async function benchmark(lab) {
+  const sites = [await mirrored(lab, MESSAGES)];
+  await besidePeers(sites[0]);
+  if (process.env.POSTERN_TENFOLD !== "no") {
+    sites.push(await mirrored(lab, 10 * MESSAGES));
+    await tenfold(sites);
+  }
+  footprint(sites);
+  for (const { home } of sites) await home.stop();
+  await longThread(lab, MESSAGES / 4);
+  await largeMail(lab);
+}
