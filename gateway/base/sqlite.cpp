@@ -1,6 +1,7 @@
 #include "gateway/base/sqlite.hpp"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sqlite3.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 
 namespace postern::sql {
 namespace {
+
+constexpr int kLargeValue = 4 << 20;
 
 [[noreturn]] void fail(sqlite3* db, bool unprepared = false) {
   const char* file = sqlite3_db_filename(db, "main");
@@ -41,7 +44,8 @@ bool is_full_disk(const std::exception& fault) {
 Rows::Rows(Rows&& other) noexcept
     : statement_(std::exchange(other.statement_, nullptr)),
       idle_(other.idle_),
-      bound_(other.bound_) {}
+      bound_(other.bound_),
+      borrows_(other.borrows_) {}
 
 Rows::~Rows() {
   if (statement_ == nullptr) return;
@@ -75,14 +79,14 @@ void Rows::bind(std::int64_t value) {
 }
 
 void Rows::bind(std::string_view value) {
-  check(sqlite3_bind_text64(statement_, ++bound_, data_of(value), value.size(), SQLITE_TRANSIENT,
-                            SQLITE_UTF8),
+  check(sqlite3_bind_text64(statement_, ++bound_, data_of(value), value.size(),
+                            borrows_ ? SQLITE_STATIC : SQLITE_TRANSIENT, SQLITE_UTF8),
         statement_);
 }
 
 void Rows::bind(Blob value) {
   check(sqlite3_bind_blob64(statement_, ++bound_, data_of(value.bytes), value.bytes.size(),
-                            SQLITE_TRANSIENT),
+                            borrows_ ? SQLITE_STATIC : SQLITE_TRANSIENT),
         statement_);
 }
 
@@ -128,6 +132,19 @@ Rows Connection::prepare(Literal sql) {
   return {statement, idle};
 }
 
+std::string Connection::blob(Literal table, Literal column, std::int64_t rowid) {
+  sqlite3_blob* opened = nullptr;
+  if (sqlite3_blob_open(db_, "main", table.text, column.text, rowid, 0, &opened) != SQLITE_OK)
+    fail(db_);
+  const std::unique_ptr<sqlite3_blob, decltype(&sqlite3_blob_close)> value(opened,
+                                                                           &sqlite3_blob_close);
+  const int size = sqlite3_blob_bytes(opened);
+  std::string bytes(static_cast<std::size_t>(size), '\0');
+  if (sqlite3_blob_read(opened, bytes.data(), size, 0) != SQLITE_OK) fail(db_);
+  if (size > kLargeValue) release_memory();
+  return bytes;
+}
+
 void Connection::script(Literal sql) {
   if (sqlite3_exec(db_, sql.text, nullptr, nullptr, nullptr) != SQLITE_OK) fail(db_);
 }
@@ -155,6 +172,11 @@ void Connection::count_log_pages(int& pages) {
 
 void Connection::checkpoint() {
   sqlite3_wal_checkpoint_v2(db_, "main", SQLITE_CHECKPOINT_PASSIVE, nullptr, nullptr);
+}
+
+void Connection::release_memory() {
+  sqlite3_db_release_memory(db_);
+  malloc_trim(0);
 }
 
 void Connection::leave_log_on_close() {

@@ -95,6 +95,7 @@ class Rows {
   sqlite3_stmt* statement_;
   std::vector<sqlite3_stmt*>* idle_;
   int bound_ = 0;
+  bool borrows_ = false;  // The values outlast the statement, so SQLite need not copy them.
 };
 
 // For one thread at a time. Statements are prepared once. Every failure throws Failure.
@@ -114,7 +115,9 @@ class Connection : boost::noncopyable {
   // Gives the number of rows changed.
   template <class... Values>
   std::int64_t run(Literal sql, const Values&... values) {
-    Rows rows = query(sql, values...);
+    Rows rows = prepare(sql);
+    rows.borrows_ = true;
+    (rows.bind(values), ...);
     while (rows.next()) continue;
     return changes();
   }
@@ -124,6 +127,8 @@ class Connection : boost::noncopyable {
     Rows rows = query(sql, values...);
     return rows.next() && !rows.is_null(0) ? std::optional(rows.integer(0)) : std::nullopt;
   }
+  // Reads a large value straight into the result. Selecting it would hold it twice.
+  std::string blob(Literal table, Literal column, std::int64_t rowid);
   // Several statements, without values.
   void script(Literal sql);
 
@@ -135,6 +140,8 @@ class Connection : boost::noncopyable {
   void count_log_pages(int& pages);
   // Copies what it can of the log into the file, and waits for nobody. A failure loses nothing.
   void checkpoint();
+  // Empties the page cache, for when a large value has filled it with pages of no further use.
+  void release_memory();
   // Closing would otherwise move what a crashed writer left in the log into the file.
   void leave_log_on_close();
   sqlite3* handle() const { return db_; }

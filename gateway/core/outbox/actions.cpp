@@ -118,11 +118,12 @@ Content content_of(sql::Connection& db, const Action& action) {
 
 Content content_at(sql::Connection& db, const Action& action, std::int64_t version) {
   auto row = db.query(
-      "SELECT title, recipients, payload, body FROM action_versions "
+      "SELECT title, recipients, payload, rowid FROM action_versions "
       "WHERE action = ? AND version = ?",
       action.number, version);
   if (!row.next()) throw Error(Code::not_found, "The action has just been removed.");
-  return {row.text(0), unpack(row.view(1)), row.text(2), row.text(3), steps_of(db, action)};
+  auto body = db.blob("action_versions", "body", row.integer(3));
+  return {row.text(0), unpack(row.view(1)), row.text(2), std::move(body), steps_of(db, action)};
 }
 
 std::vector<Step> steps_of(sql::Connection& db, const Action& action) {

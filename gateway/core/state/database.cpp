@@ -107,7 +107,9 @@ void Database::commit(const std::vector<Job*>& jobs) {
       }
       writer_.run("RELEASE job");
     }
+    const int pages_before = log_pages_;
     transaction.commit();
+    if (log_pages_ - pages_before > kLogPages) writer_.release_memory();
   } catch (...) {
     for (Job* job : jobs) job->failure = std::current_exception();
   }
