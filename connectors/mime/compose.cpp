@@ -81,7 +81,32 @@ MimeEntity& add_part(MimeEntity& parent) {
   return *part.release();  // The parent deletes its parts.
 }
 
-void fill_content(MimeEntity& content, const Outgoing& mail) {
+// mimetic would copy each file several times, so it gets a random mark in place of their bytes.
+struct MarkedFiles {
+  const std::string mark = random_hex();
+  std::vector<std::string_view> files;
+
+  EncodedBody add(std::string_view bytes) {
+    files.push_back(bytes);
+    return {"base64", mark};
+  }
+
+  std::string put_into(std::string_view message) const {
+    auto size = message.size();
+    for (const auto file : files) size += encoded_file_size(file);
+    std::string out;
+    out.reserve(size);
+    for (const auto file : files) {
+      const auto at = message.find(mark);
+      append_encoded_file(out.append(message.substr(0, at)), file);
+      message.remove_prefix(at + mark.size());
+    }
+    out += message;
+    return out;
+  }
+};
+
+void fill_content(MimeEntity& content, const Outgoing& mail, MarkedFiles& marked) {
   if (!is_utf8(mail.text)) throw invalid("The text is not valid UTF-8. Send it as UTF-8.");
   const bool invites = !mail.calendar.empty();
   const bool alone = mail.files.empty() && !invites;
@@ -91,12 +116,12 @@ void fill_content(MimeEntity& content, const Outgoing& mail) {
                                                     "; boundary=", random_hex()));
   if (invites) {
     const auto type = cat("text/calendar; charset=utf-8; method=", mail.calendar_method);
-    return fill(add_part(content), content_type_of({"", type}), encode_file(mail.calendar));
+    return fill(add_part(content), content_type_of({"", type}), marked.add(mail.calendar));
   }
   for (const auto& file : mail.files) {
     auto& part = add_part(content);
     fill(part, content_type_of(file) + encode_file_parameter("name", file.filename),
-         encode_file(file.bytes));
+         marked.add(file.bytes));
     part.header().emplace_back("Content-Disposition",
                                "attachment" + encode_file_parameter("filename", file.filename));
   }
@@ -122,9 +147,10 @@ Result<Composed> compose(const Outgoing& mail) {
     if (!mail.references.empty()) write_field(out, "In-Reply-To", mail.references.back());
     write_field(out, "MIME-Version", "1.0");
     MimeEntity content;
-    fill_content(content, mail);
+    MarkedFiles marked;
+    fill_content(content, mail, marked);
     out << content;
-    auto bytes = std::move(out).str();
+    auto bytes = marked.put_into(out.view());
     if (!bytes.ends_with("\r\n")) bytes += "\r\n";
     return Composed{std::move(id), std::move(bytes)};
   } catch (const Error& error) {
@@ -140,7 +166,9 @@ std::string own_copy(std::string_view composed, Time date, const std::vector<Per
   write_field(out, "Date", rfc5322(date));
   write_field(out, "Bcc", encode_people("Bcc", bcc));
   write_field(out, "X-Postern-Agent", encode_unstructured("X-Postern-Agent", agent));
-  return std::move(out).str().append(composed);
+  auto copy = std::move(out).str();
+  copy += composed;
+  return copy;
 }
 
 }  // namespace postern::mime

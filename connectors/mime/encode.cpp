@@ -245,12 +245,15 @@ EncodedBody encode_text(std::string_view text) {
   return {plain ? "7bit" : "quoted-printable", std::move(out)};
 }
 
-EncodedBody encode_file(std::string_view bytes) {
-  const auto digits = base64(bytes);
-  std::string out;
-  out.reserve(digits.size() + (digits.size() / kLine + 1) * 2);
-  for (std::size_t at = 0; at < digits.size(); at += kLine) out.append(digits, at, kLine) += "\r\n";
-  return {"base64", std::move(out)};
+std::size_t encoded_file_size(std::string_view bytes) {
+  const auto digits = (bytes.size() + 2) / 3 * 4;
+  return digits + (digits + kLine - 1) / kLine * 2;
+}
+
+void append_encoded_file(std::string& out, std::string_view bytes) {
+  constexpr auto kBytes = kLine / 4 * 3;
+  for (std::size_t at = 0; at < bytes.size(); at += kBytes)
+    out.append(base64(bytes.substr(at, kBytes))) += "\r\n";
 }
 
 }  // namespace postern::mime

@@ -23,6 +23,9 @@ struct EncodedBody {
   std::string bytes;          // Empty, or whole lines of ASCII.
 };
 EncodedBody encode_text(std::string_view text);
-EncodedBody encode_file(std::string_view bytes);
+
+// A file is always in base64. It may be large, so its lines go straight into the message.
+std::size_t encoded_file_size(std::string_view bytes);
+void append_encoded_file(std::string& out, std::string_view bytes);
 
 }  // namespace postern::mime
