@@ -91,6 +91,8 @@ std::vector<web::ChoiceView> Actions::kinds() const {
 
 web::CardView Actions::card_of(const Action& action) const {
   auto& kind = registry_.kind(action.kind);
+  // First, since working it out reads the content too, which may be large.
+  const auto evidence = action.state == State::held ? registry_.evidence_of(action) : Evidence();
   const auto content = store::content_of(*core_.db.read(), action);
   web::CardView card{.item = plain_item(action),
                      // Of what the card is drawn from, so that it cannot approve anything else.
@@ -121,7 +123,7 @@ web::CardView Actions::card_of(const Action& action) const {
       (action.by_owner ||
        !load_caller(*core_.db.read(), action.token_id, action.created).value().revoked());
   if (action.state == State::held) {
-    show_evidence(registry_.evidence_of(action), card);
+    show_evidence(evidence, card);
     card.rejection = rejections.batch_of(action.id);
   }
   kind.update_row(action, card.item);

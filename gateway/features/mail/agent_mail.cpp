@@ -8,7 +8,7 @@
 namespace postern {
 namespace {
 
-MailProposal::Rendered render(Call& call, const MailProposal& proposal) {
+MailProposal::Rendered render(Call& call, MailProposal& proposal) {
   call.record.addresses = proposal.recipients();
   call.enforce(proposal.decision());
   auto mail = proposal.render();
@@ -50,24 +50,25 @@ std::vector<AgentMail::OwnAccount> AgentMail::accounts(const Call& call) const {
   return all;
 }
 
-AgentMail::Prepared AgentMail::prepare(const Call& call) const {
-  auto fields = call.args;
+AgentMail::Prepared AgentMail::prepare(Call& call) const {
+  auto fields = call.take_args();
+  const auto id = text_at(fields, "draft_id");
   fields.erase("draft_id");
   fields.erase("idempotency_key");
   std::optional<Draft> draft;
-  if (const auto id = text_at(call.args, "draft_id"); !id.empty()) {
+  if (!id.empty()) {
     draft = drafts_.own(call.caller, id);
-    fields = drafts_.rewritten(*draft, fields);
+    fields = drafts_.rewritten(*draft, std::move(fields));
   }
   return {std::move(draft),
           {core_, mailboxes_, call.caller, std::move(fields), call.tool.name == "mail_draft"}};
 }
 
 std::pair<std::string, std::optional<AgentMail::Written>> AgentMail::draft(Call& call) const {
-  const auto request = call.request_key();
+  const auto& request = call.request_key();
   auto alone = drafts_.lock(call.caller.user.id);
   if (const auto id = drafts_.repeat(call.caller, request)) return {*id, std::nullopt};
-  const auto prepared = prepare(call);
+  auto prepared = prepare(call);
   auto mail = render(call, prepared.proposal);
   const Written written{mail.subject, mail.payload.recipients, mail.notes};
   const auto account_id = mail.payload.account_id;
@@ -83,8 +84,8 @@ std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call)
   std::unique_lock<std::mutex> alone;
   if (call.args.contains("draft_id")) alone = drafts_.lock(call.caller.user.id);
   if (const auto earlier = call.repeated()) return {*earlier, std::nullopt};
-  const auto prepared = prepare(call);
-  const auto& proposal = prepared.proposal;
+  auto prepared = prepare(call);
+  auto& proposal = prepared.proposal;
   auto mail = render(call, proposal);
   if (prepared.draft) mail.payload.draft_mail_id = prepared.draft->id;
   if (may_be_released(core_, mailboxes_, call.caller, mail.payload.recipients))
@@ -132,7 +133,7 @@ policy::Decision AgentMail::judge_reading(const DryRun& call) const {
   return decision;
 }
 
-policy::Decision AgentMail::judge_writing(const DryRun& call) const {
+policy::Decision AgentMail::judge_writing(DryRun& call) const {
   const auto proposal = prepare(call).proposal;
   if (proposal.decision().verdict == policy::Verdict::deny) return proposal.decision();
   return call.within(proposal.quota(), proposal.decision());

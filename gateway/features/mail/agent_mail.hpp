@@ -38,14 +38,14 @@ class AgentMail {
   Action organize(Call& call) const;
 
   policy::Decision judge_reading(const DryRun& call) const;
-  policy::Decision judge_writing(const DryRun& call) const;
+  policy::Decision judge_writing(DryRun& call) const;
   policy::Decision judge_organizing(const DryRun& call) const;
 
   std::vector<Detail> details;
 
  private:
   struct Prepared;
-  Prepared prepare(const Call& call) const;
+  Prepared prepare(Call& call) const;
 
   Core& core_;
   Mailboxes& mailboxes_;

@@ -92,7 +92,7 @@ bool DraftFiler::try_all(std::int64_t user_id, std::int64_t account_id) {
 
 bool DraftFiler::file(Draft draft, mirror::Account& mailbox) {
   const auto db = core_.db.read();
-  const auto text = store::draft_text(*db, draft.id);
+  auto text = store::draft_text(*db, draft.id);
   // A rewrite since the list was read may be one that is to be withheld.
   if (store::draft_by_id(*db, draft.id).value_or(Draft()).number != draft.number) return false;
   const auto payload = MailPayload::read(text.payload);
@@ -110,6 +110,7 @@ bool DraftFiler::file(Draft draft, mirror::Account& mailbox) {
   } catch (const Error& error) {
     draft.problem = error.what();
   }
+  std::string().swap(text.body);  // SQLite needs the room: it rewrites the whole row.
   core_.db.write([&](Tx& tx) {
     if (!store::update_filing(tx.db, draft))
       store::add_stale_copy(tx.db, draft.account_id, draft.mail_id);

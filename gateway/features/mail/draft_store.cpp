@@ -18,7 +18,12 @@ Draft read_draft(const sql::Rows& row) {
           unpack(row.view(12)), row.text(13),   row.text(14),   row.integer(15)};
 }
 
-DraftText read_text(const sql::Rows& row) { return {row.text(0), row.text(1), row.text(2)}; }
+// While the result lives, that row stays as it is for this connection.
+sql::Rows draft_row(sql::Connection& db, std::string_view id) {
+  auto row = db.query("SELECT number, payload FROM drafts WHERE id = ?", id);
+  if (!row.next()) throw Error(Code::not_found, "The draft has just been removed.");
+  return row;
+}
 
 }  // namespace
 
@@ -27,10 +32,13 @@ std::optional<Draft> draft_by_id(sql::Connection& db, std::string_view id) {
 }
 
 DraftText draft_text(sql::Connection& db, std::string_view id) {
-  auto text =
-      first(db.query("SELECT payload, arguments, body FROM drafts WHERE id = ?", id), read_text);
-  if (!text) throw Error(Code::not_found, "The draft has just been removed.");
-  return std::move(*text);
+  const auto row = draft_row(db, id);
+  return {row.text(1), db.blob("drafts", "body", row.integer(0))};
+}
+
+std::string draft_arguments(sql::Connection& db, std::string_view id) {
+  const auto row = draft_row(db, id);
+  return db.blob("drafts", "arguments", row.integer(0));
 }
 
 std::vector<Draft> open_drafts(sql::Connection& db, std::int64_t user_id) {
@@ -48,14 +56,13 @@ std::optional<Draft> open_draft_by_request(sql::Connection& db, std::int64_t tok
 }
 
 void save_draft(sql::Connection& db, const Draft& draft, const DraftText& text,
-                std::string_view request_hash) {
+                std::string_view arguments, std::string_view request_hash) {
   db.run(
       "INSERT OR REPLACE INTO drafts VALUES (NULL, ?, ?, ?, ?, ?, ?, '', '', ?, ?, ?, ?, ?, ?, ?, "
       "?, ?, '')",
       draft.id, draft.user_id, draft.token_id, draft.account_id, sql::Blob{request_hash},
       draft.mail_id, draft.reason, draft.created, draft.updated, draft.title,
-      join(draft.recipients, "\n"), text.payload, text.arguments, sql::Blob{text.body},
-      draft.filing);
+      join(draft.recipients, "\n"), text.payload, arguments, sql::Blob{text.body}, draft.filing);
 }
 
 void close_draft(sql::Connection& db, std::string_view id, std::string_view state, Time now) {

@@ -31,7 +31,6 @@ struct Draft {
 
 struct DraftText {
   std::string payload;
-  std::string arguments;  // The agent's. Empty once the owner has edited it.
   std::string body;
 };
 
@@ -39,13 +38,15 @@ namespace store {
 
 std::optional<Draft> draft_by_id(sql::Connection& db, std::string_view id);
 DraftText draft_text(sql::Connection& db, std::string_view id);
+// The agent's, as JSON. Empty once the owner has edited it.
+std::string draft_arguments(sql::Connection& db, std::string_view id);
 // Those in state "draft", the oldest first.
 std::vector<Draft> open_drafts(sql::Connection& db, std::int64_t user_id);
 std::optional<Draft> open_draft_by_request(sql::Connection& db, std::int64_t token_id,
                                            std::string_view request_hash);
 // Adds it, or replaces the draft with its id.
 void save_draft(sql::Connection& db, const Draft& draft, const DraftText& text,
-                std::string_view request_hash);
+                std::string_view arguments, std::string_view request_hash);
 void close_draft(sql::Connection& db, std::string_view id, std::string_view state, Time now);
 void link_draft(sql::Connection& db, std::string_view id, std::string_view action_id);
 // Stores its `filing`, `problem` and `mail_id`, if it is still open and has not been rewritten.

@@ -64,15 +64,15 @@ Draft Drafts::own(const Caller& caller, std::string_view id) {
   if (!draft || draft->token_id != caller.token().id) throw no_such_draft();
   notice_if_gone(*draft);
   require_open(*draft);
-  if (store::draft_text(*core_.db.read(), id).arguments.empty())
+  if (store::draft_arguments(*core_.db.read(), id).empty())
     throw Error(Code::conflict,
                 "The owner has edited this draft, so it is theirs now. Nothing was done.");
   return std::move(*draft);
 }
 
-json::object Drafts::rewritten(const Draft& draft, const json::object& fields) {
-  auto merged = stored_object(store::draft_text(*core_.db.read(), draft.id).arguments);
-  for (const auto& field : fields) merged[field.key()] = field.value();
+json::object Drafts::rewritten(const Draft& draft, json::object fields) {
+  auto merged = stored_object(store::draft_arguments(*core_.db.read(), draft.id));
+  for (auto& field : fields) merged[field.key()] = std::move(field.value());
   return merged;
 }
 
@@ -96,7 +96,7 @@ std::string Drafts::save(const Caller& caller, const RequestKey& request,
   auto content = payload.content(mail.subject, std::move(mail.bytes));
   const auto digest = digest_of(MailPayload::kKind, content);
   const auto found = assess_mail(core_, mailboxes_, {draft.user_id, draft.token_id}, content);
-  const DraftText text{content.payload, to_text(proposal.fields()), std::move(content.body)};
+  const DraftText text{content.payload, std::move(content.body)};
   core_.db.write([&](Tx& tx) {
     require_still_valid(tx.db, caller, now);
     quota.spend(tx, caller, now);
@@ -104,7 +104,7 @@ std::string Drafts::save(const Caller& caller, const RequestKey& request,
       store::add_stale_copy(tx.db, old->account_id, old->mail_id);
     const auto evidence = store::add_evidence(tx.db, draft.id, digest, found);
     draft.filing = filing_for(evidence);
-    store::save_draft(tx.db, draft, text, request.hash);
+    store::save_draft(tx.db, draft, text, mail.arguments, request.hash);
     tx.db.run("DELETE FROM rejections WHERE id = ?", draft.id);  // That was of the old text.
     store::add_agent_mail(tx.db, draft.user_id, payload.message_id);
     request.remember(tx, draft.token_id, draft.id);
@@ -276,7 +276,7 @@ void Drafts::revise(const Actor& actor, std::string_view id, std::string_view di
     draft.updated = core_.now();
     draft.title = version.title;
     draft.recipients = version.recipients;
-    store::save_draft(tx.db, draft, {version.payload, "", version.body}, "owner");
+    store::save_draft(tx.db, draft, {version.payload, version.body}, "", "owner");
     core_.audit.append(tx, {actor.user().name,
                             draft.agent,
                             "draft.saved",

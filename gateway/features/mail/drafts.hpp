@@ -28,7 +28,7 @@ class Drafts {
   // An open draft that this token wrote. Any other is `not_found`, or `conflict` if it is closed.
   Draft own(const Caller& caller, std::string_view id);
   // The draft's own fields, with these laid over them.
-  json::object rewritten(const Draft& draft, const json::object& fields);
+  json::object rewritten(const Draft& draft, json::object fields);
   // Stores it with its evidence. The filer is to put it in Drafts, unless it has a Danger.
   std::string save(const Caller& caller, const RequestKey& request, const MailProposal& proposal,
                    MailProposal::Rendered mail, const std::optional<Draft>& replaces);

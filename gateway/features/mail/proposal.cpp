@@ -3,6 +3,7 @@
 
 #include "connectors/mime/reply.hpp"
 #include "gateway/base/zones.hpp"
+#include "gateway/base/sorted_text.hpp"
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
 
@@ -47,12 +48,12 @@ mime::File file_of(mirror::View::File file) {
 }
 
 mime::File uploaded_file(const json::object& given) {
-  auto bytes = from_base64(text_at(given, "base64"));
   const auto name = text_at(given, "filename");
   if (!given.contains("base64") || name.empty() || given.contains("attachment_id")) {
     throw invalid(
         "An attachment is either {id, attachment_id} or {filename, content_type, base64}.");
   }
+  auto bytes = from_base64(given.at("base64").as_string());
   if (!bytes) throw invalid(cat("The `base64` of ", in_quotes(name), " is not valid base64."));
   return {name, optional_text(given, "content_type").value_or("application/octet-stream"),
           std::move(*bytes)};
@@ -225,9 +226,10 @@ void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
   }
 }
 
-MailProposal::Rendered MailProposal::render() const {
+MailProposal::Rendered MailProposal::render() {
   if (decision_.verdict == policy::Verdict::deny) throw Error(Code::denied, decision_.message);
   Rendered out{payload_};
+  if (request_.draft) out.arguments = sorted_text(fields_);
   mime::Outgoing mail{.from = sender(),
                       .to = to_,
                       .cc = cc_,
@@ -235,6 +237,7 @@ MailProposal::Rendered MailProposal::render() const {
                       .text = with_plain_line_ends(text_at(fields_, "text"))};
   out.payload.words = mail.text;
   attach(mail.files, out);
+  fields_.erase("attachments");
   if (trim(mail.text).empty() && mail.files.empty() && !payload_.forwards) {
     throw invalid("The mail is empty. Give its words in `text`.");
   }

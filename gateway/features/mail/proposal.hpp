@@ -29,10 +29,12 @@ class MailProposal {
     MailPayload payload;
     std::string subject;
     std::string bytes;
-    Strings notes;  // For the agent: what was left out.
+    Strings notes;          // For the agent: what was left out.
+    std::string arguments;  // Of a draft: its fields as JSON, for a rewrite to start from.
   };
-  // Throws the denial, if that is the decision.
-  Rendered render() const;
+  // Throws the denial, if that is the decision. For one use: it takes the uploads out of the
+  // fields.
+  Rendered render();
 
  private:
   void choose_account(Mailboxes& mailboxes);
@@ -42,7 +44,7 @@ class MailProposal {
   bool may_attach() const;
 
   const Caller& caller_;
-  const json::object fields_;
+  json::object fields_;
   const std::int64_t most_bytes_;
   const mirror::View view_;
   std::optional<mirror::Mail> original_;

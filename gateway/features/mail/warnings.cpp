@@ -246,6 +246,7 @@ class Assessor {
 std::string words_among(std::string_view bytes) {
   constexpr std::size_t kShortest = 16;
   std::string words;
+  words.reserve(bytes.size() + 1);
   std::size_t start = 0;
   for (std::size_t at = 0; at <= bytes.size(); ++at) {
     const auto c = policy::byte_at(bytes, at);
@@ -253,7 +254,7 @@ std::string words_among(std::string_view bytes) {
     if (at - start >= kShortest) words.append(bytes, start, at - start) += '\n';
     start = at + 1;
   }
-  return repair_utf8(words);
+  return words;
 }
 
 // Its bytes where they are text, since a reader would leave out what HTML hides. A file that the
@@ -262,12 +263,19 @@ std::string text_of_file(mime::Parser& parser, std::string_view mail, const std:
                          bool uploaded) {
   auto file = parser.attachment(mail, id, true);
   if (!file) file = parser.attachment(mail, id, false);
-  const auto content = std::move(file).value();
-  const auto read = content.text.value_or("");
-  if (!is_utf8(content.bytes) || content.bytes.find('\0') != npos) {
-    return uploaded ? cat(read, kUnshown, words_among(content.bytes)) : read;
+  auto content = std::move(file).value();
+  auto read = std::move(content.text).value_or("");
+  if (is_utf8(content.bytes) && !contains(content.bytes, '\0')) {
+    if (read == content.bytes) read.clear();
+    return std::move(content.bytes.append(kUnshown).append(read));
   }
-  return cat(content.bytes, kUnshown, read == content.bytes ? "" : read);
+  if (!uploaded) return read;
+  const auto words = words_among(content.bytes);
+  std::string().swap(content.bytes);
+  // A byte that is no character becomes three.
+  read.append(kUnshown).reserve(read.size() + 3 * words.size());
+  for (std::string_view rest = words; !rest.empty();) append_character(read, take_character(rest));
+  return read;
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "gateway/features/registry/tool.hpp"
 
 #include "gateway/base/crypto.hpp"
+#include "gateway/base/sorted_text.hpp"
 #include "gateway/features/registry/registry.hpp"
 
 namespace postern {
@@ -26,14 +27,15 @@ std::string_view verdict_name(policy::Verdict verdict) {
                                             : "deny";
 }
 
-Call::Call(const Registry& registry, const Caller& by, const Tool& called,
-           const json::object& checked, Event so_far)
+Call::Call(const Registry& registry, const Caller& by, const Tool& called, json::object& checked,
+           Event so_far)
     : caller(by),
       tool(called),
       args(checked),
       settings(registry.core_.settings),
       record(std::move(so_far)),
-      registry_(registry) {}
+      registry_(registry),
+      args_(checked) {}
 
 Time Call::now() const { return registry_.core_.now(); }
 
@@ -53,10 +55,15 @@ policy::Decision Call::within(const Quota& quota, policy::Decision decision) con
   }
 }
 
-RequestKey Call::request_key() const {
-  auto rest = args;
-  rest.erase("idempotency_key");
-  return {crypto::sha256({tool.name, canonical_text(rest)}), text_at(args, "idempotency_key")};
+const RequestKey& Call::request_key() const {
+  constexpr std::string_view kKey = "idempotency_key";
+  if (!key_) key_ = {crypto::sha256({tool.name, sorted_text(args, kKey)}), text_at(args, kKey)};
+  return *key_;
+}
+
+json::object Call::take_args() {
+  request_key();
+  return std::move(args_);
 }
 
 std::optional<Action> Call::repeated() const {

@@ -29,7 +29,7 @@ class Registry;
 // own data, through with_handle().
 class Call {
  public:
-  Call(const Registry& registry, const Caller& by, const Tool& called, const json::object& checked,
+  Call(const Registry& registry, const Caller& by, const Tool& called, json::object& checked,
        Event so_far);
 
   Time now() const;
@@ -38,7 +38,9 @@ class Call {
   // The decision, or a denial if the quota has no room.
   policy::Decision within(const Quota& quota, policy::Decision decision) const;
 
-  RequestKey request_key() const;
+  const RequestKey& request_key() const;
+  // Leaves `args` empty, so that the handler can free an upload. The request's key stays.
+  json::object take_args();
   // The action that an earlier, equal call made.
   std::optional<Action> repeated() const;
   // Enforces the decision, and stores the action. Unless the proposal has a reason, it gets the
@@ -78,6 +80,8 @@ class Call {
 
  private:
   const Registry& registry_;
+  json::object& args_;
+  mutable std::optional<RequestKey> key_;
 };
 
 // A call of `policy explain`, whose answer goes to the owner. No handler is given one.

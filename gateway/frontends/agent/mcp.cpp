@@ -137,19 +137,17 @@ void call_tool(const McpPost& post, const json::value& id, bool modern, json::ob
   const bool malformed = post.runner.registry.find_tool(name) == nullptr || !given.is_object();
   auto args = given.is_object() ? Result<json::object>(std::move(given.get_object()))
                                 : invalid("`arguments` must be an object.");
-  post.runner.run({post.secret, std::move(name), std::move(args), post.request.body.size()},
-                  [=](Answer answer) {
-                    if (malformed) {
-                      return reply(200,
-                                   error_reply(id, kInvalidParams, error_from(answer.body).what()));
-                    }
-                    json::object result;
-                    result["content"].emplace_array().emplace_back(
-                        json::object{{"type", "text"}, {"text", to_text(answer.body)}});
-                    result["structuredContent"] = std::move(answer.body);
-                    if (answer.status != 200) result["isError"] = true;
-                    reply(200, result_reply(id, modern, std::move(result)));
-                  });
+  post.runner.run({post.secret, std::move(name), std::move(args), post.bytes}, [=](Answer answer) {
+    if (malformed) {
+      return reply(200, error_reply(id, kInvalidParams, error_from(answer.body).what()));
+    }
+    json::object result;
+    result["content"].emplace_array().emplace_back(
+        json::object{{"type", "text"}, {"text", to_text(answer.body)}});
+    result["structuredContent"] = std::move(answer.body);
+    if (answer.status != 200) result["isError"] = true;
+    reply(200, result_reply(id, modern, std::move(result)));
+  });
 }
 
 void serve_message(const McpPost& post, json::value value, const Reply& reply) {
@@ -213,8 +211,7 @@ void serve_batch(const McpPost& post, json::array messages, const web::Respond& 
 
 }  // namespace
 
-void serve_mcp(const McpPost& post, const web::Respond& respond) {
-  auto parsed = parse_json(post.request.body, post.json_depth);
+void serve_mcp(const McpPost& post, Result<json::value> parsed, const web::Respond& respond) {
   if (!parsed)
     return respond(web::json_response(400, error_reply({}, kParseError, parsed.error().what())));
   auto value = std::move(parsed).value();

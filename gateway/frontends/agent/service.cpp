@@ -8,9 +8,7 @@ namespace {
 
 constexpr std::string_view kToolPath = "/v1/tools/";
 
-Result<json::object> arguments_in(std::string_view body, std::size_t depth) {
-  if (trim(body).empty()) return json::object();
-  auto parsed = parse_json(body, depth);
+Result<json::object> arguments_in(Result<json::value> parsed) {
   if (!parsed) return parsed.error();
   if (!parsed->is_object())
     return invalid("The body must be a JSON object of the tool's arguments.");
@@ -89,7 +87,7 @@ std::shared_ptr<const Caller> AgentService::model_caller(const web::Request& req
   return runner_.authenticate(runner_.knows(key) ? std::string(key) : web::bearer_token(request));
 }
 
-void AgentService::route(const web::Request& request, const web::Respond& respond) {
+void AgentService::route(web::Request& request, const web::Respond& respond) {
   const std::string_view path = request.path;
   const bool posted = path == "/mcp" || path.starts_with(kToolPath);
   if (!posted && path != "/healthz" && path != "/openapi.json" && path != "/v1/tools") {
@@ -109,15 +107,19 @@ void AgentService::route(const web::Request& request, const web::Respond& respon
 
   auto secret = web::bearer_token(request);
   const auto caller = runner_.authenticate(secret);
-  const auto depth = static_cast<std::size_t>(core_.settings.json_depth);
-  if (path == "/mcp") return serve_mcp({runner_, *caller, secret, request, depth}, respond);
   if (!posted) {
     if (const auto refusal = caller->refusal(core_.now())) throw Error(*refusal);
     return respond(web::json_response(200, tool_list(runner_.registry, *caller)));
   }
+  const auto bytes = request.body.size();
+  if (path != "/mcp" && trim(request.body).empty()) request.body = "{}";
+  auto parsed = parse_json(request.body, static_cast<std::size_t>(core_.settings.json_depth));
+  std::string().swap(request.body);  // An upload would be held twice for the rest of the call.
+  if (path == "/mcp")
+    return serve_mcp({runner_, *caller, secret, request, bytes}, std::move(parsed), respond);
   runner_.run(
       {std::move(secret), std::string(path.substr(kToolPath.size())),
-       arguments_in(request.body, depth), request.body.size()},
+       arguments_in(std::move(parsed)), bytes},
       [respond](const Answer& answer) { respond(web::json_response(answer.status, answer.body)); });
 }
 

@@ -15,10 +15,10 @@ struct McpPost {
   const Caller& caller;
   const std::string& secret;
   const web::Request& request;
-  std::size_t json_depth;
+  std::size_t bytes;  // Of its body.
 };
 
-void serve_mcp(const McpPost& post, const web::Respond& respond);
+void serve_mcp(const McpPost& post, Result<json::value> parsed, const web::Respond& respond);
 
 class AgentService : public web::Service {
  public:
@@ -32,7 +32,7 @@ class AgentService : public web::Service {
  private:
   void require_own_origin(const web::Request& request) const;
   std::shared_ptr<const Caller> model_caller(const web::Request& request);
-  void route(const web::Request& request, const web::Respond& respond);
+  void route(web::Request& request, const web::Respond& respond);
 
   const Core& core_;
   Runner& runner_;

@@ -8,6 +8,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/hosts.hpp"
 #include "gateway/base/rows.hpp"
+#include "gateway/base/sorted_text.hpp"
 #include "gateway/core/state/database.hpp"
 #include "gateway/features/notices/timing.hpp"
 #include "tests/unit/support/rig.hpp"
@@ -30,6 +31,17 @@ TEST(Limits, BoundWhatAFamilyHasWaiting) {
   rig.pass(days(7));
   rig.gateway().dispatcher.run_due();
   EXPECT_EQ(send("3").status, 200);
+}
+
+// Stored request hashes were made from that text.
+TEST(SortedText, IsTheCanonicalText) {
+  auto object = stored_object(
+      R"({"z": [1, -2.5, null, [], {}, {"b": true, "a": "\"\né"}], "": 0, "k\t": {"key": 1}})");
+  object["long"] = cat(std::string(4094, 'x'), "\n\x01", std::string(9000, '"'));
+  const auto expected = canonical_text(object);
+  EXPECT_EQ(sorted_text(object), expected);
+  object["key"] = "left out";
+  EXPECT_EQ(sorted_text(object, "key"), expected);
 }
 
 TEST(Logins, WaitLongerAfterEachWrongPasswordAndSessionsEnd) {
