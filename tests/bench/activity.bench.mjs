@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { Home } from "../e2e/support/home.mjs";
 import { logIn } from "../e2e/support/http.mjs";
 import { Owner } from "../e2e/support/world.mjs";
-import { figure, medians, table, target } from "./measure.mjs";
+import { atMost, figure, medians, table } from "./measure.mjs";
 
 // A month of calls: of twenty, one is held, one approved and one denied. They are not chained.
 const entries = (user, token) => `
@@ -23,18 +23,19 @@ export async function benchmark(lab) {
   await home.serve();
 
   const session = await logIn(home, owner);
+  const scan = () => home.sql("SELECT count(*) FROM audit WHERE addresses LIKE '%person7@%'");
   const rows = [];
   for (const [what, path, most] of [
-    ["the newest, with the chart", "/activity", 20],
-    ["the oldest", "/activity?before=1100", 20],
-    ["a token's page", "/agents/token?id=1", 20],
-    ["a search through all", "/activity?q=person7@", 200],
+    ["the newest, with the chart", "/activity", 1],
+    ["the oldest", "/activity?before=1100", 1],
+    ["a token's page", "/agents/token?id=1", 1],
+    ["a search through all", "/activity?q=person7@", 10],
   ]) {
     const { status, text } = await session.get(path);
     assert.equal(status, 200);
     assert.match(text, /person\d+@/);
-    const [time] = await medians([() => session.get(path)], 30, 3);
-    rows.push([what, `${figure(time)} ms`, target(`under ${most} ms`, time < most)]);
+    const [time, plain] = await medians([() => session.get(path), scan], 30, 3);
+    rows.push([what, `${figure(time)} ms`, atMost(most, "a scan by `sqlite3`", time, plain)]);
   }
   table(["100,000 audit entries", "time", "target"], rows);
   await home.stop();

@@ -5,7 +5,8 @@ import { Home } from "../e2e/support/home.mjs";
 import { mail } from "../e2e/support/mail.mjs";
 import { until } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
-import { NO_LIMITS, figure, median, table, target } from "./measure.mjs";
+import { PlainImap } from "./imap.mjs";
+import { NO_LIMITS, atMost, figure, median, table } from "./measure.mjs";
 
 const MAILS = 20;
 
@@ -25,25 +26,37 @@ export async function benchmark(lab) {
   await home.serve();
   const options = ["--preset", "replies", "--per-sender", String(MAILS)];
   await home.ok(["automation", "add", "clock", ...options, "--", "date", "+%s%3N"]);
-  const times = [];
+  const plain = await PlainImap.open(lab, owner.address);
+  await plain.idle();
+  const [times, announced] = [[], []];
   while (times.length < MAILS) {
+    const told = plain.nextMail().then(Date.now);
     await owner.deliver("INBOX", [mail()]);
     const run = await until("the run is done", async () => {
       const runs = await home.json("automation", "runs");
       return runs.length > times.length && runs[0].state === "done" && runs[0];
     });
-    times.push(Number(run.output) - lastStored(lab, owner.address));
+    const stored = lastStored(lab, owner.address);
+    times.push(Number(run.output) - stored);
+    announced.push((await told) - stored);
   }
+  plain.close();
   await home.stop();
-  const slowest = Math.max(...times);
+  const [slowest, latest] = [Math.max(...times), Math.max(...announced)];
   table(
     ["Automation", "Median, ms", "Slowest, ms", "Target"],
     [
       [
+        "from Dovecot storing a mail to its announcing it",
+        figure(median(announced)),
+        figure(latest),
+        "",
+      ],
+      [
         "from Dovecot storing a mail to its command running",
         figure(median(times)),
         figure(slowest),
-        target("under 1 s", slowest < 1000),
+        atMost(2, "that", slowest, latest),
       ],
     ],
   );

@@ -1,10 +1,10 @@
 // A week out of 10,000 events, 1,000 of them recurring.
 import assert from "node:assert/strict";
-import { Agent, request } from "node:http";
 import { icsFolder, vcalendar, vevent } from "../e2e/support/calendar.mjs";
 import { Home } from "../e2e/support/home.mjs";
 import { Owner } from "../e2e/support/world.mjs";
-import { NO_LIMITS, figure, medians, milliseconds, peakMemory, table, target } from "./measure.mjs";
+import { Client } from "./client.mjs";
+import { NO_LIMITS, atMost, figure, medians, milliseconds, peakMemory, table } from "./measure.mjs";
 
 const DAY = 86_400_000;
 const RULES = ["WEEKLY", "WEEKLY;INTERVAL=2", "MONTHLY", "WEEKLY;COUNT=40", "YEARLY"];
@@ -35,50 +35,41 @@ export async function benchmark(lab) {
     await owner.ok(["account", "set", "work", "--ics", folder]);
     await owner.sync();
   });
-  const headers = { Authorization: `Bearer ${(await owner.agent()).token}` };
-  const agent = new Agent({ keepAlive: true });
-  const call = (tool, args) =>
-    new Promise((resolve, reject) => {
-      const sent = request(
-        `${home.url}/v1/tools/${tool}`,
-        { agent, headers, method: "POST" },
-        (response) => {
-          const chunks = [];
-          response.on("data", (chunk) => chunks.push(chunk));
-          response.on("end", () => resolve(JSON.parse(Buffer.concat(chunks))));
-        },
-      );
-      sent.on("error", reject).end(JSON.stringify(args));
-    });
+  const client = await Client.open(await owner.agent());
   const week = (number) => ({ start: date(7 * number), end: date(7 * number + 7) });
   const near = (run) => week(Math.abs(run) % 20);
   const whole = async (span) => {
     let count = 0;
     for (let cursor; ;) {
-      const page = await call("calendar_events", { ...span, cursor });
+      const page = await client.call("calendar_events", { ...span, cursor });
       count += page.events.length;
       if (!(cursor = page.next_cursor)) return count;
     }
   };
   const count = await whole(week(0));
   assert.ok(count > 300);
-  const [page, all, slots] = await medians([
-    (run) => call("calendar_events", near(run)),
+  const [least, page, all, slots] = await medians([
+    () => client.send("whoami"),
+    (run) => client.send("calendar_events", near(run)),
     (run) => whole(near(run)),
-    (run) => call("calendar_free_slots", near(run)),
+    (run) => client.send("calendar_free_slots", near(run)),
   ]);
-  const [far] = await medians([(run) => call("calendar_events", week(100 + 20 * run))], 5, 0);
+  const [far] = await medians(
+    [(run) => client.send("calendar_events", week(100 + 20 * run))],
+    5,
+    0,
+  );
   table(
     ["Calendar of 10,000 events, 1,000 recurring", "Measured", "Target"],
     [
-      ["A week, first page", `${figure(page)} ms`, target("under 10 ms", page < 10)],
+      ["A week, first page", `${figure(page)} ms`, atMost(15, "`whoami`", page, least)],
       [`A week, all pages (${count} occurrences)`, `${figure(all)} ms`, ""],
-      ["Free slots in a week", `${figure(slots)} ms`, target("under 10 ms", slots < 10)],
+      ["Free slots in a week", `${figure(slots)} ms`, atMost(15, "`whoami`", slots, least)],
       ["A week years away, asked for the first time", `${figure(far)} ms`, ""],
       ["First sync from a folder", `${figure(sync / 1000)} s`, ""],
       ["Peak memory", `${figure(peakMemory(home.server.child.pid))} MiB`, ""],
     ],
   );
-  agent.destroy();
+  client.close();
   await home.stop();
 }

@@ -8,8 +8,8 @@ export class Client {
   #missing;
   #waiting;
 
-  /** Takes an agent, or a home and no token. */
-  static async open({ home, token = "" }) {
+  /** Takes an agent. */
+  static async open({ home, token }) {
     const { hostname, port, host } = new URL(home.url);
     const client = new Client();
     client.headers = `Host: ${host}\r\nAuthorization: Bearer ${token}\r\n`;
@@ -31,23 +31,18 @@ export class Client {
     if ((this.#missing -= piece.length) === 0) this.#waiting.resolve(this.#pieces.splice(0));
   }
 
-  async #exchange(line, body = "") {
+  /** Ends when the last byte of a successful answer is here. */
+  async send(tool, args = {}) {
+    const body = JSON.stringify(args);
     const pieces = await new Promise((resolve, reject) => {
       this.#waiting = { resolve, reject };
       const length = `Content-Length: ${Buffer.byteLength(body)}`;
-      this.socket.write(`${line} HTTP/1.1\r\n${this.headers}${length}\r\n\r\n${body}`);
+      this.socket.write(
+        `POST /v1/tools/${tool} HTTP/1.1\r\n${this.headers}${length}\r\n\r\n${body}`,
+      );
     });
-    if (!this.head.startsWith("HTTP/1.1 200")) assert.fail(`${line}: ${Buffer.concat(pieces)}`);
+    if (!this.head.startsWith("HTTP/1.1 200")) assert.fail(`${tool}: ${Buffer.concat(pieces)}`);
     return pieces;
-  }
-
-  health() {
-    return this.#exchange("GET /healthz");
-  }
-
-  /** Ends when the last byte of a successful answer is here. */
-  send(tool, args = {}) {
-    return this.#exchange(`POST /v1/tools/${tool}`, JSON.stringify(args));
   }
 
   async call(tool, args) {

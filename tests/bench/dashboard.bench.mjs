@@ -5,12 +5,12 @@ import { logIn, request } from "../e2e/support/http.mjs";
 import { mail } from "../e2e/support/mail.mjs";
 import { until } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
-import { NO_LIMITS, figure, medians, table, target } from "./measure.mjs";
+import { NO_LIMITS, atMost, figure, medians, table, target } from "./measure.mjs";
 
 // Copies the first action, as rejected ones of the last months.
-const HISTORY = `
+const history = (count) => `
   CREATE TEMP TABLE one AS SELECT * FROM actions WHERE number = 1;
-  CREATE TEMP TABLE many AS SELECT one.*, value FROM one, generate_series(1, 100000);
+  CREATE TEMP TABLE many AS SELECT one.*, value FROM one, generate_series(1, ${count});
   UPDATE many SET number = 10000 + value, id = 'old' || value, state = 'rejected',
     updated = updated - 60 * value;
   ALTER TABLE many DROP COLUMN value;
@@ -18,7 +18,8 @@ const HISTORY = `
   INSERT INTO action_versions SELECT many.number, v.version, digest, title, recipients, payload, body
     FROM many, action_versions v WHERE v.action = 1;`;
 
-export async function benchmark(lab) {
+/** A served home with so many actions that are held and that have ended, and its session. */
+async function site(lab, held, ended) {
   const home = await Home.make(NO_LIMITS);
   await home.serve();
   const owner = await Owner.make(lab, home, { INBOX: [mail({ text: "Is Friday good?" })] });
@@ -26,18 +27,23 @@ export async function benchmark(lab) {
     '[mail.read]\n[mail.send]\nmode = "approve"\nrecipients = ["*"]\nper_day = 5000',
   );
   const reply_to_id = (await agent.find({})).id;
-  for (let n = 0; n < 5000; n++) await agent.propose({ reply_to_id, text: `Reply ${n}.` });
+  for (let n = 0; n < held; n++) await agent.propose({ reply_to_id, text: `Reply ${n}.` });
   const drawn = "SELECT count(*) FROM assessments WHERE line <> ''";
-  await until("all have their warnings", async () => Number(await home.sql(drawn)) === 5000, 300);
+  await until("all have their warnings", async () => Number(await home.sql(drawn)) === held, 300);
   await home.stop();
-  await home.sql(HISTORY);
+  await home.sql(history(ended));
   await home.serve();
+  return { home, session: await logIn(home, owner) };
+}
 
-  const session = await logIn(home, owner);
+export async function benchmark(lab) {
+  // Just enough to fill a page.
+  const small = await site(lab, 50, 50);
+  const { home, session } = await site(lab, 5000, 100_000);
   const rows = [];
   for (const [what, path, most] of [
-    ["the queue, 5,000 actions", "/", 50],
-    ["the history, 100,000 actions", "/history", 20],
+    ["the queue, 5,000 actions", "/", 10],
+    ["the history, 100,000 actions", "/history", 3],
   ]) {
     const { status, text } = await session.get(path);
     assert.equal(status, 200);
@@ -45,14 +51,15 @@ export async function benchmark(lab) {
     for (const asset of new Set(text.match(/\/assets\/[\w.]+/g))) {
       bytes += Buffer.byteLength((await request(home.dashboard + asset)).text);
     }
-    const [time] = await medians([() => session.get(path)], 100, 10);
+    const works = [session, small.session].map((each) => () => each.get(path));
+    const [time, short] = await medians(works, 100, 10);
     rows.push([
       what,
       `${figure(time)} ms`,
       `${figure(bytes / 1000)} KB`,
-      target(`under ${most} ms and 100 KB`, time < most && bytes < 100_000),
+      `${atMost(most, "that of 50 actions", time, short)}; ${target("under 100 KB", bytes < 100_000)}`,
     ]);
   }
   table(["a page with its first card", "time", "weight, with its assets", "target"], rows);
-  await home.stop();
+  await Promise.all([home.stop(), small.home.stop()]);
 }

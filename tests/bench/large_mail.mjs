@@ -7,7 +7,7 @@ import { mail } from "../e2e/support/mail.mjs";
 import { connect } from "../e2e/support/mcp.mjs";
 import { until } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
-import { figure, ownPeak, peakMemory, table, target } from "./measure.mjs";
+import { figure, ownPeak, table, target, watchWorkers } from "./measure.mjs";
 
 const FILE = { name: "film.bin", type: "application/octet-stream", size: 25_000_000 };
 const LETTER = { to: ["ana@example.net"], subject: "The film", text: "Here it is." };
@@ -48,13 +48,14 @@ export async function largeMail(lab) {
     await home.serve();
     const INBOX = [mail({ files: what === "a forward" ? [{ ...FILE, content }] : [] })];
     const owner = await Owner.make(lab, home, { INBOX });
+    const { pid } = home.server.child;
+    const workers = watchWorkers(pid);
     const raw = await way(owner, await owner.agent(), { ...LETTER, attachments });
     assert.ok(raw.replaceAll(/\r?\n/g, "").includes(base64));
     await until("the copy is filed", () => owner.folder("Sent")[0] ?? owner.folder("Drafts")[0]);
     await owner.sync();
-    const { pid } = home.server.child;
     const peak = ownPeak(pid);
-    const sizes = [peak, peakMemory(pid) - peak].map((size) => `${figure(size)} MiB`);
+    const sizes = [peak, workers()].map((size) => `${figure(size)} MiB`);
     rows.push([what, ...sizes, target("the gateway under 100 MiB", peak < 100)]);
     await home.stop();
   }

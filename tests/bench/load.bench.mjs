@@ -7,9 +7,18 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Home } from "../e2e/support/home.mjs";
 import { logIn, request } from "../e2e/support/http.mjs";
 import { mail } from "../e2e/support/mail.mjs";
-import { until } from "../e2e/support/process.mjs";
+import { POSTERN, output, until } from "../e2e/support/process.mjs";
 import { addMember, flatOut, usage } from "./load.mjs";
-import { NO_LIMITS, figure, median, medians, milliseconds, table, target } from "./measure.mjs";
+import {
+  NO_LIMITS,
+  atMost,
+  figure,
+  median,
+  medians,
+  milliseconds,
+  table,
+  target,
+} from "./measure.mjs";
 
 const LETTER = {
   to: ["ana@example.net"],
@@ -110,11 +119,17 @@ class Site {
   }
 }
 
+/** Gives the processor time of one `mail_read`, in µs. */
 async function throughput(site) {
   const health = await flatOut(site.lab, site.home, "/healthz", [], []);
   await site.reads(1);
   const reads = await site.reads(10);
   const holds = await site.holds(5);
+  const share = ({ rate }, part) =>
+    target(
+      `1/${part} of /healthz (is 1/${figure(health.rate / rate)})`,
+      part * rate >= health.rate,
+    );
   const row = (name, { rate, p50, p99, cpu }, aim) => [
     name,
     ...[rate, p50, p99, cpu].map(figure),
@@ -127,15 +142,12 @@ async function throughput(site) {
       row(
         "mail_read, audited, 32 connections",
         reads,
-        target("5,000, p99 under 20", reads.rate >= 5000 && reads.p99 < 20),
+        `${share(reads, 5)}; p99 ${atMost(4, "p50", reads.p99, reads.p50)}`,
       ),
-      row(
-        `mail_send, held durably, ${WRITERS} connections`,
-        holds,
-        target("1,000", holds.rate >= 1000),
-      ),
+      row(`mail_send, held durably, ${WRITERS} connections`, holds, share(holds, 25)),
     ],
   );
+  return reads.cpu;
 }
 
 /** What another user waits for, beside 1,000 silent connections and a token that calls flat out. */
@@ -154,7 +166,7 @@ async function fairness(site) {
   });
   await sleep(500);
   const crowded = await medians(works, 50, 5);
-  await flood;
+  const { p50 } = await flood;
   for (const socket of silent) socket.destroy();
   table(
     ["ms, for another user", "alone", "beside the crowd", "target"],
@@ -162,7 +174,7 @@ async function fairness(site) {
       name,
       figure(calm[index]),
       figure(crowded[index]),
-      target("under 100", crowded[index] < 100),
+      atMost(5, "what the crowd's own calls take", crowded[index], p50),
     ]),
   );
 }
@@ -191,9 +203,10 @@ function growth(small, large) {
   );
 }
 
-async function rest(site) {
+async function rest(site, cpuOfARead) {
   const starts = [];
   for (let run = 0; run < 5; run++) starts.push(await site.timeToReady());
+  const [bare] = await medians([() => output(POSTERN, ["--version"])], 20, 2);
   await site.home.ok(["sync"]);
   await sleep(2000);
   const accounts = await site.home.json("account", "list");
@@ -212,10 +225,14 @@ async function rest(site) {
       [
         "from the start to a mail_read's answer",
         `${figure(ready)} ms`,
-        target("200 ms", ready <= 200),
+        atMost(15, "`postern --version`", ready, bare),
       ],
       ["memory", `${figure(memory)} MB`, target("under 300 MB", memory < 300)],
-      ["idle", `${figure(idle)}% of a core`, target("under 2%", idle < 2)],
+      [
+        "idle",
+        `${figure(idle)}% of a core`,
+        atMost(70, "one `mail_read` a second", idle, cpuOfARead / 10_000),
+      ],
     ],
   );
 }
@@ -226,12 +243,12 @@ export async function benchmark(lab) {
   while ((await site.count("actions")) < LARGE.actions / 10) await site.holds(1);
   while ((await site.count("audit")) < LARGE.entries / 10) await site.reads(1);
   const small = await site.costs();
-  await throughput(site);
+  const cpuOfARead = await throughput(site);
   await fairness(site);
   await site.addMembers(LARGE.users);
   while ((await site.count("actions")) < 10 * small.size[1]) await site.holds(5);
   await manyCalls(site);
   growth(small, await site.costs());
-  await rest(site);
+  await rest(site, cpuOfARead);
   await site.home.stop();
 }

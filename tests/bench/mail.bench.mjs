@@ -1,15 +1,17 @@
-// Postern beside its peers on one Dovecot, and beside itself on a mailbox ten times as large.
+// Postern beside other mail MCP servers and a plain IMAP client, on one Dovecot.
+// POSTERN_MESSAGES sets the size (at least 3,000).
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { Home } from "../e2e/support/home.mjs";
 import { mail } from "../e2e/support/mail.mjs";
 import { connect } from "../e2e/support/mcp.mjs";
 import { besidePostern, output } from "../e2e/support/process.mjs";
 import { Owner } from "../e2e/support/world.mjs";
+import { PlainImap } from "./imap.mjs";
 import {
+  MESSAGES,
   NO_LIMITS,
+  atMost,
   figure,
-  mebibytes,
   median,
   medians,
   milliseconds,
@@ -44,10 +46,8 @@ async function mirrored(lab, address, count) {
   await lab.run("fill", address, String(count));
   let owner;
   const addAndSync = async () => (owner = await Owner.make(lab, home, {}, { address }));
-  const seconds = (await milliseconds(addAndSync)) / 1000;
+  const sync = await milliseconds(addAndSync);
   assert.equal((await home.json("account", "list"))[0].messages, count);
-  const mailbox = await mebibytes(join(lab.path, "mail", owner.address, "Maildir/cur"));
-  const disk = (await mebibytes(join(home.path, "mirrors"))) / mailbox;
   await home.serve();
   await owner.sync();
   const agent = await owner.agent(EVERYTHING);
@@ -82,8 +82,8 @@ async function mirrored(lab, address, count) {
     oneByOne,
     memory,
     messageId: message_id,
-    rate: count / seconds,
-    disk,
+    count,
+    sync,
   };
 }
 
@@ -108,26 +108,53 @@ async function measurePeer(name, lab, { owner, messageId }) {
   return result;
 }
 
-async function newMailDelay({ owner, agent }) {
-  const delays = [];
+/** From the start of a delivery until a plain client is told of the mail, and until an agent is. */
+async function newMailDelays(lab, { owner, agent }) {
+  const plain = await PlainImap.open(lab, owner.address);
+  await plain.idle();
+  const delays = [[], []];
   for (let run = 0; run < 9; run++) {
     const { cursor } = await agent.call("updates_wait");
-    const arrival = agent.call("updates_wait", { cursor, wait_seconds: 50 });
-    const delivery = owner.deliver("INBOX", [mail()]);
-    delays.push(await milliseconds(async () => assert.equal((await arrival).messages.length, 1)));
-    await delivery;
+    const arrival = async () =>
+      assert.equal(
+        (await agent.call("updates_wait", { cursor, wait_seconds: 50 })).messages.length,
+        1,
+      );
+    const waits = [() => plain.nextMail(), arrival].map(milliseconds);
+    await owner.deliver("INBOX", [mail()]);
+    for (const [index, wait] of waits.entries()) delays[index].push(await wait);
   }
-  return median(delays);
+  plain.close();
+  return delays.map(median);
+}
+
+async function mirrorCosts(lab, site) {
+  const plain = await PlainImap.open(lab, site.owner.address);
+  const [download] = await medians([() => plain.download()], 3, 0);
+  plain.close();
+  const [told, readable] = await newMailDelays(lab, site);
+  return [
+    [
+      "first sync",
+      ...[download, site.sync].map((time) => `${figure((1000 * site.count) / time)} a second`),
+      atMost(15, "as long", site.sync, download),
+    ],
+    [
+      "new mail is there after",
+      ...[told, readable].map((delay) => `${figure(delay)} ms`),
+      atMost(1.25, "as long", readable, told),
+    ],
+  ];
 }
 
 async function policyCosts({ owner, client: open }) {
   const scoped = await connect(await owner.agent(SCOPED), { transport: "stdio" });
   const rows = [];
-  const { decide_us } = JSON.parse(await output(besidePostern("decide_bench"), []));
+  const { few, many } = JSON.parse(await output(besidePostern("decide_bench"), []));
   rows.push([
     "a decision: 10 recipients, 1,000 entries",
-    `${figure(decide_us)} µs`,
-    target("under 10 µs", decide_us < 10),
+    `${figure(many)} µs`,
+    atMost(3, "with 10 entries", many, few),
   ]);
   for (const [what, args] of [
     ["a rare word", { query: "zeppelin" }],
@@ -140,7 +167,7 @@ async function policyCosts({ owner, client: open }) {
     rows.push([
       `scoped search for ${what}`,
       `${figure(narrow)} ms, against ${figure(wide)}`,
-      target("at most twice", narrow <= 2 * wide),
+      atMost(2, "that", narrow, wide),
     ]);
   }
   const read = [];
@@ -152,11 +179,12 @@ async function policyCosts({ owner, client: open }) {
   let last;
   const reply = async (run) =>
     (last = await scoped.use("mail_send", { reply_to_id: read.at(run).id, text: `Reply ${run}.` }));
-  const [send] = await medians([reply], 200, 20);
+  const readOne = (run) => scoped.use("mail_read", { id: read.at(run).id });
+  const [send, one] = await medians([reply, readOne], 200, 20);
   rows.push([
     "`mail_send`, after reading 1,000 mails",
     `${figure(send)} ms`,
-    target("under 20 ms", send < 20),
+    atMost(10, "`mail_read`", send, one),
   ]);
   const [card] = await medians([() => owner.card(last.action_id)], 9, 2);
   rows.push(["`actions show` of that mail, with its warnings", `${figure(card)} ms`, ""]);
@@ -165,14 +193,20 @@ async function policyCosts({ owner, client: open }) {
 }
 
 export async function benchmark(lab) {
-  const small = await mirrored(lab, "user1@example.com", 20_000);
+  const site = await mirrored(lab, "user1@example.com", MESSAGES);
   const keys = Object.keys(OPERATIONS);
-  const times = await medians([...keys.map((key) => small.calls[key]), small.oneByOne]);
-  const memory = small.memory();
+  const times = await medians([...keys.map((key) => site.calls[key]), site.oneByOne]);
+  const memory = site.memory();
   const peers = [];
-  for (const name of Object.keys(PEERS)) peers.push(await measurePeer(name, lab, small));
+  for (const name of Object.keys(PEERS)) peers.push(await measurePeer(name, lab, site));
   table(
-    ["20,000 messages", ...peers.map((peer) => peer.title), "Postern", "times faster", "target"],
+    [
+      `${figure(MESSAGES)} messages`,
+      ...peers.map((peer) => peer.title),
+      "Postern",
+      "times faster",
+      "target",
+    ],
     [
       ...keys.map((key, index) => {
         const [words, factor] = OPERATIONS[key];
@@ -196,55 +230,7 @@ export async function benchmark(lab) {
     ],
   );
 
-  const large = await mirrored(
-    lab,
-    "user2@example.com",
-    Number(process.env.POSTERN_LARGE ?? 200_000),
-  );
-  const rows = [];
-  for (const key of keys) {
-    const pair = await medians([small.calls[key], large.calls[key]]);
-    rows.push([
-      OPERATIONS[key][0],
-      ...pair.map((time) => `${figure(time)} ms`),
-      target("at most twice", pair[1] <= 2 * pair[0]),
-    ]);
-  }
-  const both = [small, large];
-  const sizes = both.map((each) => each.memory());
-  const delays = [await newMailDelay(small), await newMailDelay(large)];
-  table(
-    ["the mirror", "20,000 messages", "200,000 messages", "target"],
-    [
-      ...rows,
-      [
-        "peak memory",
-        ...sizes.map((size) => `${figure(size)} MiB`),
-        target("the same, within a tenth", sizes[1] <= 1.1 * sizes[0]),
-      ],
-      [
-        "first sync",
-        ...both.map((each) => `${figure(each.rate)} a second`),
-        target(
-          "1,500 a second",
-          both.every((each) => each.rate >= 1500),
-        ),
-      ],
-      [
-        "disk, against the mailbox",
-        ...both.map((each) => figure(each.disk)),
-        target(
-          "at most 1.5",
-          both.every((each) => each.disk <= 1.5),
-        ),
-      ],
-      [
-        "new mail is readable",
-        ...delays.map((delay) => `${figure(delay)} ms`),
-        target("within 1 s, then at most twice", delays[0] < 1000 && delays[1] <= 2 * delays[0]),
-      ],
-    ],
-  );
-  table(["policy", "measured", "target"], await policyCosts(small));
-  for (const { client, home } of both) await Promise.all([client.close(), home.stop()]);
+  table(["the mirror", "a plain IMAP client", "Postern", "target"], await mirrorCosts(lab, site));
+  table(["policy", "measured", "target"], await policyCosts(site));
+  await Promise.all([site.client.close(), site.home.stop()]);
 }

@@ -46,6 +46,22 @@ export function peakMemory(...pids) {
   return pids.flatMap(family).reduce((sum, pid) => sum + ownPeak(pid), 0);
 }
 
+/** Workers end when idle, so they are watched. The result stops that, and gives their highest sum. */
+export function watchWorkers(pid) {
+  let highest = 0;
+  const timer = setInterval(() => {
+    try {
+      highest = Math.max(highest, peakMemory(pid) - ownPeak(pid));
+    } catch (error) {
+      if (error.code !== "ENOENT" && error.code !== "ESRCH") throw error; // One has just ended.
+    }
+  }, 50);
+  return () => {
+    clearInterval(timer);
+    return highest;
+  };
+}
+
 export async function mebibytes(path) {
   return parseInt(await output("du", ["--apparent-size", "-sk", path])) / 1024;
 }
@@ -61,4 +77,10 @@ export function table(heading, rows) {
 export function target(words, met) {
   if (!met) process.exitCode = 1;
   return met ? words : `${words}: MISSED`;
+}
+
+/** A target that means the same on any machine: a multiple of what the same run has measured. */
+export function atMost(times, what, value, baseline) {
+  const words = `at most ${times} times ${what} (is ${figure(value / baseline)})`;
+  return target(words, value <= times * baseline);
 }

@@ -3,7 +3,7 @@ import { Home } from "../e2e/support/home.mjs";
 import { POSTERN, output } from "../e2e/support/process.mjs";
 import { folderWith, runArguments } from "../e2e/support/runs.mjs";
 import { Owner } from "../e2e/support/world.mjs";
-import { figure, medians, table, target } from "./measure.mjs";
+import { atMost, figure, medians, table } from "./measure.mjs";
 
 export async function benchmark(lab) {
   const home = await Home.make();
@@ -18,7 +18,7 @@ export async function benchmark(lab) {
     ["From start to exit", "Median, ms", "Target"],
     [
       ["`postern --version`", figure(bare), ""],
-      ["`postern run -- true`", figure(plain), target("under 50 ms", plain < 50)],
+      ["`postern run -- true`", figure(plain), atMost(6, "that", plain, bare)],
       ["the same with a workdir of 1,000 files, 10 MB", figure(copied), ""],
     ],
   );

@@ -10,7 +10,7 @@ import { largeMail } from "./large_mail.mjs";
 import { longThread } from "./long_thread.mjs";
 import { addMaildir, assertMirrors, generated, newOwner } from "./maildir.mjs";
 import { MESSAGES, figure, mebibytes, medians, ownPeak, peakMemory } from "./measure.mjs";
-import { table, target } from "./measure.mjs";
+import { table, target, watchWorkers } from "./measure.mjs";
 
 const READER = "[mail.read]\nattachments = true";
 const DOMAINS = "abbott berg costa diaz evans fischer gupta haddad ito jensen kim lopez".split(" ");
@@ -65,6 +65,7 @@ async function mirrored(lab, count) {
   const { path, newest } = await generated(count);
   const owner = await newOwner(lab);
   const { home } = owner;
+  const workers = watchWorkers(home.server.child.pid);
   const began = performance.now();
   await addMaildir(owner, path);
   const synced = owner.sync().then(() => performance.now() - began);
@@ -77,7 +78,7 @@ async function mirrored(lab, count) {
   const sync = await synced;
   assert.equal((await agent.search({ query: "zebra", limit: 100 })).length, 40);
   await assertMirrors(owner, count);
-  const syncMemory = [ownPeak, peakMemory].map((peak) => peak(home.server.child.pid));
+  const syncMemory = [ownPeak(home.server.child.pid), workers()];
   await home.restart();
   await owner.sync();
   const disk = (await mebibytes(join(home.path, "mirrors"))) / (await mebibytes(path));
@@ -185,14 +186,14 @@ function footprint(sites) {
     words ? target(words, values.every(isMet)) : "",
   ];
   const small = ["under 50 MiB", (size) => size < 50];
-  const [own, all] = [0, 1].map((index) => sites.map(({ syncMemory }) => syncMemory[index]));
+  const [own, workers] = [0, 1].map((index) => sites.map(({ syncMemory }) => syncMemory[index]));
   const answering = sites.map(({ home }) => peakMemory(home.server.child.pid));
   const disks = sites.map(({ disk }) => disk);
   table(
     ["messages", ...sites.map(({ count }) => figure(count)), "target"],
     [
       row("peak memory in the first sync, the gateway", own, mib, ...small),
-      row("the same, with its workers", all, mib),
+      row("the same, its workers", workers, mib),
       row("peak memory in those calls, with its workers", answering, mib, ...small),
       row("disk, against the mailbox", disks, figure, "at most 1.5", (disk) => disk <= 1.5),
     ],

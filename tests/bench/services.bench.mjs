@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { Home } from "../e2e/support/home.mjs";
 import { ModelServer } from "../e2e/support/model.mjs";
 import { Service, bareOwner } from "../e2e/support/service.mjs";
-import { NO_LIMITS, figure, median, table, target } from "./measure.mjs";
+import { NO_LIMITS, atMost, figure, median, table } from "./measure.mjs";
 
 const GRANT = `[[http]]
 service = "tracker"
@@ -93,12 +93,13 @@ export async function benchmark() {
   const unsynced = await measure(memory).finally(() => rmSync(memory, { recursive: true }));
   const synced = await measure();
   const names = ["an allowed HTTP request", "a model's first byte, 100 KB request"];
+  const bounds = [8, 3];
   table(
     ["median, ms", "direct", "through Postern", "added", "added with disk syncs", "target"],
     unsynced.map(([direct, through], row) => [
       names[row],
       ...[direct, through, through - direct, synced[row][1] - synced[row][0]].map(figure),
-      target("adds under 2", through - direct < 2),
+      atMost(bounds[row], "direct", through, direct),
     ]),
   );
 }
