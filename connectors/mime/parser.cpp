@@ -44,7 +44,7 @@ std::string describe_size(std::size_t bytes) {
 class Parser::Pool {
  public:
   // Takes the answer to the request with that index. False if it is malformed.
-  using Accept = std::function<bool(std::size_t, std::string_view)>;
+  using Accept = std::function<bool(std::size_t, std::string)>;
 
   Pool(ParseLimits limits, std::string folder) : limits_(limits), folder_(std::move(folder)) {}
 
@@ -79,7 +79,7 @@ class Parser::Pool {
       auto worker = take(purpose);
       const auto ending =
           worker->exchange(requests.subspan(next, end - next), limits_.time, [&](auto answer) {
-            if (!accept(next, answer)) return false;
+            if (!accept(next, std::move(answer))) return false;
             ++next;
             return true;
           });
@@ -214,8 +214,8 @@ Result<AttachmentContent> Parser::attachment(std::string_view message, std::stri
                                              bool want_text) {
   const auto ask = [this](const Request& request) {
     wire::AttachmentAnswer answer;
-    const auto faults = pool_->run({&request, 1}, [&](std::size_t, std::string_view bytes) {
-      auto decoded = wire::decode_attachment(bytes);
+    const auto faults = pool_->run({&request, 1}, [&](std::size_t, std::string bytes) {
+      auto decoded = wire::decode_attachment(std::move(bytes));
       if (decoded) answer = std::move(*decoded);
       return decoded.has_value();
     });

@@ -167,8 +167,13 @@ Worker::Ending Worker::exchange(std::span<const Request> requests, std::chrono::
       std::memcpy(&length, rest.data(), kLengthSize);
       if (length > longest_answer(requests.front())) return Ending::broken;
       if (rest.size() - kLengthSize < length) break;
-      if (!accept(rest.substr(kLengthSize, length))) return Ending::broken;
-      rest.remove_prefix(kLengthSize + length);
+      // An answer that fills the buffer may be a large file, and is handed over with it.
+      const bool fills = buffer.size() == kLengthSize + length;
+      auto answer = fills ? std::move(buffer.erase(0, kLengthSize))
+                          : std::string(rest.substr(kLengthSize, length));
+      if (fills) buffer.clear();
+      rest = fills ? buffer : rest.substr(kLengthSize + length);
+      if (!accept(std::move(answer))) return Ending::broken;
       requests = requests.subspan(1);
       ++served_;
       deadline = Clock::now() + time;

@@ -21,7 +21,7 @@ class Worker : boost::noncopyable {
  public:
   enum class Ending { answered, too_slow, broken };
   // Takes the next answer. False if it is malformed.
-  using Accept = std::function<bool(std::string_view)>;
+  using Accept = std::function<bool(std::string)>;
 
   // Returns once the process is confined. Throws Error if it does not get that far.
   explicit Worker(const std::string& program);

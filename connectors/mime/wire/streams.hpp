@@ -62,7 +62,8 @@ class Reader : ByteReader {
 
   void number(std::uint64_t& value) { value = take_number(INT64_MAX); }
   void flag(bool& value) { value = take_number(1) == 1; }
-  void bytes(std::string& value) { value = take(take_number(rest().size())); }
+  std::string_view view() { return take(take_number(rest().size())); }
+  void bytes(std::string& value) { value = view(); }
   void text(std::string& value) {
     bytes(value);
     require(is_utf8(value));

@@ -46,7 +46,6 @@ void pass_answer(Stream& stream, Value& answer) {
   pass_attachment(stream, answer.content.about);
   stream.list(answer.content.notes, [&](auto& note) { stream.line(note); });
   stream.maybe(answer.content.text, [&](auto& text) { stream.text(text); });
-  stream.bytes(answer.content.bytes);
 }
 
 }  // namespace
@@ -60,6 +59,7 @@ std::string encode(const Message& message) {
 std::string encode(const AttachmentAnswer& answer) {
   Writer writer;
   pass_answer(writer, answer);
+  writer.bytes(answer.content.bytes);
   return writer.finish();
 }
 
@@ -71,11 +71,14 @@ std::optional<Message> decode_message(std::string_view bytes) {
   return message;
 }
 
-std::optional<AttachmentAnswer> decode_attachment(std::string_view bytes) {
+std::optional<AttachmentAnswer> decode_attachment(std::string bytes) {
   Reader reader(bytes);
   AttachmentAnswer answer;
   pass_answer(reader, answer);
+  const auto size = reader.view().size();
   if (!reader.finished()) return std::nullopt;
+  // The file comes last, so it can stay where it is.
+  answer.content.bytes = std::move(bytes.erase(0, bytes.size() - size));
   return answer;
 }
 

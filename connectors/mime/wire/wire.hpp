@@ -48,6 +48,6 @@ std::string encode(const AttachmentAnswer& answer);
 // Without the length. A stranger's mail may have taken the worker over, so these give nothing
 // unless the answer is complete, within bounds and UTF-8, with no line break in a one-line field.
 std::optional<Message> decode_message(std::string_view bytes);
-std::optional<AttachmentAnswer> decode_attachment(std::string_view bytes);
+std::optional<AttachmentAnswer> decode_attachment(std::string bytes);
 
 }  // namespace postern::mime::wire
