@@ -114,6 +114,7 @@ struct ReadAccess {
   bool attachments = false;
   bool secrets = false;       // In the header and the text,
   bool file_secrets = false;  // and in the attachments.
+  bool pictures = false;
 };
 
 // What an authority may read at one moment.

@@ -52,6 +52,13 @@ ReadGrant check_read(const Field& table) {
   }
   if (const auto field = table.find("bodies")) read.bodies = field->boolean();
   if (const auto field = table.find("attachments")) read.attachments = field->boolean();
+  if (const auto field = table.find("pictures")) {
+    read.pictures = field->boolean();
+    if (read.pictures && !read.attachments) {
+      field->refuse(
+          "Pictures are attachments. Set attachments to true as well, or leave them out.");
+    }
+  }
   if (const auto field = table.find("secrets")) read.show_secrets = field->chooses("hide", "show");
   return read;
 }
@@ -207,6 +214,7 @@ Result<Grant> preset(std::string_view name) {
   } else if (iequals(name, "assistant")) {
     grant.may_ask = true;
     grant.read->attachments = true;
+    grant.read->pictures = true;
     grant.send = SendGrant{.mode = SendMode::approve,
                            .recipients = AddressSet::parse({"*"}).value(),
                            .attachments = true};

@@ -12,6 +12,7 @@ struct ReadGrant {
   AddressSet exclude_addresses;
   bool bodies = true;
   bool attachments = false;
+  bool pictures = false;  // Only with attachments.
   bool show_secrets = false;
 };
 

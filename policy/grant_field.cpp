@@ -14,7 +14,7 @@ struct Table {
 constexpr std::array<Table, 8> kTables = {{
     {"", "expires accounts may_ask mail calendar http model"},
     {"mail", "read send organize"},
-    {"mail.read", "folders max_age exclude_addresses bodies attachments secrets"},
+    {"mail.read", "folders max_age exclude_addresses bodies attachments pictures secrets"},
     {"mail.send", "mode recipients max_recipients per_day attachments"},
     {"mail.organize", "folders"},
     {"calendar", "calendars read write attendees per_day"},

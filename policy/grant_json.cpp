@@ -45,6 +45,7 @@ json::object table(const ReadGrant& read) {
   out["exclude_addresses"] = list(read.exclude_addresses.patterns());
   out["bodies"] = read.bodies;
   out["attachments"] = read.attachments;
+  out["pictures"] = read.pictures;
   out["secrets"] = read.show_secrets ? "show" : "hide";
   return out;
 }

@@ -28,8 +28,10 @@ ReadCheck first_failure(const Grant& grant, const ReadRequest& request, Time now
   return ReadCheck::passed;
 }
 
-// Headers, then bodies, then attachments: each depth holds those before it.
-int depth(const ReadGrant& read) { return !read.bodies ? 1 : !read.attachments ? 2 : 3; }
+// Headers, then bodies, then attachments, then pictures: each depth holds those before it.
+int depth(const ReadGrant& read) {
+  return !read.bodies ? 1 : !read.attachments ? 2 : !read.pictures ? 3 : 4;
+}
 
 ReadAccess link_access(const Link& link, const ReadRequest& request, Time now) {
   int deepest = 0;
@@ -41,8 +43,12 @@ ReadAccess link_access(const Link& link, const ReadRequest& request, Time now) {
     if (grant->read->show_secrets) deepest_with_secrets = std::max(deepest_with_secrets, reach);
   }
   // Secrets in headers from one grant and bodies from another do not add up to secrets in bodies.
-  return {deepest >= 1, deepest >= 2, deepest >= 3, deepest_with_secrets >= std::min(deepest, 2),
-          deepest_with_secrets >= 3};
+  return {deepest >= 1,
+          deepest >= 2,
+          deepest >= 3,
+          deepest_with_secrets >= std::min(deepest, 2),
+          deepest_with_secrets >= 3,
+          deepest >= 4};
 }
 
 }  // namespace
@@ -50,7 +56,7 @@ ReadAccess link_access(const Link& link, const ReadRequest& request, Time now) {
 ReadScope::ReadScope(Authority authority, Time now) : authority_(std::move(authority)), now_(now) {}
 
 ReadScope ReadScope::owner() {
-  const ReadGrant all{.attachments = true, .show_secrets = true};
+  const ReadGrant all{.attachments = true, .pictures = true, .show_secrets = true};
   const Link link{{std::make_shared<const Grant>(Grant{.read = all})}};
   ReadScope scope(Authority{{link}}, Time());
   scope.owner_ = true;
@@ -65,13 +71,17 @@ bool ReadScope::is_outside_run(const ReadRequest& request) const {
 
 ReadAccess ReadScope::access(const ReadRequest& request) const {
   if (authority_.links.empty() || is_outside_run(request)) return {};
-  ReadAccess all{true, true, true, true, true};
+  ReadAccess all{true, true, true, true, true, true};
   if (owner_) return all;
   for (const auto& link : authority_.links) {
     const auto one = link_access(link, request, now_);
     if (!one.visible) return {};
-    all = {true, all.bodies && one.bodies, all.attachments && one.attachments,
-           all.secrets && one.secrets, all.file_secrets && one.file_secrets};
+    all = {true,
+           all.bodies && one.bodies,
+           all.attachments && one.attachments,
+           all.secrets && one.secrets,
+           all.file_secrets && one.file_secrets,
+           all.pictures && one.pictures};
   }
   return all;
 }
@@ -80,9 +90,10 @@ Decision ReadScope::explain(const ReadRequest& request) const {
   if (const auto allowed = access(request); allowed.visible) {
     return {Verdict::allow, allowed.bodies ? "mail.read" : "mail.read.bodies",
             cat("The token may read ",
-                allowed.attachments ? "this message and its attachments"
-                : allowed.bodies    ? "this message, but not its attachments"
-                                    : "this message's headers alone",
+                allowed.pictures      ? "this message and its attachments, pictures included"
+                : allowed.attachments ? "this message and its attachments"
+                : allowed.bodies      ? "this message, but not its attachments"
+                                      : "this message's headers alone",
                 ". One-time codes and sign-in links are ", allowed.secrets ? "shown." : "hidden.")};
   }
   if (is_outside_run(request)) {

@@ -27,6 +27,9 @@ void describe_read(const ReadGrant& read, Strings& out) {
           " in ",
           read.folders ? listed_names(*read.folders) : "every folder but Junk, Trash and Drafts",
           read.bodies && read.attachments ? ", with attachments." : ", without attachments."));
+  if (read.bodies && read.pictures) {
+    out.emplace_back("May see attached photos and scanned pages, with any code that they show.");
+  }
   if (!read.exclude_addresses.empty()) {
     out.push_back(cat("Cannot see mail from or to ",
                       listed(people(read.exclude_addresses, std::string::npos), "or"),

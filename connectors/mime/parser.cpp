@@ -21,10 +21,12 @@ constexpr std::size_t kMostBusyWorkers = 8;
 
 // A worker serves one purpose for life. One that a stranger's mail has taken over therefore never
 // says what an approval card shows.
-enum class Purpose { incoming, outgoing, pdf, calendar };
+enum class Purpose { incoming, outgoing, pdf, calendar, office, picture };
 
 Purpose purpose_of(const Request& request) {
-  if (request.head.task == Task::pdf) return Purpose::pdf;
+  if (request.head.task == Task::pdf || request.head.task == Task::pdf_page) return Purpose::pdf;
+  if (request.head.task == Task::office) return Purpose::office;
+  if (request.head.task == Task::picture) return Purpose::picture;
   if (request.head.task == Task::calendar) return Purpose::calendar;
   return request.head.task == Task::verbatim ? Purpose::outgoing : Purpose::incoming;
 }
@@ -85,7 +87,8 @@ class Parser::Pool {
           });
       if (ending == Worker::Ending::answered) {
         // The others are large and seldom needed.
-        if (purpose == Purpose::incoming || purpose == Purpose::outgoing)
+        if (purpose == Purpose::incoming || purpose == Purpose::outgoing ||
+            purpose == Purpose::office)
           put_back(std::move(worker), purpose);
       } else if (ending == Worker::Ending::too_slow) {
         faults[next++] = cat("Reading it took more than ", limits_.time.count(), " ms.");
@@ -139,6 +142,8 @@ class Parser::Pool {
     }
     const char* format = purpose == Purpose::pdf        ? "-pdf"
                          : purpose == Purpose::calendar ? "-ical"
+                         : purpose == Purpose::office   ? "-office"
+                         : purpose == Purpose::picture  ? "-picture"
                                                         : "";
     return std::make_unique<Worker>(cat(folder_, "/postern-parser", format));
   }
@@ -233,21 +238,52 @@ Result<AttachmentContent> Parser::attachment(std::string_view message, std::stri
                                       ". Use an id from its list of attachments."));
   }
   auto& content = answer.content;
-  // The standard's implementation notes let the mark stand anywhere in the first 1,024 bytes.
-  const auto start = std::string_view(content.bytes).substr(0, 1024);
-  const auto take_text = [&](Task task, std::string_view bytes, std::string_view noun) {
-    auto read = ask(pool_->request(task, bytes));
+  const auto add_notes = [&](const Strings& notes) {
+    content.notes.insert(content.notes.end(), notes.begin(), notes.end());
+  };
+  const auto take_text = [&](wire::AttachmentAnswer read, std::string_view noun) {
     content.text = std::move(read.content.text);
-    content.notes.insert(content.notes.end(), read.content.notes.begin(), read.content.notes.end());
+    add_notes(read.content.notes);
     if (!read.unreadable.empty())
       content.notes.push_back(cat("The ", noun, " gave no text. ", read.unreadable));
   };
-  if (want_text && !content.text && start.find("%PDF-") != std::string_view::npos) {
-    take_text(Task::pdf, content.bytes, "PDF");
+  if (!want_text) return std::move(content);
+  const auto format = format_of(content.bytes);
+  if (format == FileFormat::zip || format == FileFormat::compound) {
+    // Under a label such as text/plain, its bytes have been taken for text.
+    if (content.text) content.notes.clear();
+    auto read = ask(pool_->request(Task::office, content.bytes));
+    if (read.content.about.content_type == wire::kOutlookType)
+      content.about.content_type = wire::kOutlookType;
+    const auto entity = std::move(read.content.bytes);
+    take_text(std::move(read), "file");
+    if (content.text && !entity.empty()) {
+      const auto body = parse(Source{entity});
+      *content.text += body.text;
+      add_notes(body.notes);
+      if (!body.unreadable.empty())
+        content.notes.push_back("Its body gave no text. " + body.unreadable);
+    }
+  } else if (format == FileFormat::pdf && !content.text) {
+    take_text(ask(pool_->request(Task::pdf, content.bytes)), "PDF");
   } else if (content.text && answer.is_calendar) {
-    take_text(Task::calendar, *content.text, "calendar");
+    take_text(ask(pool_->request(Task::calendar, *content.text)), "calendar");
   }
   return std::move(content);
+}
+
+Picture Parser::picture(std::string_view file, std::optional<int> page) {
+  const auto number = page ? cat(*page) : "";
+  const auto task = format_of(file) == FileFormat::pdf ? Task::pdf_page : Task::picture;
+  const auto request = pool_->request(task, file, number);
+  Picture picture;
+  const auto faults = pool_->run({&request, 1}, [&](std::size_t, std::string_view bytes) {
+    auto decoded = wire::decode_picture(bytes);
+    if (decoded) picture = std::move(*decoded);
+    return decoded.has_value();
+  });
+  if (faults[0].empty()) return picture;
+  return {.notes = {cat("The file gave no picture. ", faults[0], " Open it in a mail program.")}};
 }
 
 }  // namespace postern::mime

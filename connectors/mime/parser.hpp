@@ -6,6 +6,7 @@
 #include <span>
 
 #include "connectors/mime/wire/message.hpp"
+#include "connectors/mime/wire/picture.hpp"
 
 namespace postern::mime {
 
@@ -44,6 +45,10 @@ class Parser {
   // `not_found` if the message has no such attachment, `too_large` if it is unreadable.
   Result<AttachmentContent> attachment(std::string_view message, std::string_view id,
                                        bool want_text);
+
+  // An image file, or a page of a PDF that has no text: the first unless one is named. Where there
+  // is none, the notes say why.
+  Picture picture(std::string_view file, std::optional<int> page = {});
 
  private:
   class Pool;

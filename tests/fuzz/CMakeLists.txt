@@ -1,4 +1,4 @@
-pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET pugixml libical icu-i18n libfido2 zlib)
+pkg_check_modules(fuzzed REQUIRED IMPORTED_TARGET pugixml libical icu-i18n libfido2 libgsf-1 zlib)
 
 if(NOT POSTERN_FUZZ)
   # Never linked. It is here so that the compiler's warnings and clang-tidy see these files.
@@ -14,7 +14,7 @@ set(folders policy policy/values policy/secrets policy/warnings
             connectors connectors/imap connectors/smtp connectors/providers connectors/graph
             connectors/graph/calendar connectors/mime/wire connectors/mime/reader
             connectors/mime/reader/html connectors/mime/reader/text connectors/ical/wire
-            connectors/mime/reader/syntax connectors/ical/worker)
+            connectors/mime/reader/syntax connectors/mime/reader/office connectors/ical/worker)
 set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/files
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
           connectors/mime/introductions

@@ -20,6 +20,9 @@ ONLY_IN = {
     "sqlite3.h": ("gateway/base/sqlite.cpp", "gateway/features/mail/mirror/"),
     "gmime/": ("connectors/mime/reader/",),
     "gumbo.h": ("connectors/mime/reader/",),
+    "gsf/": ("connectors/mime/reader/",),
+    "turbojpeg.h": ("connectors/mime/reader/",),
+    "stb/": ("connectors/mime/reader/",),
     "poppler": ("connectors/mime/",),
     "libical/": ("connectors/ical/worker/",),
 }

@@ -10,10 +10,12 @@
 namespace postern::mime::wire {
 
 // A worker sends this once it is confined. The digit changes with the protocol.
-constexpr std::string_view kReady = "postern-parser 1";
+constexpr std::string_view kReady = "postern-parser 2";
 // Longer text is cut, with a note.
 constexpr std::size_t kLongestText = std::size_t{8} << 20;
 constexpr std::size_t kLongestHeader = std::size_t{512} << 10;
+// The type that a file has once it is known to be one of Outlook's messages.
+constexpr std::string_view kOutlookType = "application/vnd.ms-outlook";
 
 enum class Task : std::uint64_t {
   clean,
@@ -24,6 +26,9 @@ enum class Task : std::uint64_t {
   attachment_with_text,
   pdf,
   calendar,
+  office,  // The answer's bytes are a MIME entity if the file is a mail whose body is HTML.
+  picture,
+  pdf_page,  // Its number stands in the place of the id.
 };
 
 struct RequestHead {

@@ -1,6 +1,7 @@
 // All that a tool can do with mail. Each function works as the call's token, within its grant.
 #pragma once
 
+#include "connectors/mime/wire/picture.hpp"
 #include "gateway/features/mail/mirror/view.hpp"
 #include "gateway/features/registry/tool.hpp"
 
@@ -31,6 +32,9 @@ class AgentMail {
 
   mirror::View view(const Call& call) const;
   std::vector<OwnAccount> accounts(const Call& call) const;
+  // The picture in one of that mail's files. Where the token gets none, the notes say why.
+  mime::Picture picture(const Call& call, const mirror::Mail& mail, const mirror::View::File& file,
+                        std::optional<int> page) const;
 
   // These take the call's arguments. Nothing is written for a call that repeats an earlier one.
   std::pair<std::string, std::optional<Written>> draft(Call& call) const;

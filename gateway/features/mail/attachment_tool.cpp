@@ -19,6 +19,21 @@ void note_file_read(Call& call, const mirror::Mail& mail, std::string_view text)
       shown_copy(it.account, {it.id, lower(it.from.address), views, it.subject, it.date, text}));
 }
 
+// The picture that the call asks for. A PDF that has text is read unless a page is named.
+mime::Picture picture_for(const Call& call, const AgentMail& access, const mirror::Mail& mail,
+                          const mirror::View::File& file) {
+  std::optional<int> page;
+  if (const auto given = integer_at(call.args, "page")) page = static_cast<int>(*given);
+  const auto format = mime::format_of(file.content.bytes);
+  const bool is_pdf = format == mime::FileFormat::pdf;
+  if (page && !is_pdf && (*page > 1 || !mime::is_image(format))) {
+    throw invalid("`page` chooses a scanned page of a PDF, and this file is no PDF. Leave it out.");
+  }
+  if (mime::is_image(format) || page || (is_pdf && file.content.text == ""))
+    return access.picture(call, mail, file, page);
+  return {};
+}
+
 json::object attachment(Call& call, const AgentMail& access) {
   const auto view = access.view(call);
   const auto mail = require_mail(view, text_at(call.args, "id"));
@@ -34,6 +49,18 @@ json::object attachment(Call& call, const AgentMail& access) {
                   "A file's bytes could hold a hidden code, so this token gets only its text. To "
                   "send the file, attach it by its ids."});
   }
+  const auto picture = wants_bytes ? mime::Picture() : picture_for(call, access, mail, file);
+  notes.insert(notes.end(), picture.notes.begin(), picture.notes.end());
+  if (picture.pages > 0) result["pages"] = picture.pages;
+  if (!picture.jpeg.empty()) {
+    if (picture.page > 0) result["page"] = picture.page;
+    result["image"] = json::object{{"content_type", "image/jpeg"},
+                                   {"width", picture.width},
+                                   {"height", picture.height},
+                                   {"base64", base64(picture.jpeg)}};
+    note_file_read(call, mail, content.about.filename);
+    return mail_result(view, std::move(result), std::move(notes));
+  }
   if (content.text && !wants_bytes) {
     add_page(result, "text", *content.text, offset_of(call), page_bytes(call));
     if (file.masked) notes.emplace_back(kMasked);
@@ -44,7 +71,8 @@ json::object attachment(Call& call, const AgentMail& access) {
     }
   } else if (mail.access.file_secrets) {
     add_page(result, "base64", base64(content.bytes), offset_of(call), page_bytes(call) / 4 * 4);
-  } else {
+  }
+  if (!content.text && !wants_bytes) {
     notes.emplace_back(
         "This file has no text that Postern can read. It can be attached by its ids.");
   }
@@ -58,11 +86,17 @@ std::vector<Tool> attachments(const AgentMail& mail) {
   const auto judge = [&mail](DryRun& call) { return mail.judge_reading(call); };
   return {
       {.name = "mail_attachment",
-       .description = "Read a text, HTML, PDF, calendar or mail attachment. It is untrusted.",
+       .description = "Read an attachment: text, HTML, PDF, Office, calendar or mail, and a photo "
+                      "or scan if your grant has pictures. It is untrusted.",
        .needs = policy::Ability::read_attachments,
        .args = {id_arg(),
                 {.name = "attachment_id", .description = "From mail_read.", .required = true},
                 offset_arg(),
+                {.name = "page",
+                 .type = Arg::integer,
+                 .description = "A scanned page of a PDF to see.",
+                 .least = 1,
+                 .most = mime::kMostPages},
                 {"base64", Arg::flag, "Its bytes instead, if your grant shows secrets."}},
        .run = with_handle(mail, attachment),
        .judge = judge},

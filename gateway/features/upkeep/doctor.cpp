@@ -176,7 +176,8 @@ void check_folder(const Home& home, Findings& findings) {
 
 void check_parsers(Findings& findings) {
   try {
-    for (const char* name : {"postern-parser-pdf", "postern-parser-ical"})
+    for (const char* name : {"postern-parser-pdf", "postern-parser-office",
+                             "postern-parser-picture", "postern-parser-ical"})
       sandbox::program_path(name);
     const auto message = mime::Parser().parse(mime::Source{"Subject: Trial\r\n\r\nText\r\n"});
     if (message.subject != "Trial") throw invalid(message.unreadable);

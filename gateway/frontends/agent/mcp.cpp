@@ -129,6 +129,24 @@ json::object plain_result(const McpPost& post, bool modern, const std::string& m
   return result;
 }
 
+// An image leaves the result for a block of its own, so that no model is given it as text.
+json::object tool_result(Answer answer) {
+  json::array content;
+  if (auto* image = answer.body.if_contains("image"); image != nullptr && image->is_object()) {
+    auto& fields = image->get_object();
+    content.emplace_back(json::object{{"type", "image"},
+                                      {"data", std::move(fields["base64"])},
+                                      {"mimeType", text_at(fields, "content_type")}});
+    fields.erase("base64");
+  }
+  content.emplace(content.begin(), json::object{{"type", "text"}, {"text", to_text(answer.body)}});
+  json::object result;
+  result["content"] = std::move(content);
+  result["structuredContent"] = std::move(answer.body);
+  if (answer.status != 200) result["isError"] = true;
+  return result;
+}
+
 void call_tool(const McpPost& post, const json::value& id, bool modern, json::object params,
                const Reply& reply) {
   auto name = text_at(params, "name");
@@ -141,12 +159,7 @@ void call_tool(const McpPost& post, const json::value& id, bool modern, json::ob
     if (malformed) {
       return reply(200, error_reply(id, kInvalidParams, error_from(answer.body).what()));
     }
-    json::object result;
-    result["content"].emplace_array().emplace_back(
-        json::object{{"type", "text"}, {"text", to_text(answer.body)}});
-    result["structuredContent"] = std::move(answer.body);
-    if (answer.status != 200) result["isError"] = true;
-    reply(200, result_reply(id, modern, std::move(result)));
+    reply(200, result_reply(id, modern, tool_result(std::move(answer))));
   });
 }
 

@@ -63,7 +63,7 @@ class Tools {
       return {call.id, cat("There is no such tool. ", suggestion(call.name, names_)), true};
     }
     auto response = post(call.name, call.arguments);
-    const auto result = stored_object(response.body);
+    auto result = stored_object(response.body);
     const bool failed = response.status != 200;
     const auto made = cat(text_at(result, "action_id"), ' ', text_at(result, "state"),
                           text_at(result, "draft_id"));
@@ -72,6 +72,11 @@ class Tools {
                    : made == " " ? "ok"
                                  : std::string(trim(made))));
     if (response.status == 401) throw error_from(result);
+    // Results reach the model as text, in which a picture would only fill its context.
+    if (result.erase("image") > 0) {
+      result["notes"] = to_array({"This is a picture, which this assistant cannot look at."});
+      response.body = to_text(result);
+    }
     return {call.id, std::move(response.body), failed};
   }
 

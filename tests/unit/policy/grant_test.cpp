@@ -43,7 +43,8 @@ TEST(Grant, HasAStoredForm) {
   EXPECT_EQ(outcome(parse_grant_toml(kFull)),
             R"({"expires":"30 days","accounts":["work"],"may_ask":true,"mail":{"read":{"folders":)"
             R"(["INBOX","Sent"],"max_age":"90 days","exclude_addresses":["*@bank.example"],)"
-            R"("bodies":true,"attachments":false,"secrets":"hide"},"send":{"mode":"approve",)"
+            R"("bodies":true,"attachments":false,"pictures":false,"secrets":"hide"},)"
+            R"("send":{"mode":"approve",)"
             R"("recipients":["thread","known","ana@example.net","*@example.org"],)"
             R"("max_recipients":10,"per_day":50,"attachments":false},"organize":{"folders":)"
             R"(["Archive"]}}})");

@@ -34,6 +34,8 @@ Html reading(const Fields& fields) {
                 fields.input({"mail.read.exclude_addresses", "Never mail from or to",
                               "Addresses, or whole domains like *@bank.example."}),
                 fields.checkbox({"mail.read.attachments", "May open attachments"}),
+                fields.checkbox({"mail.read.pictures", "May see photos and scanned pages",
+                                 "Needs attachments. A code in a picture cannot be hidden."}),
                 fields.checkbox({"mail.read.secrets", "May see one-time codes and sign-in links",
                                  "With these, an agent can log in as you elsewhere."})}));
 }
@@ -104,8 +106,8 @@ const std::vector<Choice>& preset_choices() {
       {"replies", "Replies",
        "Proposes replies to people on the thread, for you to approve. Sees when you are busy."},
       {"assistant", "Assistant",
-       "Proposes mail to anyone and calendar changes, for you to approve. Opens attachments, "
-       "archives, and may ask for more."}};
+       "Proposes mail to anyone and calendar changes, for you to approve. Opens attachments "
+       "and pictures, archives, and may ask for more."}};
   return choices;
 }
 

@@ -1,18 +1,19 @@
-// postern-parser-pdf: the text of a stranger's PDF. It is a program of its own because poppler and
-// its libraries would double the size of every worker.
+// postern-parser-pdf: the text of a stranger's PDF, and its scanned pages. It is a program of its
+// own because poppler and its libraries would double the size of every worker.
 #include <iconv.h>
 #include <poppler-document.h>
+#include <poppler-page-renderer.h>
 #include <poppler-page.h>
 
 #include <memory>
 
+#include "connectors/mime/reader/bitmap/bitmap.hpp"
 #include "connectors/mime/reader/process/serve.hpp"
 #include "connectors/mime/reader/text/visible.hpp"
 
 namespace postern::mime {
 namespace {
 
-constexpr int kMostPages = 500;
 // The tables for East Asian fonts, from the optional package poppler-data.
 constexpr const char* kPopplerData = "/usr/share/poppler";
 constexpr std::string_view kEmptyDocument =
@@ -36,6 +37,11 @@ void append_compact(std::string& out, std::string_view page) {
   }
 }
 
+std::string text_on(const poppler::page& page, Notes& notes) {
+  const auto utf8 = page.text().to_utf8();
+  return visible_text({utf8.data(), utf8.size()}, notes);
+}
+
 std::optional<std::string> text_of(std::string_view bytes, Notes& notes) {
   const auto document = load(bytes);
   if (!document || document->is_locked()) {
@@ -44,22 +50,72 @@ std::optional<std::string> text_of(std::string_view bytes, Notes& notes) {
     return std::nullopt;
   }
   std::string text;
+  Strings bare;  // The pages without text.
   for (int i = 0; i < std::min(document->pages(), kMostPages); ++i) {
     const std::unique_ptr<poppler::page> page(document->create_page(i));
     if (!page) continue;
-    const auto utf8 = page->text().to_utf8();
-    append_compact(text, visible_text({utf8.data(), utf8.size()}, notes));
+    const auto words = text_on(*page, notes);
+    if (trim(words).empty()) bare.push_back(cat(i + 1));
+    append_compact(text, words);
   }
   if (document->pages() > kMostPages) {
     notes.add(cat("Only the first ", kMostPages, " of ", document->pages(), " pages were read."));
   }
   cut_long_text(text, notes);
-  if (text.empty()) notes.add("The PDF holds no text. It may be a scan.");
+  if (text.empty()) {
+    notes.add("The PDF holds no text. It may be a scan.");
+  } else if (!bare.empty()) {
+    notes.add(cat("Of its ", document->pages(),
+                  " pages, these hold no text and may be scans: ", join(bare, ", "), '.'));
+  }
   return std::string(trim(text));
 }
 
-std::string answer(const wire::RequestHead& /*head*/, std::string_view /*id*/,
-                   std::string_view bytes) {
+std::optional<Bitmap> render(const poppler::page& page) {
+  constexpr double kPointsPerInch = 72;
+  const auto box = page.page_rect();
+  const double longest = std::max(box.width(), box.height());
+  if (!(longest >= 1)) return std::nullopt;
+  // Just below the limit, since poppler rounds up.
+  const double resolution = kPointsPerInch * (kLongestSide - 0.25) / longest;
+  poppler::page_renderer renderer;
+  renderer.set_render_hint(poppler::page_renderer::antialiasing);
+  renderer.set_image_format(poppler::image::format_rgb24);
+  const auto image = renderer.render_page(&page, resolution, resolution);
+  if (!image.is_valid() || std::max(image.width(), image.height()) > kLongestSide)
+    return std::nullopt;
+  Bitmap bitmap(image.width(), image.height());
+  auto* into = bitmap.pixels.data();
+  for (std::ptrdiff_t y = 0; y < image.height(); ++y) {
+    const char* from = image.const_data() + y * image.bytes_per_row();
+    for (int x = 0; x < image.width(); ++x, from += 3, into += 4) std::copy_n(from, 3, into);
+  }
+  return bitmap;
+}
+
+// A page with text is never drawn: its text can be masked, and no font can be opened here.
+Picture scanned_page(std::string_view bytes, std::int64_t number) {
+  const auto document = load(bytes);
+  if (!document || document->is_locked())
+    return {.notes = {"The PDF cannot be opened, so it has no picture here."}};
+  const int pages = document->pages();
+  const auto none = [&](const std::string& why) { return Picture{.pages = pages, .notes = {why}}; };
+  if (number < 1 || number > std::min(pages, kMostPages))
+    return none(cat("There is no page ", number, ". The PDF has ", counted(pages, "page"), '.'));
+  const std::unique_ptr<poppler::page> page(document->create_page(static_cast<int>(number) - 1));
+  if (Notes unused; page && !trim(text_on(*page, unused)).empty())
+    return none(cat("Page ", number, " has text, so it is given as text and not as a picture."));
+  const auto bitmap = page ? render(*page) : std::nullopt;
+  if (!bitmap) return none(cat("Page ", number, " is damaged, so it has no picture here."));
+  auto picture = picture_of(*bitmap);
+  picture.page = static_cast<int>(number);
+  picture.pages = pages;
+  return picture;
+}
+
+std::string answer(const wire::RequestHead& head, std::string_view id, std::string_view bytes) {
+  if (head.task == wire::Task::pdf_page)
+    return wire::encode(scanned_page(bytes, parse_integer(id).value_or(1)));
   Notes notes;
   wire::AttachmentAnswer result{.found = true};
   result.content.text = text_of(bytes, notes);

@@ -22,6 +22,7 @@ policy::Grant parse(const json::object& document, std::string_view suffix) {
 json::object reading(const Visit& visit) {
   json::object read{{"bodies", visit.field("read") == "bodies"},
                     {"attachments", ticked(visit, "mail.read.attachments")},
+                    {"pictures", ticked(visit, "mail.read.pictures")},
                     {"secrets", ticked(visit, "mail.read.secrets") ? "show" : "hide"}};
   copy_list(visit, read, "folders", "mail.read.folders");
   copy_list(visit, read, "exclude_addresses", "mail.read.exclude_addresses");
