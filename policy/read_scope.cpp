@@ -156,7 +156,7 @@ bool ReadScope::all_bodies(std::string_view account) const {
 
 bool ReadScope::some_attachments(std::string_view account) const {
   return every_link_has(authority_, [&](const Grant& grant) {
-    return reads(grant, account) && depth(*grant.read) == 3;
+    return reads(grant, account) && depth(*grant.read) >= 3;
   });
 }
 

@@ -79,16 +79,29 @@ std::string_view unquoted(std::string_view line) {
 
 std::size_t attribution_ending(Lines lines) {
   if (lines.empty()) return 0;
-  if (is_attribution(trim(lines.back()))) return 1;
-  if (lines.size() < 2 || lines[lines.size() - 2].starts_with('>')) return 0;
-  return is_wrapped_attribution(lines[lines.size() - 2], lines.back()) ? 2 : 0;
+  const bool whole = is_attribution(trim(lines.back()));
+  if (whole && !lines.back().starts_with('<')) return 1;
+  const bool wrapped = lines.size() > 1 && !lines[lines.size() - 2].starts_with('>') &&
+                       is_wrapped_attribution(lines[lines.size() - 2], lines.back());
+  return wrapped ? 2 : whole ? 1 : 0;
 }
 
 std::size_t attribution_starting(Lines lines) {
-  std::size_t at = 0;
-  while (at < lines.size() && trim(unquoted(lines[at])).empty()) ++at;
-  if (at < lines.size() && is_attribution(trim(unquoted(lines[at])))) return at + 1;
-  return at + 1 < lines.size() && is_wrapped_attribution(lines[at], lines[at + 1]) ? at + 2 : 0;
+  const auto filled = [&](std::size_t at) {
+    while (at < lines.size() && trim(unquoted(lines[at])).empty()) ++at;
+    return at;
+  };
+  const auto depth = [&](std::size_t at) {
+    return std::ranges::count(lines[at].substr(0, lines[at].size() - unquoted(lines[at]).size()),
+                              '>');
+  };
+  const auto at = filled(0);
+  if (at + 1 >= lines.size()) return 0;
+  const auto end = is_attribution(trim(unquoted(lines[at])))          ? at + 1
+                   : is_wrapped_attribution(lines[at], lines[at + 1]) ? at + 2
+                                                                      : 0;
+  // One above a deeper quotation is part of the mail that is quoted.
+  return end > 0 && filled(end) < lines.size() && depth(filled(end)) == depth(at) ? end : 0;
 }
 
 Summary summary_at(Lines lines) {

@@ -48,7 +48,8 @@ class Parser::Pool {
   // Takes the answer to the request with that index. False if it is malformed.
   using Accept = std::function<bool(std::size_t, std::string)>;
 
-  Pool(ParseLimits limits, std::string folder) : limits_(limits), folder_(std::move(folder)) {}
+  Pool(ParseLimits limits, std::string folder, bool keeps_all = false)
+      : limits_(limits), folder_(std::move(folder)), keeps_all_(keeps_all) {}
 
   ~Pool() {
     {
@@ -57,6 +58,10 @@ class Parser::Pool {
     }
     idle_changed_.notify_all();
     if (reaper_.joinable()) reaper_.join();
+  }
+
+  std::unique_ptr<Pool> keeping_all() const {
+    return std::make_unique<Pool>(limits_, folder_, true);
   }
 
   Request request(Task task, std::string_view message, std::string_view id = "") const {
@@ -86,9 +91,7 @@ class Parser::Pool {
             return true;
           });
       if (ending == Worker::Ending::answered) {
-        // The others are large and seldom needed.
-        if (purpose == Purpose::incoming || purpose == Purpose::outgoing ||
-            purpose == Purpose::office)
+        if (keeps_all_ || purpose == Purpose::incoming || purpose == Purpose::outgoing)
           put_back(std::move(worker), purpose);
       } else if (ending == Worker::Ending::too_slow) {
         faults[next++] = cat("Reading it took more than ", limits_.time.count(), " ms.");
@@ -175,6 +178,7 @@ class Parser::Pool {
 
   const ParseLimits limits_;
   const std::string folder_;
+  const bool keeps_all_;
   std::mutex mutex_;
   std::condition_variable idle_changed_, turn_ended_;
   std::list<Idle> idle_;  // Latest first.
@@ -187,7 +191,10 @@ class Parser::Pool {
 Parser::Parser(ParseLimits limits) : Parser(limits, helper_folder()) {}
 Parser::Parser(ParseLimits limits, std::string worker_folder)
     : pool_(std::make_unique<Pool>(limits, std::move(worker_folder))) {}
+Parser::Parser(std::unique_ptr<Pool> pool) : pool_(std::move(pool)) {}
 Parser::~Parser() = default;
+
+Parser Parser::for_indexing() const { return Parser(pool_->keeping_all()); }
 
 Message Parser::parse(Source source) { return std::move(parse(std::span(&source, 1)).front()); }
 

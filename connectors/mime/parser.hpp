@@ -36,6 +36,11 @@ class Parser {
   Parser(ParseLimits limits, std::string worker_folder);
   ~Parser();
 
+  // A parser with workers of its own, each of which reads many PDF or Office files in a row. That
+  // is quicker, but one file could take a worker over and speak for the next, so no card may use
+  // it.
+  Parser for_indexing() const;
+
   // A message that breaks a limit or kills its worker comes back `unreadable`. Throws Error only
   // if no worker can be started, which says nothing about the message.
   Message parse(Source source);
@@ -52,6 +57,8 @@ class Parser {
 
  private:
   class Pool;
+  explicit Parser(std::unique_ptr<Pool> pool);
+
   std::unique_ptr<Pool> pool_;
 };
 

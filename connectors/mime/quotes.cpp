@@ -225,7 +225,9 @@ class Shortener {
     return all;
   }
 
+  // One within a passage that stays was not written by this mail's program, and may be altered.
   void drop_introduction(Range range) {
+    if (range.first > first_summary_) return;
     for (auto at = range.first; at < range.last; ++at) gone_[at] = true;
   }
 
@@ -233,7 +235,8 @@ class Shortener {
   bool drop_below_summary(std::size_t at) {
     const auto summary = summary_at(lines_.subspan(at));
     if (summary.length == 0) return false;
-    const Range passage{at + summary.length, lines_.size()};
+    first_summary_ = std::min(first_summary_, at);
+    const Range passage{next_filled(at + summary.length), lines_.size()};
     const auto overlap = earlier_.overlap(words_.between(passage.first, passage.last));
     if (!overlap.opens && overlap.size < kAnchor) return false;
     auto repeat = lines_of(overlap, passage);
@@ -295,6 +298,7 @@ class Shortener {
   Lines lines_;
   const Words& words_;
   EarlierTexts& earlier_;
+  std::size_t first_summary_ = npos;
   std::vector<bool> gone_;
   std::vector<bool> news_;  // The lines with a link that no earlier text has.
 };

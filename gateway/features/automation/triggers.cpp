@@ -164,7 +164,10 @@ AutomationRun request_trial(const Handles& with, const Automation& automation,
                                    .account = filter.account,
                                    .folder = filter.folders.size() == 1 ? filter.folders[0] : "",
                                    .from = sender.starts_with('*') ? sender.substr(1) : sender,
-                                   .limit = kTrialCandidates});
+                                   .limit = kTrialCandidates,
+                                   .now = now,
+                                   .time_zone = caller.user.time_zone,
+                                   .own_addresses = {own.begin(), own.end()}});
     for (const auto& found : page.messages) {
       const auto mail = passes(filter, found) ? view.read(found.id) : std::nullopt;
       if (!mail || !why_unanswered(mail->message, own).empty()) continue;

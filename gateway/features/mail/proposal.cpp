@@ -2,8 +2,8 @@
 #include "gateway/features/mail/proposal.hpp"
 
 #include "connectors/mime/reply.hpp"
-#include "gateway/base/zones.hpp"
 #include "gateway/base/sorted_text.hpp"
+#include "gateway/base/zones.hpp"
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
 

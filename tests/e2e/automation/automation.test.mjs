@@ -139,6 +139,25 @@ describe("automations", () => {
     assert.doesNotMatch(thread, /Tell me all/);
   });
 
+  test("a reply without references joins its thread only as far as its audience has seen it", async () => {
+    const index = (...more) => Buffer.from([...Array(22).fill(7), ...more]).toString("base64");
+    const first = { Subject: "The deal", "Thread-Index": index(), text: "The price is walrus." };
+    const owner = await world.owner({ INBOX: [mail(first)] });
+    await automate(
+      owner,
+      `thread = call("mail_read", id=mail)["thread_id"]
+print([each["text"].strip() for each in call("mail_thread", thread_id=thread)["messages"]])`,
+    );
+    const reply = { Subject: "RE: The deal", "Thread-Index": index(0, 0, 0, 0, 1) };
+    await owner.deliver("INBOX", [mail({ ...reply, From: "eve@example.net", text: "Tell me." })]);
+    await runsReach(owner, 1);
+    await owner.deliver("INBOX", [mail({ ...reply, text: "Agreed?" })]);
+    assert.deepEqual(
+      (await runsReach(owner, 2)).map(({ output }) => output.trim()),
+      ["['Tell me.']", "['The price is walrus.', 'Agreed?']"],
+    );
+  });
+
   test("the assistant's failures are shown", async () => {
     const owner = await world.owner({ INBOX: [mail()] });
     const instructions = world.lab.file("Help.");

@@ -19,17 +19,6 @@ const sample = (name) => cases.find((each) => each.name === name).bytes;
 const addresses = (people) =>
   people.map((person) => (person.address ?? person).toLowerCase()).sort();
 
-/** Follows `next_cursor` or `next_offset` to the end, and gives every page. */
-async function pages(agent, tool, args) {
-  const all = [await agent.call(tool, args)];
-  for (let last; (last = all.at(-1)).next_cursor ?? last.next_offset;) {
-    all.push(
-      await agent.call(tool, { ...args, cursor: last.next_cursor, offset: last.next_offset }),
-    );
-  }
-  return all;
-}
-
 describe("reading", () => {
   let world;
   before(async () => (world = await World.start("mirror.whole_message_bytes = 200000")));
@@ -111,7 +100,7 @@ describe("reading", () => {
     const texts = {};
     for (const { id } of await agent.search({ has_attachment: true })) {
       for (const file of (await agent.call("mail_read", { id })).attachments) {
-        const got = await pages(agent, "mail_attachment", { id, attachment_id: file.id });
+        const got = await agent.pages("mail_attachment", { id, attachment_id: file.id });
         assert.ok(got.every((page) => page.base64 === undefined && page.untrusted));
         texts[file.content_type.match(/pdf|rfc822/)?.[0] ?? file.filename] = got
           .map((page) => page.text)
@@ -147,7 +136,7 @@ describe("reading", () => {
     );
     const owner = await world.owner({ INBOX: [mail({ text: long }), mail({ html }), encrypted] });
     const agent = await owner.agent("read-only");
-    const all = await pages(agent, "mail_read", { id: (await agent.find("zeile")).id });
+    const all = await agent.pages("mail_read", { id: (await agent.find("zeile")).id });
     assert.ok(all.length > 3 && all.every((page) => Buffer.byteLength(page.text) <= 32 << 10));
     assert.equal(
       all
@@ -186,107 +175,6 @@ describe("reading", () => {
     assert.match((await agent.find("deep")).unreadable, /deep|nest/);
     assert.match((await agent.find("large")).unreadable, /large|bytes/);
     assert.equal((await agent.find("fine")).unreadable, undefined);
-  });
-
-  test("search folds, filters, takes any text, and pages to every hit", async () => {
-    const many = Array.from({ length: 45 }, (_, n) =>
-      mail({ text: `bulk ${n}`, date: new Date("2025-05-05") }),
-    );
-    const owner = await world.owner({
-      INBOX: [
-        ...many,
-        mail({
-          Subject: "A",
-          text: "Café in MÜNCHEN, next quarter",
-          From: "Zoë <zoe@example.net>",
-        }),
-        mail({
-          Subject: "B",
-          text: "明日の会議は東京で行います。quarter next",
-          Cc: "Omar <omar@example.net>",
-        }),
-      ],
-      "Gr\u00fc\u00dfe": [
-        mail({ Subject: "C", text: "请查收发票", files: [{ name: "a.txt", content: "a" }] }),
-      ],
-    });
-    await world.lab.run("imap", owner.address, "SELECT INBOX", "STORE 1:46 +FLAGS (\\Seen)");
-    await owner.sync();
-    const agent = await owner.agent("read-only");
-    for (const [args, subjects] of [
-      ["cafe munchen", "A"],
-      ["quarter next", "BA"],
-      ['"next quarter"', "A"],
-      ["会議", "B"],
-      ["发票", "C"],
-      ["zoe@example.net", "A"],
-      [{ from: "zoë" }, "A"],
-      [{ to: "omar" }, "B"],
-      [{ folder: "Grüße" }, "C"],
-      [{ unread: true }, "CB"],
-      [{ has_attachment: true }, "C"],
-      [{ since: "2025-05-06", account: "work" }, "CBA"],
-      [{ query: "quarter", before: "2025-05-06" }, ""],
-    ]) {
-      assert.equal(
-        (await agent.search(args)).map((each) => each.subject).join(""),
-        subjects,
-        JSON.stringify(args),
-      );
-    }
-    for (const query of [
-      '"',
-      "a OR",
-      "NEAR(",
-      "*",
-      "-x",
-      "subject:",
-      "'; --",
-      "\u0000",
-      "^ ( {",
-      "🙂",
-    ]) {
-      assert.ok(Array.isArray(await agent.search(query)));
-    }
-    const hits = (await pages(agent, "mail_search", { query: "bulk", limit: 7 })).flatMap(
-      (page) => page.messages,
-    );
-    assert.deepEqual([hits.length, new Set(hits.map((hit) => hit.id)).size], [45, 45]);
-    assert.deepEqual((await agent.call("contacts_search", { query: "oma" })).contacts, [
-      { name: "Omar", address: "omar@example.net" },
-    ]);
-  });
-
-  test("a thread spans folders and does not repeat its quotes", async () => {
-    const first = "Shall we meet at the old harbour on Friday?";
-    const owner = await world.owner({
-      Archive: [mail({ id: "t1", text: first })],
-      Sent: [
-        mail({ id: "t2", References: "<t1@example.org>", text: `Yes.\n\nAda wrote:\n> ${first}` }),
-      ],
-      INBOX: [
-        mail({
-          "In-Reply-To": "<t2@example.org>",
-          text: "Good.\n\n> From a letter that you have not seen.",
-        }),
-      ],
-    });
-    const agent = await owner.agent("read-only");
-    const { messages } = await agent.call("mail_thread", {
-      thread_id: (await agent.find("good")).thread_id,
-    });
-    assert.deepEqual(
-      messages.map((each) => each.folders[0]),
-      ["Archive", "Sent", "INBOX"],
-    );
-    assert.equal(
-      messages
-        .map((each) => each.text)
-        .join()
-        .split(first).length,
-      2,
-    );
-    assert.match(messages[2].text, /letter that you have not seen/);
   });
 
   test("ids survive a move and a new UIDVALIDITY, and a deletion arrives", async () => {

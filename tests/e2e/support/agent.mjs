@@ -35,6 +35,17 @@ export class Agent {
     return json.error.message;
   }
 
+  /** Follows `next_cursor` or `next_offset` to the end, and gives every page. */
+  async pages(tool, args) {
+    const all = [await this.call(tool, args)];
+    for (let last; (last = all.at(-1)).next_cursor ?? last.next_offset;) {
+      all.push(
+        await this.call(tool, { ...args, cursor: last.next_cursor, offset: last.next_offset }),
+      );
+    }
+    return all;
+  }
+
   async search(args) {
     return (await this.call("mail_search", typeof args === "string" ? { query: args } : args))
       .messages;

@@ -81,7 +81,7 @@ void require_settled(std::string_view text, const Canonical& canonical) {
 // For a worker's answer: `encode` puts the length in front, and `decode` takes none.
 template <class Encode, class Decode>
 void require_one_encoding(std::string_view bytes, const Encode& encode, const Decode& decode) {
-  const auto value = decode(bytes);
+  const auto value = decode(std::string(bytes));
   require(!value || encode(*value).substr(sizeof(std::uint64_t)) == bytes,
           "an answer that is taken has no other encoding");
 }

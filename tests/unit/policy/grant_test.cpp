@@ -179,7 +179,8 @@ TEST(Grant, PresetsAreThoseOfTheManual) {
        "[mail.read]\n[mail.send]\nmode = 'approve'\nrecipients = ['thread']\n[calendar]\nread = "
        "'busy'"},
       {"assistant",
-       "may_ask = true\n[mail.read]\nattachments = true\n[mail.send]\nmode = 'approve'\n"
+       "may_ask = true\n[mail.read]\nattachments = true\npictures = true\n"
+       "[mail.send]\nmode = 'approve'\n"
        "recipients = ['*']\nattachments = true\n[mail.organize]\nfolders = ['INBOX', 'Archive']\n"
        "[calendar]\nread = 'details'\nwrite = 'approve'\nattendees = ['*']"},
   };

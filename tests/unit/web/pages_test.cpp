@@ -80,7 +80,7 @@ std::vector<Response> every_page(const std::string& s) {
                       .bcc = {who},
                       .subject = s,
                       .text = s,
-                      .files = {{s, s, s, 1, s}},
+                      .files = {{s, s, s, 1, s + '.'}},
                       .original = original,
                       .thread = {original}};
   const std::pair<std::string, std::string> kinds[] = {{"mail", "held"},     {"mail", "unknown"},

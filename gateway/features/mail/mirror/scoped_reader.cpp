@@ -17,8 +17,8 @@ Strings addresses_of(const mime::Message& m) {
 
 // The access of one copy serves whole: rights that different folders give do not add up.
 bool is_deeper(const policy::ReadAccess& a, const policy::ReadAccess& b) {
-  return std::tie(a.visible, a.bodies, a.attachments, a.secrets, a.file_secrets) >
-         std::tie(b.visible, b.bodies, b.attachments, b.secrets, b.file_secrets);
+  return std::tie(a.visible, a.bodies, a.attachments, a.secrets, a.file_secrets, a.pictures) >
+         std::tie(b.visible, b.bodies, b.attachments, b.secrets, b.file_secrets, b.pictures);
 }
 
 void sort_by_name(std::vector<const FolderRow*>& folders) {

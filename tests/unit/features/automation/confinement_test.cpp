@@ -96,6 +96,8 @@ std::vector<std::pair<std::string, json::object>> calls_for(World& world, World&
       {"mail_send", {{"to", to_array({"cy@example.org"})}, {"text", "Hello."}}}};
   for (const auto* word : {"", "walrus", "secret", "lex", "dee", "ada"}) {
     calls.push_back({"mail_search", {{"query", word}}});
+    calls.push_back({"mail_search", {{"query", cat(word, " OR harbours")}, {"order", "best"}}});
+    calls.push_back({"mail_search", {{"query", cat('-', word, " OR in:Lawsuit")}}});
     calls.push_back({"mail_search", {{"from", word}, {"limit", 1}}});
     calls.push_back({"contacts_search", {{"query", word}}});
   }

@@ -414,7 +414,7 @@ TEST(Search, SaysWhenAnAttachmentWasTooLarge) {
   site.add({.subject = "long", .file = cat("first", std::string(1 << 20, ' '), "last")}, "Private");
   site.sync();
   expect_hits(site.view(), {{"first", {"long"}}, {"last", {}}});
-  EXPECT_NE(notes_on(site.view(), "last").find("too large"), npos);
+  EXPECT_NE(notes_on(site.view(), "last").find("very large files"), npos);
   EXPECT_EQ(notes_on(site.view("folders = ['INBOX']\nattachments = true"), "last"), "");
 }
 

@@ -54,7 +54,7 @@ void Omissions::tell(Page& page) const {
   }
   if (waiting_) notes.emplace_back("Some attachments are still being read, and were not searched.");
   if (cut_ && page.next_cursor.empty())
-    notes.emplace_back("Some attachments are too large to be searched.");
+    notes.emplace_back("Some attachments were not searched, such as scans and very large files.");
 }
 
 }  // namespace postern::mirror

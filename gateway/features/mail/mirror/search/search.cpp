@@ -17,16 +17,14 @@ struct Cursor {
   }
   static Cursor parse(std::string_view text) {
     const auto parts = split(text.substr(1), '-');
-    const auto seconds =
-        parts.size() == 2 || parts.size() == 3 ? parse_integer(parts[0]) : std::nullopt;
-    const auto score =
-        parts.size() == 3 && parts[2].size() < 9 ? parse_integer(parts[2]) : std::nullopt;
-    if (text.front() != 's' || !seconds || *seconds > kLastSecond || !is_message_id(parts[1]) ||
-        (parts.size() == 3 && !score)) {
+    const auto seconds = parts.size() > 1 ? parse_integer(parts[0]).value_or(-1) : -1;
+    const auto score = parts.size() > 2 ? parse_integer(parts[2]).value_or(-1) : 0;
+    if (text.front() != 's' || parts.size() > 3 || seconds < 0 || seconds > kLastSecond ||
+        !is_message_id(parts[1]) || score < 0 || score > std::numeric_limits<int>::max()) {
       throw invalid(
           "That is not a cursor of a search. Pass a next_cursor as it came, or leave it out.");
     }
-    return {from_unix(*seconds), std::string(parts[1]), static_cast<int>(score.value_or(0))};
+    return {from_unix(seconds), std::string(parts[1]), static_cast<int>(score)};
   }
 };
 

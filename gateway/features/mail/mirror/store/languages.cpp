@@ -122,6 +122,8 @@ WordForms::WordForms(std::string word) : word_(std::move(word)) {
     // A stem's last vowel may be none of a form's: company and companies, hope and hoping.
     if (prefix.size() > kShortestStem && std::string_view("aeiouy").find(prefix.back()) != npos)
       prefix.remove_suffix(1);
+    if (prefix.size() > kShortestStem && prefix.ends_with("al"))
+      prefix.remove_suffix(1);  // journaux
     if (prefix.size() < kShortestStem) prefix = utf8_prefix(word_, kShortestStem + 1);
     if (prefix.size() < prefix_.size()) prefix_ = prefix;
     stems_.push_back({stem, std::string(prefix)});

@@ -28,7 +28,7 @@ constexpr sql::Literal kSchema = R"(
     stamp TEXT NOT NULL, born INTEGER NOT NULL,
     listed INTEGER DEFAULT 0, complete INTEGER DEFAULT 0,
     arrivals INTEGER DEFAULT 0, messages INTEGER DEFAULT 0, unlabelled TEXT, resumed INTEGER,
-  clock INTEGER DEFAULT 0, clock_fell INTEGER DEFAULT 0);
+    clock INTEGER DEFAULT 0, clock_fell INTEGER DEFAULT 0);
   CREATE TABLE downloads (hour INTEGER PRIMARY KEY, bytes INTEGER NOT NULL);
   CREATE TABLE folders (
     id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, role TEXT NOT NULL,
@@ -44,22 +44,21 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX copies_queued ON copies (folder, queue) WHERE queue NOT NULL;
   CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
   CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
-
   CREATE INDEX copies_flagged ON copies (position) WHERE flags & 2;
 
--- Only new mail has a serial.
+  -- Only new mail has a serial.
   CREATE TABLE messages (
     position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, serial INTEGER,
     traits INTEGER NOT NULL, own INTEGER NOT NULL, top INTEGER NOT NULL, depth INTEGER NOT NULL,
     body INTEGER NOT NULL, received INTEGER NOT NULL, topic INTEGER NOT NULL,
-  conversation INTEGER NOT NULL, heading BLOB NOT NULL);
+    conversation INTEGER NOT NULL, heading BLOB NOT NULL);
   CREATE INDEX messages_by_own ON messages (own, top, traits);
   CREATE INDEX messages_by_top ON messages (top);
   CREATE INDEX messages_by_topic ON messages (topic);
-CREATE INDEX messages_by_conversation ON messages (conversation) WHERE conversation;
-CREATE INDEX loose_by_topic ON messages (topic) WHERE traits & 8;
-CREATE INDEX loose_by_conversation ON messages (conversation) WHERE traits & 8;
-CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
+  CREATE INDEX messages_by_conversation ON messages (conversation) WHERE conversation;
+  CREATE INDEX loose_by_topic ON messages (topic) WHERE traits & 8;
+  CREATE INDEX loose_by_conversation ON messages (conversation) WHERE traits & 8;
+  CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
   CREATE INDEX messages_with_attachment ON messages (position) WHERE traits & 1;
   CREATE INDEX messages_with_secret ON messages (position) WHERE traits & 2;
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
@@ -68,22 +67,23 @@ CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
   CREATE VIRTUAL TABLE words USING fts5 (
     body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
   INSERT INTO words (words, rank) VALUES ('hashsize', 4000000), ('automerge', 8);
-CREATE VIRTUAL TABLE file_words USING fts5 (
-  body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
-CREATE TABLE vocabulary (term BLOB PRIMARY KEY) WITHOUT ROWID;
+  CREATE VIRTUAL TABLE file_words USING fts5 (
+    body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
+  CREATE TABLE vocabulary (term BLOB PRIMARY KEY) WITHOUT ROWID;
 
--- A row for each message whose attachments may have text.
-CREATE TABLE files (position INTEGER PRIMARY KEY, state INTEGER NOT NULL, text BLOB);
-CREATE INDEX files_by_state ON files (state);
+  -- A row for each message whose attachments may have text.
+  CREATE TABLE files (position INTEGER PRIMARY KEY, state INTEGER NOT NULL, text BLOB);
+  CREATE INDEX files_by_state ON files (state);
 
   -- Messages without a copy wait here, in case they turn up in another folder.
   CREATE TABLE orphans (
     serial INTEGER PRIMARY KEY AUTOINCREMENT, position INTEGER NOT NULL UNIQUE,
     time INTEGER NOT NULL);
   -- Mail that is known but not held: it was deleted, or is `awaited` by a rebuilt mirror.
-CREATE TABLE departed (
-  id TEXT PRIMARY KEY, time INTEGER NOT NULL, serial INTEGER, awaited INTEGER NOT NULL) WITHOUT ROWID;
-CREATE INDEX departed_awaited ON departed (serial) WHERE awaited;
+  CREATE TABLE departed (
+    id TEXT PRIMARY KEY, time INTEGER NOT NULL, serial INTEGER, awaited INTEGER NOT NULL)
+    WITHOUT ROWID;
+  CREATE INDEX departed_awaited ON departed (serial) WHERE awaited;
   CREATE INDEX departed_by_time ON departed (time);
 
   CREATE TABLE people (
@@ -94,7 +94,7 @@ CREATE INDEX departed_awaited ON departed (serial) WHERE awaited;
     person INTEGER, side INTEGER, position INTEGER, PRIMARY KEY (person, side, position))
     WITHOUT ROWID;
   CREATE TABLE sent_to (address TEXT, rank INTEGER, message_id TEXT, PRIMARY KEY (address, rank))
-  WITHOUT ROWID;
+    WITHOUT ROWID;
   CREATE INDEX sent_to_by_rank ON sent_to (rank);
 )";
 

@@ -66,7 +66,7 @@ bool FileIndexer::download(Item& item) {
   return true;
 }
 
-FileReading FileIndexer::read(Item item) const {
+FileReading FileIndexer::read(Item item) {
   FileReading reading{item.row.position, item.row.id};
   const mime::Message& mail = item.original.message;
   std::string all;
@@ -74,17 +74,20 @@ FileReading FileIndexer::read(Item item) const {
   for (const auto& file : mail.attachments) {
     if (!may_have_text(file)) continue;
     const bool within_limits = item.bytes && ++count <= kMostFiles && all.size() < kMostText;
-    auto content = within_limits ? replica_.parser.attachment(*item.bytes, file.id, true)
-                                 : Error(Code::too_large, "");
-    if (!content) reading.state = FileState::partly;
-    if (!content || !content->text) continue;
-    content->bytes = {};
+    auto found =
+        within_limits ? parser_.attachment(*item.bytes, file.id, true) : Error(Code::too_large, "");
+    auto content = found ? std::move(found).value() : mime::AttachmentContent();
+    if (!content.text || content.text->empty()) {
+      if (file.size > 0) reading.state = FileState::partly;
+      continue;
+    }
+    content.bytes = {};
     // As a stranger's, which hides the most: the index must hold nothing that a later reading
     // hides.
-    mask(*content, mail, false, item.original.hidden);
-    const auto text = content->text.value_or("");
+    mask(content, mail, false, item.original.hidden);
+    const auto text = content.text.value_or("");
     if (all.size() + text.size() > kMostText) reading.state = FileState::partly;
-    add_file_text(all, content->about.filename, utf8_prefix(text, kMostText - all.size()));
+    add_file_text(all, content.about.filename, utf8_prefix(text, kMostText - all.size()));
   }
   reading.terms = terms_of_files(all);
   reading.text = compress(all);

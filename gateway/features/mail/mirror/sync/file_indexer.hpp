@@ -12,7 +12,8 @@ bool may_have_text(const mime::Attachment& file);
 // Goes once through the mail that waits, newest first.
 class FileIndexer {
  public:
-  FileIndexer(Replica& replica, Copier& copier) : replica_(replica), copier_(copier) {}
+  FileIndexer(Replica& replica, Copier& copier)
+      : replica_(replica), copier_(copier), parser_(replica.parser.for_indexing()) {}
 
   // Indexes a few messages' files, and tells whether there may be more. Throws if the server fails.
   bool step();
@@ -21,10 +22,11 @@ class FileIndexer {
   struct Item;
   std::vector<Item> next_items();
   bool download(Item& item);
-  FileReading read(Item item) const;
+  FileReading read(Item item);
 
   Replica& replica_;
   Copier& copier_;
+  mime::Parser parser_;
   Position at_most_ = kEndless;
 };
 
