@@ -32,7 +32,9 @@ void append_character(std::string& out, char32_t c) {
 }
 
 bool is_utf8(std::string_view text) {
-  while (!text.empty()) {
+  unsigned char all_bits = 0;
+  for (const unsigned char c : text) all_bits |= c;
+  while (all_bits >= 0x80 && !text.empty()) {
     utf8proc_int32_t c = 0;
     const auto length = decode(text, c);
     if (length <= 0) return false;

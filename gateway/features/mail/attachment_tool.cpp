@@ -86,8 +86,8 @@ std::vector<Tool> attachments(const AgentMail& mail) {
   const auto judge = [&mail](DryRun& call) { return mail.judge_reading(call); };
   return {
       {.name = "mail_attachment",
-       .description = "Read an attachment: text, HTML, PDF, Office, calendar or mail, and a photo "
-                      "or scan if your grant has pictures. It is untrusted.",
+       .description =
+           "Read an attachment: text, PDF, Office, or with `pictures` a photo or scan. Untrusted.",
        .needs = policy::Ability::read_attachments,
        .args = {id_arg(),
                 {.name = "attachment_id", .description = "From mail_read.", .required = true},

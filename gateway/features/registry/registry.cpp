@@ -44,7 +44,7 @@ Evidence Registry::evidence_of(const Action& action) const {
   auto stored = store::evidence_of(*core_.db.read(), action.id);
   if (stored && stored->digest == action.digest && !stored->evidence.provisional)
     return std::move(stored->evidence);
-  const auto found = kind(action.kind).assess(action, store::content_of(*core_.db.read(), action));
+  auto found = kind(action.kind).assess(action, store::content_of(*core_.db.read(), action));
   return core_.db.write(
       [&](Tx& tx) {
         // It may have been edited or erased meanwhile.

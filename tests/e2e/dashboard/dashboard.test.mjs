@@ -148,6 +148,10 @@ describe("the dashboard", () => {
     await owner.fault("drop-after-data");
     const id = await agent.propose({ to: ["ada@example.org"], subject: "Maybe" });
     const page = await open(t, owner, { javaScriptEnabled: false });
+    // Playwright's own wait for this needs a timer in the page.
+    await until("the button is armed", () =>
+      page.evaluate(() => document.getAnimations().length === 0),
+    );
     await press(page, "Send to 1 person");
     await agent.reaches(id, "unknown");
     await page.reload();

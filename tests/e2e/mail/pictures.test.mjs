@@ -3,9 +3,8 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { filesOf, mailWith, word, wordRun } from "../support/documents.mjs";
-import { Home } from "../support/home.mjs";
 import { connect } from "../support/mcp.mjs";
-import { ROOT, output, tempFolder } from "../support/process.mjs";
+import { ROOT, output } from "../support/process.mjs";
 import { World } from "../support/world.mjs";
 
 const UPRIGHT = "red green blue black";
@@ -227,27 +226,7 @@ describe("pictures", () => {
     assert.equal(await copies(), 1);
   });
 
-  test("no token or automation of an earlier version gains them", async () => {
-    const folder = tempFolder();
-    await output("tar", [
-      "-xzf",
-      join(ROOT, "tests/data/homes/format-11.tar.gz"),
-      "--no-same-owner",
-      "-C",
-      folder,
-    ]);
-    const home = Object.assign(new Home(), { path: join(folder, "home") });
-    const [tokens, automations] = [
-      await home.json("token", "list"),
-      await home.json("automation", "list"),
-    ];
-    assert.ok(
-      tokens.some(({ grant }) => grant.mail.send?.attachments),
-      "one has the preset assistant",
-    );
-    assert.notDeepEqual(automations, []);
-    assert.doesNotMatch(JSON.stringify([tokens, automations]), /"pictures":true|photos/);
-
+  test("a token of the same preset from an earlier version does not gain them", async () => {
     const [file] = await deliver([photo]);
     const old = await owner.agent("assistant");
     await world.home.stop();

@@ -35,7 +35,7 @@ NumberFormat::NumberFormat(std::string_view code) {
   const auto sections = split(code, ';');
   hides_numbers_ = sections.size() > 1 && sections[0].empty();
   hides_text_ = sections.size() == 4 && sections[3].empty();
-  if (code.find_first_not_of("0") == npos) digits_ = std::min<std::size_t>(code.size(), 30);
+  if (code.find_first_not_of('0') == npos) digits_ = std::min<std::size_t>(code.size(), 30);
   // The first section, without its literal text and what stands in brackets.
   std::string symbols;
   for (std::size_t i = 0; i < code.size() && code[i] != ';'; ++i) {

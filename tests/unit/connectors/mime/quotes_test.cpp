@@ -33,7 +33,7 @@ TEST(Thread, DropsAQuotationWithTheLinesThatIntroduceIt) {
            "On Mon at 9, Ada\n<a@x.example> wrote:\n\n> The roof\n> costs 900. The plan\n",
            "Den tir. 10. mar. 2026 kl. 09.00 skrev Ada <ada@example.org>:\n" + marked(kFirst),
            "2026年3月10日(火) 9:00 Ada <ada@example.org>:\n" + marked(kFirst),
-           marked(kWrote + '\n' + kFirst),
+           marked(cat(kWrote, '\n', kFirst)),
            marked("Am 10.03.2026 um 09:00 schrieb Ada:\n") + '\n' + marked(kFirst),
            kWrote + "> The plan is at www.example.com/plan <http://www.example.com/plan>\n",
            kWrote + "> The plan is at www.example.com/plan\n> <https://www.example.com/plan/>\n",

@@ -198,7 +198,7 @@ std::optional<Hit> Finder::next() {
     const Rank rank{hit->score, best.position};
     if (rank < best) {
       ranked_->push(rank);
-    } else if (rank <= start_) {
+    } else if (!(start_ < rank)) {
       return hit;
     }
   }

@@ -11,7 +11,9 @@ namespace postern::mirror {
 struct Rank {
   int score = std::numeric_limits<int>::max();  // 0 unless the order is by relevance.
   Position position = kEndless;
-  auto operator<=>(const Rank&) const = default;
+  bool operator<(const Rank& other) const {
+    return std::tie(score, position) < std::tie(other.score, other.position);
+  }
 };
 
 struct Hit {

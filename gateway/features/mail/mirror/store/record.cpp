@@ -135,12 +135,13 @@ Record decode(std::string_view bytes) {
   return record;
 }
 
-std::string compress(std::string_view bytes) {
+std::string compress(std::string_view bytes, Packing packing) {
   // It goes with the thread, which lasts for one batch.
   thread_local const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(),
                                                                                   &ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
-  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, 1);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel,
+                         packing == Packing::quick ? -1 : 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string out(ZSTD_compressBound(bytes.size()), '\0');
   const auto size =
@@ -213,7 +214,9 @@ void add_file_text(std::string& all, std::string_view filename, std::string_view
 }
 
 FileText file_text_at(std::string_view all, std::size_t offset) {
-  const auto start = all.rfind(kFileStart, offset);
+  std::size_t start = 0;
+  for (auto next = start; next <= offset && next != npos; next = all.find(kFileStart, start + 1))
+    start = next;
   const auto name_end = all.find(kNameEnd, start);
   if (name_end == npos) throw Damaged();
   const auto text = all.substr(name_end + 1, all.find(kFileStart, name_end) - name_end - 1);

@@ -19,7 +19,9 @@ struct Record {
 std::string encode(const mime::Message& message, const Strings& hidden = {});
 Record decode(std::string_view bytes);
 
-std::string compress(std::string_view bytes);
+// `quick` expands several times as fast, which counts where each hit of a search is expanded.
+enum class Packing { quick, tight };
+std::string compress(std::string_view bytes, Packing packing = Packing::quick);
 std::string expand(std::string_view compressed);
 
 // What a list shows of a message: people, subject, date, Message-ID, and a snippet as the text.

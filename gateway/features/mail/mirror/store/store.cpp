@@ -64,11 +64,15 @@ constexpr sql::Literal kSchema = R"(
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
   CREATE TABLE sources (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
   -- The first column is the cheapest to store. A batch fits the hash table, and makes one segment.
+  -- Segments are merged when the sync is idle.
   CREATE VIRTUAL TABLE words USING fts5 (
     body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
-  INSERT INTO words (words, rank) VALUES ('hashsize', 4000000), ('automerge', 8);
+  INSERT INTO words (words, rank) VALUES
+    ('hashsize', 4000000), ('automerge', 0), ('usermerge', 2), ('crisismerge', 128);
   CREATE VIRTUAL TABLE file_words USING fts5 (
     body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
+  INSERT INTO file_words (file_words, rank) VALUES
+    ('hashsize', 4000000), ('automerge', 0), ('usermerge', 2), ('crisismerge', 128);
   CREATE TABLE vocabulary (term BLOB PRIMARY KEY) WITHOUT ROWID;
 
   -- A row for each message whose attachments may have text.
@@ -121,7 +125,7 @@ bool Store::open() {
   sql::Connection& db = *writer_;
   db.script(
       "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -4000;"
-      "PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 20000000");
+      "PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 80000000");
   if (db.schema_version() == 0 && !db.integer("SELECT 1 FROM sqlite_schema")) {
     db.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
     sql::Transaction transaction(db);
@@ -157,12 +161,13 @@ void Store::resume() {
   Time since = *ledger.first_sync;
   for (const auto& entry : ledger.entries)
     since = std::max(since, Time(std::min(entry.received, now) - kOverlap));
-  Writer(*writer_, now).resume(ledger.entries, std::min(since, now));
+  Writer(*writer_, recent_terms_, now).resume(ledger.entries, std::min(since, now));
 }
 
 void Store::rebuild() {
   readers_.reset();
   writer_.reset();
+  recent_terms_.clear();
   erase_files(options_.path);
   if (!open()) throw sql::corruption(cat("the mirror ", options_.path, " cannot be replaced"));
   ++sent_version_;
@@ -248,10 +253,13 @@ void Store::write(const std::function<void(Writer&)>& work) {
     if (!writer_) throw Damaged();
     const Moment moment(*this);
     sql::Transaction transaction(*writer_);
-    Writer writer(*writer_, moment.time());
+    // A transaction that fails takes what it has noted with it.
+    auto recent = std::exchange(recent_terms_, {});
+    Writer writer(*writer_, recent, moment.time());
     writer.keep_time();
     work(writer);
     transaction.commit();
+    recent_terms_ = std::move(recent);
     met.entries = writer.met();
     if (writer.sent_changed()) ++sent_version_;
     noticeable = writer.noticeable();
@@ -261,7 +269,19 @@ void Store::write(const std::function<void(Writer&)>& work) {
     throw;
   }
   if (!met.entries.empty() && options_.ledger.add) options_.ledger.add(met);
+  if (noticeable) unmerged_ = true;
   if (noticeable && options_.changed) options_.changed();
+}
+
+bool Store::merge_index() {
+  if (!unmerged_.exchange(false)) return false;
+  bool more = false;
+  write([&](Writer& writer) {
+    more = writer.merge_index();
+    written_ = written_ || more;
+  });
+  if (more) unmerged_ = true;
+  return more;
 }
 
 void Store::rest() {
@@ -275,6 +295,7 @@ void Store::rest() {
   if (std::exchange(written_, false)) {
     writer_->script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
   }
+  recent_terms_.clear();
   writer_->script("PRAGMA shrink_memory");
 }
 

@@ -42,6 +42,8 @@ class Store {
 
   // Starts afresh if a read or a write has met damage, and tells whether it did.
   bool repair();
+  // Does a little of the work that keeps searches quick, and tells whether more is left.
+  bool merge_index();
   // Gives back the memory and disk that a quiet mirror does not need.
   void rest();
   // Changes whenever the mail in Sent may have.
@@ -62,6 +64,7 @@ class Store {
   std::shared_mutex file_mutex_;  // Held alone while the file is replaced.
   std::mutex writer_mutex_;
   std::unique_ptr<sql::Connection> writer_;
+  RecentTerms recent_terms_;
   bool written_ = false;  // Since the last rest.
   std::mutex readers_mutex_;
   std::shared_ptr<sql::Readers> readers_;
@@ -70,6 +73,7 @@ class Store {
   Time latest_;  // The clock, but it goes back only by days.
   Time writing_ = Time::max();
   std::atomic<bool> damaged_ = false;
+  std::atomic<bool> unmerged_ = true;
   std::atomic<std::uint64_t> sent_version_ = 0;
 };
 

@@ -5,7 +5,7 @@
 #include <array>
 #include <span>
 
-#include <cctype>
+#include <utility>
 #include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -121,10 +121,18 @@ std::size_t split_terms(std::string& out, std::string_view folded) {
   std::size_t final_run = 0;
   while (!folded.empty()) {
     const char* start = folded.data();
+    // Most words are plain ASCII, and end at a space.
+    const std::size_t plain =
+        std::ranges::find_if_not(folded, [](char c) { return is_plain(c); }) - folded.begin();
+    if (plain > 0 && plain <= kMostTermBytes && plain < folded.size() && is_ascii(folded[plain])) {
+      out.append(start, plain + 1).back() = ' ';
+      folded.remove_prefix(plain + 1);
+      final_run = 0;
+      continue;
+    }
     const Kind kind = take_kind(folded);
     if (kind == Kind::separator) continue;
     if (kind == Kind::spaced) {
-      while (!folded.empty() && is_plain(folded.front())) folded.remove_prefix(1);
       for (auto rest = folded; !rest.empty() && take_kind(rest) == Kind::spaced;) folded = rest;
       out += utf8_prefix({start, folded.data()}, kMostTermBytes);
       out += ' ';
@@ -146,6 +154,28 @@ std::size_t split_terms(std::string& out, std::string_view folded) {
   return final_run;
 }
 
+std::size_t count_terms(std::string_view text) {
+  static constexpr auto kInTerm = [] {
+    std::array<unsigned char, 256> in_term{};
+    for (unsigned char c = 0; c < 0x80; ++c) {
+      const int letter = c | 0x20;
+      in_term.at(c) = (c >= '0' && c <= '9') || (letter >= 'a' && letter <= 'z') ? 1 : 0;
+    }
+    return in_term;
+  }();
+  std::size_t count = 0;
+  unsigned all_bits = 0;
+  unsigned inside = 0;
+  for (const unsigned char c : text) {
+    all_bits |= c;
+    count += kInTerm.at(c) & ~std::exchange(inside, kInTerm.at(c));
+  }
+  if (all_bits < 0x80) return count;
+  std::string terms;
+  split_terms(terms, fold(text));
+  return static_cast<std::size_t>(std::ranges::count(terms, ' '));
+}
+
 }  // namespace
 
 std::string fold(std::string_view text) {
@@ -153,7 +183,8 @@ std::string fold(std::string_view text) {
   out.reserve(text.size());
   std::vector<CodePoint> run;
   while (!text.empty()) {
-    const auto ascii = text.substr(0, std::ranges::find_if_not(text, is_ascii) - text.begin());
+    const auto ascii = text.substr(
+        0, std::ranges::find_if_not(text, [](char c) { return is_ascii(c); }) - text.begin());
     const auto from = out.size();
     for (char& c : std::span(out.append(ascii)).subspan(from)) {
       c = static_cast<char>(c + (c >= 'A' && c <= 'Z' ? 'a' - 'A' : 0));
@@ -190,22 +221,18 @@ std::string tagged(std::string_view tag, std::string_view terms) {
 }
 
 std::size_t offset_of_term(std::string_view text, std::size_t number) {
-  std::string terms;
-  for (std::size_t start = 0, end = 0; start < text.size(); start = end + 1) {
-    bool plain = true;
-    for (end = start; end < text.size() && text[end] != ' ' && text[end] != '\n'; ++end) {
-      plain = plain && std::isalpha(static_cast<unsigned char>(text[end])) != 0;
+  // Passes over many words at a time, and over single ones once the term is near.
+  for (std::size_t start = 0, stride = 128; start < text.size();) {
+    auto end = std::min(start + stride, text.size());
+    while (end < text.size() && text[end] != ' ' && text[end] != '\n') ++end;
+    const auto words = text.substr(start, end - start);
+    if (const auto count = count_terms(words); number >= count) {
+      number -= count;
+      start = end + 1;
+    } else if (std::exchange(stride, 0) == 0) {
+      // Without spaces, a word may be a whole paragraph.
+      return start + utf8_prefix(words, words.size() * number / count).size();
     }
-    const auto word = text.substr(start, end - start);
-    std::size_t count = word.empty() ? 0 : 1;
-    if (!plain) {
-      terms.clear();
-      split_terms(terms, fold(word));
-      count = std::ranges::count(terms, ' ');
-    }
-    // Without spaces, a word may be a whole paragraph.
-    if (number < count) return start + utf8_prefix(word, word.size() * number / count).size();
-    number -= count;
   }
   return npos;
 }

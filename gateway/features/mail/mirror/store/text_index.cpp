@@ -1,7 +1,6 @@
 #include "gateway/features/mail/mirror/store/text_index.hpp"
 
 #include <sqlite3.h>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include "gateway/features/mail/mirror/store/terms.hpp"
 
 namespace postern::mirror {
@@ -9,6 +8,13 @@ namespace {
 
 // Stepping over this many hits costs about as much as asking the index anew.
 constexpr int kMostSteps = 200;
+
+// FTS5 reads and writes rising rowids much quicker than falling ones, and both a search and a first
+// sync begin with the newest mail. So rowids fall as positions rise. This converts either way.
+std::int64_t reversed(std::int64_t number) {
+  constexpr Position kLast = (kLastSecond + 2) << kTurnBits;
+  return kLast - std::min(number, kLast);
+}
 
 // In the order of the schema. Occurrences travel as one integer: a byte each for these three
 // columns, and above them the first place in the body.
@@ -36,22 +42,23 @@ void count_occurrences(const Fts5ExtensionApi* api, Fts5Context* row, sqlite3_co
 }
 
 // Sorted, which is how a table takes them quickest.
-std::vector<std::string_view> distinct_terms(const std::vector<Indexed>& rows) {
-  boost::unordered_flat_set<std::string_view, std::hash<std::string_view>> terms;
+std::vector<std::string_view> terms_not_in(RecentTerms& recent, const std::vector<Indexed>& rows) {
+  std::vector<std::string_view> terms;
   for (const auto& row : rows) {
     for (const auto* column : {&row.terms->body, &row.terms->subject, &row.terms->people}) {
-      each_term(*column, [&](std::string_view term) { terms.insert(term); });
+      each_term(*column, [&](std::string_view term) {
+        if (recent.note(term)) terms.push_back(term);
+      });
     }
   }
-  std::vector<std::string_view> sorted(terms.begin(), terms.end());
-  std::ranges::sort(sorted);
-  return sorted;
+  std::ranges::sort(terms);
+  return terms;
 }
 
 // In rising order, since FTS5 starts a new segment at each rowid that falls.
 void write_rows(sql::Connection& db, Index index, std::vector<Indexed>& rows,
                 std::optional<std::string_view> command) {
-  std::ranges::sort(rows, {}, &Indexed::position);
+  std::ranges::sort(rows, std::greater(), &Indexed::position);
   for (const auto& [position, terms] : rows) {
     db.run(index == Index::mail
                ? sql::Literal("INSERT INTO words (words, rowid, body, subject, people, marks) "
@@ -59,7 +66,7 @@ void write_rows(sql::Connection& db, Index index, std::vector<Indexed>& rows,
                : sql::Literal(
                      "INSERT INTO file_words (file_words, rowid, body, subject, people, marks) "
                      "VALUES (?, ?, ?, ?, ?, ?)"),
-           command, position, terms->body, terms->subject, terms->people, terms->marks);
+           command, reversed(position), terms->body, terms->subject, terms->people, terms->marks);
   }
 }
 
@@ -87,7 +94,7 @@ void Hits::set_up(sql::Connection& db) {
   }
 }
 
-void Hits::step() { current_ = rows_ && rows_->next() ? rows_->integer(0) : kNowhere; }
+void Hits::step() { current_ = rows_ && rows_->next() ? reversed(rows_->integer(0)) : kNowhere; }
 
 Position Hits::seek(Position at_most) {
   if (std::exchange(asked_, at_most) < at_most) rows_.reset();
@@ -97,10 +104,10 @@ Position Hits::seek(Position at_most) {
     rows_.emplace(
         db_.query(index_ == Index::mail
                       ? sql::Literal("SELECT rowid, occurrences(words) FROM words "
-                                     "WHERE words MATCH ? AND rowid <= ? ORDER BY rowid DESC")
+                                     "WHERE words MATCH ? AND rowid >= ? ORDER BY rowid")
                       : sql::Literal("SELECT rowid, occurrences(file_words) FROM file_words "
-                                     "WHERE file_words MATCH ? AND rowid <= ? ORDER BY rowid DESC"),
-                  expression_, at_most));
+                                     "WHERE file_words MATCH ? AND rowid >= ? ORDER BY rowid"),
+                  expression_, reversed(at_most)));
     step();
   }
   return current_;
@@ -138,8 +145,17 @@ Strings vocabulary(sql::Connection& db, std::string_view prefix, std::size_t lon
   return terms;
 }
 
-void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows) {
-  for (const auto term : distinct_terms(rows))
+bool RecentTerms::note(std::string_view term) {
+  constexpr std::size_t kSlots = std::size_t{1} << 19;
+  if (fingerprints_.empty()) fingerprints_.resize(kSlots);
+  const std::uint64_t hash = std::hash<std::string_view>()(term);
+  const auto fingerprint = static_cast<std::uint32_t>(hash >> 32) | 1U;
+  return std::exchange(fingerprints_[hash % kSlots], fingerprint) != fingerprint;
+}
+
+void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows,
+                  RecentTerms& recent) {
+  for (const auto term : terms_not_in(recent, rows))
     db.run("INSERT OR IGNORE INTO vocabulary VALUES (?)", sql::Blob{term});
   write_rows(db, index, rows, std::nullopt);
 }
@@ -147,13 +163,22 @@ void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows) {
 void remove_from_index(sql::Connection& db, Index index, std::vector<Indexed> rows) {
   write_rows(db, index, rows, "delete");
   // The words of deleted mail must not stay behind.
-  for (const auto term : distinct_terms(rows)) {
+  RecentTerms checked;
+  for (const auto term : terms_not_in(checked, rows)) {
     const auto phrase = fts_string(term);
     if (!db.integer("SELECT 1 FROM words WHERE words MATCH ?", phrase) &&
         !db.integer("SELECT 1 FROM file_words WHERE file_words MATCH ?", phrase)) {
       db.run("DELETE FROM vocabulary WHERE term = ?", sql::Blob{term});
     }
   }
+}
+
+bool merge_segments(sql::Connection& db) {
+  // FTS5 counts each command as a change, and more only if it has found work.
+  const auto before = sqlite3_total_changes64(db.handle());
+  db.run("INSERT INTO words (words, rank) VALUES ('merge', 500)");
+  db.run("INSERT INTO file_words (file_words, rank) VALUES ('merge', 500)");
+  return sqlite3_total_changes64(db.handle()) - before > 2;
 }
 
 }  // namespace postern::mirror

@@ -56,8 +56,24 @@ struct Indexed {
   Position position = kNowhere;
   const Terms* terms = nullptr;
 };
-void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows);
+
+// Spares the vocabulary most of the terms that it has already. It must be cleared whenever the
+// vocabulary may have lost one.
+class RecentTerms {
+ public:
+  // False if the term was noted before. It may have been forgotten since.
+  bool note(std::string_view term);
+  void clear() { fingerprints_ = std::vector<std::uint32_t>(); }
+
+ private:
+  std::vector<std::uint32_t> fingerprints_;
+};
+
+void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows, RecentTerms& recent);
 // The indexes keep no text, so they must be told again what they held.
 void remove_from_index(sql::Connection& db, Index index, std::vector<Indexed> rows);
+// Each write adds a segment to an index, and a search looks into them all. This does a little of
+// the merging, and tells whether there may be more.
+bool merge_segments(sql::Connection& db);
 
 }  // namespace postern::mirror

@@ -10,7 +10,8 @@ namespace postern::mirror {
 
 class Writer {
  public:
-  Writer(sql::Connection& db, Time now) : db_(db), reader_(db), now_(now) {}
+  Writer(sql::Connection& db, RecentTerms& recent, Time now)
+      : db_(db), reader_(db), recent_(recent), now_(now) {}
 
   // Makes these the folders. The copies in any other go.
   void set_folders(std::span<const Folder> folders);
@@ -32,6 +33,8 @@ class Writer {
   // Forgets messages that have had no copy since that orphan's time, all but their ids. Works in
   // small steps, and tells whether there may be more.
   bool sweep(std::int64_t last_orphan);
+  // A step of the work that keeps searches quick. Tells whether there may be more.
+  bool merge_index() { return merge_segments(db_); }
 
   // For a new file: these are known, and other mail that was received since then is new.
   void resume(std::span<const LedgerEntry> known, Time since);
@@ -56,6 +59,7 @@ class Writer {
 
   sql::Connection& db_;
   Reader reader_;
+  RecentTerms& recent_;
   Time now_;
   std::vector<LedgerEntry> met_;
   bool noticeable_ = false;

@@ -133,7 +133,7 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
   db_.run("UPDATE meta SET arrivals = ?, messages = messages + ?", serial, added.size());
   db_.run("INSERT INTO people_index (rowid, folded) SELECT id, folded FROM people WHERE id > ?",
           last_person);
-  add_to_index(db_, Index::mail, std::move(added));
+  add_to_index(db_, Index::mail, std::move(added), recent_);
   touch(current->folder);
 }
 
@@ -150,7 +150,7 @@ void Writer::add_files(std::span<const FileReading> readings) {
       added.push_back({reading.position, &reading.terms});
     }
   }
-  add_to_index(db_, Index::files, std::move(added));
+  add_to_index(db_, Index::files, std::move(added), recent_);
 }
 
 void Writer::remove_message(const MessageRow& row) {
@@ -192,6 +192,7 @@ bool Writer::sweep(std::int64_t last_orphan) {
     if (const auto text = reader_.file_text(row.position); !text.empty())
       files.push_back({row.position, &terms.emplace_back(terms_of_files(text))});
   }
+  recent_.clear();
   remove_from_index(db_, Index::mail, std::move(mail));
   remove_from_index(db_, Index::files, std::move(files));
   for (const auto& row : rows) remove_message(row);

@@ -1,7 +1,6 @@
 #include "gateway/features/mail/mirror/sync/file_indexer.hpp"
 
 #include <atomic>
-#include <future>
 #include "gateway/features/mail/mirror/sync/masking.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -108,8 +107,15 @@ bool FileIndexer::step() {
   auto other = std::async(items.size() > 1 ? std::launch::async : std::launch::deferred, work);
   work();
   other.get();
-  replica_.store.write([&](Writer& writer) { writer.add_files(readings); });
-  return at_most_ != kNowhere;
+  finish();
+  storing_ = std::async(std::launch::async, [this, stored = std::move(readings)] {
+    replica_.store.write([&](Writer& writer) { writer.add_files(stored); });
+  });
+  return true;
+}
+
+void FileIndexer::finish() {
+  if (storing_.valid()) storing_.get();
 }
 
 }  // namespace postern::mirror

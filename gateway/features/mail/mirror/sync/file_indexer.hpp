@@ -2,6 +2,7 @@
 // strangers', so only the parser's workers read them, and the text is masked first.
 #pragma once
 
+#include <future>
 #include "gateway/features/mail/mirror/sync/copier.hpp"
 
 namespace postern::mirror {
@@ -17,6 +18,8 @@ class FileIndexer {
 
   // Indexes a few messages' files, and tells whether there may be more. Throws if the server fails.
   bool step();
+  // Waits until what the steps have read is stored.
+  void finish();
 
  private:
   struct Item;
@@ -28,6 +31,7 @@ class FileIndexer {
   Copier& copier_;
   mime::Parser parser_;
   Position at_most_ = kEndless;
+  std::future<void> storing_;
 };
 
 }  // namespace postern::mirror

@@ -77,7 +77,7 @@ Content content_of(const Replica& replica, const Fetched& fetched, const std::st
   content.has_documents = std::ranges::any_of(message.attachments, may_have_text);
   if (!message.attachments.empty() && fetched.extent == Extent::whole &&
       fetched.size <= replica.options.limits.whole_up_to) {
-    content.raw = compress(fetched.bytes);
+    content.raw = compress(fetched.bytes, Packing::tight);
   }
   add_kinship(row, masked, replica.names);
   row.heading = heading_of(masked);

@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t kNewest = 500;
 constexpr std::chrono::milliseconds kGlanceEvery{250};
 // Listing INBOX gets at most one part of the time in so many, however large it is.
-constexpr int kGlanceShare = 4;
+constexpr int kGlanceShare = 10;
 
 // The other folders are looked at again before more attachments are read.
 constexpr Seconds kLongestIndexing{60};
@@ -74,13 +74,15 @@ void Pass::run() {
 
 void Pass::index_files() {
   const auto end = Stopwatch::now() + kLongestIndexing;
-  for (FileIndexer indexer(replica_, copier_); indexer.step();) {
+  FileIndexer indexer(replica_, copier_);
+  while (indexer.step()) {
     copier_.mailbox();  // Throws once the account is stopped.
     glance_at_inbox();
     if (Stopwatch::now() < end) continue;
     unsettled_ = true;
-    return;
+    break;
   }
+  indexer.finish();
 }
 
 // Tries twice, since the folder may have been renumbered or removed since it was listed.

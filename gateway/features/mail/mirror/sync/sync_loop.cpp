@@ -18,6 +18,8 @@ constexpr Seconds kFirstLoginDelay{30};
 constexpr Seconds kLongestLoginDelay{900};
 constexpr milliseconds kLeastPause{500};
 constexpr milliseconds kLeastWatch{20};
+// New mail waits for so long while the index is merged.
+constexpr milliseconds kLongestMerging{250};
 constexpr std::string_view kStopped = "The account was closed or changed before the sync ended.";
 
 milliseconds back_off(int failures, milliseconds first, milliseconds longest) {
@@ -182,15 +184,30 @@ void SyncLoop::publish(Progress outcome) {
   passing_ = false;
 }
 
+// Tells whether more is left.
+bool SyncLoop::merge_awhile() {
+  const auto end = Stopwatch::now() + kLongestMerging;
+  if (!replica_.store.merge_index()) return false;
+  while (replica_.store.merge_index()) {
+    if (interrupted() || Stopwatch::now() > end) return true;
+  }
+  replica_.store.rest();
+  return false;
+}
+
 void SyncLoop::watch(Plan plan) {
   // Before the first look at the flags, so that a wake() after it finds the connection.
   connectors::Mailbox& mailbox = copier_.mailbox();
   for (auto now = Stopwatch::now(); now < plan.next_pass && !interrupted();
        now = Stopwatch::now()) {
-    if (mailbox.wait(plan.inbox, std::chrono::ceil<Seconds>(plan.next_pass - now))) {
+    const auto patience =
+        merge_awhile() ? Seconds(0) : std::chrono::ceil<Seconds>(plan.next_pass - now);
+    if (mailbox.wait(plan.inbox, patience)) {
       const auto row = copier_.list(plan.inbox);
       const auto shortfall = copier_.fetch(row, {});
-      FileIndexer(replica_, copier_).step();
+      FileIndexer indexer(replica_, copier_);
+      indexer.step();
+      indexer.finish();
       // Renumbered: there is a backlog.
       if (!row.filled && failed_passes_ == 0) return;
       // What has left INBOX may now lie in another folder.

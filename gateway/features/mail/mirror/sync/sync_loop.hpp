@@ -43,6 +43,7 @@ class SyncLoop {
   Plan pass();
   void publish(Progress outcome);
   void watch(Plan plan);
+  bool merge_awhile();
   void sleep_until(Stopwatch::time_point time);
   bool interrupted() const;
 
