@@ -72,6 +72,16 @@ Draft Drafts::own(const Caller& caller, std::string_view id) {
 
 json::object Drafts::rewritten(const Draft& draft, json::object fields) {
   auto merged = stored_object(store::draft_arguments(*core_.db.read(), draft.id));
+  if (!fields.contains("attachments") && !array_at(merged, "attachments").empty()) {
+    auto& parser = mailboxes_.parser();
+    const auto mail = store::draft_text(*core_.db.read(), draft.id).body;
+    const auto files = parser.parse({mail, mime::Reading::verbatim}).attachments;
+    for (auto& item : merged.at("attachments").as_array()) {
+      auto& file = item.as_object();
+      if (const auto number = integer_at(file, MailProposal::kFileNumber))
+        file["base64"] = base64(parser.attachment(mail, files.at(*number).id, false).value().bytes);
+    }
+  }
   for (auto& field : fields) merged[field.key()] = std::move(field.value());
   return merged;
 }

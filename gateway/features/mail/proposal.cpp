@@ -183,7 +183,7 @@ Person MailProposal::sender() const {
   return {box_->account.display_name, used != own.end() ? *used : own.front()};
 }
 
-void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
+void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) {
   auto room = most_bytes_;
   const auto add = [&](mime::File file, const std::string& source) {
     room -= static_cast<std::int64_t>(file.bytes.size());
@@ -208,11 +208,14 @@ void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
                                    : "this token may not read or send attachments."));
     }
   }
-  for (const auto& item : array_at(fields_, "attachments")) {
-    const auto& given = item.as_object();
+  if (array_at(fields_, "attachments").empty()) return;
+  for (auto& item : fields_.at("attachments").as_array()) {
+    auto& given = item.as_object();
     const auto id = text_at(given, "id");
     if (id.empty()) {
       add(uploaded_file(given), "");
+      given.erase("base64");
+      given[kFileNumber] = files.size() - 1;
       continue;
     }
     if (given.contains("base64")) throw invalid("An attachment has `id` or `base64`, not both.");
@@ -229,7 +232,7 @@ void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) const {
 MailProposal::Rendered MailProposal::render() {
   if (decision_.verdict == policy::Verdict::deny) throw Error(Code::denied, decision_.message);
   Rendered out{payload_};
-  if (request_.draft) out.arguments = sorted_text(fields_);
+
   mime::Outgoing mail{.from = sender(),
                       .to = to_,
                       .cc = cc_,
@@ -237,7 +240,7 @@ MailProposal::Rendered MailProposal::render() {
                       .text = with_plain_line_ends(text_at(fields_, "text"))};
   out.payload.words = mail.text;
   attach(mail.files, out);
-  fields_.erase("attachments");
+  if (request_.draft) out.arguments = sorted_text(fields_);
   if (trim(mail.text).empty() && mail.files.empty() && !payload_.forwards) {
     throw invalid("The mail is empty. Give its words in `text`.");
   }

@@ -15,6 +15,9 @@ std::vector<policy::Recipient> recipient_facts(Mailboxes& mailboxes, const Calle
 
 class MailProposal {
  public:
+  // In a draft's stored fields this takes the place of an upload's bytes, which the mail has.
+  static constexpr std::string_view kFileNumber = "file";
+
   // `fields` are the arguments of mail_draft or mail_send, already checked for their types.
   MailProposal(Core& core, Mailboxes& mailboxes, const Caller& caller, json::object fields,
                bool draft);
@@ -40,7 +43,7 @@ class MailProposal {
   void choose_account(Mailboxes& mailboxes);
   void choose_recipients(std::int64_t most);
   Person sender() const;
-  void attach(std::vector<mime::File>& files, Rendered& out) const;
+  void attach(std::vector<mime::File>& files, Rendered& out);
   bool may_attach() const;
 
   const Caller& caller_;

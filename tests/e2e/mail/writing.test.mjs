@@ -124,7 +124,10 @@ describe("writing", () => {
     const owner = await world.owner({ INBOX: [mail({ id: "asked" })], Drafts: owners });
     await world.lab.run("imap", owner.address, "SELECT Drafts", "STORE 2 +FLAGS (\\Deleted)");
     const agent = await owner.agent();
-    const attachments = [{ filename: "kept.txt", base64: btoa("kept") }];
+    const attachments = ["kept", "kept as well\xff"].map((bytes, number) => ({
+      filename: `kept-${number}.txt`,
+      base64: btoa(bytes),
+    }));
     const first = { reply_to_id: (await agent.find({})).id, text: "First.", attachments };
     const { draft_id } = await agent.call("mail_draft", first);
     assert.equal((await agent.call("mail_draft", first)).draft_id, draft_id);
@@ -135,8 +138,13 @@ describe("writing", () => {
     const drafts = owner.folder("Drafts");
     const [ours, ...more] = drafts.filter((draft) => draft.raw.includes("X-Postern-Agent"));
     assert.deepEqual([drafts.length, more, ours.flags], [3, [], "DS"]);
-    for (const part of ["In-Reply-To: <asked@example.org>", "Second.", "kept.txt"])
+    for (const part of ["In-Reply-To: <asked@example.org>", "Second."])
       assert.ok(ours.raw.includes(part));
+    for (const { filename, base64 } of attachments)
+      assert.match(
+        ours.raw,
+        new RegExp(`filename="?${filename}"?\\s+${base64.replaceAll("+", "\\+")}\\s`),
+      );
 
     await (await owner.agent()).refused("not_found", "mail_draft", { draft_id, text: "Mine now." });
     await owner.release(agent, await agent.propose({ draft_id, text: "Final." }));

@@ -128,17 +128,32 @@ constexpr auto kDigits = [] {
   return digits;
 }();
 
+// What follows the padding is more of the body, unless it is a mailing list's footer.
+std::string_view without_footer(std::string_view text) {
+  const auto padding = text.find('=');
+  const bool is_body =
+      padding == npos || std::ranges::all_of(text.substr(padding), [](unsigned char c) {
+        return kDigits[c] != kNoDigit || c == '=' || c == '\r' || c == '\n';
+      });
+  return is_body ? text : text.substr(0, padding);
+}
+
+// What decode_base64() would give.
+std::uint64_t decoded_size(std::string_view text) {
+  std::uint64_t size = 0;
+  for (text = without_footer(text); !text.empty();) {
+    const auto run = text.substr(0, text.find('='));
+    size +=
+        std::ranges::count_if(run, [](unsigned char c) { return kDigits[c] != kNoDigit; }) * 3 / 4;
+    text.remove_prefix(std::min(run.size() + 1, text.size()));
+  }
+  return size;
+}
+
 // RFC 2045 section 6.8: other characters are ignored. GMime would lose the end of a body that lacks
 // its padding, and all but the first line of one whose every line is padded.
 std::string decode_base64(std::string_view text) {
-  // What follows the padding is more of the body, unless it is a mailing list's footer.
-  const auto padding = text.find('=');
-  if (padding != std::string_view::npos &&
-      !std::all_of(text.begin() + padding, text.end(), [](unsigned char c) {
-        return kDigits[c] != kNoDigit || c == '=' || c == '\r' || c == '\n';
-      })) {
-    text = text.substr(0, padding);
-  }
+  text = without_footer(text);
   std::string out(text.size() / 4 * 3 + 3, '\0');
   char* end = out.data();
   unsigned buffer = 0;
@@ -155,12 +170,15 @@ std::string decode_base64(std::string_view text) {
   return out;
 }
 
+GMimeDataWrapper* content_of(const Part& part) {
+  auto* object = part.source.get();
+  return GMIME_IS_PART(object) ? g_mime_part_get_content(static_cast<GMimePart*>(object)) : nullptr;
+}
+
 }  // namespace
 
 std::string Part::bytes() const {
-  auto* content = GMIME_IS_PART(source.get())
-                      ? g_mime_part_get_content(static_cast<GMimePart*>(source.get()))
-                      : nullptr;
+  auto* content = content_of(*this);
   if (content == nullptr) return {};
   const auto encoding = g_mime_data_wrapper_get_encoding(content);
   if (encoding == GMIME_CONTENT_ENCODING_QUOTEDPRINTABLE ||
@@ -174,7 +192,14 @@ std::string Part::bytes() const {
   return encoding == GMIME_CONTENT_ENCODING_BASE64 ? decode_base64(raw) : std::string(raw);
 }
 
-std::uint64_t Part::size() const { return omitted ? *omitted : bytes().size(); }
+std::uint64_t Part::size() const {
+  if (omitted) return *omitted;
+  auto* content = content_of(*this);
+  return content != nullptr &&
+                 g_mime_data_wrapper_get_encoding(content) == GMIME_CONTENT_ENCODING_BASE64
+             ? decoded_size(view_of(g_mime_data_wrapper_get_stream(content)))
+             : bytes().size();
+}
 
 void load_mime() {
   g_mime_init();
