@@ -1,14 +1,13 @@
 // The state database: many readers, and one writer that groups its commits.
 #pragma once
 
-#include <atomic>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <span>
 #include <type_traits>
 
-#include "gateway/base/sqlite.hpp"
+#include "gateway/base/checkpointer.hpp"
 
 namespace postern {
 
@@ -59,19 +58,15 @@ class Database {
   };
   void submit(const std::function<void(Tx&)>& work, Survives survives);
   void commit(const std::vector<Job*>& jobs);
-  bool take_checkpoint_step();
-  void copy_log();
 
   std::string path_;
-  int log_pages_ = 0;
   sql::Connection writer_;
+  sql::Checkpointer checkpointer_;
   sql::Readers readers_;
   std::optional<Survives> mode_;
   std::mutex mutex_;
   std::vector<Job*> queue_;
   bool committing_ = false;
-  enum class Checkpoint { none, copying, copied };
-  std::atomic<Checkpoint> checkpoint_ = Checkpoint::none;
 };
 
 // The statements that bring the state to a format. A released one never changes.

@@ -12,6 +12,7 @@ namespace {
 // Raise this with any change to the schema, to the records or to the terms.
 constexpr int kSchemaVersion = 6;
 constexpr std::size_t kIdleReaders = 16;
+constexpr int kLogPages = 10'000;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
 constexpr Seconds kSettling{3};
 // A clock that is set back by less is waited for.
@@ -125,7 +126,8 @@ bool Store::open() {
   sql::Connection& db = *writer_;
   db.script(
       "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -4000;"
-      "PRAGMA wal_autocheckpoint = 16000; PRAGMA journal_size_limit = 80000000");
+      "PRAGMA journal_size_limit = 80000000");
+  checkpointer_.emplace(db, options_.path, kLogPages);
   if (db.schema_version() == 0 && !db.integer("SELECT 1 FROM sqlite_schema")) {
     db.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
     sql::Transaction transaction(db);
@@ -166,6 +168,7 @@ void Store::resume() {
 
 void Store::rebuild() {
   readers_.reset();
+  checkpointer_.reset();
   writer_.reset();
   recent_terms_.clear();
   erase_files(options_.path);
@@ -260,6 +263,7 @@ void Store::write(const std::function<void(Writer&)>& work) {
     work(writer);
     transaction.commit();
     recent_terms_ = std::move(recent);
+    if (checkpointer_) checkpointer_->committed();
     met.entries = writer.met();
     if (writer.sent_changed()) ++sent_version_;
     noticeable = writer.noticeable();
@@ -293,6 +297,7 @@ void Store::rest() {
   const std::lock_guard lock(writer_mutex_);
   if (!writer_) return;
   if (std::exchange(written_, false)) {
+    if (checkpointer_) checkpointer_->wait();
     writer_->script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
   }
   recent_terms_.clear();

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <shared_mutex>
 
+#include "gateway/base/checkpointer.hpp"
 #include "gateway/base/clock.hpp"
 #include "gateway/features/mail/mirror/store/writer.hpp"
 
@@ -64,6 +65,7 @@ class Store {
   std::shared_mutex file_mutex_;  // Held alone while the file is replaced.
   std::mutex writer_mutex_;
   std::unique_ptr<sql::Connection> writer_;
+  std::optional<sql::Checkpointer> checkpointer_;
   RecentTerms recent_terms_;
   bool written_ = false;  // Since the last rest.
   std::mutex readers_mutex_;

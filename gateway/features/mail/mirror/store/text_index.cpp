@@ -45,11 +45,8 @@ void count_occurrences(const Fts5ExtensionApi* api, Fts5Context* row, sqlite3_co
 std::vector<std::string_view> terms_not_in(RecentTerms& recent, const std::vector<Indexed>& rows) {
   std::vector<std::string_view> terms;
   for (const auto& row : rows) {
-    for (const auto* column : {&row.terms->body, &row.terms->subject, &row.terms->people}) {
-      each_term(*column, [&](std::string_view term) {
-        if (recent.note(term)) terms.push_back(term);
-      });
-    }
+    for (const auto* column : {&row.terms->body, &row.terms->subject, &row.terms->people})
+      recent.note(*column, terms);
   }
   std::ranges::sort(terms);
   return terms;
@@ -145,12 +142,22 @@ Strings vocabulary(sql::Connection& db, std::string_view prefix, std::size_t lon
   return terms;
 }
 
-bool RecentTerms::note(std::string_view term) {
+void RecentTerms::note(std::string_view terms, std::vector<std::string_view>& unmet) {
   constexpr std::size_t kSlots = std::size_t{1} << 19;
   if (fingerprints_.empty()) fingerprints_.resize(kSlots);
-  const std::uint64_t hash = std::hash<std::string_view>()(term);
-  const auto fingerprint = static_cast<std::uint32_t>(hash >> 32) | 1U;
-  return std::exchange(fingerprints_[hash % kSlots], fingerprint) != fingerprint;
+  // The table is larger than the processor's cache, so all slots are asked for before any is read.
+  std::vector<std::pair<std::string_view, std::uint64_t>> hashed;
+  hashed.reserve(terms.size() / 4);
+  each_term(terms, [&](std::string_view term) {
+    const std::uint64_t hash = std::hash<std::string_view>()(term);
+    __builtin_prefetch(&fingerprints_[hash % kSlots]);
+    hashed.emplace_back(term, hash);
+  });
+  for (const auto& [term, hash] : hashed) {
+    const auto fingerprint = static_cast<std::uint32_t>(hash >> 32) | 1U;
+    if (std::exchange(fingerprints_[hash % kSlots], fingerprint) != fingerprint)
+      unmet.push_back(term);
+  }
 }
 
 void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows,

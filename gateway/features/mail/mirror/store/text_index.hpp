@@ -61,8 +61,8 @@ struct Indexed {
 // vocabulary may have lost one.
 class RecentTerms {
  public:
-  // False if the term was noted before. It may have been forgotten since.
-  bool note(std::string_view term);
+  // Adds to `unmet` those of the terms that were not noted before, or have been forgotten since.
+  void note(std::string_view terms, std::vector<std::string_view>& unmet);
   void clear() { fingerprints_ = std::vector<std::uint32_t>(); }
 
  private:
