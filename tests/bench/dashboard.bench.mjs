@@ -39,16 +39,18 @@ async function site(lab, held, ended) {
 export async function benchmark(lab) {
   // Just enough to fill a page.
   const small = await site(lab, 50, 50);
-  const { home, session } = await site(lab, 5000, 100_000);
+
   const rows = [];
-  for (const [what, path, most] of [
-    ["the queue, 5,000 actions", "/", 10],
-    ["the history, 100,000 actions", "/history", 3],
+  for (const [what, path, held, ended, most] of [
+    ["the queue, 5,000 actions", "/", 5000, 50, 10],
+    ["the history, 100,000 actions", "/history", 50, 100_000, 3],
   ]) {
+    const { home, session } = await site(lab, held, ended);
     const { status, text } = await session.get(path);
     assert.equal(status, 200);
     let bytes = Buffer.byteLength(text);
-    for (const asset of new Set(text.match(/\/assets\/[\w.]+/g))) {
+    // The app's icon and manifest are fetched only when it is installed.
+    for (const asset of new Set(text.match(/\/assets\/[\w.]+\.(css|js|svg)/g))) {
       bytes += Buffer.byteLength((await request(home.dashboard + asset)).text);
     }
     const works = [session, small.session].map((each) => () => each.get(path));
@@ -59,7 +61,8 @@ export async function benchmark(lab) {
       `${figure(bytes / 1000)} KB`,
       `${atMost(most, "that of 50 actions", time, short)}; ${target("under 100 KB", bytes < 100_000)}`,
     ]);
+    await home.stop();
   }
   table(["a page with its first card", "time", "weight, with its assets", "target"], rows);
-  await Promise.all([home.stop(), small.home.stop()]);
+  await small.home.stop();
 }

@@ -20,7 +20,7 @@ export class PlainImap {
     return new Promise((resolve, reject) => {
       let tail = "";
       const look = (piece) => {
-        tail = (tail + piece.toString("latin1", Math.max(0, piece.length - 200))).slice(-200);
+        tail = (tail + piece.toString("latin1", Math.max(0, piece.length - 2000))).slice(-2000);
         if (/^a (NO|BAD) /m.test(tail)) reject(new Error(tail));
         else if (pattern.test(tail)) resolve(this.socket.off("data", look));
       };
