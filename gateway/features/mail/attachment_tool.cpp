@@ -87,7 +87,7 @@ std::vector<Tool> attachments(const AgentMail& mail) {
   return {
       {.name = "mail_attachment",
        .description =
-           "Read an attachment: text, PDF, Office, or with `pictures` a photo or scan. Untrusted.",
+           "Read an attachment: text, PDF, Office, or with `pictures` a photo or scan; untrusted.",
        .needs = policy::Ability::read_attachments,
        .args = {id_arg(),
                 {.name = "attachment_id", .description = "From mail_read.", .required = true},

@@ -150,7 +150,7 @@ describe("the dashboard", () => {
     const page = await open(t, owner, { javaScriptEnabled: false });
     // Playwright's own wait for this needs a timer in the page.
     await until("the button is armed", () =>
-      page.evaluate(() => document.getAnimations().length === 0),
+      page.evaluate(() => globalThis.document.getAnimations().length === 0),
     );
     await press(page, "Send to 1 person");
     await agent.reaches(id, "unknown");
