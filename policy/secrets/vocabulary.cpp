@@ -239,9 +239,9 @@ constexpr auto kVocabulary = std::to_array<Phrases>({
      "kedvezmény|reducere|popust|broneering|vyzvednut|afhent|hentekode|átvételi|κράτησ|έκπτωσ|"
      "הנחה|קופון|تخفیف|ส่วนลด|การจอง|pnr$|record locator"},
     {kMoney,
-     "czk$|kč$|dkk$|nok$|huf$|ron$|lei$|thb$|₪|฿|บาท|₾|₴|₸|₱|₦|₫|₼|৳|₡|₲|₵|₮|"
-     "₨|"
-     "лв.|ksh$|kes$|ngn$|zar$|uah$|bgn$|rsd$|myr$|cad$|aud$|jpy$|cny$|mxn$"},
+     "czk$|kč$|dkk$|nok$|huf$|ron$|lei$|thb$|₪|฿|บาท|₾|₴|₸|"
+     "₱|₦|₫|₼|৳|₡|₲|₵|₮|₨|лв.|"
+     "ksh$|kes$|ngn$|zar$|uah$|bgn$|rsd$|myr$|cad$|aud$|jpy$|cny$|mxn$"},
     // Passwords that a service issues.
     {kOtp | kPassword,
      "temporary password|temp password|initial password|starting password|~initialpasswort|"

@@ -111,6 +111,11 @@ describe("deciding", () => {
       await type(page, "Escape", "a", "Enter");
       assert.equal((await owner.card(id)).state, "held");
       await checkPage(page, "flow-danger");
+      const shown = { digest: (await owner.card(id)).digest };
+      shown.seen = await page.locator("[name=seen]").first().getAttribute("value");
+      const oneStep = await (await logIn(owner.home, owner)).post(`/actions/${id}/approve`, shown);
+      assert.equal(oneStep.status, 409);
+      assert.match(oneStep.text, /confirm in the second step/);
       await press(page, "Send to 1 person despite the danger");
       await page.locator(".undo-bar button").waitFor();
       assert.equal((await owner.card(id)).state, "approved");

@@ -265,8 +265,8 @@ describe("warnings", () => {
       INBOX: [
         mail({
           From: "no-reply@bank.example",
-          Subject: "Kirjaudu",
-          text: "Hei!\n\n739 104\n\nKiitos.",
+          Subject: "Hujambo",
+          text: "Habari!\n\n739 104\n\nAsante.",
           files,
         }),
         mail({ Subject: "Poster", html: '<img src="https://example.org/poster.png">' }),
@@ -288,7 +288,7 @@ describe("warnings", () => {
       return readBack(await owner.release(agent, id));
     };
     const coded = await sendWhole(
-      "Kirjaudu",
+      "Hujambo",
       /lacks a code that was hidden from the agent and the file 'plan.txt'/,
     );
     assert.match(coded.text, /^For you\.\n\n[^]*739 104/);
