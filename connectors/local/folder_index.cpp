@@ -17,6 +17,19 @@ struct Dated {
 
 std::int64_t hash_of(std::string_view key) { return add_to_digest(0, key, 0); }
 
+// Tells the state of the folder's two directories, and is empty while it cannot: a second change
+// within a tick of the disk's clock would leave their times as they are.
+std::string stamp_of(const Maildir& maildir) {
+  const auto settled = std::time(nullptr) - 2;
+  std::string stamp;
+  for (const auto* directory : {&maildir.fresh, &maildir.cur}) {
+    struct stat status {};
+    if (fstat(directory->get(), &status) != 0 || status.st_ctime > settled) return {};
+    stamp += cat(status.st_ino, ' ', status.st_ctime, '.', status.st_ctim.tv_nsec, ' ');
+  }
+  return stamp;
+}
+
 // False if the file has just lost this name.
 bool add_dated(std::vector<Dated>& files, int directory, std::string_view name) {
   const auto status = status_of({directory, std::string(name)});
@@ -43,7 +56,10 @@ Listing FolderIndex::list(const Maildir& maildir, const std::optional<Cursor>& o
                           std::optional<Time> since) {
   auto cursor = old.value_or(Cursor());
   std::optional<std::vector<Entry>> changes;
-  if (old && old->digest == digest_of_marks_) {
+  const auto stamp = stamp_of(maildir);
+  if (old && !stamp.empty() && std::pair(stamp, old->digest) == listed_) {
+    changes.emplace();
+  } else if (old && old->digest == digest_of_marks_) {
     changes = read_changes(maildir, cursor);
   } else if (old && old->digest == read_digest(maildir)) {
     changes.emplace();
@@ -53,6 +69,7 @@ Listing FolderIndex::list(const Maildir& maildir, const std::optional<Cursor>& o
   listing.entries = changes ? std::move(*changes) : read_all(maildir, cursor);
   listing.cursor = cursor.str();
   digest_reported_ = cursor.digest;
+  listed_ = {stamp, cursor.digest};
   return listing;
 }
 

@@ -30,6 +30,7 @@ class FolderIndex {
   std::vector<Mark> marks_;
   std::optional<std::int64_t> digest_of_marks_;
   std::optional<std::int64_t> digest_reported_;
+  std::pair<std::string, std::int64_t> listed_;  // The directories' stamp, and the digest then.
   Strings suffixes_ = {":2,S", ":2,", ""};
 };
 

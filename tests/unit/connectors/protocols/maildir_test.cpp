@@ -3,6 +3,7 @@
 #include <unistd.h>
 #include <utime.h>
 
+#include <thread>
 #include "tests/unit/connectors/protocols/peers.hpp"
 
 namespace postern::test {
@@ -86,6 +87,21 @@ TEST_F(Maildir, ListsAndFetchesWithoutChangingAFile) {
   EXPECT_FALSE(inbox.sync(from_unix(200)).complete);
   inbox.sync(from_unix(201));
   EXPECT_EQ(inbox.held, (Held{{"a", 0}}));
+}
+
+TEST_F(Maildir, SeesEachChangeToAFolderThatHadLongBeenStill) {
+  make(".");
+  put("cur/a:2,", mail("a"));
+  std::this_thread::sleep_for(std::chrono::milliseconds(2100));
+  inbox.sync();
+  EXPECT_TRUE(inbox.sync().entries.empty());
+  EXPECT_EQ(mailbox->list("INBOX", {}, {}).entries.size(), 1);
+  ASSERT_EQ(rename(path("cur/a:2,").c_str(), path("cur/a:2,S").c_str()), 0);
+  inbox.sync();
+  EXPECT_EQ(inbox.held, (Held{{"a", kSeen}}));
+  put("cur/b:2,", mail("b"));
+  inbox.sync();
+  EXPECT_EQ(inbox.held, (Held{{"a", kSeen}, {"b", 0}}));
 }
 
 TEST_F(Maildir, ListsOnlyWhatChanged) {

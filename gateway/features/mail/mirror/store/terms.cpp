@@ -154,21 +154,48 @@ std::size_t split_terms(std::string& out, std::string_view folded) {
   return final_run;
 }
 
+// Each ASCII character as a term has it, and a space for one that parts terms.
+constexpr auto kPlainForms = [] {
+  std::array<char, 256> forms{};
+  for (int c = 0; c < 256; ++c) {
+    const int letter = c | 0x20;
+    const bool is_plain = (c >= '0' && c <= '9') || (letter >= 'a' && letter <= 'z');
+    forms.at(c) = static_cast<char>(is_plain ? letter : ' ');
+  }
+  return forms;
+}();
+
+// What split_terms() makes of the folded text, in one pass without a branch to mispredict. False,
+// and no change, unless the text is ASCII and has no overlong word.
+bool add_plain_terms(std::string& out, std::string_view text) {
+  const auto before = out.size();
+  out.resize(before + text.size() + 1, ' ');
+  char* end = out.data() + before;
+  unsigned all_bits = 0;
+  std::size_t length = 0;
+  std::size_t longest = 0;
+  for (const unsigned char c : text) {
+    all_bits |= c;
+    const char form = *end = kPlainForms.at(c);
+    const std::size_t in_term = form != ' ' ? 1 : 0;
+    end += in_term | (length > 0 ? 1 : 0);
+    length = (length + 1) * in_term;
+    longest = std::max(longest, length);
+  }
+  if (length > 0) *end++ = ' ';
+  const bool is_plain = all_bits < 0x80 && longest <= kMostTermBytes;
+  out.resize(is_plain ? static_cast<std::size_t>(end - out.data()) : before);
+  return is_plain;
+}
+
 std::size_t count_terms(std::string_view text) {
-  static constexpr auto kInTerm = [] {
-    std::array<unsigned char, 256> in_term{};
-    for (unsigned char c = 0; c < 0x80; ++c) {
-      const int letter = c | 0x20;
-      in_term.at(c) = (c >= '0' && c <= '9') || (letter >= 'a' && letter <= 'z') ? 1 : 0;
-    }
-    return in_term;
-  }();
   std::size_t count = 0;
   unsigned all_bits = 0;
   unsigned inside = 0;
   for (const unsigned char c : text) {
     all_bits |= c;
-    count += kInTerm.at(c) & ~std::exchange(inside, kInTerm.at(c));
+    const unsigned in_term = kPlainForms.at(c) != ' ' ? 1 : 0;
+    count += in_term & ~std::exchange(inside, in_term);
   }
   if (all_bits < 0x80) return count;
   std::string terms;
@@ -211,7 +238,7 @@ std::string folding_version() { return utf8proc_version(); }
 void add_terms(std::string& terms, std::string_view field) {
   if (field.empty()) return;
   if (!terms.empty()) terms += kFieldEnd;
-  split_terms(terms, fold(field));
+  if (!add_plain_terms(terms, field)) split_terms(terms, fold(field));
 }
 
 std::string tagged(std::string_view tag, std::string_view terms) {

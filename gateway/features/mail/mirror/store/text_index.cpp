@@ -1,6 +1,7 @@
 #include "gateway/features/mail/mirror/store/text_index.hpp"
 
 #include <sqlite3.h>
+#include <future>
 #include "gateway/features/mail/mirror/store/terms.hpp"
 
 namespace postern::mirror {
@@ -145,26 +146,30 @@ Strings vocabulary(sql::Connection& db, std::string_view prefix, std::size_t lon
 void RecentTerms::note(std::string_view terms, std::vector<std::string_view>& unmet) {
   constexpr std::size_t kSlots = std::size_t{1} << 19;
   if (fingerprints_.empty()) fingerprints_.resize(kSlots);
-  // The table is larger than the processor's cache, so all slots are asked for before any is read.
-  std::vector<std::pair<std::string_view, std::uint64_t>> hashed;
-  hashed.reserve(terms.size() / 4);
-  each_term(terms, [&](std::string_view term) {
-    const std::uint64_t hash = std::hash<std::string_view>()(term);
-    __builtin_prefetch(&fingerprints_[hash % kSlots]);
-    hashed.emplace_back(term, hash);
-  });
-  for (const auto& [term, hash] : hashed) {
+  // FNV-1a, in the same pass that finds the ends of the terms.
+  constexpr std::uint64_t kBasis = 0xCBF29CE484222325;
+  constexpr std::uint64_t kPrime = 0x100000001B3;
+  std::uint64_t hash = kBasis;
+  for (std::size_t start = 0, at = 0; at <= terms.size(); ++at) {
+    if (at < terms.size() && terms[at] != ' ') {
+      hash = (hash ^ static_cast<unsigned char>(terms[at])) * kPrime;
+      continue;
+    }
     const auto fingerprint = static_cast<std::uint32_t>(hash >> 32) | 1U;
-    if (std::exchange(fingerprints_[hash % kSlots], fingerprint) != fingerprint)
-      unmet.push_back(term);
+    if (at > start && std::exchange(fingerprints_[hash % kSlots], fingerprint) != fingerprint)
+      unmet.push_back(terms.substr(start, at - start));
+    start = at + 1;
+    hash = kBasis;
   }
 }
 
 void add_to_index(sql::Connection& db, Index index, std::vector<Indexed> rows,
                   RecentTerms& recent) {
-  for (const auto term : terms_not_in(recent, rows))
-    db.run("INSERT OR IGNORE INTO vocabulary VALUES (?)", sql::Blob{term});
+  // A first sync waits for the writer alone, so another thread looks for the new terms.
+  auto unmet = std::async(std::launch::async, terms_not_in, std::ref(recent), rows);
   write_rows(db, index, rows, std::nullopt);
+  for (const auto term : unmet.get())
+    db.run("INSERT OR IGNORE INTO vocabulary VALUES (?)", sql::Blob{term});
 }
 
 void remove_from_index(sql::Connection& db, Index index, std::vector<Indexed> rows) {
