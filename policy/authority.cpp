@@ -26,6 +26,8 @@ bool gives(const Grant& grant, Ability ability) {
       return grant.send && grant.send->mode == SendMode::approve;
     case Ability::organize:
       return grant.organize.has_value();
+    case Ability::unsubscribe:
+      return grant.organize && grant.organize->unsubscribe;
     case Ability::ask:
       return grant.may_ask;
     case Ability::calendar_read:
@@ -40,12 +42,6 @@ bool gives(const Grant& grant, Ability ability) {
       return !grant.models.empty();
   }
   return false;
-}
-
-Decision deny_account(const Authority& authority, std::string_view account) {
-  return deny(authority, "accounts",
-              cat("This token may not do that in the account ", in_quotes(account),
-                  ". whoami lists its accounts."));
 }
 
 enum class SendCheck { granted, account, mode, recipients, count, attachments, passed };
@@ -128,23 +124,18 @@ SendRequest as_judged(const Authority& authority, SendRequest request) {
   return request;
 }
 
-enum class OrganizeCheck { granted, account, folder, passed };
-
-OrganizeCheck first_failure(const Grant& grant, const OrganizeRequest& request) {
-  if (!grant.organize) return OrganizeCheck::granted;
-  if (!covers_account(grant, request.account)) return OrganizeCheck::account;
-  if (request.move_to && !names_folder(grant.organize->folders, *request.move_to)) {
-    return OrganizeCheck::folder;
-  }
-  return OrganizeCheck::passed;
-}
-
 }  // namespace
 
 Decision deny(const Authority& authority, std::string rule, std::string message) {
   message += has(authority, Ability::ask) ? " For more rights, call permission_request."
                                           : " Only the owner can allow more.";
   return {Verdict::deny, std::move(rule), std::move(message)};
+}
+
+Decision deny_account(const Authority& authority, std::string_view account) {
+  return deny(authority, "accounts",
+              cat("This token may not do that in the account ", in_quotes(account),
+                  ". whoami lists its accounts."));
 }
 
 bool may_address(const Authority& authority, std::string_view address) {
@@ -165,6 +156,7 @@ std::string_view grant_key(Ability ability) {
       {draft, "mail.send"},
       {send, "mail.send.mode"},
       {organize, "mail.organize"},
+      {unsubscribe, "mail.organize.unsubscribe"},
       {ask, "may_ask"},
       {calendar_read, "calendar.read"},
       {calendar_details, "calendar.read"},
@@ -176,7 +168,8 @@ std::string_view grant_key(Ability ability) {
 
 bool has(const Authority& authority, Ability ability) {
   if (ability == Ability::ask && authority.confinement) return false;
-  if (ability == Ability::organize && !has(authority, Ability::read)) return false;
+  const bool names_mail = ability == Ability::organize || ability == Ability::unsubscribe;
+  if (names_mail && !has(authority, Ability::read)) return false;
   return ability == Ability::none ||
          every_link_has(authority, [&](const Grant& grant) { return gives(grant, ability); });
 }
@@ -220,29 +213,6 @@ Decision decide(const Authority& authority, const SendRequest& asked) {
       return {Verdict::hold, "mail.send.mode", "Mail leaves only when its owner approves it."};
   }
   return deny(authority, "mail.send", "This token may neither draft nor send mail.");
-}
-
-Decision decide(const Authority& authority, const OrganizeRequest& request) {
-  const auto [check, grant] = find_obstacle<OrganizeCheck>(
-      authority, [&](const Grant& candidate) { return first_failure(candidate, request); });
-  switch (check) {
-    case OrganizeCheck::granted:
-      break;
-    case OrganizeCheck::account:
-      return deny_account(authority, request.account);
-    case OrganizeCheck::folder: {
-      // The folder is not named: its name on the server may lie outside the token's scope.
-      const auto& folders = grant->organize->folders;
-      return deny(authority, "mail.organize.folders",
-                  folders.empty()
-                      ? "This token may mark and flag mail, but not move it."
-                      : cat("This token may move mail only to ", listed_names(folders, "or"), "."));
-    }
-    case OrganizeCheck::passed:
-      return {Verdict::allow, request.move_to ? "mail.organize.folders" : "mail.organize",
-              "The change needs no approval, and the owner can undo it."};
-  }
-  return deny(authority, "mail.organize", "This token may not mark, flag or move mail.");
 }
 
 std::vector<int> daily_limits(const Authority& authority, const SendRequest& asked) {

@@ -46,6 +46,7 @@ enum class Ability {
   draft,
   send,
   organize,
+  unsubscribe,
   ask,
   calendar_read,
   calendar_details,
@@ -72,6 +73,7 @@ struct Decision {
 
 // A denial, which ends by saying how the agent could get more.
 Decision deny(const Authority& authority, std::string rule, std::string message);
+Decision deny_account(const Authority& authority, std::string_view account);
 
 struct Recipient {
   Address address;
@@ -89,11 +91,18 @@ struct SendRequest {
 struct OrganizeRequest {
   std::string account;
   std::optional<Folder> move_to;
+  Strings labels;  // To add or to remove.
+};
+
+struct UnsubscribeRequest {
+  std::string account;
 };
 
 // A draft is allowed, a send is held, or either is denied.
 Decision decide(const Authority& authority, const SendRequest& request);
 Decision decide(const Authority& authority, const OrganizeRequest& request);
+// Held, or denied.
+Decision decide(const Authority& authority, const UnsubscribeRequest& request);
 
 // For each link, how many drafts and sends a day its token and that token's children may make:
 // the largest per_day among the link's grants that allow the request.
@@ -135,6 +144,10 @@ class ReadScope {
   bool some_bodies(std::string_view account) const;
   bool all_bodies(std::string_view account) const;
   bool some_attachments(std::string_view account) const;
+
+  // What the owner calls a mail is nothing that a run's audience has seen. So a run sees only the
+  // labels that its automation's grant names.
+  bool shows_label(std::string_view label) const;
 
   // Null unless the scope is that of a run.
   const Confinement* confinement() const { return authority_.confinement.get(); }

@@ -8,23 +8,26 @@
 namespace postern::policy {
 namespace {
 
-Strings names(const Field& field, std::string_view noun) {
+enum class Stars { none, below, any };
+
+Strings names(const Field& field, std::string_view noun, Stars stars = Stars::none) {
   Strings out;
   for (const auto& item : field.items()) {
     const auto name = item.text("\"work\"");
     if (name.empty() || name.size() > 1024 || name.find_first_of("\r\n") != name.npos) {
       item.refuse(cat(in_quotes(name), " is not the name of any ", noun, "."));
     }
-    if (name == "*" || name.ends_with("/*")) {
-      item.refuse(cat("A * does not work here. List each ", noun, " by its name."));
+    if ((name == "*" && stars != Stars::any) || (name.ends_with("/*") && stars == Stars::none)) {
+      item.refuse(cat("A * does not work here. List each ", noun, " by its name",
+                      stars == Stars::none ? "." : R"(, or write "Filed/*" for all below one.)"));
     }
     out.emplace_back(name);
   }
   return out;
 }
 
-Strings folder_names(const Field& field) {
-  auto out = names(field, "folder");
+Strings folder_names(const Field& field, Stars stars = Stars::none) {
+  auto out = names(field, "folder", stars);
   for (auto& name : out) {
     if (const auto role = role_named(name); role != Role::none) name = role_name(role);
   }
@@ -100,8 +103,12 @@ SendGrant check_send(const Field& table) {
 
 OrganizeGrant check_organize(const Field& table) {
   table.require_table();
-  const auto field = table.find("folders");
-  return {field ? folder_names(*field) : Strings()};
+  OrganizeGrant organize;
+  if (const auto field = table.find("folders"))
+    organize.folders = folder_names(*field, Stars::below);
+  if (const auto field = table.find("labels")) organize.labels = names(*field, "label", Stars::any);
+  if (const auto field = table.find("unsubscribe")) organize.unsubscribe = field->boolean();
+  return organize;
 }
 
 CalendarGrant check_calendar(const Field& table) {
@@ -218,7 +225,7 @@ Result<Grant> preset(std::string_view name) {
     grant.send = SendGrant{.mode = SendMode::approve,
                            .recipients = AddressSet::parse({"*"}).value(),
                            .attachments = true};
-    grant.organize = OrganizeGrant{{"INBOX", "Archive"}};
+    grant.organize = OrganizeGrant{{"INBOX", "Archive"}, {"*"}, true};
     grant.calendar =
         CalendarGrant{.details = true, .write = true, .attendees = grant.send->recipients};
   } else if (!iequals(name, "read-only")) {

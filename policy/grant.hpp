@@ -29,7 +29,9 @@ struct SendGrant {
 };
 
 struct OrganizeGrant {
-  Strings folders;
+  Strings folders;  // Names. "Filed/*" is any folder below that one.
+  Strings labels;   // The same, or "*" for any.
+  bool unsubscribe = false;
 };
 
 struct CalendarGrant {

@@ -16,7 +16,7 @@ constexpr std::array<Table, 8> kTables = {{
     {"mail", "read send organize"},
     {"mail.read", "folders max_age exclude_addresses bodies attachments pictures secrets"},
     {"mail.send", "mode recipients max_recipients per_day attachments"},
-    {"mail.organize", "folders"},
+    {"mail.organize", "folders labels unsubscribe"},
     {"calendar", "calendars read write attendees per_day"},
     {"http", "service methods paths query mode per_day"},
     {"model", "name models per_day"},

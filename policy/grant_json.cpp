@@ -63,6 +63,12 @@ json::object table(const SendGrant& send) {
   return out;
 }
 
+json::object table(const OrganizeGrant& organize) {
+  return {{"folders", list(organize.folders)},
+          {"labels", list(organize.labels)},
+          {"unsubscribe", organize.unsubscribe}};
+}
+
 json::object table(const CalendarGrant& calendar) {
   json::object out;
   if (calendar.calendars) out["calendars"] = list(*calendar.calendars);
@@ -107,7 +113,7 @@ std::string to_json(const Grant& grant) {
   json::object mail;
   if (grant.read) mail["read"] = table(*grant.read);
   if (grant.send) mail["send"] = table(*grant.send);
-  if (grant.organize) mail["organize"].emplace_object()["folders"] = list(grant.organize->folders);
+  if (grant.organize) mail["organize"] = table(*grant.organize);
   json::object out;
   out["expires"] = grant.expires ? describe_duration(*grant.expires) : "never";
   if (grant.accounts) out["accounts"] = list(*grant.accounts);

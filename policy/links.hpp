@@ -17,6 +17,13 @@ inline bool covers_account(const Grant& grant, std::string_view account) {
   return !grant.accounts || contains(*grant.accounts, account);
 }
 
+// A pattern is a name, "Filed/*" for all below that name, or "*".
+inline bool matches_name(std::string_view pattern, std::string_view name) {
+  if (pattern != "*" && !pattern.ends_with("/*")) return iequals(pattern, name);
+  pattern.remove_suffix(1);
+  return name.size() > pattern.size() && istarts_with(name, pattern);
+}
+
 // A role's name never means a folder that has another role, such as a Trash called "Archive".
 inline bool names_folder(const Strings& names, const Folder& folder) {
   return std::ranges::any_of(names, [&](const std::string& name) {

@@ -120,6 +120,14 @@ Decision ReadScope::explain(const ReadRequest& request) const {
   }
 }
 
+bool ReadScope::shows_label(std::string_view label) const {
+  if (confinement() == nullptr) return true;
+  const auto& organize = authority_.links.front().grants.front()->organize;
+  return organize && std::ranges::any_of(organize->labels, [&](const std::string& pattern) {
+           return pattern != "*" && matches_name(pattern, label);
+         });
+}
+
 bool ReadScope::may_see(std::string_view account, const Folder& folder) const {
   if (confinement() != nullptr && account != confinement()->account) return false;
   return owner_ || every_link_has(authority_, [&](const Grant& grant) {

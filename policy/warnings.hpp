@@ -109,6 +109,9 @@ struct Assessment {
 // such as mx.example.org or *.example.org; without one, nothing passes. Both are in lower case.
 bool passed_dmarc(Views authentication_results, std::string_view auth_server,
                   std::string_view domain);
+// The same, of a DKIM signature by that domain.
+bool passed_dkim(Views authentication_results, std::string_view auth_server,
+                 std::string_view signer);
 
 // For the owner's eyes alone: the result names mail and addresses outside the token's scope.
 Assessment assess(const SendFacts& facts);

@@ -50,6 +50,22 @@ void describe_send(const SendGrant& send, Strings& out) {
                     send.attachments ? ", with attachments." : ", without attachments."));
 }
 
+void describe_organize(const OrganizeGrant& organize, Strings& out) {
+  const auto& [folders, labels, unsubscribe] = organize;
+  out.push_back(
+      cat("May mark and flag the mail that it can read, ",
+          folders.empty() ? "but not move it" : cat("and move it to ", listed_names(folders, "or")),
+          ". It cannot delete mail."));
+  if (!labels.empty()) {
+    out.push_back(
+        cat("May add and remove ",
+            contains(labels, "*") ? "any label" : cat("the labels ", listed_names(labels)), '.'));
+  }
+  if (unsubscribe)
+    out.emplace_back(
+        "May ask to unsubscribe from mailing lists. Each request waits for the owner's approval.");
+}
+
 void describe_calendar(const CalendarGrant& calendar, Strings& out) {
   const auto& names = calendar.calendars;
   if (names && names->empty()) {
@@ -109,6 +125,8 @@ Strings describe_run(const Authority& authority) {
     out.push_back(cat("May write a draft to none but ", listed(run.audience, "or"), "."));
   }
   if (has(authority, Ability::organize)) out.emplace_back("May mark, flag and file that mail.");
+  if (has(authority, Ability::unsubscribe))
+    out.emplace_back("May ask to unsubscribe from its list.");
   if (has(authority, Ability::calendar_read)) {
     out.emplace_back(has(authority, Ability::calendar_details) ? "May read the owner's events."
                                                                : "May see when the owner is busy.");
@@ -161,13 +179,7 @@ Strings describe(const Grant& grant) {
   Strings out;
   if (grant.read) describe_read(*grant.read, out);
   if (grant.send) describe_send(*grant.send, out);
-  if (grant.organize) {
-    const auto& folders = grant.organize->folders;
-    out.push_back(cat(
-        "May mark and flag the mail that it can read, ",
-        folders.empty() ? "but not move it" : cat("and move it to ", listed_names(folders, "or")),
-        ". It cannot delete mail."));
-  }
+  if (grant.organize) describe_organize(*grant.organize, out);
   if (grant.calendar) describe_calendar(*grant.calendar, out);
   if (out.empty()) {
     out.emplace_back("May do nothing with mail.");

@@ -104,6 +104,13 @@ Error refuse(std::string_view text, std::string_view why) {
 
 }  // namespace
 
+bool is_subaddress(std::string_view address, std::string_view own) {
+  const auto at = address.rfind('@');
+  const auto plus = address.find('+');
+  return iequals(address, own) || (at != npos && plus < at &&
+                                   iequals(cat(address.substr(0, plus), address.substr(at)), own));
+}
+
 Result<std::string> canonical_domain(std::string_view text) {
   const auto bad = [&] { return invalid(cat(in_quotes(text), " is not a domain name.")); };
   if (text.size() > 1024 || has_invisible(text)) return bad();

@@ -32,6 +32,9 @@ class Address {
   std::string key_;
 };
 
+// Whether an address is `own`, with or without a +tag before its @ (RFC 5233).
+bool is_subaddress(std::string_view address, std::string_view own);
+
 // A domain name in lower-case punycode, without a final dot.
 Result<std::string> canonical_domain(std::string_view text);
 

@@ -33,20 +33,27 @@ std::string without_comments(std::string_view header) {
 struct MethodResult {
   std::string method, verdict;
   std::string domain;  // Of header.from (RFC 7489 section 11.2), if it names one.
+  std::string signer;  // The domain of header.d or header.i.
 };
 
+std::string property_in(std::string_view result, std::string_view lead) {
+  const auto at = result.find(lead);
+  const auto value = at == npos ? "" : result.substr(at + lead.size());
+  return std::string(value.substr(0, value.find(' ')));
+}
+
 void add_results(std::string_view header, std::vector<MethodResult>& results) {
-  constexpr std::string_view kProperty = " header.from=";
   const auto plain = without_comments(header);
   for (const auto clause : split(plain, ';')) {
     const auto equals = clause.find('=');
     if (equals == npos) continue;
     const auto rest = trim(clause.substr(equals + 1));
-    const auto at = rest.find(kProperty);
-    const auto domain = at == npos ? "" : rest.substr(at + kProperty.size());
+    auto signer = property_in(rest, " header.d=");
+    if (signer.empty()) signer = property_in(rest, " header.i=");
     results.push_back({std::string(trim(clause.substr(0, std::min(equals, clause.find('/'))))),
                        {rest.begin(), std::ranges::find_if_not(rest, is_letter)},
-                       std::string(domain.substr(0, domain.find(' ')))});
+                       property_in(rest, " header.from="),
+                       signer.substr(signer.find('@') + 1)});
   }
 }
 
@@ -98,6 +105,15 @@ bool passed_dmarc(Views authentication_results, std::string_view auth_server,
   const Verdicts verdicts(authentication_results, auth_server);
   return !domain.empty() && verdicts.own_pass_for(domain) &&
          !Verdicts::has(verdicts.others, "dmarc", "fail");
+}
+
+bool passed_dkim(Views authentication_results, std::string_view auth_server,
+                 std::string_view signer) {
+  return std::ranges::any_of(Verdicts(authentication_results, auth_server).own,
+                             [&](const MethodResult& result) {
+                               return result.method == "dkim" && result.verdict == "pass" &&
+                                      !signer.empty() && result.signer == signer;
+                             });
 }
 
 // A failure counts whoever reports it, since no forger gains by one. A pass is not reported: it

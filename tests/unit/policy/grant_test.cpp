@@ -47,7 +47,7 @@ TEST(Grant, HasAStoredForm) {
             R"("send":{"mode":"approve",)"
             R"("recipients":["thread","known","ana@example.net","*@example.org"],)"
             R"("max_recipients":10,"per_day":50,"attachments":false},"organize":{"folders":)"
-            R"(["Archive"]}}})");
+            R"(["Archive"],"labels":[],"unsubscribe":false}}})");
   EXPECT_EQ(outcome(parse_grant_toml("")), R"({"expires":"90 days","may_ask":false,"mail":{}})");
 }
 
@@ -182,6 +182,7 @@ TEST(Grant, PresetsAreThoseOfTheManual) {
        "may_ask = true\n[mail.read]\nattachments = true\npictures = true\n"
        "[mail.send]\nmode = 'approve'\n"
        "recipients = ['*']\nattachments = true\n[mail.organize]\nfolders = ['INBOX', 'Archive']\n"
+       "labels = ['*']\nunsubscribe = true\n"
        "[calendar]\nread = 'details'\nwrite = 'approve'\nattendees = ['*']"},
   };
   for (const auto& [name, file] : cases) {
