@@ -3,7 +3,7 @@ postern_library(postern_connectors
                 BATCHES net+http+oauth+providers+smtp+. imap+local+mime+ical
                         graph+graph/calendar+calendar
                 USES postern_wire
-                NEEDS Boost::url OpenSSL::SSL PkgConfig::pugixml Threads::Threads ${MIMETIC} resolv)
+                NEEDS Boost::url OpenSSL::SSL PkgConfig::cmark PkgConfig::pugixml Threads::Threads ${MIMETIC} resolv)
 
 # The programs that read strangers' bytes. The gateway starts them, and links none of their code.
 postern_library(postern_parser_base BATCHES mime/reader/process+mime/reader/text

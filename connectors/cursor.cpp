@@ -38,9 +38,9 @@ std::optional<Cursor> Cursor::resume(const FolderState& known, std::optional<Tim
   return cursor;
 }
 
-void Cursor::add(std::string_view key, Flags flags, Time arrived) {
+void Cursor::add(std::string_view key, Flags flags, Time arrived, std::string_view labels) {
   if (count != kUncounted) ++count;
-  digest = add_to_digest(digest, key, flags);
+  digest = add_to_digest(digest, key, flags, labels);
   oldest = std::min(oldest, to_unix(arrived));
 }
 
@@ -50,13 +50,16 @@ std::string Cursor::str() const {
   return join(fields, ":");
 }
 
-std::int64_t add_to_digest(std::int64_t digest, std::string_view key, Flags flags) {
+std::int64_t add_to_digest(std::int64_t digest, std::string_view key, Flags flags,
+                           std::string_view labels) {
   // Cursors are stored, so this cannot be std::hash. The mixing keeps two entries that swap their
   // flags from cancelling out in the sum.
   std::uint64_t hash = flags + 1;
-  for (const unsigned char c : key) {
-    hash = (hash * 0x9e3779b97f4a7c15 + c) * 0xbf58476d1ce4e5b9;
-    hash ^= hash >> 31;
+  for (const auto text : {key, labels}) {
+    for (const unsigned char c : text) {
+      hash = (hash * 0x9e3779b97f4a7c15 + c) * 0xbf58476d1ce4e5b9;
+      hash ^= hash >> 31;
+    }
   }
   return static_cast<std::int64_t>(static_cast<std::uint64_t>(digest) + hash);
 }

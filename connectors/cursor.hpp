@@ -23,11 +23,12 @@ struct Cursor {
   static std::optional<Cursor> resume(const FolderState& known, std::optional<Time> since);
 
   bool admits(Time arrived) const { return to_unix(arrived) >= since; }
-  void add(std::string_view key, Flags flags, Time arrived);
+  void add(std::string_view key, Flags flags, Time arrived, std::string_view labels = {});
   std::string str() const;
 };
 
 // What one entry adds to a digest.
-std::int64_t add_to_digest(std::int64_t digest, std::string_view key, Flags flags);
+std::int64_t add_to_digest(std::int64_t digest, std::string_view key, Flags flags,
+                           std::string_view labels = {});
 
 }  // namespace postern::connectors

@@ -26,7 +26,7 @@ constexpr std::string_view kWaitADay =
     "The provider has locked the account for a while, at most a day. Nothing is lost. Other mail "
     "programs count towards the same limit.";
 
-constexpr std::array<KnownWords, 9> kKnownWords = {{
+constexpr std::array<KnownWords, 10> kKnownWords = {{
     {"smtpclientauthentication is disabled", false, kSmtpForbidden},
     {"basic authentication is disabled", false,
      "Microsoft takes no password here. Sign in with --client-id instead.", true},
@@ -45,6 +45,7 @@ constexpr std::array<KnownWords, 9> kKnownWords = {{
     {"too many simultaneous connections", true,
      "Gmail allows 15 connections over all mail programs. Close one of the others."},
     {"exceeded command or bandwidth limits", true, kWaitADay},
+    {"request is throttled", true, "Microsoft wants fewer requests for a while. Nothing is lost."},
 }};
 
 const char* scheme(Protocol protocol) { return protocol == Protocol::imap ? "imap" : "smtp"; }

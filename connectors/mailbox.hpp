@@ -1,6 +1,7 @@
 // A store of mail, as the mirror sees it. Calls block, within timeouts.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <span>
 
@@ -20,9 +21,19 @@ struct Location {
   std::string key;       // IMAP's UID, or the unique part of a Maildir file's name.
 };
 
+// IMAP's keywords or Graph's categories, sorted, one a line. Where folders are labels, there are
+// none.
+using Labels = std::string;
+
+inline Labels labels_of(Strings names) {
+  std::ranges::sort(names);
+  return join(names, "\n");
+}
+
 struct Entry {
   std::string key;
   Flags flags = 0;
+  Labels labels;
 };
 
 // What the caller knows of a folder. All empty at first.
@@ -42,6 +53,7 @@ struct Listing {
   // Says of a key that the caller holds whether it is gone, where a complete listing would cost
   // too much. If it is unset, nothing is gone from a listing that is not complete.
   std::function<bool(std::string_view key)> is_gone;
+  std::string withheld;  // Says so if the server shows only a part of the folder.
 };
 
 struct FetchLimits {
@@ -75,7 +87,13 @@ struct Fetched {
 struct Traffic {
   std::int64_t received = 0;     // Bytes, over all of a Mailbox's connections.
   std::int64_t daily_limit = 0;  // As MailQuirks::daily_download.
+  std::int64_t throttled = 0;  // How often the server has said that it is slowing the account down.
 };
+
+inline Error no_labels() {
+  return invalid(
+      "This account keeps no labels. File the mail in a folder instead, with `move_to`.");
+}
 
 // One connection, opened on first use and again after a failure. For one thread at a time, but
 // for wake() and cancel(). A failure throws Error: `unauthorized` if the login was refused,
@@ -91,6 +109,13 @@ class Mailbox {
   // With `since`, messages that arrived earlier are left out as if they were not there.
   virtual Listing list(const std::string& folder, const FolderState& known,
                        std::optional<Time> since) = 0;
+  // Those of the folders that are unchanged, with their next cursors, where the store can tell that
+  // for less than listing them. Any other may be unchanged too.
+  virtual std::map<std::string, std::string> unchanged(
+      const std::map<std::string, FolderState>& /*known*/, std::optional<Time> /*since*/) {
+    return {};
+  }
+
   // Hands over each message as it arrives, in any order. Keys that are gone are skipped.
   virtual void fetch(const std::string& folder, const std::string& validity,
                      std::span<const std::string> keys, const FetchLimits& limits,
@@ -98,6 +123,15 @@ class Mailbox {
 
   virtual void append(const std::string& folder, std::string_view bytes, Flags flags) = 0;
   virtual void set_flags(const Location& where, Flags add, Flags remove) = 0;
+  // Throws `invalid` unless mail in that folder can have these labels.
+  virtual void check_labels(const std::string& /*folder*/, const Strings& /*labels*/) {
+    throw no_labels();
+  }
+  virtual void set_labels(const Location& /*where*/, const Strings& /*add*/,
+                          const Strings& /*remove*/) {
+    throw no_labels();
+  }
+
   virtual void move(const Location& where, const std::string& folder) = 0;
   // Removes this one message for good and no other. It serves only to replace an agent's draft.
   virtual void remove(const Location& where) = 0;

@@ -11,6 +11,7 @@ struct MailQuirks {
   Strings distrusted;           // IMAP capabilities, in lower case, not to use even if announced.
   std::int64_t search_cap = 0;  // A search or fetch stops at so many, unannounced. 0: never.
   std::int64_t daily_download = 0;  // Bytes beyond which it locks the account. 0: no limit.
+  std::int64_t folder_cap = 0;      // Without UIDONLY it shows only so many of a folder. 0: all.
 };
 
 struct CalendarQuirks {

@@ -62,6 +62,23 @@ bool is_writable(const Resource& resource) {
          });
 }
 
+bool is_same_place(std::string_view a, std::string_view b) {
+  const auto bare = [](std::string_view url) {
+    const auto path = path_of(url);
+    return lower(path.substr(0, path.find_last_not_of('/') + 1));
+  };
+  return !a.empty() && !b.empty() && bare(a) == bare(b);
+}
+
+bool is_shared(const Resource& resource, std::string_view principal) {
+  if (!child(resource.property(kDav, "resourcetype"), kCalendarServer, "shared").empty())
+    return true;
+  const std::string owner(trim(text_of(child(resource.property(kDav, "owner"), kDav, "href"))));
+  // At Google, each further calendar that a person makes is its own owner.
+  return owner.starts_with('/') && owner.find("group.calendar.google.com") == npos &&
+         !is_same_place(resolve(resource.url, owner), principal);
+}
+
 class CalDav final : public CalendarSource {
  public:
   explicit CalDav(DavLogin login) : quirks_(login.quirks), session_(std::move(login)) {}
@@ -69,18 +86,30 @@ class CalDav final : public CalendarSource {
   Collections list() override {
     if (homes_.empty()) discover();
     Collections found{.addresses = addresses_};
+    std::string usual;
     for (const auto& home : homes_) {
       const auto answer =
           find(home, "1",
                "<d:resourcetype/><d:displayname/><d:sync-token/><s:getctag/>"
-               "<d:current-user-privilege-set/><c:supported-calendar-component-set/>");
+               "<d:current-user-privilege-set/><c:supported-calendar-component-set/>"
+               "<d:owner/><c:schedule-default-calendar-URL/>");
       if (answer.multistatus.empty()) throw failure(answer, "list the calendars");
       for (const auto& resource : answer.resources) {
         if (holds_events(resource)) found.all.push_back(collection_of(resource, home));
       }
+      // RFC 6638 section 9.2.
+      for (const auto& href : hrefs(answer, kCalDav, "schedule-default-calendar-URL"))
+        usual = resolve(answer.url, href);
     }
-    std::ranges::stable_sort(found.all,
-                             [](const auto& a, const auto& b) { return a.name < b.name; });
+    // Then the server has a second name for the owner, and no busy time must be lost over that.
+    if (std::ranges::all_of(found.all, &Collection::shared)) {
+      for (auto& calendar : found.all) calendar.shared = false;
+    }
+    // Google names no default, and calls the main calendar by the owner's address.
+    std::ranges::stable_sort(found.all, {}, [&](const Collection& one) {
+      return std::tuple(!is_same_place(one.url, usual), !contains(addresses_, lower(one.name)),
+                        one.name);
+    });
     return found;
   }
 
@@ -185,6 +214,7 @@ class CalDav final : public CalendarSource {
       if (first.multistatus.empty()) continue;
       const auto principal = find(named.empty() ? first.url : resolve(first.url, named.front()),
                                   "0", "<c:calendar-home-set/><c:calendar-user-address-set/>");
+      principal_ = principal.url;
       for (const auto& address : hrefs(principal, kCalDav, "calendar-user-address-set")) {
         if (istarts_with(address, "mailto:")) addresses_.push_back(lower(address.substr(7)));
       }
@@ -220,6 +250,7 @@ class CalDav final : public CalendarSource {
                         .name = repair_utf8(trim(text_of(resource.property(kDav, "displayname")))),
                         .writable = is_writable(resource),
                         .token = std::string(trim(text_of(resource.property(kDav, "sync-token"))))};
+    calendar.shared = is_shared(resource, principal_);
     calendar.version = calendar.token + text_of(resource.property(kCalendarServer, "getctag"));
     calendar.schedules = quirks_.schedules || schedules(home) || schedules(calendar.url);
     const auto segments = split(calendar.url, '/');
@@ -278,6 +309,7 @@ class CalDav final : public CalendarSource {
 
   CalendarQuirks quirks_;
   Session session_;
+  std::string principal_;
   Strings homes_, addresses_;
   std::map<std::string, bool> schedules_;
 };

@@ -20,13 +20,14 @@ struct Collection {
   bool schedules = false;  // The server itself tells guests of changes (RFC 6638).
   std::string version;     // If it is set and as before, nothing has changed.
   std::string token;       // From which changes can be asked for.
+  bool shared = false;     // It is someone else's, who lets the owner see it.
 
   bool operator==(const Collection&) const = default;
 };
 
 struct Collections {
-  std::vector<Collection> all;
-  Strings addresses;  // Those that the server takes for the owner's, in lower case.
+  std::vector<Collection> all;  // The server's default comes first.
+  Strings addresses;            // Those that the server takes for the owner's, in lower case.
 };
 
 struct CalendarChanges {

@@ -20,6 +20,8 @@ constexpr Seconds kUnstatedWait{2};
 constexpr Seconds kLongestWait{3600};
 constexpr std::chrono::milliseconds kCancelCheck{50};
 constexpr std::size_t kMostPages = 100'000;
+constexpr int kMostEmptyPages = 1000;
+constexpr int kMostRepeats = 3;
 constexpr std::size_t kLongestWords = 300;
 
 // What all the clients of one mailbox share.
@@ -197,11 +199,16 @@ std::string Client::each(const std::string& target, std::string_view action,
                          const std::function<void(const json::object&)>& take,
                          const http::Headers& headers) {
   std::set<std::string> followed;
+  std::map<std::size_t, int> repeats;  // By the hash of a page.
   for (auto link = target; followed.insert(link).second && followed.size() <= kMostPages;) {
     const auto page = get(link, action, headers);
     const auto* items = page.if_contains("value");
     // A page without a list must not pass for an empty one.
     if (items == nullptr || !items->is_array()) throw unreadable(action);
+    // Graph can give the same page again and again, each time under a new link.
+    if (++repeats[std::hash<json::value>()(*items)] >
+        (items->get_array().empty() ? kMostEmptyPages : kMostRepeats))
+      break;
     for (const auto& item : items->get_array()) {
       if (!item.is_object()) throw unreadable(action);
       take(item.get_object());

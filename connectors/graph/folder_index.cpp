@@ -53,14 +53,15 @@ std::vector<Entry> oldest_first(std::vector<Item> items) {
   });
   std::vector<Entry> entries;
   entries.reserve(items.size());
-  for (auto& item : items) entries.push_back({std::move(item.key), item.flags});
+  for (auto& item : items)
+    entries.push_back({std::move(item.key), item.flags, std::move(item.labels)});
   return entries;
 }
 
 std::int64_t without(std::int64_t digest, const Item& item) {
   return static_cast<std::int64_t>(
       static_cast<std::uint64_t>(digest) -
-      static_cast<std::uint64_t>(add_to_digest(0, item.key, item.flags)));
+      static_cast<std::uint64_t>(add_to_digest(0, item.key, item.flags, item.labels)));
 }
 
 }  // namespace
@@ -142,13 +143,14 @@ std::optional<std::vector<Item>> FolderIndex::apply(Contents& contents, Changes&
   for (auto& [id, item] : changes) {
     if (const auto held = contents.items.find(id); held != contents.items.end()) {
       const bool stays = item && item->key == held->second.key;
-      if (stays && item->flags == held->second.flags) continue;
+      if (stays && item->flags == held->second.flags && item->labels == held->second.labels)
+        continue;
       lost = lost || !stays;
       contents.digest = without(contents.digest, held->second);
       contents.items.erase(held);
     }
     if (!item) continue;
-    contents.digest = add_to_digest(contents.digest, item->key, item->flags);
+    contents.digest = add_to_digest(contents.digest, item->key, item->flags, item->labels);
     changed.push_back(*item);
     contents.items.emplace(id, std::move(*item));
   }

@@ -6,6 +6,7 @@
 #include "connectors/graph/directory.hpp"
 #include "connectors/graph/folder_index.hpp"
 #include "connectors/graph/mail.hpp"
+#include "connectors/graph/upload.hpp"
 
 namespace postern::connectors::graph::mail {
 namespace {
@@ -53,21 +54,8 @@ class GraphMailbox final : public Mailbox {
   void append(const std::string& folder, std::string_view bytes, Flags flags) override {
     const auto folder_id = directory_.id_of(folder);
     if ((flags & kDraft) == 0) throw invalid("Microsoft takes a message only as a draft.");
-    // MIME is taken only here, and lands in Drafts.
-    const auto response = client_.send({.method = "POST",
-                                        .target = "/me/messages",
-                                        .headers = {{"Content-Type", "text/plain"}},
-                                        .body = base64(bytes)});
-    if (response.status == 413) {
-      throw Error(Code::too_large, "Microsoft takes no draft that is so large. Attach less.");
-    }
-    if (response.status != 201) throw refusal("save the draft", response);
-    const auto draft = body_of(response);
+    const auto draft = create_draft(client_, login_, bytes, &cancel_);
     const auto id = text_at(draft, "id");
-    if (id.empty()) {
-      throw Error(Code::upstream,
-                  "Microsoft did not confirm the draft. Look in Drafts before trying again.");
-    }
     const Flags present = flag_at(draft, "isRead") ? kDraft | kSeen : kDraft;
     patch(id, flags & ~present, present & ~flags);
     if (text_at(draft, "parentFolderId") != folder_id) move_to(id, folder_id);
@@ -80,6 +68,28 @@ class GraphMailbox final : public Mailbox {
     }
     if (!is_there(where)) throw no_such_message(where.folder);
     patch(where.key, add, remove);
+    doubt(where);
+  }
+
+  void check_labels(const std::string& /*folder*/, const Strings& labels) override {
+    for (const auto& label : labels) {
+      if (label.find_first_of(",;") == npos) continue;
+      throw invalid(cat(in_quotes(label),
+                        " cannot be a category in Outlook. Leave out commas and semicolons."));
+    }
+  }
+
+  // Graph takes only the whole list.
+  void set_labels(const Location& where, const Strings& add, const Strings& remove) override {
+    if (!is_there(where)) throw no_such_message(where.folder);
+    const auto path = message_path(where.key);
+    auto names =
+        strings_at(client_.get(path + "?$select=categories", "describe a message"), "categories");
+    std::erase_if(names, [&](const std::string& name) {
+      return contains(remove, name) || contains(add, name);
+    });
+    names.insert(names.end(), add.begin(), add.end());
+    change("PATCH", path, {{"categories", to_array(names)}}, "label the message");
     doubt(where);
   }
 

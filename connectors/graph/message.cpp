@@ -53,12 +53,18 @@ Facts Facts::of(const json::object& message) {
     facts.flagged = text_at(object_at(message, "flag"), "flagStatus") == "flagged";
   }
   if (const auto time = parse_time(text_at(message, "receivedDateTime"))) facts.arrived = *time;
+  if (message.contains("categories")) {
+    auto names = strings_at(message, "categories");
+    std::erase_if(names,
+                  [](const std::string& name) { return name.empty() || contains(name, '\n'); });
+    facts.labels = labels_of(std::move(names));
+  }
   return facts;
 }
 
 Facts Facts::of(const Item& item) {
   return {(item.flags & kSeen) != 0, (item.flags & kFlagged) != 0, (item.flags & kDraft) != 0,
-          item.arrived};
+          item.arrived, item.labels};
 }
 
 void Facts::fill_from(const Facts& earlier) {
@@ -66,6 +72,7 @@ void Facts::fill_from(const Facts& earlier) {
   if (!flagged) flagged = earlier.flagged;
   if (!draft) draft = earlier.draft;
   if (!arrived) arrived = earlier.arrived;
+  if (!labels) labels = earlier.labels;
 }
 
 std::string id_in(std::string_view key) {
@@ -84,7 +91,8 @@ std::string message_path(std::string_view key) {
 }
 
 std::optional<Item> item_from(Client& client, const std::string& id, const Facts& facts) {
-  Item item{.key = id, .arrived = facts.arrived.value_or(Time())};
+  Item item{
+      .key = id, .arrived = facts.arrived.value_or(Time()), .labels = facts.labels.value_or("")};
   if (facts.read == true) item.flags |= kSeen;
   if (facts.flagged == true) item.flags |= kFlagged;
   if (facts.draft != true) return item;

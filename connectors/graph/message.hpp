@@ -6,7 +6,8 @@
 
 namespace postern::connectors::graph::mail {
 
-constexpr std::string_view kMessageFields = "isRead,isDraft,flag,receivedDateTime,parentFolderId";
+constexpr std::string_view kMessageFields =
+    "isRead,isDraft,flag,receivedDateTime,parentFolderId,categories";
 
 // A key is the message's immutable id. But a draft keeps that id when it is edited or sent, and a
 // key must stand for one text. So a draft's key also holds a digest of what it says.
@@ -14,12 +15,14 @@ struct Item {
   std::string key;
   Flags flags = 0;
   Time arrived;
+  Labels labels;
 };
 
 // What an answer tells of a message. A delta may tell only what has changed.
 struct Facts {
   std::optional<bool> read, flagged, draft;
   std::optional<Time> arrived;
+  std::optional<Labels> labels;
 
   static Facts of(const json::object& message);
   static Facts of(const Item& item);

@@ -1,19 +1,19 @@
-// One sendMail request, and the one place that says what its failure means.
+// The request that sends a mail, and the one place that says what its failure means.
 
 #include "connectors/graph/directory.hpp"
 #include "connectors/graph/mail.hpp"
+#include "connectors/graph/message.hpp"
+#include "connectors/graph/upload.hpp"
 
 namespace postern::connectors {
 namespace {
 
-constexpr std::size_t kMostRequest = std::size_t{4} << 20;
-// Base64 adds a third. This leaves room for Date and Bcc, which come after the approval.
-constexpr std::size_t kMostBytes = 3'000'000;
+constexpr std::size_t kMostBytes = 35'000'000;  // Unless an administrator has allowed more.
 constexpr Seconds kAnswerTime{600};
 
 Error too_large(std::size_t bytes) {
   return {Code::too_large, cat("The mail has ", bytes, " bytes, and Microsoft takes at most ",
-                               kMostBytes, ", which is about 2 MB of attachments. Attach less.")};
+                               kMostBytes, ", which is about 25 MB of attachments. Attach less.")};
 }
 
 Error unsendable(std::string_view why) {
@@ -128,16 +128,15 @@ std::optional<Error> graph_size_refusal(std::size_t bytes) {
 
 Submitted submit_graph(const GraphLogin& login, const Envelope& envelope, std::string_view message,
                        const std::function<void()>& before_commit) {
-  http::Request request{.method = "POST",
-                        .target = "/me/sendMail",
-                        .headers = {{"Content-Type", "text/plain"}},
-                        .timeout = kAnswerTime};
+  std::string whole;
   try {
-    request.body = base64(addressed(envelope, message));
-    if (request.body.size() > kMostRequest) throw too_large(message.size());
+    if (message.size() > kMostBytes + (1 << 20)) throw too_large(message.size());
+    whole = addressed(envelope, message);
   } catch (const Error& error) {
     return not_sent(Delivery::refused, error.what());
   }
+  http::Request request{.method = "POST", .target = "/me/sendMail", .timeout = kAnswerTime};
+
   enum class Stage { preparing, asking, committed };
   auto stage = Stage::preparing;
   request.before_writing = [&] {
@@ -145,14 +144,31 @@ Submitted submit_graph(const GraphLogin& login, const Envelope& envelope, std::s
     if (before_commit) before_commit();
     stage = Stage::committed;
   };
+  std::optional<graph::Client> client;
+  std::string draft;  // A large mail is put together in Drafts, and sent from there.
+  const auto ending = [&](Submitted result) {
+    const bool stays = result.delivery == Delivery::retry || result.delivery == Delivery::refused;
+    if (stays && client && !draft.empty()) graph::mail::discard_draft(*client, draft);
+    return result;
+  };
   try {
-    graph::Client client(login);
-    graph::mail::require_owner(client, login.address);
-    return sort_answer(client.send(std::move(request)));
-  } catch (const std::exception& error) {
+    graph::mail::require_owner(client.emplace(login), login.address);
+    if (whole.size() > graph::mail::kLargestInOneRequest) {
+      draft = text_at(graph::mail::create_draft(*client, login, whole, nullptr), "id");
+      request.target = graph::mail::message_path(draft) + "/send";
+    } else {
+      request.headers = {{"Content-Type", "text/plain"}};
+      request.body = base64(whole);
+    }
+    return ending(sort_answer(client->send(std::move(request))));
+  } catch (const std::exception& fault) {
+    if (stage == Stage::committed) return unconfirmed(fault.what());
+    const auto* error = dynamic_cast<const Error*>(&fault);
+    auto result = ending(not_sent(
+        error != nullptr && error->code() == Code::too_large ? Delivery::refused : Delivery::retry,
+        fault.what()));
     if (stage == Stage::asking) throw;
-    return stage == Stage::committed ? unconfirmed(error.what())
-                                     : not_sent(Delivery::retry, error.what());
+    return result;
   }
 }
 

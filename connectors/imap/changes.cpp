@@ -20,6 +20,7 @@ struct Row {
   Flags flags = 0;
   Time arrived;
   bool shown = true;
+  Labels labels;
 };
 using Rows = std::vector<Row>;
 
@@ -65,7 +66,8 @@ Rows read_rows(Connection& connection, Scan scan) {
     // Mail with an unreadable date counts as recent, so that no bound hides it.
     const auto arrived = scan.dates ? read_date_time(date->text) : std::nullopt;
     rows.push_back({static_cast<std::uint32_t>(uid), read_flags(*flags),
-                    arrived.value_or(Time::max()), *shown});
+                    arrived.value_or(Time::max()), *shown,
+                    is_gmail(connection) ? "" : read_labels(*flags)});
     return true;
   };
   const auto cap = connection.quirks().search_cap;
@@ -155,9 +157,9 @@ void take(Changes& changes, std::span<const Row> rows) {
   changes.entries.reserve(std::ranges::count_if(rows, admitted));
   for (const auto& row : rows) {
     if (admitted(row)) {
-      changes.entries.push_back({cat(row.uid), row.flags});
+      changes.entries.push_back({cat(row.uid), row.flags, row.labels});
       if (row.uid > cursor.top || cursor.count == Cursor::kUncounted) {
-        cursor.add(changes.entries.back().key, row.flags, row.arrived);
+        cursor.add(changes.entries.back().key, row.flags, row.arrived, row.labels);
       }
     }
     cursor.top = std::max<std::int64_t>(cursor.top, row.uid);
@@ -217,7 +219,7 @@ bool is_unchanged_below_top(const Rows& rows, const Cursor& old) {
   Cursor now;
   for (const auto& row : rows) {
     if (row.uid > old.top || !row.shown || !old.admits(row.arrived)) continue;
-    now.add(cat(row.uid), row.flags, {});
+    now.add(cat(row.uid), row.flags, {}, row.labels);
   }
   return now.count == old.count && now.digest == old.digest;
 }

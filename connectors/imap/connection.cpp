@@ -1,5 +1,6 @@
 // Speaks IMAP with a server, one command at a time. The server's responses are untrusted.
 #include "connectors/imap/connection.hpp"
+#include "connectors/imap/pause.hpp"
 
 namespace postern::connectors::imap {
 namespace {
@@ -49,14 +50,15 @@ Command& Command::literal(std::string_view bytes) {
   return *this;
 }
 
-Connection::Connection(const Login& login, const net::Signal& cancel, std::int64_t& received)
+Connection::Connection(const Login& login, const net::Signal& cancel, Traffic& traffic)
     : login_(login),
-      received_(received),
+      traffic_(traffic),
       token_(first_token(login)),
       stream_(reach(Protocol::imap, login, &cancel)) {
   read_greeting();
   if (login.endpoint.starttls) start_tls();
   log_in();
+  enable_uid_only();
 }
 
 Connection::~Connection() {
@@ -109,13 +111,18 @@ Response Connection::authenticate(std::string_view mechanism, const std::string&
 
 Response Connection::offer_password() {
   const bool plain = has("auth=plain");
-  if (!plain && has("logindisabled")) {
+  const bool may_log_in = !has("logindisabled");
+  if (!plain && !may_log_in) {
     throw Error(Code::unauthorized,
                 cat(stream_.peer(), " offers no login by password. Ask the provider whether the ",
                     "account may use IMAP with an app password."));
   }
   capabilities_.clear();  // There are more after the login.
-  if (plain) return authenticate("PLAIN", plain_credentials(login_));
+  if (plain) {
+    auto answer = authenticate("PLAIN", plain_credentials(login_));
+    // BAD refuses the command and not the password, so a second try counts towards no lock-out.
+    if (answer.name != "bad" || !may_log_in || advice_on(answer.rest)) return answer;
+  }
   return run(Command("LOGIN").string(login_.user).string(login_.password));
 }
 
@@ -137,6 +144,16 @@ void Connection::log_in() {
     throw login_refused(login_, stream_.peer(), words(answer.rest));
   }
   learn_capabilities();
+}
+
+// Yahoo shows all of a large folder only to a client that does without message numbers (RFC 9586).
+void Connection::enable_uid_only() {
+  const auto limits = [](const std::string& name) { return name.starts_with("messagelimit"); };
+  if (!has("uidonly") || std::ranges::none_of(capabilities_, limits)) return;
+  run(Command("ENABLE UIDONLY"), [this](const Response& response) {
+    uid_only_ = uid_only_ ||
+                (response.name == "enabled" && contains(capabilities_in(response.rest), "uidonly"));
+  });
 }
 
 void Connection::begin(std::string_view text) {
@@ -183,10 +200,13 @@ Response Connection::fetch(std::string_view uids, std::string_view items, const 
   reader_.allow_literals(allowance);
   fetching_ = true;
   auto answer = run(Command(cat("UID FETCH ", uids, " ", items)), [&](Response& response) {
-    if (response.name != "fetch") return;
+    if (response.name != "fetch" && response.name != "uidfetch") return;
     auto values = response.take_values();
     const auto* uid = values.at(0).find("UID");
-    const auto number = uid != nullptr ? uid->number().value_or(0) : 0;
+    const auto number = (response.name == "uidfetch" ? response.number
+                         : uid != nullptr            ? uid->number()
+                                                     : std::nullopt)
+                            .value_or(0);
     if (number == 0 || number > UINT32_MAX || !each(number, values.items.front())) {
       selection_.news = selection_.altered = true;
     }
@@ -237,7 +257,7 @@ Response Connection::read_response() {
     auto response = reader_.feed(input);
     const auto taken = stream_.input().size() - input.size();
     stream_.consume(taken);
-    received_ += static_cast<std::int64_t>(taken);
+    traffic_.received += static_cast<std::int64_t>(taken);
     if (response) return std::move(*response);
     stream_.read();
     stream_.set_patience(login_.timeout);
@@ -250,6 +270,7 @@ Response Connection::read_until_turn(const OnResponse& untagged) {
     auto response = read_response();
     if (response.tag == "+") return response;
     if (response.tag == tag_) {
+      observe_limits(response);
       observe_codes(response);
       busy_ = false;
       return response;
@@ -268,7 +289,7 @@ Response Connection::finish(const OnResponse& untagged) {
 
 void Connection::observe(const Response& response) {
   const auto& name = response.name;
-  if (name == "fetch") {
+  if (name == "fetch" || name == "uidfetch") {
     if (!fetching_) selection_.news = selection_.altered = true;
   } else if (name == "exists" && response.number) {
     selection_.news = selection_.news || selection_.exists != *response.number;
@@ -276,9 +297,12 @@ void Connection::observe(const Response& response) {
   } else if (name == "expunge") {
     selection_.exists = std::max<std::int64_t>(selection_.exists - 1, 0);
     selection_.news = selection_.altered = true;
+  } else if (name == "vanished") {
+    selection_.news = selection_.altered = true;
   } else if (name == "capability") {
     capabilities_ = capabilities_in(response.rest);
   } else if (name == "bye") {
+    observe_limits(response);
     const auto message = cat(stream_.peer(), " ended the connection: ", words(response.rest), ". ",
                              remedy_for(response, "Try again later."));
     if (fetching_) throw Dismissed(message);
@@ -288,8 +312,15 @@ void Connection::observe(const Response& response) {
   }
 }
 
+void Connection::observe_limits(const Response& response) {
+  if (response.rest.find("[THROTTLED]") != npos) ++traffic_.throttled;
+  if (!response.ok()) note_pause(login_, words(response.rest));
+}
+
 void Connection::observe_codes(const Response& response) {
   if (const auto names = response.code("CAPABILITY")) capabilities_ = capabilities_in(*names);
+  if (const auto list = response.code("PERMANENTFLAGS"); list && list->size() >= 2)
+    selection_.permanent_flags = capabilities_in(list->substr(1, list->size() - 2));
   if (const auto validity = response.code("UIDVALIDITY")) {
     // The rest of this command would be about other messages than it means.
     if (!selection_.folder.empty() && *validity != selection_.validity) {

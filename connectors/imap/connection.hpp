@@ -41,8 +41,9 @@ struct Selection {
   std::int64_t uid_next = 0;  // 0 if the server did not say, like modseq.
   std::int64_t modseq = 0;
 
-  bool news = false;     // The server has told of any change.
-  bool altered = false;  // It has told of one that was more than an arrival.
+  bool news = false;               // The server has told of any change.
+  bool altered = false;            // It has told of one that was more than an arrival.
+  Strings permanent_flags{"\\*"};  // All are, unless the server says (RFC 3501 section 7.1).
 };
 
 // Every failure throws Error.
@@ -52,8 +53,8 @@ class Connection : boost::noncopyable {
   // Gets the items of each FETCH that has a UID. False if they are not what was asked for.
   using OnMessage = std::function<bool(std::int64_t uid, Value& items)>;
 
-  // Adds the bytes that it reads to `received`. All three must outlive the connection.
-  Connection(const Login& login, const net::Signal& cancel, std::int64_t& received);
+  // It adds to `traffic`. All three must outlive the connection.
+  Connection(const Login& login, const net::Signal& cancel, Traffic& traffic);
   ~Connection();
 
   // False once a command was left unfinished.
@@ -66,6 +67,10 @@ class Connection : boost::noncopyable {
   }
   bool greeted_as_exchange() const { return greeted_as_exchange_; }
   const MailQuirks& quirks() const { return login_.quirks; }
+  // Whether the server may be leaving older mail out of the open folder.
+  bool is_capped() const {
+    return !uid_only_ && quirks().folder_cap > 0 && selection_.exists >= quirks().folder_cap;
+  }
 
   // Returns the tagged response, whatever it says. `sent` is set when the command's last piece
   // starts to leave: until then, it can have had no effect.
@@ -94,6 +99,7 @@ class Connection : boost::noncopyable {
   Response authenticate(std::string_view mechanism, const std::string& credentials);
   std::string words(std::string_view text) const { return server_words(text, login_, token_); }
   void learn_capabilities();
+  void enable_uid_only();
   void begin(std::string_view text);
   Response read_response();
   // Handles untagged responses up to the tagged one, or up to a request to go on.
@@ -101,9 +107,10 @@ class Connection : boost::noncopyable {
   Response finish(const OnResponse& untagged);
   void observe(const Response& response);
   void observe_codes(const Response& response);
+  void observe_limits(const Response& response);
 
   const Login& login_;
-  std::int64_t& received_;
+  Traffic& traffic_;
   std::string token_;
   net::Stream stream_;
   ResponseReader reader_;
@@ -113,6 +120,7 @@ class Connection : boost::noncopyable {
   std::uint64_t commands_ = 0;
   net::Deadline last_heard_ = net::Clock::now();
   bool greeted_as_exchange_ = false;
+  bool uid_only_ = false;
   bool busy_ = false;
   bool fetching_ = false;
 };

@@ -13,6 +13,16 @@ class Directory {
   std::vector<Folder> refresh(Connection& connection);
   // The server's name for a folder that it lists. Throws `conflict` for any other.
   std::string locate(Connection& connection, const std::string& name);
+  bool has(const std::string& name) const { return stored_names_.contains(name); }
+
+  // Whether it is neither INBOX nor a folder to which the server gives a role.
+  bool is_own_label(const std::string& name) const {
+    return name != "INBOX" && name != all_mail_ &&
+           std::ranges::none_of(announced_, [&](const auto& entry) {
+             return entry.first != Role::none && entry.second == name;
+           });
+  }
+
   // Does nothing if the folder exists.
   void create(Connection& connection, const Folder& folder);
   // Throws for a command on this folder that failed: `conflict` only if the folder is gone.

@@ -6,6 +6,8 @@
 #include "connectors/imap/directory.hpp"
 #include "connectors/imap/download.hpp"
 #include "connectors/imap/gmail.hpp"
+#include "connectors/imap/pause.hpp"
+#include "connectors/imap/survey.hpp"
 
 namespace postern::connectors::imap {
 namespace {
@@ -24,6 +26,18 @@ std::int64_t uid_of(const std::string& key) {
     throw invalid(cat(in_quotes(key), " is not the UID of a message."));
   }
   return uid;
+}
+
+// A server may take a keyword that it does not keep, and forget it with the session.
+void require_keywords(const Selection& opened, const Strings& labels) {
+  for (const auto& label : labels) {
+    const auto& kept = opened.permanent_flags;
+    if (!contains(kept, "\\*") && !contains(kept, lower(label))) throw no_labels();
+    if (is_label(label)) continue;
+    throw invalid(cat(in_quotes(label),
+                      " cannot be a label on this server. Use one word of ASCII, such as To-do, "
+                      "that mail programs do not use themselves."));
+  }
 }
 
 class ImapMailbox final : public Mailbox {
@@ -45,6 +59,16 @@ class ImapMailbox final : public Mailbox {
     Listing listing;
     attempt([&] { listing = scan(folder, known, since); });
     return listing;
+  }
+
+  std::map<std::string, std::string> unchanged(const std::map<std::string, FolderState>& known,
+                                               std::optional<Time> since) override {
+    std::map<std::string, std::string> cursors;
+    attempt([&] {
+      cursors = unchanged_at_gmail(connection(), directory_, known, since,
+                                   [this](const std::string& folder) { open(folder, false); });
+    });
+    return cursors;
   }
 
   void fetch(const std::string& folder, const std::string& validity,
@@ -89,8 +113,23 @@ class ImapMailbox final : public Mailbox {
   void set_flags(const Location& where, Flags add, Flags remove) override {
     attempt([&] {
       if (!open_at(where)) throw no_such_message(where.folder);
-      if (add != 0) store(where, '+', add);
-      if (remove != 0) store(where, '-', remove);
+      if (add != 0) store(where, '+', write_flags(add));
+      if (remove != 0) store(where, '-', write_flags(remove));
+    });
+  }
+
+  void check_labels(const std::string& folder, const Strings& labels) override {
+    attempt([&] { require_keywords(open(folder, true), labels); });
+  }
+
+  void set_labels(const Location& where, const Strings& add, const Strings& remove) override {
+    attempt([&] {
+      if (!open_at(where)) throw no_such_message(where.folder);
+      for (const auto* labels : {&add, &remove}) {
+        require_keywords(connection().selection(), *labels);
+        if (!labels->empty())
+          store(where, labels == &add ? '+' : '-', cat('(', join(*labels, " "), ')'));
+      }
     });
   }
 
@@ -132,7 +171,7 @@ class ImapMailbox final : public Mailbox {
     return changed;
   }
 
-  Traffic traffic() const override { return {received_, login_.quirks.daily_download}; }
+  Traffic traffic() const override { return traffic_; }
 
   void wake() override { wake_.raise(); }
   void cancel() override { cancel_.raise(); }
@@ -159,7 +198,7 @@ class ImapMailbox final : public Mailbox {
       watch_ = {};
       open_folder_.clear();
       connection_.reset();
-      connection_ = std::make_unique<Connection>(login_, cancel_, received_);
+      connection_ = std::make_unique<Connection>(login_, cancel_, traffic_);
     }
     return *connection_;
   }
@@ -167,6 +206,7 @@ class ImapMailbox final : public Mailbox {
   // A connection can die at any time. Work that is safe to repeat gets a second one.
   void attempt(const std::function<void()>& work) {
     net::check_cancel(cancel_);
+    require_no_pause(login_);
     // From fetch()'s callback, it would close the connection under that fetch.
     if (std::exchange(in_call_, true)) throw invalid("The mailbox is in use by another call.");
     const std::unique_ptr<bool, void (*)(bool*)> leave(&in_call_, [](bool* in) { *in = false; });
@@ -174,6 +214,7 @@ class ImapMailbox final : public Mailbox {
     if (is_connected() && connection_->is_outdated()) connection_.reset();
     connection();
     for (const bool is_last : {false, true}) {
+      if (is_last) require_no_pause(login_);
       try {
         return work();
       } catch (const net::Broken& broken) {
@@ -260,16 +301,15 @@ class ImapMailbox final : public Mailbox {
                    trash.empty() ? "" : directory_.locate(connection(), trash));
   }
 
-  void store(const Location& where, char sign, Flags flags) {
-    connection().require(
-        Command(cat("UID STORE ", where.key, " ", sign, "FLAGS.SILENT ", write_flags(flags))),
-        "change a message's flags");
+  void store(const Location& where, char sign, std::string_view flags) {
+    connection().require(Command(cat("UID STORE ", where.key, " ", sign, "FLAGS.SILENT ", flags)),
+                         "change a message's flags");
   }
 
   // A bare EXPUNGE would also destroy what other programs have marked. So without UIDPLUS
   // (RFC 4315) the message is only marked, and stays for one of them to clear.
   void expunge(const Location& where) {
-    store(where, '+', kDeleted);
+    store(where, '+', write_flags(kDeleted));
     if (!connection().has("uidplus")) return;
     connection().require(Command(cat("UID EXPUNGE ", where.key)), "remove a message");
   }
@@ -304,8 +344,15 @@ class ImapMailbox final : public Mailbox {
     watch_.top = changes->cursor.top;
     const auto count = static_cast<std::size_t>(changes->cursor.count);
     listed_[folder] = {{watch_.validity, watch_.cursor, count}, since};
-    return {watch_.validity, watch_.cursor, changes->complete, std::move(changes->entries),
-            std::move(changes->is_gone)};
+    return {watch_.validity,
+            watch_.cursor,
+            changes->complete,
+            std::move(changes->entries),
+            std::move(changes->is_gone),
+            connection().is_capped()
+                ? cat("The server shows only the newest ", login_.quirks.folder_cap,
+                      " messages. Move older mail into other folders, so that agents can find it.")
+                : ""};
   }
 
   // Starts to watch the folder. True if it may have changed while nobody did.
@@ -343,7 +390,7 @@ class ImapMailbox final : public Mailbox {
   Login login_;
   net::Signal cancel_;
   net::Signal wake_;
-  std::int64_t received_ = 0;
+  Traffic traffic_{.daily_limit = login_.quirks.daily_download};
   std::unique_ptr<Connection> connection_;
   Directory directory_;
   Watch watch_;

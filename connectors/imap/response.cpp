@@ -203,6 +203,24 @@ Flags read_flags(const Value& list) {
   return flags;
 }
 
+bool is_label(std::string_view keyword) {
+  constexpr std::array<std::string_view, 7> kReserved = {
+      "junk", "nonjunk", "notjunk", "junkrecorded", "forwarded", "redirected", "nil"};
+  const auto is_atom = [](char c) {
+    return c > ' ' && c <= '~' && !contains(std::string_view("(){%*\"\\]"), c);
+  };
+  return !keyword.empty() && keyword.size() <= 255 && !keyword.starts_with('$') &&
+         std::ranges::all_of(keyword, is_atom) && !contains(kReserved, lower(keyword));
+}
+
+Labels read_labels(const Value& list) {
+  Strings names;
+  for (const auto& item : list.items) {
+    if (is_label(item.text)) names.push_back(item.text);
+  }
+  return labels_of(std::move(names));
+}
+
 std::string write_flags(Flags flags) {
   Strings names;
   for (const auto& [flag, name] : kFlagNames) {

@@ -65,6 +65,9 @@ class ResponseReader {
 };
 
 Flags read_flags(const Value& list);
+// Whether it is a keyword that a person might choose, and not one that mail programs act on.
+bool is_label(std::string_view keyword);
+Labels read_labels(const Value& list);
 // "(\Seen \Draft)"
 std::string write_flags(Flags flags);
 // From an INTERNALDATE, such as " 7-Mar-2026 09:23:00 +0100".

@@ -116,7 +116,7 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
   std::vector<Entry> entries;
   std::vector<Mark> arrivals;
   for (const auto& file : changed) {
-    const auto& [key, flags] = file.entry;
+    const auto& [key, flags, labels] = file.entry;
     auto* mark = find(key);
     if (mark != nullptr) mark->flags = flags;
     if (mark == nullptr) arrivals.push_back({hash_of(key), flags});

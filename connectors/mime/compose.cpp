@@ -106,25 +106,55 @@ struct MarkedFiles {
   }
 };
 
-void fill_content(MimeEntity& content, const Outgoing& mail, MarkedFiles& marked) {
-  if (!is_utf8(mail.text)) throw invalid("The text is not valid UTF-8. Send it as UTF-8.");
-  const bool invites = !mail.calendar.empty();
-  const bool alone = mail.files.empty() && !invites;
-  fill(alone ? content : add_part(content), "text/plain; charset=utf-8", encode_text(mail.text));
-  if (alone) return;
-  content.header().emplace_back("Content-Type", cat("multipart/", invites ? "alternative" : "mixed",
-                                                    "; boundary=", random_hex()));
-  if (invites) {
-    const auto type = cat("text/calendar; charset=utf-8; method=", mail.calendar_method);
-    return fill(add_part(content), content_type_of({"", type}), marked.add(mail.calendar));
-  }
+void make_multipart(MimeEntity& part, std::string_view type, std::string_view parameters = "") {
+  part.header().emplace_back("Content-Type",
+                             cat("multipart/", type, "; boundary=", random_hex(), parameters));
+}
+
+bool is_shown_inline(const Outgoing& mail, const File& file) {
+  return is_message_id(cat('<', file.content_id, '>')) &&
+         mail.html.find("cid:" + file.content_id) != npos;
+}
+
+void add_files(MimeEntity& parent, const Outgoing& mail, bool shown, MarkedFiles& marked) {
   for (const auto& file : mail.files) {
-    auto& part = add_part(content);
+    if (is_shown_inline(mail, file) != shown) continue;
+    auto& part = add_part(parent);
     fill(part, content_type_of(file) + encode_file_parameter("name", file.filename),
          marked.add(file.bytes));
-    part.header().emplace_back("Content-Disposition",
-                               "attachment" + encode_file_parameter("filename", file.filename));
+    part.header().emplace_back(
+        "Content-Disposition",
+        (shown ? "inline" : "attachment") + encode_file_parameter("filename", file.filename));
+    if (shown) part.header().emplace_back("Content-ID", cat('<', file.content_id, '>'));
   }
+}
+
+void fill_text(MimeEntity& content, const Outgoing& mail, bool with_pictures, MarkedFiles& marked) {
+  const bool alone = mail.calendar.empty() && mail.html.empty();
+  fill(alone ? content : add_part(content), "text/plain; charset=utf-8", encode_text(mail.text));
+  if (alone) return;
+  make_multipart(content, "alternative");
+  auto& other = add_part(content);
+  if (!mail.calendar.empty()) {
+    const auto type = cat("text/calendar; charset=utf-8; method=", mail.calendar_method);
+    return fill(other, content_type_of({"", type}), marked.add(mail.calendar));
+  }
+  fill(with_pictures ? add_part(other) : other, "text/html; charset=utf-8", encode_text(mail.html));
+  if (!with_pictures) return;
+  make_multipart(other, "related", "; type=\"text/html\"");  // RFC 2387.
+  add_files(other, mail, true, marked);
+}
+
+void fill_content(MimeEntity& content, const Outgoing& mail, MarkedFiles& marked) {
+  if (!is_utf8(mail.text) || !is_utf8(mail.html))
+    throw invalid("The text is not valid UTF-8. Send it as UTF-8.");
+  const auto shown = std::ranges::count_if(
+      mail.files, [&](const File& file) { return is_shown_inline(mail, file); });
+  const bool attaches = shown < std::ssize(mail.files);
+  fill_text(attaches ? add_part(content) : content, mail, shown > 0, marked);
+  if (!attaches) return;
+  make_multipart(content, "mixed");
+  add_files(content, mail, false, marked);
 }
 
 // An entity would fold these fields itself, and turn a space of the subject into a tab.

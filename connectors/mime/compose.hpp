@@ -11,6 +11,7 @@ struct File {
   std::string filename;
   std::string content_type;
   std::string bytes;
+  std::string content_id;  // If the HTML shows the file by it, the file goes beside the HTML.
 };
 
 struct Outgoing {
@@ -24,6 +25,7 @@ struct Outgoing {
   std::string calendar;
   std::string calendar_method;
   std::string_view id_prefix;  // For its Message-ID.
+  std::string html;            // The alternative to the text, if it has one.
 };
 
 struct Composed {

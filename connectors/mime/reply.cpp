@@ -43,12 +43,17 @@ std::string with_one_mark(std::string_view subject, std::span<const std::string_
   return cat(ours, subject.empty() ? "" : " ", subject);
 }
 
+// Which of the owner's addresses this is, with or without a +tag.
+std::optional<Address> owner_of(std::string_view address, std::span<const Address> own) {
+  const auto found = std::ranges::find_if(
+      own, [&](const Address& one) { return is_subaddress(address, one.key()); });
+  return found != own.end() ? std::optional(*found) : std::nullopt;
+}
+
 // Collects recipients, each once.
 class Recipients {
  public:
-  explicit Recipients(std::span<const Address> left_out) {
-    for (const auto& address : left_out) seen_.insert(address.key());
-  }
+  explicit Recipients(std::span<const Address> left_out) : left_out_(left_out) {}
 
   std::vector<Person> take(const std::vector<Contact>& contacts) {
     std::vector<Person> people;
@@ -60,19 +65,20 @@ class Recipients {
                           ", which is not an address that can be written to. "
                           "Name the recipients yourself, in 'to' and 'cc'."));
       }
-      if (seen_.insert(address->key()).second) people.push_back({contact.name, *address});
+      if (!owner_of(address->key(), left_out_) && seen_.insert(address->key()).second)
+        people.push_back({contact.name, *address});
     }
     return people;
   }
 
  private:
+  std::span<const Address> left_out_;
   std::unordered_set<std::string> seen_;
 };
 
 bool is_from(const Message& message, std::span<const Address> own) {
   return !message.from.empty() && std::ranges::all_of(message.from, [&](const Contact& contact) {
-    const auto address = Address::parse(contact.address);
-    return address && contains(own, *address);
+    return owner_of(contact.address, own).has_value();
   });
 }
 
@@ -100,6 +106,8 @@ Result<ReplyRecipients> reply_recipients(const Message& original, std::span<cons
     const bool own_mail = is_from(original, own);
     const auto& author = original.reply_to.empty() ? original.from : original.reply_to;
     ReplyRecipients reply;
+    if (all) reply.to = recipients.take(original.followup_to);
+    if (!reply.to.empty()) return reply;
     reply.to = recipients.take(own_mail ? original.to : author);
     // A web form writes from the owner to the owner, with the visitor in Reply-To.
     if (reply.to.empty()) reply.to = recipients.take(own_mail ? author : original.from);
@@ -128,6 +136,15 @@ Address reply_sender(const Message& original, std::span<const Address> own) {
       };
       if (std::ranges::any_of(*contacts, same)) return address;
     }
+  }
+  for (const auto* contacts : {&original.to, &original.from, &original.cc}) {
+    for (const auto& contact : *contacts) {
+      if (const auto address = owner_of(contact.address, own)) return *address;
+    }
+  }
+  // Mail to an alias ends up at the main address, so its headers may name both.
+  for (const auto& delivered : original.delivered_to) {
+    if (const auto alias = owner_of(delivered, own.subspan(1))) return *alias;
   }
   return own.front();
 }
@@ -164,7 +181,7 @@ std::string quoted_reply(const Message& original, int utc_offset) {
 }
 
 std::string quoted_forward(const Message& original, int utc_offset) {
-  std::string out = "---------- Forwarded message ----------\n";
+  auto out = cat(kForwardHeading, '\n');
   const auto add = [&out](std::string_view name, std::string_view value) {
     if (!value.empty()) out += cat(name, ": ", value, '\n');
   };

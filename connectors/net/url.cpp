@@ -36,6 +36,11 @@ Result<Url> Url::parse(std::string_view text, std::string_view example) {
   return url;
 }
 
+std::string Url::origin() const {
+  return cat(scheme, "://", contains(host, ':') ? cat('[', host, ']') : host,
+             port ? cat(':', *port) : "");
+}
+
 std::optional<Followed> follow(std::string_view from, std::string_view reference) {
   const auto base = boost::urls::parse_uri(from);
   const auto next = boost::urls::parse_uri_reference(trim(reference));
@@ -46,6 +51,11 @@ std::optional<Followed> follow(std::string_view from, std::string_view reference
   const std::string path(resolved.encoded_path());
   return Followed{std::move(url).value(), path.empty() ? "/" : path,
                   std::string(resolved.encoded_query())};
+}
+
+std::string percent_decoded(std::string_view text) {
+  const auto encoded = boost::urls::make_pct_string_view(text);
+  return encoded ? encoded->decode() : "";
 }
 
 }  // namespace postern::net

@@ -18,6 +18,8 @@ struct Url {
 
   // For http and https.
   std::uint16_t port_or_default() const { return port.value_or(scheme == "https" ? 443 : 80); }
+  // scheme://host[:port]
+  std::string origin() const;
 
   // scheme://host[:port][/path]. An error shows `example`, and never the text, which may hold a
   // password.
@@ -32,5 +34,8 @@ struct Followed {
 
 // Where a reference leads from an absolute URL (RFC 3986 section 5), if that is a server's URL.
 std::optional<Followed> follow(std::string_view from, std::string_view reference);
+
+// Empty if a % is not followed by two hex digits.
+std::string percent_decoded(std::string_view text);
 
 }  // namespace postern::net

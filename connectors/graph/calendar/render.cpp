@@ -138,6 +138,17 @@ std::string series_lines(const Item& item) {
   return lines;
 }
 
+// The last lines of a VEVENT.
+std::string closing_lines(const json::object& event) {
+  const auto link = bare(text_at(object_at(event, "onlineMeeting"), "joinUrl"));
+  auto lines = link.empty() ? "" : cat("CONFERENCE;VALUE=URI:", link, "\r\n");
+  if (const auto lead = integer_at(event, "reminderMinutesBeforeStart");
+      lead && flag_at(event, "isReminderOn")) {
+    lines += cat("BEGIN:VALARM\r\nACTION:DISPLAY\r\nTRIGGER:-PT", *lead, "M\r\nEND:VALARM\r\n");
+  }
+  return lines + "END:VEVENT\r\n";
+}
+
 }  // namespace
 
 std::string Item::version() const {
@@ -159,7 +170,7 @@ std::string render(const Item& item, const Strings& own) {
   if (!item.listed) {
     const bool repeats = text_at(item.event, "type") == "seriesMaster";
     out += cat(event_lines(item.event, item, own), repeats ? series_lines(item) : "",
-               "END:VEVENT\r\n");
+               closing_lines(item.event));
   }
   for (const auto& other : item.others) {
     const auto key = item.key_of(other);
@@ -168,7 +179,7 @@ std::string render(const Item& item, const Strings& own) {
         cat(event_lines(other, item, own),
             key ? time_line("RECURRENCE-ID", from_unix(*key), flag_at(item.event, "isAllDay"), "")
                 : "RECURRENCE-ID:\r\n",
-            "END:VEVENT\r\n");
+            closing_lines(other));
   }
   return out + "END:VCALENDAR\r\n";
 }

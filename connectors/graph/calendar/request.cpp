@@ -33,6 +33,12 @@ json::object texts_of(const Event& event) {
           {"attendees", guests_of(event)}};
 }
 
+void add_reminder(json::object& body, const Event& event) {
+  if (!event.reminder) return;
+  body["isReminderOn"] = true;
+  body["reminderMinutesBeforeStart"] = *event.reminder;
+}
+
 const Event& master_of(const Reading& reading) {
   for (const auto& event : reading.events) {
     if (!event.form.replaces) return event;
@@ -60,7 +66,9 @@ class Translator {
     if (edit_.verb == ical::Verb::respond) {
       made["method"] = "POST";
       made["action"] = answer();
-      made["body"] = json::object{{"sendResponse", true}};
+      auto& body = made["body"].emplace_object();
+      body["sendResponse"] = true;
+      if (const auto comment = answered().comment; !comment.empty()) body["comment"] = comment;
     } else if (after_.empty()) {
       master_of(read(before_));  // Without that, not all of its guests are known.
     } else if (!one || edit_.verb != ical::Verb::cancel) {
@@ -119,6 +127,7 @@ class Translator {
     }
     auto body = texts_of(event);
     add(body, times_of(event));
+    add_reminder(body, event);
     if (!event.rule.empty()) body["recurrence"] = recurrence_of(event);
     if (!event.form.privacy.empty()) body["sensitivity"] = event.form.privacy;
     body["showAs"] = event.form.shown_as.empty() ? "busy" : event.form.shown_as;
@@ -128,11 +137,14 @@ class Translator {
     return body;
   }
 
-  std::string answer() {
+  Event answered() {
     const auto reading = read(after_);
-    const auto& event = edit_.scope == ical::Scope::one
-                            ? reading.events[occurrence_in(reading).event]
-                            : reading.events.front();
+    return edit_.scope == ical::Scope::one ? reading.events[occurrence_in(reading).event]
+                                           : reading.events.front();
+  }
+
+  std::string answer() {
+    const auto event = answered();
     for (const auto& guest : event.guests) {
       if (!iequals(guest.person.address, edit_.owner.address)) continue;
       if (guest.answer == "accepted") return "accept";
@@ -148,6 +160,7 @@ class Translator {
     for (const auto name : kTexts) {
       if (old.at(name) == body.at(name)) body.erase(name);
     }
+    if (before.reminder != after.reminder) add_reminder(body, after);
     if (before.form.online && body.contains("body")) {
       throw invalid(
           "This is an online meeting, and a new description would end that: Outlook keeps the way "

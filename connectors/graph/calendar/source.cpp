@@ -20,11 +20,13 @@ using Steady = std::chrono::steady_clock;
 
 constexpr days kPast{35}, kFuture{400}, kSpanLasts{30}, kAround{2};
 constexpr std::chrono::minutes kListEvery{15};
+constexpr std::chrono::hours kDeltaRest{1};
 constexpr std::size_t kFetchSingly = 20;
 constexpr std::string_view kSelect =
     "$select=id,type,subject,body,bodyPreview,location,start,end,isAllDay,isCancelled,isOrganizer,"
     "isOnlineMeeting,organizer,attendees,responseStatus,showAs,sensitivity,recurrence,"
-    "originalStart,originalStartTimeZone,iCalUId,transactionId";
+    "originalStart,originalStartTimeZone,iCalUId,transactionId,onlineMeeting,isReminderOn,"
+    "reminderMinutesBeforeStart";
 constexpr std::string_view kReading = "read a calendar";
 
 Time now() { return std::chrono::floor<Seconds>(std::chrono::system_clock::now()); }
@@ -101,7 +103,8 @@ class GraphCalendars final : public CalendarSource {
       found.all.push_back({.url = url,
                            .name = text_at(one, "name"),
                            .writable = flag_at(one, "canEdit") && !shared_.contains(url),
-                           .schedules = true});
+                           .schedules = true,
+                           .shared = shared_.contains(url)});
     }
     found.addresses = own_;
     return found;
@@ -111,20 +114,20 @@ class GraphCalendars final : public CalendarSource {
   CalendarChanges changes(const Collection& calendar, const std::string& token) override {
     at_hand_.reset();
     CalendarChanges found{.token = token};
-    const bool settled = follow_delta(calendar, found);
-    const auto listed = listed_.find(calendar.url);
-    if (settled && listed != listed_.end() && Steady::now() < listed->second + kListEvery) {
-      return found;
-    }
+    const auto settled = try_delta(calendar, found);
+    const bool is_due = Steady::now() >= next_listing_[calendar.url];
+    if (settled == true && !is_due) return found;
     const auto touched = std::exchange(found.present, {});
     client_.each(calendar.url + "/events?$select=id,type&$top=1000", kReading,
                  [&](const json::object& event) {
                    const auto id = text_at(event, "id");
-                   const bool doubted = is_series(event) && touched.contains(id);
+                   // A change to one occurrence leaves the ETag of its series as it is.
+                   const bool doubted =
+                       is_series(event) && (settled ? touched.contains(id) : is_due);
                    found.present[id] = doubted ? "" : text_at(event, "@odata.etag");
                  });
     found.whole = true;
-    listed_[calendar.url] = Steady::now();
+    if (settled || is_due) next_listing_[calendar.url] = Steady::now() + kListEvery;
     return found;
   }
 
@@ -185,6 +188,19 @@ class GraphCalendars final : public CalendarSource {
   }
 
  private:
+  // For some calendars the delta repeats a page without end, or ends in 503. The list must then
+  // serve alone, and this gives nothing.
+  std::optional<bool> try_delta(const Collection& calendar, CalendarChanges& found) {
+    auto& next = next_delta_[calendar.url];
+    try {
+      if (Steady::now() >= next) return follow_delta(calendar, found);
+    } catch (const Error& error) {
+      if (error.code() != Code::upstream) throw;
+      next = Steady::now() + kDeltaRest;
+    }
+    return std::nullopt;
+  }
+
   // False if more may have changed than `found` then names.
   bool follow_delta(const Collection& calendar, CalendarChanges& found) {
     const auto gap = found.token.find(' ');
@@ -279,8 +295,8 @@ class GraphCalendars final : public CalendarSource {
   Strings own_;
   graph::Client client_;
   std::set<std::string> shared_;
-  std::map<std::string, Steady::time_point> listed_;
-  std::optional<std::map<std::string, json::object>> at_hand_;  // By id, for one pass.
+  std::map<std::string, Steady::time_point> next_listing_, next_delta_;  // By URL.
+  std::optional<std::map<std::string, json::object>> at_hand_;           // By id, for one pass.
 };
 
 }  // namespace

@@ -22,6 +22,8 @@ struct Guest {
   std::string answer;     // PARTSTAT in lower case, such as "accepted" or "needs-action".
   bool unserved = false;  // Marked so that a scheduling server tells them nothing.
   std::string role;       // "required", "optional" or "resource".
+
+  bool operator==(const Guest&) const = default;
 };
 
 // How a VEVENT is written, for a calendar that takes no iCalendar.
@@ -30,6 +32,7 @@ struct Form {
   Moment start = 0, end = 0;    // On that clock, as if it were UTC,
   std::optional<Moment> until;  // and so is the last time that its rule allows.
   std::optional<Key> replaces;  // The occurrence that it changes.
+  bool onwards = false;         // It changes all that follow too.
   bool skips = false;           // It has an EXDATE.
   bool online = false;          // Its description holds an online meeting.
   std::string privacy, shown_as;
@@ -39,6 +42,9 @@ struct Form {
 struct Event {
   std::string uid;
   std::string title, location, description;
+  std::string link;                      // To its online meeting.
+  std::string comment;                   // What the owner said with their answer.
+  std::optional<std::int64_t> reminder;  // Minutes before its start.
   std::optional<Guest> organizer;
   std::vector<Guest> guests;
   bool mails_alarm = false;  // It has an alarm that sends mail,
@@ -81,6 +87,8 @@ struct Reading {
   Strings problems;           // One for each event that is left out.
 };
 
+constexpr std::int64_t kLongestReminder = 40'320;  // Four weeks, in minutes.
+
 // Held actions store these two by number.
 enum class Verb { create = 0, update = 1, cancel = 2, respond = 3 };
 enum class Scope { one = 0, following = 1, all = 2 };
@@ -103,12 +111,22 @@ struct Edit {
 
   std::optional<std::string> title, location, description, rule;
   std::optional<When> start, end;
+  std::optional<std::int64_t> reminder;
   std::vector<Contact> add;
   Strings remove;  // Addresses, in lower case.
 
   std::string answer;  // As in Guest.
-  bool from_mail =
-      false;  // The bytes are a stranger's invitation, to be stored for the first time.
+  std::string comment;
+  bool joins = false;  // The owner answers, though only a group of theirs was invited.
+  // The bytes are a stranger's invitation, to be stored for the first time.
+  bool from_mail = false;
+
+  // A later scheduling message about the event, to be worked in first. With any verb but `respond`
+  // that is the whole edit.
+  std::string message;
+  // The object as an earlier edit of this one occurrence left it. The whole edit is to take that
+  // occurrence over.
+  std::string rebased;
 };
 
 // An iTIP message (RFC 5546).

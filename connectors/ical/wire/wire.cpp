@@ -15,6 +15,10 @@ constexpr std::int64_t kMostItems = 500'000;
 // One list of each type's fields serves both directions.
 void pass_moment(auto& stream, auto& moment) { stream.bounded(moment, kEarliest, kLatest); }
 
+void pass_reminder(auto& stream, auto& reminder) {
+  stream.maybe(reminder, [&](auto& minutes) { stream.bounded(minutes, 0, kLongestReminder); });
+}
+
 void pass_lines(auto& stream, auto& lines) {
   stream.list(lines, [&](auto& line) { stream.line(line); });
 }
@@ -37,12 +41,14 @@ void pass_form(auto& stream, auto& form) {
   for (auto* field : {&form.until, &form.replaces}) {
     stream.maybe(*field, [&](auto& moment) { pass_moment(stream, moment); });
   }
-  for (auto* flag : {&form.skips, &form.online}) stream.flag(*flag);
+  for (auto* flag : {&form.onwards, &form.skips, &form.online}) stream.flag(*flag);
 }
 
 void pass_event(auto& stream, auto& event) {
-  for (auto* line : {&event.uid, &event.title, &event.location, &event.rule}) stream.line(*line);
-  stream.text(event.description);
+  for (auto* line : {&event.uid, &event.title, &event.location, &event.rule, &event.link})
+    stream.line(*line);
+  for (auto* text : {&event.description, &event.comment}) stream.text(*text);
+  pass_reminder(stream, event.reminder);
   stream.maybe(event.organizer, [&](auto& guest) { pass_guest(stream, guest); });
   stream.list(event.guests, [&](auto& guest) { pass_guest(stream, guest); });
   pass_lines(stream, event.alarm_addresses);
@@ -87,7 +93,10 @@ void pass_edit(auto& stream, auto& edit) {
   pass_contact(stream, edit.owner);
   stream.list(edit.add, [&](auto& contact) { pass_contact(stream, contact); });
   pass_lines(stream, edit.remove);
-  stream.flag(edit.from_mail);
+  pass_reminder(stream, edit.reminder);
+  stream.text(edit.comment);
+  for (auto* flag : {&edit.joins, &edit.from_mail}) stream.flag(*flag);
+  for (auto* bytes : {&edit.message, &edit.rebased}) stream.bytes(*bytes);
 }
 
 void pass_question(auto& stream, auto& question) {

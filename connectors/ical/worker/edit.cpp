@@ -1,5 +1,6 @@
 // The object is a stranger's, and the edit an agent's. Lines that the edit does not concern stay
 // as they are.
+#include "connectors/ical/worker/merge.hpp"
 #include "connectors/ical/worker/notices.hpp"
 #include "connectors/ical/worker/series.hpp"
 #include "connectors/ical/worker/tasks.hpp"
@@ -7,14 +8,26 @@
 namespace postern::ical {
 namespace {
 
+Node with_zones_of(const Node& other, Node source) {
+  for (const auto& zone : other.children) {
+    const auto is_it = [&](const Node& own) {
+      return own.name == zone.name && own.text("tzid") == zone.text("tzid");
+    };
+    if (zone.name == "vtimezone" && std::ranges::none_of(source.children, is_it))
+      source.children.insert(source.children.begin(), zone);
+  }
+  return source;
+}
+
 class Editor {
  public:
-  Editor(Node source, const Edit& edit)
-      : source_(std::move(source)), edit_(edit), zones_(source_, edit.zone) {
-    for (const auto& child : source_.children) {
-      if (is_ours(child)) before_.push_back(child);
-    }
-  }
+  // `other` is the edit's message, or the object that it rebases.
+  Editor(Node source, Node other, const Edit& edit)
+      : source_(with_zones_of(other, std::move(source))),
+        other_(std::move(other)),
+        edit_(edit),
+        zones_(source_, edit.zone),
+        before_(ours_in(source_)) {}
 
   Edited create() {
     Node event{"vevent",
@@ -32,6 +45,13 @@ class Editor {
   }
 
   Edited change() {
+    if (edit_.from_mail) before_ = mapped(before_, as_received);
+    if (!edit_.rebased.empty())
+      return taken_over(with_occurrence(before_, ours_in(other_), edit_.key, zones_));
+    if (!edit_.message.empty()) {
+      before_ = with_message(before_, ours_in(other_), upper(other_.value("method")), zones_);
+      if (edit_.verb != Verb::respond) return taken_over(before_);
+    }
     if (edit_.verb == Verb::respond && edit_.scope == Scope::all) return answer_all();
     const auto series = series_of(before_);
     const auto target = series.find(edit_.key);
@@ -58,6 +78,22 @@ class Editor {
  private:
   bool is_ours(const Node& node) const {
     return node.name == "vevent" && uid_of(node) == edit_.uid;
+  }
+
+  Events ours_in(const Node& calendar) const {
+    Events ours;
+    for (const auto& child : calendar.children) {
+      if (is_ours(child)) ours.push_back(child);
+    }
+    return ours;
+  }
+
+  // Whoever should hear of such a change has heard.
+  Edited taken_over(const Events& events) {
+    store(events);
+    result_.key = edit_.key;
+    result_.scope = edit_.scope;
+    return result_;
   }
 
   Edited answer_all() {
@@ -90,12 +126,7 @@ class Editor {
   void change_one(const Series& series, const Instance& target) {
     if (edit_.rule) throw invalid("`recurrence` needs the scope \"following\" or \"all\".");
     const auto original = original_of(series, target);
-    auto old = *target.event;
-    if (target.event == series.master()) {
-      for (const auto* name : {"rrule", "rdate", "exdate", "exrule"}) old.remove(name);
-      old.set(original.line("recurrence-id"));
-      target.span.write(old);
-    }
+    const auto old = as_override(series, target);
     Events changed{old};
     if (edit_.verb == Verb::respond) {
       answer(changed);
@@ -272,6 +303,13 @@ class Editor {
     set("summary", edit_.title, one_line, "");
     set("location", edit_.location, one_line, "x-apple-structured-location");
     set("description", edit_.description, visible, "x-alt-desc");
+    if (edit_.reminder) {
+      std::erase_if(event.children, is_reminder);
+      event.children.push_back(
+          {"valarm",
+           {Line::make("action", "DISPLAY"), Line::make("description", "Reminder"),
+            Line::make("trigger", cat("-PT", *edit_.reminder, 'M'))}});
+    }
     std::erase_if(event.lines, [&](const Line& line) {
       return line.name == "attendee" && contains(edit_.remove, lower(line.address()));
     });
@@ -290,16 +328,15 @@ class Editor {
     if (status != "ACCEPTED") line.set_parameter("rsvp", "TRUE");
   }
 
+  // DTSTAMP stays the organizer's, since it tells which of their versions this is.
   void answer(Events& events) {
     Events answered;
     for (auto& event : events) {
+      if (edit_.joins) invite(event, edit_.owner, "ACCEPTED");
       if (guest_line(event, edit_.owner.address) == nullptr) continue;
-      for (auto& line : event.lines) {
-        if (line.name != "attendee" || !iequals(line.address(), edit_.owner.address)) continue;
-        line.set_parameter("partstat", upper(edit_.answer));
-        line.set_parameter("rsvp", "");
-      }
-      event.set(zones_.in_utc(edit_.now).line("dtstamp"));
+      set_answer(event, edit_.owner.address, upper(edit_.answer));
+      event.remove(kOwnComment);
+      if (!edit_.comment.empty()) event.set(Line::of_text(kOwnComment, visible(edit_.comment)));
       answered.push_back(event);
     }
     result_.notices.push_back(reply_to_organizer(source_, answered, edit_));
@@ -314,14 +351,6 @@ class Editor {
   // A file may hold other events too.
   void store(Events events) {
     if (edit_.from_mail) {
-      for (auto& event : events) {
-        event = without_extras(event);
-        // The server must see the very people that the card shows.
-        for (auto& line : event.lines) {
-          if (line.name == "organizer" || line.name == "attendee")
-            line.value = "mailto:" + line.address();
-        }
-      }
       result_.bytes = calendar_of(source_, std::move(events)).bytes();
       return;
     }
@@ -335,6 +364,7 @@ class Editor {
   }
 
   Node source_;
+  const Node other_;
   const Edit& edit_;
   Zones zones_;
   Events before_;
@@ -344,9 +374,10 @@ class Editor {
 }  // namespace
 
 Edited apply_edit(std::string_view bytes, const Edit& edit) {
-  if (edit.verb == Verb::create) return Editor({"vcalendar"}, edit).create();
+  if (edit.verb == Verb::create) return Editor({"vcalendar"}, {}, edit).create();
   if (edit.uid.empty()) throw invalid("This event has no UID, so it cannot be changed safely.");
-  return Editor(Node::parse(bytes), edit).change();
+  const auto& other = edit.rebased.empty() ? edit.message : edit.rebased;
+  return Editor(Node::parse(bytes), other.empty() ? Node() : Node::parse(other), edit).change();
 }
 
 }  // namespace postern::ical

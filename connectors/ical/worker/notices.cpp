@@ -63,6 +63,7 @@ Node calendar_of(const Node& source, Events events, std::string_view method) {
   Node calendar{"vcalendar",
                 {Line::make("version", "2.0"), Line::make("prodid", "-//Postern//Postern//EN")}};
   if (!method.empty()) calendar.set(Line::make("method", method));
+  if (const auto* zone = source.find("x-wr-timezone")) calendar.set(*zone);
   std::set<std::string> named;
   for (const auto& event : events) {
     for (const auto& line : event.lines) named.insert(line.parameter("tzid"));
@@ -78,11 +79,23 @@ Node calendar_of(const Node& source, Events events, std::string_view method) {
 
 Node without_extras(Node event) {
   event.children.clear();
-  std::erase_if(event.lines, [](const Line& line) { return !contains(kShared, line.name); });
+  std::erase_if(event.lines, [](const Line& line) {
+    return !contains(kShared, line.name) && !contains(kMeetingLinks, line.name);
+  });
   for (auto& line : event.lines) {
     for (const auto* key : {"schedule-agent", "schedule-status", "schedule-force-send", "altrep"}) {
       line.set_parameter(key, "");
     }
+  }
+  return event;
+}
+
+Node as_received(Node event) {
+  event = without_extras(std::move(event));
+  // The server must see the very people that the card shows.
+  for (auto& line : event.lines) {
+    if (line.name == "organizer" || line.name == "attendee")
+      line.value = "mailto:" + line.address();
   }
   return event;
 }
@@ -129,6 +142,10 @@ Notice reply_to_organizer(const Node& source, const Events& answered, const Edit
     keep_only_guest(event, edit.owner.address);
     // The owner's copy may hold notes of their own.
     for (const auto* name : {"description", "location", "transp", "status"}) event.remove(name);
+    for (const auto name : kMeetingLinks) event.remove(name);
+    event.set(Stamp{Stamp::utc, edit.now}.line("dtstamp"));
+    if (const auto* comment = whole.find(kOwnComment))
+      event.set(Line::make("comment", comment->value));
     if (const auto* line = event.find("organizer")) organizer = line->address();
   }
   if (organizer.empty()) throw invalid("It names no organizer, so there is nobody to answer.");

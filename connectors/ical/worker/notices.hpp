@@ -9,6 +9,8 @@ namespace postern::ical {
 Node calendar_of(const Node& source, Events events, std::string_view method = "");
 // The event with only the properties that describe a meeting: no alarm, attachment or extension.
 Node without_extras(Node event);
+// The same for a stranger's event that is to be stored.
+Node as_received(Node event);
 // The ATTENDEE line for that address, if there is one.
 const Line* guest_line(const Node& event, std::string_view address);
 

@@ -1,4 +1,6 @@
 // The events are a stranger's. One that cannot be read is named, and hides no other.
+#include <libical/ical.h>
+
 #include <iterator>
 
 #include "connectors/ical/worker/series.hpp"
@@ -32,7 +34,10 @@ Form form_of(const Node& node, const Series& series, Zones& zones) {
             .online = node.find("x-postern-online-meeting") != nullptr,
             .privacy = lower(one_line(node.value("class"))),
             .shown_as = one_line(node.value("x-postern-show-as"))};
-  if (node.find("recurrence-id") != nullptr) form.replaces = bounded(series.original(node).key());
+  if (const auto* id = node.find("recurrence-id")) {
+    form.replaces = bounded(series.original(node).key());
+    form.onwards = iequals(id->parameter("range"), "thisandfuture");
+  }
   if (&node != series.master()) return form;
   if (const auto until = Rule::part(node.value("rrule"), "UNTIL"); !until.empty()) {
     form.until = bounded(last_allowed(zones.stamp(until, ""), start).local);
@@ -40,8 +45,29 @@ Form form_of(const Node& node, const Series& series, Zones& zones) {
   return form;
 }
 
+std::string link_of(const Node& node) {
+  for (const auto& line : node.lines) {
+    if (contains(kMeetingLinks, line.name) && istarts_with(trim(line.value), "https://"))
+      return one_line(trim(line.value));
+  }
+  return {};
+}
+
+std::optional<std::int64_t> reminder_of(const Node& alarm) {
+  const auto* trigger = alarm.find("trigger");
+  if (!is_reminder(alarm) || trigger == nullptr || iequals(trigger->parameter("related"), "end"))
+    return std::nullopt;
+  const auto lead = icaldurationtype_from_string(upper(trim(trigger->value)).c_str());
+  if (icaldurationtype_is_bad_duration(lead) != 0) return std::nullopt;
+  const std::int64_t minutes =
+      ((lead.weeks * 7L + lead.days) * 24 + lead.hours) * 60 + lead.minutes + lead.seconds / 60;
+  const bool fits = minutes <= kLongestReminder && (lead.is_neg != 0 || minutes == 0);
+  return fits ? std::optional(minutes) : std::nullopt;
+}
+
 void read_alarms(const Node& node, Event& event) {
   for (const auto& alarm : node.children) {
+    if (!event.reminder) event.reminder = reminder_of(alarm);
     for (const auto& line : alarm.lines) {
       if (line.name == "attendee") event.alarm_addresses.push_back(line.address());
       if (line.name == "action" && iequals(trim(line.value), "email")) event.mails_alarm = true;
@@ -56,6 +82,8 @@ Event event_of(const Node& node, const Series& series) {
               .title = one_line(node.text("summary")),
               .location = one_line(node.text("location")),
               .description = visible(node.text("description")),
+              .link = link_of(node),
+              .comment = visible(node.text(kOwnComment)),
               .rule = series.has_rule() ? one_line(upper(master->value("rrule"))) : "",
               .recurring = series.is_recurring(),
               .all_day = series.span_of(node).start.kind == Stamp::date,

@@ -59,6 +59,11 @@ Series::Series(const std::vector<const Node*>& events, Zones& zones) : zones_(zo
   for (const auto* event : events) {
     if (event->find("recurrence-id") == nullptr) keep_newer(master_, event);
   }
+  // Lotus Notes writes a series as one changed occurrence that lists all the dates.
+  if (master_ == nullptr && events.size() == 1 && events[0]->find("rdate") != nullptr &&
+      iequals(events[0]->find("recurrence-id")->parameter("range"), "thisandfuture")) {
+    master_ = events[0];
+  }
   if (master_ != nullptr) read_dates();
   for (const auto* event : events) {
     const auto* id = event->find("recurrence-id");
@@ -232,12 +237,33 @@ std::vector<std::vector<const Node*>> events_by_uid(const Node& calendar) {
   return groups;
 }
 
+Node as_override(const Series& series, const Instance& instance) {
+  auto event = *instance.event;
+  if (instance.event != series.master()) return event;
+  for (const auto* name : {"rrule", "rdate", "exdate", "exrule"}) event.remove(name);
+  event.set(instance.span.start.line("recurrence-id"));
+  instance.span.write(event);
+  return event;
+}
+
+void set_answer(Node& event, std::string_view address, std::string_view status) {
+  for (auto& line : event.lines) {
+    if (line.name != "attendee" || !iequals(line.address(), address)) continue;
+    line.set_parameter("partstat", status);
+    line.set_parameter("rsvp", "");
+  }
+}
+
 std::string uid_of(const Node& event) {
   return reveal_invisible(utf8_prefix(repair_utf8(event.value("uid")), 1000), "");
 }
 
 std::int64_t sequence_of(const Node& event) {
   return std::clamp<std::int64_t>(parse_integer(event.value("sequence")).value_or(0), 0, INT32_MAX);
+}
+
+bool is_reminder(const Node& child) {
+  return child.name == "valarm" && iequals(child.value("action"), "display");
 }
 
 bool is_cancelled(const Node& event) { return iequals(event.value("status"), "cancelled"); }

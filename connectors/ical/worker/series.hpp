@@ -72,6 +72,19 @@ std::vector<std::vector<const Node*>> events_by_uid(const Node& calendar);
 std::string uid_of(const Node& event);
 std::int64_t sequence_of(const Node& event);
 bool is_cancelled(const Node& event);
+// Whether it is an alarm that only shows itself to the owner.
+bool is_reminder(const Node& child);
+
+// RFC 7986 section 5.11, and what Google and Microsoft write in its place.
+constexpr std::array<std::string_view, 3> kMeetingLinks = {"conference", "x-google-conference",
+                                                           "x-microsoft-skypeteamsmeetingurl"};
+// Keeps what the owner said with their answer apart from the organizer's COMMENT.
+constexpr std::string_view kOwnComment = "x-postern-comment";
+
+// The VEVENT that would change just that occurrence, and as yet changes nothing.
+Node as_override(const Series& series, const Instance& instance);
+// Sets the PARTSTAT of that guest, who need not be asked again.
+void set_answer(Node& event, std::string_view address, std::string_view status);
 
 // The last time that an UNTIL allows, on the start's clock.
 Stamp last_allowed(const Stamp& until, const Stamp& start);

@@ -80,6 +80,18 @@ Zone::Offsets system_zone(std::string_view name) {
   return [zone](Moment moment) { return zone.lookup(from_unix(moment)).offset; };
 }
 
+// A name such as GMT+0200, UTC-05:30 or GMT+2.
+Zone::Offsets fixed_zone(std::string_view name) {
+  if (istarts_with(name, "GMT") || istarts_with(name, "UTC")) name.remove_prefix(3);
+  if (!name.starts_with('+') && !name.starts_with('-')) return nullptr;
+  std::string digits(name.substr(1));
+  std::erase(digits, ':');
+  const auto number = parse_integer(digits).value_or(-1) * (digits.size() <= 2 ? 100 : 1);
+  if (digits.size() > 4 || number < 0 || number > 1400 || number % 100 > 59) return nullptr;
+  const auto minutes = static_cast<int>(number / 100 * 60 + number % 100);
+  return [offset = minutes * (name.front() == '-' ? -60 : 60)](Moment) { return offset; };
+}
+
 // libical takes long to work a zone out, and a calendar's events repeat the same few.
 Zone::Offsets defined_zone(const std::string& definition) {
   static std::map<std::string, std::shared_ptr<icaltimezone>> kept;
@@ -221,7 +233,10 @@ Zones::Zones(const Node& calendar, const std::string& owners) {
     if (child.name != "vtimezone" || child.children.empty()) continue;
     definitions_[child.text("tzid")] = child.bytes();
   }
-  owners_ = &named(owners.empty() ? "UTC" : owners);
+  floating_ = owners_ = &named(owners.empty() ? "UTC" : owners);
+  // No standard has this property, but many feeds mean their times so.
+  if (const auto name = calendar.value("x-wr-timezone"); system_zone(name))
+    floating_ = &named(name);
 }
 
 const Zone& Zones::named(const std::string& tzid) {
@@ -229,6 +244,7 @@ const Zone& Zones::named(const std::string& tzid) {
   auto offsets = tzid == "UTC" ? [](Moment) { return 0; } : system_zone(tzid);
   if (!offsets) offsets = system_zone(from_windows_name(tzid));
   if (!offsets && definitions_.contains(tzid)) offsets = defined_zone(definitions_[tzid]);
+  if (!offsets) offsets = fixed_zone(tzid);
   if (!offsets) throw invalid(cat("Its time zone ", in_quotes(tzid), " is unknown."));
   return zones_.try_emplace(tzid, std::move(offsets)).first->second;
 }
@@ -249,7 +265,7 @@ Stamp Zones::stamp(std::string_view value, const std::string& tzid) {
                       (time.hour * 60L + time.minute) * 60 + time.second;
   if (time.is_date != 0) return {Stamp::date, local, owners_};
   if (icaltime_is_utc(time) != 0) return in_utc(local);
-  if (tzid.empty()) return {Stamp::floating, local, owners_};
+  if (tzid.empty()) return {Stamp::floating, local, floating_};
   return {Stamp::zoned, local, &named(tzid), tzid};
 }
 

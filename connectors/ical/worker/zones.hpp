@@ -51,7 +51,7 @@ struct Stamp {
   enum Kind { date, floating, utc, zoned };
   Kind kind = utc;
   Local local = 0;
-  const Zone* zone = nullptr;  // The owner's, for a date or a floating time.
+  const Zone* zone = nullptr;  // For a date, and most floating times, the owner's.
   std::string tzid;
 
   Moment moment() const { return zone->moment(local); }
@@ -67,7 +67,8 @@ class Zones {
  public:
   Zones(const Node& calendar, const std::string& owners);
 
-  // By its IANA name, else by its Windows name, else as the object defines it.
+  // By its IANA name, else by its Windows name, else as the object defines it, else by the offset
+  // that it names.
   const Zone& named(const std::string& tzid);
   const Zone& owners() const { return *owners_; }
   Stamp in_utc(Moment moment);
@@ -78,6 +79,7 @@ class Zones {
   std::map<std::string, std::string> definitions_;
   std::map<std::string, Zone> zones_;
   const Zone* owners_;
+  const Zone* floating_;
 };
 
 }  // namespace postern::ical

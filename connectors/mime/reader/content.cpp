@@ -53,6 +53,14 @@ std::string shown_filename(std::string_view name, const Attachment& about, Notes
   return cat("part-", about.id, kind == kFileKinds.end() ? "" : kind->extension);
 }
 
+// Empty unless it could be written into a header as it is.
+std::string content_id_of(const Part& part) {
+  const auto is_plain = [](char c) { return c > ' ' && c <= '~' && c != '<' && c != '>'; };
+  return part.content_id.size() <= 200 && std::ranges::all_of(part.content_id, is_plain)
+             ? part.content_id
+             : "";
+}
+
 bool is_body(const Part& part) {
   const bool text = part.type == "text/plain" || part.type == "text/html" ||
                     part.type == "message/delivery-status";
@@ -120,7 +128,9 @@ class Sorter {
   Sorter(Allowance allowance, Notes& notes) : allowance_(allowance), notes_(notes) {}
 
   Content sort(const Header& header, const std::string& holder, bool want_text) {
-    content_.text = visit(parse_parts(header, allowance_, holder), want_text);
+    const auto root = parse_parts(header, allowance_, holder);
+    content_.has_html = has_html(root);
+    content_.text = visit(root, want_text);
     if (trim(content_.text).empty()) content_.text = std::move(packed_text_);
     const auto bare = remove_armour(std::move(content_.text));
     if (bare.encrypted) notes_.add(encrypted_note("PGP"));
@@ -206,7 +216,10 @@ class Sorter {
   }
 
   const Attachment& enclose(const Part& part) {
-    Attachment about{.id = part.id, .content_type = part.type, .size = part.size()};
+    Attachment about{.id = part.id,
+                     .content_type = part.type,
+                     .size = part.size(),
+                     .content_id = content_id_of(part)};
     about.filename = shown_filename(filename_of(part, content_.charset), about, notes_);
     return content_.enclosures.emplace_back(Enclosure{std::move(about), part}).about;
   }
@@ -274,8 +287,13 @@ std::string html_in(const Part& part) {
 void collect_verbatim(const Part& part, Content& content) {
   for (const auto& child : part.children) collect_verbatim(child, content);
   if (!part.children.empty()) return;
+  if (part.type == "text/html" && part.disposition.empty() && is_body(part) &&
+      !std::exchange(content.has_html, true))
+    return;
   if (part.type != "text/plain" || !part.disposition.empty()) {
-    content.enclosures.push_back({{part.id, filename_of(part, ""), part.type, part.size()}, part});
+    content.enclosures.push_back(
+        {{part.id, filename_of(part, ""), part.type, part.size(), false, content_id_of(part)},
+         part});
     return;
   }
   const auto text = decoded(part);

@@ -22,13 +22,14 @@ struct Content {
   std::string text;
   std::string charset;  // The first that a text names: the best guess for raw bytes in a header.
   std::vector<Enclosure> enclosures;
+  bool has_html = false;
 };
 
 // What a person would see. `holder` is the id of the attachment that the message is, if it is one.
 // Without `want_text` only the enclosures are found.
 Content clean_content(const Header& header, Allowance allowance, const std::string& holder,
                       bool want_text, Notes& notes);
-// Each plain text as it is, and every other part as an attachment.
+// Each plain text as it is. Every other part is an attachment, but for the HTML of html_body().
 Content verbatim_content(const Header& header, Allowance allowance);
 
 // The HTML that a mail program would show, in UTF-8. Empty if there is none.

@@ -2,7 +2,11 @@
 #include "connectors/mime/reader/read.hpp"
 
 #include "connectors/mime/people.hpp"
+#include "connectors/mime/reader/bounce.hpp"
 #include "connectors/mime/reader/content.hpp"
+#include "connectors/mime/reader/html/html.hpp"
+#include "connectors/mime/reader/html/remote.hpp"
+#include "connectors/mime/reader/lists.hpp"
 #include "connectors/mime/wire/message.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -73,6 +77,8 @@ class FieldReader {
     const auto ids = message_ids(header.find("Message-ID").value_or(""));
     if (!ids.empty()) message_.message_id = ids.front();
     read_references(header);
+    message_.bulk = is_bulk(header);
+    message_.unsubscribe = unsubscribe_of(header);
     message_.thread_index = thread_index(header.find("Thread-Index").value_or(""));
     for (const auto& sender : message_.from) {
       if (istarts_with(sender.address, "mailer-daemon")) message_.automatic = true;
@@ -89,6 +95,7 @@ class FieldReader {
     if (name == "reply-to") return &message_.reply_to;
     if (name == "to") return &message_.to;
     if (name == "cc") return &message_.cc;
+    if (name == "mail-followup-to") return &message_.followup_to;
     return name == "bcc" ? &message_.bcc : nullptr;
   }
 
@@ -102,6 +109,12 @@ class FieldReader {
         }
         people->push_back(
             {line(std::move(contact.name), kLongestName), shown_address(contact.address)});
+      }
+    } else if (name == "delivered-to" || name == "x-original-to" || name == "envelope-to" ||
+               name == "x-delivered-to") {
+      for (const auto& contact : parse_addresses(unfold(value), charset_)) {
+        if (message_.delivered_to.size() < kMostResults)
+          message_.delivered_to.push_back(shown_address(contact.address));
       }
     } else if (name == "authentication-results") {
       if (message_.authentication_results.size() < kMostResults) {
@@ -156,6 +169,12 @@ Message read_mail(const wire::RequestHead& request, std::string_view bytes,
     if (request.task != Task::header && message.unreadable.empty()) {
       content = verbatim ? verbatim_content(header, allowance_of(request))
                          : clean_content(header, allowance_of(request), holder, true, notes);
+      if (!verbatim) message.bounce = bounce_of(header, allowance_of(request));
+      if (verbatim && content.has_html) {
+        const auto html = html_body(header, allowance_of(request));
+        html_to_text(html, notes);  // For what it hides.
+        message.remote = remote_addresses(html);
+      }
     }
   } catch (const Unreadable& reason) {
     message.unreadable = reason.what();
@@ -164,6 +183,7 @@ Message read_mail(const wire::RequestHead& request, std::string_view bytes,
   FieldReader(message, content.charset, verbatim, notes).read(header);
   if (!message.unreadable.empty()) return message;
   message.text = std::move(content.text);
+  message.has_html = content.has_html;
   for (auto& file : content.enclosures) {
     if (file.listed) message.attachments.push_back(std::move(file.about));
   }

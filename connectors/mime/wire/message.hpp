@@ -14,6 +14,20 @@ struct Attachment {
   std::uint64_t size = 0;  // Decoded bytes.
   // Decoration that the HTML shows, such as a signature's logo. Known only within a Message.
   bool embedded = false;
+  std::string content_id;  // By which the HTML can show it. Without its angle brackets.
+};
+
+// What a mail says of leaving its list (RFC 2369 and RFC 8058). None of it is verified.
+struct Unsubscribe {
+  Strings uris;            // The preferred first. None if the header is repeated.
+  bool one_click = false;  // It has one List-Unsubscribe-Post, with the prescribed value.
+  Strings signers;         // The domains of the DKIM signatures that name both headers.
+};
+
+// What a report says could not be delivered (RFC 3464). Anyone can write one.
+struct Bounce {
+  Strings message_ids;  // Any of them may be the returned mail's.
+  Strings failures;  // Each an address in lower case, a space, and a status such as 5.1.1 or none.
 };
 
 struct Message {
@@ -31,6 +45,13 @@ struct Message {
   std::string hidden_text;  // The start of what a person would not see. No agent is given it.
   // Outlook's Thread-Index in lower-case hex: 22 bytes for the first mail, then 5 for each reply.
   std::string thread_index;
+  bool bulk = false;                 // From a list, or sent to many.
+  std::vector<Contact> followup_to;  // Mail-Followup-To.
+  Strings delivered_to;              // The addresses in Delivered-To and its like, topmost first.
+  Unsubscribe unsubscribe;           // No agent is given it.
+  Bounce bounce;
+  bool has_html = false;
+  Strings remote;  // What its HTML would load. Only in a verbatim reading.
 };
 
 struct AttachmentContent {

@@ -14,11 +14,13 @@ void pass_attachment(Stream& stream, Value& attachment) {
   stream.line(attachment.content_type);
   stream.number(attachment.size);
   stream.flag(attachment.embedded);
+  stream.line(attachment.content_id);
 }
 
 template <class Stream, class Value>
 void pass_message(Stream& stream, Value& message) {
-  for (auto* people : {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc}) {
+  for (auto* people : {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc,
+                       &message.followup_to}) {
     stream.list(*people, [&](auto& contact) {
       stream.line(contact.name);
       stream.line(contact.address);
@@ -28,14 +30,19 @@ void pass_message(Stream& stream, Value& message) {
        {&message.subject, &message.message_id, &message.unreadable, &message.thread_index}) {
     stream.line(*line);
   }
-  for (auto* lines : {&message.references, &message.notes, &message.authentication_results}) {
+  for (auto* lines :
+       {&message.references, &message.notes, &message.authentication_results, &message.delivered_to,
+        &message.unsubscribe.uris, &message.unsubscribe.signers, &message.bounce.message_ids,
+        &message.bounce.failures, &message.remote}) {
     stream.list(*lines, [&](auto& line) { stream.line(line); });
   }
   stream.maybe(message.date, [&](auto& date) { stream.date(date); });
   stream.text(message.text);
   stream.text(message.hidden_text);
   stream.list(message.attachments, [&](auto& each) { pass_attachment(stream, each); });
-  stream.flag(message.automatic);
+  for (auto* flag :
+       {&message.automatic, &message.bulk, &message.unsubscribe.one_click, &message.has_html})
+    stream.flag(*flag);
 }
 
 template <class Stream, class Value>

@@ -10,7 +10,7 @@
 namespace postern::mime::wire {
 
 // A worker sends this once it is confined. The digit changes with the protocol.
-constexpr std::string_view kReady = "postern-parser 2";
+constexpr std::string_view kReady = "postern-parser 3";
 // Longer text is cut, with a note.
 constexpr std::size_t kLongestText = std::size_t{8} << 20;
 constexpr std::size_t kLongestHeader = std::size_t{512} << 10;

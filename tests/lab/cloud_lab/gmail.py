@@ -62,7 +62,7 @@ def steer(gmail: Gmail, request: Request, address: str) -> Answer:
     """Sets fields of the Account, and answers with them all and its `mails`.
 
     `deliver` is a list of {raw, labels, flags, age or arrived}.
-    `relabel` maps subjects to their new labels.
+    `relabel` maps subjects to their new labels, and `reflag` to their new flags.
     """
     account, changes = gmail.accounts[address], request.json()
     for new in changes.pop("deliver", []):
@@ -72,6 +72,9 @@ def steer(gmail: Gmail, request: Request, address: str) -> Answer:
     for subject, labels in changes.pop("relabel", {}).items():
         [mail] = [mail for mail in account.mails if subject_of(mail) == subject]
         account.relabel(mail, {ALL, *labels})
+    for subject, flags in changes.pop("reflag", {}).items():
+        [mail] = [mail for mail in account.mails if subject_of(mail) == subject]
+        account.set_flags(mail, set(flags))
     for name, value in changes.items():
         setattr(account, name, type(getattr(account, name))(value))
     mails = [

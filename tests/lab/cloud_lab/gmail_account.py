@@ -51,6 +51,9 @@ class Account:
     other_connections: int = 0
     two_step: bool = False  # The lab's password then counts as the account's own.
     expiries: int = 0  # Raising it ends the sessions, as the end of their token does.
+    throttled: bool = False  # Each answer then says so.
+    commands: int = 0
+    logins: int = 0  # Refused ones too.
     downloaded: int = 0
     connections: int = 0
     most_connections: int = 0

@@ -17,7 +17,9 @@ from .gmail_parts import Part, quoted
 
 COMMON = "IMAP4rev1 UNSELECT IDLE NAMESPACE QUOTA ID XLIST CHILDREN X-GM-EXT-1"
 BEFORE_LOGIN = f"{COMMON} SASL-IR AUTH=XOAUTH2 AUTH=PLAIN"
-AFTER_LOGIN = f"{COMMON} UIDPLUS ENABLE MOVE CONDSTORE ESEARCH LIST-EXTENDED SPECIAL-USE"
+AFTER_LOGIN = (
+    f"{COMMON} UIDPLUS ENABLE MOVE CONDSTORE ESEARCH LIST-EXTENDED LIST-STATUS SPECIAL-USE"
+)
 MOST_CONNECTIONS = 15
 OVER_LIMIT = "[OVERQUOTA] Account exceeded command or bandwidth limits."
 NAME, UIDS = r'"((?:[^"\\]|\\.)*)"', r"([\d:,*]+)"
@@ -25,6 +27,7 @@ COMMANDS = {
     "NOOP": "announce",
     "NAMESPACE": "namespace",
     r'LIST "" "\*"(?: RETURN \(SPECIAL-USE\))?': "list_folders",
+    r'LIST "" "\*" RETURN \(STATUS \(([A-Z ]+)\)\)': "list_status",
     rf"(SELECT|EXAMINE) {NAME}(?: \(CONDSTORE\))?": "select",
     f"CREATE {NAME}": "create",
     f"SUBSCRIBE {NAME}": "label_named",
@@ -85,9 +88,10 @@ class Session:
             while True:
                 self.tag, _, command = (await self.hear()).partition(" ")
                 self.check_life()
+                self.account.commands += 1
                 try:
                     await self.run(command)
-                    self.say(f"{self.tag} OK Success")
+                    self.say(f"{self.tag} OK Success{' [THROTTLED]' * self.account.throttled}")
                 except Refusal as refusal:
                     self.say(f"{self.tag} {refusal}")
                 await self.writer.drain()
@@ -132,6 +136,7 @@ class Session:
                     raise Refusal("BAD Invalid SASL argument.")
                 raise Refusal("NO [AUTHENTICATIONFAILED] Invalid credentials (Failure)")
         account = self.gmail.accounts[user]
+        account.logins += 1
         if account.connections + account.other_connections >= MOST_CONNECTIONS:
             raise Refusal("NO [ALERT] Too many simultaneous connections. (Failure)")
         if account.downloaded > account.daily_limit:
@@ -181,6 +186,18 @@ class Session:
         for name, label in self.account.listed().items():
             attribute = f" {SYSTEM[label][1]}" if label in SYSTEM else ""
             self.say(f'* LIST (\\HasNoChildren{attribute}) "/" {quoted(name)}')
+
+    def list_status(self, items: str) -> None:
+        self.list_folders()
+        for name, label in self.account.listed().items():
+            status = {
+                "MESSAGES": len(self.account.folders[label]),
+                "UIDNEXT": self.account.last_uid[label] + 1,
+                "UIDVALIDITY": self.account.validities[label],
+                "HIGHESTMODSEQ": self.account.modseq,
+            }
+            told = " ".join(f"{item} {status[item]}" for item in items.split())
+            self.say(f"* STATUS {quoted(name)} ({told})")
 
     def label_named(self, name: str, code: str = "NONEXISTENT") -> str:
         if label := self.account.listed().get(re.sub(r"\\(.)", r"\1", name)):

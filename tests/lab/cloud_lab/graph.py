@@ -66,7 +66,8 @@ class Fault:
     (`status` and `code`), "hang-up", "slow" (for `seconds`), "empty" (a 200 without a body).
     After acting: "hang-up-after", "fail-after" (504).
     On a page: "empty-page" (no items, and a link to them), "foreign-link" (to another host name of
-    this server), "endless" (a link to itself), "no-link", "no-items" (nor a link).
+    this server), "endless" (a link to itself), "repeating" (itself under ever new links),
+    "no-link", "no-items" (nor a link).
     """
 
     kind: str
@@ -189,6 +190,8 @@ class Graph:
                 later = page if fault.kind == "endless" else answer.body
                 self.boxes[call.user].pages[token] = ([later], 0, "")
                 return Answer(200, page)
+            case "repeating":
+                return self.cut(call, answer.body["value"], -1, "")
             case "foreign-link" | "no-link":
                 for name in {"@odata.nextLink", "@odata.deltaLink"} & set(answer.body):
                     link = answer.body.pop(name)
@@ -210,10 +213,12 @@ class Graph:
         return self.cut(call, items, min(size, box.page_size), link)
 
     def cut(self, call: Call, items: list[Any], size: int, delta_link: str) -> Answer:
-        body: dict[str, Any] = {"value": items[:size]}
+        """A negative size gives all the items on every page."""
+        page, rest = (items, items) if size < 0 else (items[:size], items[size:])
+        body: dict[str, Any] = {"value": page}
         if len(items) > size:
             token = secrets.token_urlsafe()
-            self.boxes[call.user].pages[token] = (items[size:], size, delta_link)
+            self.boxes[call.user].pages[token] = (rest, size, delta_link)
             body["@odata.nextLink"] = self.link(call, "$skiptoken", token)
         elif delta_link:
             body["@odata.deltaLink"] = delta_link

@@ -186,7 +186,7 @@ class Mailbox:
         response, word = ANSWERS[action]
         if call.json().get("sendResponse", True):
             organizer = event.fields["organizer"]["emailAddress"]["address"]
-            self.mailed.append(f"REPLY {organizer} {word}")
+            self.mailed.append(f"REPLY {organizer} {word} {call.json().get('comment', '')}".strip())
         if action == "decline":
             self.remove(event, day)
         else:

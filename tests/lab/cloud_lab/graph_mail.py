@@ -1,4 +1,4 @@
-"""Microsoft Graph's mail: folders, messages, delta queries and sendMail.
+"""Microsoft Graph's mail: folders, messages, delta queries, attachments and sending.
 
 POST /lab/graph-mail/ADDRESS acts as the mailbox's owner would. See Store.steer.
 """
@@ -8,14 +8,17 @@ from __future__ import annotations
 import base64
 import binascii
 import re
+import secrets
 from collections import defaultdict
+from email import policy
 from typing import Any
 
-from .graph import Call, Graph, error, not_found
+from .graph import MOST_BYTES, Call, Graph, error, not_found
 from .graph_mail_store import RECOVERABLE, Folder, Mail, Store, addresses, parsed
 from .web import Answer, Cloud, Request
 
 MOST_FILTERED = 5000
+LEAST_UPLOAD = 3_000_000
 # Exchange stores a message as properties, and writes its MIME anew.
 EXCHANGE_FIELDS = b"Content-Language: en-US\r\nX-MS-TNEF-Correlator:\r\n"
 
@@ -50,6 +53,7 @@ def described(call: Call, mail: Mail, select: str = "") -> dict[str, Any]:
         "receivedDateTime": mail.arrived,
         "isRead": mail.read,
         "isDraft": mail.draft,
+        "categories": mail.categories,
         "flag": {"flagStatus": "flagged" if mail.flagged else "notFlagged"},
     }
     brief = select and set(select.split(",")) <= set(whole)
@@ -71,10 +75,23 @@ def mime_of(call: Call) -> bytes:
         raise error(400, "ErrorMimeContentInvalidBase64String", "Invalid base64 string.") from None
 
 
+def attach(mail: Mail, about: dict[str, Any], data: bytes) -> None:
+    mime = parsed(mail.raw)
+    maintype, _, subtype = about["contentType"].partition(";")[0].partition("/")
+    cid = f"<{about['contentId']}>" if about["isInline"] else None
+    disposition = "inline" if cid else "attachment"
+    mime.add_attachment(
+        data, maintype, subtype, filename=about["name"], cid=cid, disposition=disposition
+    )
+    mail.raw = mime.as_bytes(policy=policy.SMTP)
+    mail.changes += 1
+
+
 class GraphMail:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.stores: defaultdict[str, Store] = defaultdict(Store)
+        self.uploads: dict[str, tuple[Mail, dict[str, Any], bytearray]] = {}
 
     def about(self, call: Call, folder: Folder) -> dict[str, Any]:
         whole = {
@@ -144,8 +161,9 @@ class GraphMail:
 
     def patch(self, call: Call, key: str) -> Answer:
         mail = self.find(call, key)
-        wish = json_of(call, "isRead", "flag", "singleValueExtendedProperties")
+        wish = json_of(call, "isRead", "flag", "categories", "singleValueExtendedProperties")
         mail.read = wish.pop("isRead", mail.read)
+        mail.categories = wish.get("categories", mail.categories)
         if "flag" in wish:
             mail.flagged = {"flagged": True, "notFlagged": False}[wish["flag"]["flagStatus"]]
         for one in wish.get("singleValueExtendedProperties", []):
@@ -170,8 +188,44 @@ class GraphMail:
         draft = store.add(raw, store.folder("drafts").id, read=True, draft=True)
         return Answer(201, described(call, draft))
 
-    def send(self, call: Call) -> Answer:
-        store, raw = self.stores[call.user], mime_of(call)
+    def add_file(self, call: Call, key: str) -> Answer:
+        about = json_of(
+            call, "@odata.type", "name", "contentType", "contentBytes", "contentId", "isInline"
+        )
+        attach(self.find(call, key), about, base64.b64decode(about["contentBytes"]))
+        return Answer(201, {"id": secrets.token_urlsafe()})
+
+    def begin_upload(self, call: Call, key: str) -> Answer:
+        about = json_of(call, "AttachmentItem")["AttachmentItem"]
+        if about["size"] < LEAST_UPLOAD:
+            return error(400, "ErrorAttachmentSizeShouldNotBeLessThanMinimumSize", "Too small.")
+        token = secrets.token_urlsafe()
+        self.uploads[token] = (self.find(call, key), about, bytearray())
+        url = f"{self.graph.cloud.url}/api/v2.0/AttachmentSessions('1')?authtoken={token}"
+        return Answer(201, {"uploadUrl": url, "nextExpectedRanges": ["0-"]})
+
+    def upload(self, request: Request) -> Answer:
+        if "Authorization" in request.headers:
+            return error(401, "InvalidAudienceForResource", "The URL needs no token.")
+        mail, about, data = self.uploads[request.query["authtoken"]]
+        expected = f"bytes {len(data)}-{len(data) + len(request.body) - 1}/{about['size']}"
+        if request.headers.get("Content-Range") != expected or len(request.body) > MOST_BYTES:
+            return error(416, "InvalidRange", "That range is not the next.")
+        data += request.body
+        if len(data) < about["size"]:
+            return Answer(200, {"nextExpectedRanges": [str(len(data))]})
+        attach(mail, about, bytes(data))
+        return Answer(201)
+
+    def send_draft(self, call: Call, key: str) -> Answer:
+        draft = self.find(call, key)
+        answer = self.send(call, draft.raw)
+        if answer.status == 202:
+            draft.move(RECOVERABLE)
+        return answer
+
+    def send(self, call: Call, raw: bytes = b"") -> Answer:
+        store, raw = self.stores[call.user], raw or mime_of(call)
         mime = parsed(raw)
         senders, recipients = addresses(mime, "From"), addresses(mime, "To", "Cc", "Bcc")
         if not set(map(str.lower, senders)) <= {call.user, *self.graph.boxes[call.user].aliases}:
@@ -204,5 +258,9 @@ def install(cloud: Cloud) -> None:
     graph.route("POST", f"{message}/move", write, double.move)
     graph.route("DELETE", message, write, double.delete)
     graph.route("POST", "/me/messages", write, double.create)
+    graph.route("POST", f"{message}/attachments", write, double.add_file)
+    graph.route("POST", f"{message}/attachments/createUploadSession", write, double.begin_upload)
+    cloud.route("PUT", "/api/v2.0/AttachmentSessions.*", double.upload)
+    graph.route("POST", f"{message}/send", "Mail.Send", double.send_draft)
     graph.route("POST", "/me/sendMail", "Mail.Send", double.send)
     cloud.route("POST", "/lab/graph-mail/([^/]+)", double.control)

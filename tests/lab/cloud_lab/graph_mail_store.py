@@ -61,6 +61,7 @@ class Mail:
     read: bool = False
     flagged: bool = False
     draft: bool = False
+    categories: list[str] = field(default_factory=list)
     properties: dict[str, str] = field(default_factory=dict)
     changes: int = 0  # Of anything but `read`.
     passing_id: str = field(default_factory=lambda: new_id("AAMk"))  # Another after each move.
@@ -109,8 +110,8 @@ class Store:
         """Does one thing, and tells what `folder` then holds and what has been sent.
 
         `deliver` (texts, with `arrived`), `rename`, `searches` and `destroy` act on `folder`.
-        `change` acts on its mail that holds those words, with `read`, `flagged`, `replace` (two
-        texts), `send`, `move` or `delete`. `late` and `repeats` set the Store's own.
+        `change` acts on its mail that holds those words, with `read`, `flagged`, `categories`,
+        `replace` (two texts), `send`, `move` or `delete`. `late` and `repeats` set the Store's own.
         """
         folder = self.at(wish.get("folder", "inbox"))
         for text in wish.get("deliver", []):
@@ -129,7 +130,8 @@ class Store:
     def change(self, mail: Mail, wish: dict[str, Any]) -> None:
         mail.read = wish.get("read", mail.read)
         mail.flagged = wish.get("flagged", mail.flagged)
-        mail.changes += bool({"flagged", "replace"} & set(wish))
+        mail.categories = wish.get("categories", mail.categories)
+        mail.changes += bool({"flagged", "categories", "replace"} & set(wish))
         if "replace" in wish:
             mail.raw = mail.raw.replace(*(text.encode() for text in wish["replace"]))
         if wish.get("send"):

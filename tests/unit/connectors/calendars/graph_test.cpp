@@ -275,7 +275,10 @@ TEST_F(Graph, ABadAnswerFailsTheSyncAndLosesNothing) {
     for (const auto* kind : {"empty", "unavailable", "refuse"}) {
       App fresh(place);
       fail(kind, match);
-      EXPECT_NE(error_of([&] { fresh.sync(); }), "") << kind << ' ' << match;
+      // Where only the list of changes is broken, the calendar is read without it.
+      const bool is_spared =
+          std::string_view(match) == "delta" && std::string_view(kind) != "refuse";
+      EXPECT_EQ(error_of([&] { fresh.sync(); }).empty(), is_spared) << kind << ' ' << match;
       EXPECT_THAT(fresh.agenda(), ElementsAre("Kept 0 10"));
     }
   }

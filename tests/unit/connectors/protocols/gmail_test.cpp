@@ -101,11 +101,11 @@ TEST_F(Gmail, ExplainsItsRefusals) {
   check();
   user.steer({{"other_connections", 15}});
   EXPECT_TRUE(fails(list, Code::upstream, "15 connections"));
-  user.steer({{"other_connections", 0}, {"daily_limit", 1}});
-  EXPECT_TRUE(fails(list, Code::upstream, "locked the account"));
-  user.steer({{"two_step", true}});
+  user.steer({{"other_connections", 0}, {"two_step", true}});
   EXPECT_TRUE(fails(list, Code::unauthorized, "apppasswords"));
   EXPECT_TRUE(fails(check, Code::unauthorized, "apppasswords"));
+  user.steer({{"two_step", false}, {"daily_limit", 1}});
+  EXPECT_TRUE(fails(list, Code::upstream, "locked the account"));
 }
 
 }  // namespace

@@ -189,7 +189,7 @@ connectors::Listing Follower::sync(std::optional<Time> since) {
   if (listing.complete) held.clear();
   if (listing.is_gone)
     std::erase_if(held, [&](const auto& one) { return listing.is_gone(one.first); });
-  for (const auto& [key, flags] : listing.entries) held[key] = flags;
+  for (const auto& entry : listing.entries) held[entry.key] = entry.flags;
   state = {listing.validity, listing.cursor, held.size()};
   return listing;
 }

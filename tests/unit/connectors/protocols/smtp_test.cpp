@@ -239,7 +239,7 @@ TEST(MailServer, KeepsAnEchoedPasswordOutOfErrors) {
         peer.send("+ \r\n");
         line = peer.read_line();
       }
-      peer.send(cat("p1 BAD \x1b", line.substr(line.rfind(' ') + 1), "\r\n"));
+      peer.send(cat("p1 NO \x1b", line.substr(line.rfind(' ') + 1), "\r\n"));
     });
     auto login = server.login();
     login.password = "se\"cret";
