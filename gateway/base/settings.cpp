@@ -28,6 +28,7 @@ constexpr std::array kKeys = {
     Key{"serve.tls_certificate", &Settings::tls_certificate},
     Key{"serve.tls_key", &Settings::tls_key},
     Key{"serve.private_hosts", &Settings::private_hosts},
+    Key{"serve.private_list_hosts", &Settings::private_list_hosts},
     Key{"serve.shared_folder", &Settings::shared_folder},
     Key{"serve.session", &Settings::session},
     Key{"limits.request_bytes", &Settings::request_bytes},

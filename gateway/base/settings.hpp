@@ -11,7 +11,7 @@ struct Settings {
   std::string dashboard = "localhost:7421";
   std::string metrics;
   Strings hosts;
-  Strings private_hosts;
+  Strings private_hosts, private_list_hosts;
   std::string public_url;
   std::string tls_certificate, tls_key;
   std::string shared_folder;

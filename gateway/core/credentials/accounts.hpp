@@ -30,7 +30,7 @@ struct Account {
   std::string address;
   Strings aliases;
   std::string display_name;
-  std::string signature;
+  std::string signature, html_signature;
   std::string provider;          // Its id, if it is a known one.
   std::string graph;             // The URL of Microsoft Graph, for mail and sending. Or else
   std::string imap;              // a URL, or else

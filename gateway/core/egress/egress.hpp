@@ -5,6 +5,7 @@
 #include <list>
 
 #include "connectors/mailbox.hpp"
+#include "connectors/net/url.hpp"
 #include "connectors/providers/discovery.hpp"
 #include "connectors/submit.hpp"
 #include "gateway/core/credentials/credentials.hpp"
@@ -49,6 +50,10 @@ class Egress {
   // used, so `max_idle` is short for a request whose outcome matters.
   http::Response call_service(const ApprovedStep& step, const Upstream& service,
                               http::Request request, Seconds max_idle);
+
+  // The one-click request of RFC 8058. It gives only the answer's status, or nothing if the server
+  // may not be reached, or did not answer.
+  std::optional<int> unsubscribe(const ApprovedStep& step, const net::Followed& link) const;
 
   // The unheld exits. Each goes only to a server that the owner chose.
 

@@ -6,7 +6,8 @@
   "SELECT number, a.id, a.user_id, token_id, root_id, kind, account_id, by_owner, reason, "    \
   "why_held, a.created, a.expires, state, a.version, approved_digest, choice, note, problem, " \
   "updated, not_before, dispatched, attempts, change, u.name, t.name, digest, title, "         \
-  "recipients, upstream_id, standing_id, troubled, settled FROM actions a "                    \
+  "recipients, upstream_id, standing_id, troubled, settled, scheduled, basis "                 \
+  "FROM actions a "                                                                            \
   "CROSS JOIN users u ON u.id = a.user_id "                                                    \
   "CROSS JOIN tokens t ON t.id = token_id "                                                    \
   "CROSS JOIN action_versions v ON v.action = number AND v.version = a.version "
@@ -57,7 +58,9 @@ Action read_action(const sql::Rows& row) {
           row.integer(28),
           row.text(29),
           row.integer(30) != 0,
-          row.integer(31) != 0};
+          row.integer(31) != 0,
+          row.optional_time(32),
+          row.text(33)};
 }
 
 Step read_step(const sql::Rows& row) {
@@ -146,7 +149,7 @@ void insert_action(sql::Connection& db, const Action& action, const Content& con
                    std::string_view request_hash) {
   db.run(
       "INSERT INTO actions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '', '', '', "
-      "?, ?, NULL, 0, ?, ?, '', 0, 0)",
+      "?, ?, NULL, 0, ?, ?, '', 0, 0, NULL, '')",
       action.id, action.user_id, action.token_id, action.root_id, action.kind, action.account_id,
       action.by_owner, sql::Blob{request_hash}, action.reason, action.why_held, action.created,
       action.expires, state_name(action.state), action.version, action.approved_digest,
@@ -164,12 +167,14 @@ bool update_action(sql::Connection& db, const Action& action, State from) {
   return db.run(
              "UPDATE actions SET state = ?, approved_digest = ?, choice = ?, note = ?, "
              "problem = ?, updated = ?, not_before = ?, dispatched = ?, attempts = ?, change = ?, "
-             "standing_id = ?, troubled = ?, settled = ?, expires = ?, why_held = ? "
+             "standing_id = ?, troubled = ?, settled = ?, expires = ?, why_held = ?, "
+             "scheduled = ?, basis = ? "
              "WHERE number = ? AND state = ? AND version = ?",
              state_name(action.state), action.approved_digest, action.choice, action.note,
              action.problem, action.updated, action.not_before, action.dispatched, action.attempts,
              next_change(db, action), action.standing_id, action.troubled, action.settled,
-             action.expires, action.why_held, action.number, state_name(from), action.version) == 1;
+             action.expires, action.why_held, action.scheduled, action.basis, action.number,
+             state_name(from), action.version) == 1;
 }
 
 bool update_step(sql::Connection& db, const Action& action, std::size_t position, StepState from,
@@ -189,66 +194,12 @@ std::optional<Action> unfinished_action(sql::Connection& db, std::int64_t token_
                read_action);
 }
 
-std::vector<Action> token_actions(sql::Connection& db, std::int64_t token_id,
-                                  std::optional<State> state, std::int64_t before,
-                                  std::size_t limit) {
-  // The index keeps each state's actions in order.
-  std::vector<std::int64_t> numbers;
-  for (const auto& [each, name] : kStates) {
-    if (state && each != *state) continue;
-    auto rows = db.query(
-        "SELECT number FROM actions INDEXED BY actions_by_token_state "
-        "WHERE token_id = ? AND state = ? AND number < ? AND NOT by_owner ORDER BY number DESC "
-        "LIMIT ?",
-        token_id, name, before, limit);
-    while (rows.next()) numbers.push_back(rows.integer(0));
-  }
-  std::sort(numbers.rbegin(), numbers.rend());
-  numbers.resize(std::min(numbers.size(), limit));
-  std::vector<Action> actions;
-  for (const auto number : numbers) {
-    if (auto found = action_by_number(db, number)) actions.push_back(std::move(*found));
-  }
-  return actions;
-}
-
-std::vector<Action> open_or_refused(sql::Connection& db, std::int64_t token_id,
-                                    std::string_view kind) {
-  return all(
-      db.query(SELECT_ACTIONS "WHERE token_id = ? AND kind = ? AND state IN ('held', 'rejected')",
-               token_id, kind),
-      read_action);
-}
-
-std::vector<Action> decided_since(sql::Connection& db, std::int64_t token_id, std::int64_t change,
-                                  std::size_t limit) {
-  return all(db.query(SELECT_ACTIONS "WHERE token_id = ? AND change > ? AND state <> 'held' AND "
-                                     "NOT by_owner ORDER BY change LIMIT ?",
-                      token_id, change, limit),
-             read_action);
-}
-
 std::int64_t latest_change(sql::Connection& db, std::int64_t token_id) {
   return db.integer("SELECT max(change) FROM actions WHERE token_id = ?", token_id).value_or(0);
 }
 
 std::int64_t held_in_family(sql::Connection& db, std::int64_t root_id) {
   return db.integer("SELECT held FROM held_counts WHERE root_id = ?", root_id).value_or(0);
-}
-
-std::vector<Action> actions_of_run(sql::Connection& db, std::int64_t run_id) {
-  return all(db.query(SELECT_ACTIONS "WHERE token_id IN (SELECT id FROM tokens WHERE run_id = ?) "
-                                     "ORDER BY number",
-                      run_id),
-             read_action);
-}
-
-std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, std::string_view kind,
-                                   Time since, std::size_t limit) {
-  return all(db.query(SELECT_ACTIONS "WHERE a.user_id = ? AND updated >= ? AND kind = ? "
-                                     "ORDER BY updated DESC, number DESC LIMIT ?",
-                      user_id, since, kind, limit),
-             read_action);
 }
 
 std::vector<Action> actions_in(sql::Connection& db, std::int64_t user_id, State state) {
@@ -262,19 +213,6 @@ std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state) {
       .integer("SELECT count(*) FROM actions WHERE state = ? AND user_id = ?", state_name(state),
                user_id)
       .value_or(0);
-}
-
-std::vector<Action> troubled_actions(sql::Connection& db, std::int64_t user_id, Time now) {
-  auto found = all(
-      db.query(SELECT_ACTIONS
-               "WHERE number IN (SELECT number FROM actions "
-               "INDEXED BY actions_troubled WHERE troubled AND user_id = ?1 UNION SELECT number "
-               "FROM actions WHERE state = 'approved' AND user_id = ?1 AND NOT "
-               "(SELECT paused FROM users WHERE id = ?1)) ORDER BY number",
-               user_id),
-      read_action);
-  std::erase_if(found, [now](const Action& action) { return !action.is_in_trouble(now); });
-  return found;
 }
 
 std::vector<Action> overdue_actions(sql::Connection& db, Time now) {

@@ -73,7 +73,9 @@ struct Action {
   std::string standing_id;       // The standing approval that approved it, if one did.
   // It is not going as the owner was led to expect, and stays in their queue until they see to it.
   bool troubled = false;
-  bool settled = false;  // Its outcome is the owner's word.
+  bool settled = false;           // Its outcome is the owner's word.
+  std::optional<Time> scheduled;  // As Executor::schedule() gave them at its latest approval.
+  std::string basis;
 
   // Its token's grant let it go ahead without being held.
   bool is_unheld() const { return !by_owner && why_held.empty(); }
@@ -112,31 +114,11 @@ bool update_step(sql::Connection& db, const Action& action, std::size_t position
 // A token's own actions.
 std::optional<Action> unfinished_action(sql::Connection& db, std::int64_t token_id,
                                         std::string_view request_hash);
-// The newest first, from before the action with that number.
-std::vector<Action> token_actions(sql::Connection& db, std::int64_t token_id,
-                                  std::optional<State> state, std::int64_t before,
-                                  std::size_t limit);
-// Those that are held or were rejected.
-std::vector<Action> open_or_refused(sql::Connection& db, std::int64_t token_id,
-                                    std::string_view kind);
-// Those that are no longer held, in the order of their changes.
-std::vector<Action> decided_since(sql::Connection& db, std::int64_t token_id, std::int64_t change,
-                                  std::size_t limit);
 std::int64_t latest_change(sql::Connection& db, std::int64_t token_id);
 std::int64_t held_in_family(sql::Connection& db, std::int64_t root_id);
-// What a run's token and those narrowed from it have proposed, the oldest first.
-std::vector<Action> actions_of_run(sql::Connection& db, std::int64_t run_id);
-
-// Those that changed since then, the latest first.
-std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, std::string_view kind,
-                                   Time since, std::size_t limit);
-
 // A user's actions in one state, the oldest first.
 std::vector<Action> actions_in(sql::Connection& db, std::int64_t user_id, State state);
 std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state);
-// Those of which is_in_trouble() holds.
-std::vector<Action> troubled_actions(sql::Connection& db, std::int64_t user_id, Time now);
-
 // Of all users.
 std::vector<Action> overdue_actions(sql::Connection& db, Time now);
 std::vector<Action> due_actions(sql::Connection& db, Time now);

@@ -37,7 +37,9 @@ void Dispatcher::recover() {
     // The owner could not stop these while Postern was down, so their delay starts again.
     for (auto& action : store::due_actions(tx.db, Time::max())) {
       if (!action.is_delayed() || *action.not_before <= action.updated) continue;
-      action.not_before = core_.now() + (*action.not_before - action.updated);
+      const auto delay =
+          action.scheduled ? core_.settings.undo : *action.not_before - action.updated;
+      action.not_before = std::max(core_.now() + delay, action.scheduled.value_or(Time()));
       outbox_.change(tx, action, State::approved, "recovery");
     }
     for (auto& action : store::sending_actions(tx.db)) {
@@ -365,7 +367,8 @@ bool Dispatcher::run_essential(Job& job, std::size_t position) {
   const auto outcome = attempt(job, position);
   const auto reached = job.content.steps[position].state;
   add_sentence(job.action.problem, outcome.detail);
-  job.action.troubled = outcome.amiss && !job.action.is_unheld();
+  job.amiss = job.amiss || outcome.amiss;
+  job.action.troubled = job.amiss && !job.action.is_unheld();
   write_down(job, [&](Tx& tx) { conclude(tx, job, position, reached, outcome.status); });
   return outcome.status == Outcome::done;
 }
@@ -380,6 +383,10 @@ void Dispatcher::tidy_and_finish(Job& job) {
     if (step.state == StepState::failed) add_sentence(action.problem, failure + '.');
     if (step.essential || step.state != StepState::waiting) continue;
     const auto outcome = attempt(job, i);
+    if (outcome.due) {
+      action.not_before = outcome.due;
+      continue;
+    }
     const bool done = outcome.status == Outcome::done;
     if (!done) add_sentence(action.problem, failure + ':');
     add_sentence(action.problem, outcome.detail);

@@ -37,6 +37,7 @@ class Dispatcher {
   struct Job {
     Action action;
     Content content;
+    bool amiss = false;  // In any step so far.
   };
   struct Lane {
     std::thread thread;

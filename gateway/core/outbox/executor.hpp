@@ -44,8 +44,9 @@ struct Outcome {
     hold,  // Nothing happened, and the owner must decide again.
   };
   Status status = done;
-  std::string detail;  // For the owner and the agent.
-  bool amiss = false;  // It is done, but the other side has refused it.
+  std::string detail;       // For the owner and the agent.
+  bool amiss = false;       // It is done, but the other side has refused it.
+  std::optional<Time> due;  // With `retry`, of a step that only tidies: it is not to happen before.
 };
 
 class Executor {
@@ -60,6 +61,13 @@ class Executor {
 
   // What must happen before it can be tried, such as a sync, or nothing. It is asked each second.
   virtual std::string waits_for(const Action& /*action*/) { return {}; }
+
+  // Asked as it is approved. If it is to happen at a later time: that time, and what the owner
+  // could know of it now, by which run() can tell that something has changed.
+  virtual std::optional<std::pair<Time, std::string>> schedule(sql::Connection& /*db*/,
+                                                               const Action& /*action*/) {
+    return std::nullopt;
+  }
 
   // What the owner may choose when approving. The first is the default.
   virtual Strings choices() const { return {}; }

@@ -268,6 +268,12 @@ Action Outbox::approve(Tx& tx, const Proof& proof, std::string_view id, std::str
   action.standing_id = proof.standing_id;
   action.approved_digest = action.digest;
   if (!executor(action.kind).is_run_by_owner()) action.not_before = core_.now() + delay;
+  action.scheduled.reset();
+  if (const auto schedule = executor(action.kind).schedule(tx.db, action)) {
+    std::tie(action.scheduled, action.basis) = *schedule;
+    action.not_before = std::max(schedule->first, core_.now() + delay);
+    action.expires = schedule->first + core_.settings.hold;
+  }
   change(tx, action, State::approved, standing ? standing_rule(proof.standing_id) : "owner");
   return action;
 }
@@ -294,6 +300,17 @@ Action Outbox::take_back(const Actor& actor, std::string_view id) {
     // A draft goes back to being a draft.
     action.by_owner ? change(tx, action, State::withdrawn, "undo") : hold_anew(tx, action, "undo");
     return action;
+  });
+}
+
+void Outbox::report(const Action& seen, const std::string& problem) {
+  core_.db.write([&](Tx& tx) {
+    auto action = store::action_by_id(tx.db, seen.id);
+    if (!action || action->change != seen.change) return;
+    action->problem = problem;
+    if (action->state == State::approved) return hold_anew(tx, *action, "news");
+    action->troubled = true;
+    change(tx, *action, State::done, "news");
   });
 }
 
@@ -410,7 +427,7 @@ Action Outbox::undo(const Actor& actor, std::string_view id) {
   const auto done = find(actor, id);
   const auto content = store::content_of(*core_.db.read(), done);
   auto reversal = executor(done.kind).reversal(content);
-  if (!reversal) throw invalid("Only marks, flags and moves can be undone.");
+  if (!reversal) throw invalid("Only marks, flags, labels and moves can be undone.");
   const auto once = [&](Tx& tx, const Action& action) {
     if (!can_undo(tx.db, done, content)) {
       throw Error(Code::conflict, "This has changed nothing yet, or has been undone already.");

@@ -76,6 +76,9 @@ class Outbox {
   Action take_back(const Actor& actor, std::string_view id);
   // The same for one that has failed or expired too. The steps that happened stay done.
   Action retry(const Actor& actor, std::string_view id);
+  // Notes a problem that has come to light, unless the action has changed since it was read. One
+  // that is approved is held again, and one that is done returns to the queue.
+  void report(const Action& seen, const std::string& problem);
   // Takes a troubled action that has ended out of the queue.
   Action dismiss(const Actor& actor, std::string_view id);
   // Stores the owner's edit of the version with that digest as a new version, which is held.

@@ -370,6 +370,8 @@ UPDATE actions SET standing_id = iif(approved_digest = '', '', substr(choice, 10
 
 ALTER TABLE actions ADD COLUMN troubled INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE actions ADD COLUMN settled INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE actions ADD COLUMN scheduled INTEGER;
+ALTER TABLE actions ADD COLUMN basis TEXT NOT NULL DEFAULT '';
 UPDATE actions SET troubled = 1 WHERE state = 'unknown';
 CREATE INDEX actions_troubled ON actions (user_id) WHERE troubled;
 

@@ -2,6 +2,7 @@
 
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/sorted_text.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 #include "gateway/features/registry/registry.hpp"
 
 namespace postern {
@@ -70,10 +71,12 @@ std::optional<Action> Call::repeated() const {
   return registry_.outbox_.repeat(caller, request_key());
 }
 
-Action Call::propose(const policy::Decision& decision, Proposal proposal) {
+Action Call::propose(const policy::Decision& decision, Proposal proposal, std::string_view part) {
   enforce(decision);
   if (proposal.reason.empty()) proposal.reason = text_at(args, "reason");
-  auto action = registry_.outbox_.propose(caller, request_key(), decision, proposal);
+  const auto key =
+      part.empty() ? request_key() : RequestKey{crypto::sha256({request_key().hash, part})};
+  auto action = registry_.outbox_.propose(caller, key, decision, proposal);
   if (action.state == State::held) registry_.on_hold(action.id);
   return action;
 }

@@ -44,8 +44,8 @@ class Call {
   // The action that an earlier, equal call made.
   std::optional<Action> repeated() const;
   // Enforces the decision, and stores the action. Unless the proposal has a reason, it gets the
-  // call's.
-  Action propose(const policy::Decision& decision, Proposal proposal);
+  // call's. A call that makes several names each but its last by a `part`.
+  Action propose(const policy::Decision& decision, Proposal proposal, std::string_view part = {});
   // Carries out an action of the caller's that is due, on this thread.
   void run_now(const Action& action) const;
 
