@@ -16,6 +16,14 @@ void require_new_name(sql::Connection& db, const Account& account) {
   }
 }
 
+std::string words_of_signature(mime::Parser& parser, std::string_view html) {
+  const auto entity = cat("Content-Type: text/html; charset=utf-8\r\n\r\n", html);
+  const auto read = parser.parse(mime::Source{entity});
+  if (!read.unreadable.empty())
+    throw invalid(cat("The HTML signature cannot be read. ", read.unreadable)).at("html_signature");
+  return std::string(trim(read.text));
+}
+
 // Someone who does not own the home cannot reach into its networks, and cannot send a stored
 // password to another server without knowing it.
 void check_remote_changes(const Settings& settings, const Account& account,
@@ -101,6 +109,8 @@ AccountInfo Accounts::save(const Actor& actor, Account account, const AccountCha
     credentials_.seal_password(account, *changes.password);
   }
   apply_changes(core_.settings.providers, actor, account, changes);
+  if (changes.html_signature && !changes.signature && !account.html_signature.empty())
+    account.signature = words_of_signature(mailboxes_.parser(), account.html_signature);
   if (!actor.owns_home()) check_remote_changes(core_.settings, account, changes);
   try_out(account, changes);
   const bool is_new = account.id == 0;

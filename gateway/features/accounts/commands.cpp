@@ -7,13 +7,14 @@ namespace {
 constexpr std::string_view kKeys =
     "name address display_name signature alias provider via no_calendar imap maildir smtp login "
     "ca_pem password sent_copy history folder caldav ics default_calendar client_id client_secret "
-    "tenant device_code calendar auth_server";
+    "tenant device_code calendar auth_server html_signature";
 
 AccountChanges changes_in(const Arguments& args) {
   const auto text = [&](std::string_view key) { return args.optional_text(key); };
   return {.address = text("address"),
           .display_name = text("display_name"),
           .signature = text("signature"),
+          .html_signature = text("html_signature"),
           .aliases = args.has("alias") ? std::optional(args.strings("alias")) : std::nullopt,
           .provider = text("provider"),
           .via = text("via"),
@@ -46,6 +47,7 @@ json::object account_json(const Actor& actor, const AccountInfo& info) {
           {"aliases", to_array(account.aliases)},
           {"display_name", account.display_name},
           {"signature", account.signature},
+          {"html_signature", account.html_signature},
           {"provider", account.provider},
           {"oauth", static_cast<bool>(account.sign_in)},
           {"sign_in_again", is_dead},

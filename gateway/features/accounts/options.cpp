@@ -33,6 +33,14 @@ void apply_identity(Account& account, const AccountChanges& changes) {
   }
   if (changes.display_name)
     account.display_name = single_line("display_name", *changes.display_name);
+  if (auto html = changes.html_signature) {
+    std::erase(*html, '\r');
+    if (html->starts_with("\xEF\xBB\xBF")) html->erase(0, 3);
+    if (!is_printable(*html, "\n\t"))
+      throw invalid("The HTML signature must be UTF-8, without control characters.")
+          .at("html_signature");
+    account.html_signature = trim(*html);
+  }
   if (auto signature = changes.signature) {
     std::erase(*signature, '\r');
     // Postern writes the dashes that start a signature.

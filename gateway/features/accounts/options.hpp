@@ -11,7 +11,7 @@ namespace postern {
 struct AccountChanges {
   using Text = std::optional<std::string>;
 
-  Text address, display_name, signature;
+  Text address, display_name, signature, html_signature;
   std::optional<Strings> aliases;
   Text provider, via;  // These choose the servers, with the next two.
   bool no_calendar = false;

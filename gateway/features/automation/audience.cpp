@@ -1,4 +1,5 @@
 // Who a run's audience is, and which mail they have seen. A stranger wrote the headers.
+#include "connectors/mime/reply.hpp"
 #include "gateway/features/automation/triggers.hpp"
 
 namespace postern::automation {
@@ -39,14 +40,6 @@ bool all_have_seen(const Strings& audience, const mirror::Mail& mail, const Stri
   });
 }
 
-// The account's address that was written to, or else its first.
-std::string address_written_to(const Account& account, const mime::Message& message) {
-  const auto own = account.own_addresses();
-  const auto used = std::ranges::find_if(
-      own, [&](const Address& address) { return stood_on(message, address.key()); });
-  return (used != own.end() ? *used : own.front()).key();
-}
-
 // Leaves out what only hidden mail joins to the thread, since that would show that it exists.
 void keep_connected(Mailboxes& mailboxes, Caller run, policy::Confinement& confinement) {
   run.authority.confinement = std::make_shared<const policy::Confinement>(confinement);
@@ -83,7 +76,7 @@ policy::Confinement confinement_for(Mailboxes& mailboxes, const Caller& automati
   const auto box = mailboxes.by_name(user_id, mail.summary.account);
   policy::Confinement confinement{
       .account = mail.summary.account,
-      .address = address_written_to(box->account, message),
+      .address = mime::reply_sender(message, box->account.own_addresses()).key(),
       .mail_id = mail.summary.id,
       .readable = {mail.summary.id},
       .audience = keys_of({&message.from, &message.reply_to, &message.to, &message.cc})};

@@ -3,6 +3,7 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 #include "policy/wording.hpp"
 
 namespace postern {

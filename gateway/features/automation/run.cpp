@@ -3,6 +3,7 @@
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
 #include "gateway/features/mail/payload.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 
 namespace postern::automation {
 namespace {

@@ -31,6 +31,7 @@ struct Reply {
       return "It does not answer the mail that started the run.";
     }
     if (payload.has_files || !payload.bcc.empty()) return "It has an attachment or a Bcc.";
+    if (payload.send_at) return "It is to be sent later.";
     if (action.version != 1) return "It was edited.";
     return content.body.starts_with(kAutomaticMark) ? "" : "It is not marked as automatic.";
   }

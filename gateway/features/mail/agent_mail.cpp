@@ -1,9 +1,11 @@
 #include "gateway/features/mail/agent_mail.hpp"
 
+#include "gateway/base/zones.hpp"
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/automatic.hpp"
 #include "gateway/features/mail/drafts.hpp"
 #include "gateway/features/mail/organize.hpp"
+#include "gateway/features/mail/unsubscribe.hpp"
 
 namespace postern {
 namespace {
@@ -22,9 +24,35 @@ MailProposal::Rendered render(Call& call, MailProposal& proposal) {
   return mail;
 }
 
-OrganizeWish wish_in(const json::object& args) {
-  return {strings_at(args, "ids"), optional_flag(args, "unread"), optional_flag(args, "flagged"),
-          text_at(args, "move_to")};
+OrganizeWish wish_in(const Call& call) {
+  const auto& args = call.args;
+  OrganizeWish wish{strings_at(args, "ids"),
+                    optional_flag(args, "unread"),
+                    optional_flag(args, "flagged"),
+                    text_at(args, "move_to"),
+                    strings_at(args, "add_labels"),
+                    strings_at(args, "remove_labels"),
+                    time_ahead("snooze_until", text_at(args, "snooze_until"),
+                               call.caller.user.time_zone, call.now())};
+  if (wish.snooze_until && wish.move_to.empty()) wish.move_to = role_name(Role::archive);
+  return wish;
+}
+
+template <class Part>
+void propose_parts(Call& call, std::vector<Part>& parts,
+                   const std::function<const policy::Decision&(const Part&)>& decision_of,
+                   AgentMail::Made& made) {
+  for (auto& part : parts) {
+    try {
+      auto action = call.propose(decision_of(part), std::move(part.proposal),
+                                 &part == &parts.back() ? "" : part.ids.front());
+      call.record.ids.insert(call.record.ids.end(), part.ids.begin(), part.ids.end());
+      made.actions.emplace_back(std::move(action), std::move(part.ids));
+    } catch (const Error& error) {
+      if (made.actions.empty()) throw;
+      throw error.with_hint(" A part of the call had been accepted by then: see action_list.");
+    }
+  }
 }
 
 }  // namespace
@@ -88,7 +116,8 @@ std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call)
   auto& proposal = prepared.proposal;
   auto mail = render(call, proposal);
   if (prepared.draft) mail.payload.draft_mail_id = prepared.draft->id;
-  if (may_be_released(core_, mailboxes_, call.caller, mail.payload.recipients))
+  if (!mail.payload.send_at &&
+      may_be_released(core_, mailboxes_, call.caller, mail.payload.recipients))
     mail.bytes.insert(0, kAutomaticMark);
   const auto quota = proposal.quota();
   const auto also = [&](Tx& tx, const Action& made) {
@@ -104,24 +133,29 @@ std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call)
   return {std::move(action), Written{mail.subject, mail.payload.recipients, mail.notes}};
 }
 
-Action AgentMail::organize(Call& call) const {
-  if (const auto earlier = call.repeated()) return *earlier;
-  auto plan = organize_.plan(call.caller, wish_in(call.args));
-  if (plan.decision.verdict != policy::Verdict::deny)
-    call.record.ids = strings_at(call.args, "ids");
-  return call.propose(plan.decision, std::move(plan.proposal));
+AgentMail::Made AgentMail::organize(Call& call) const {
+  if (auto earlier = call.repeated()) return {{{std::move(*earlier), {}}}};
+  auto plans = organize_.plan(call.caller, wish_in(call));
+  Made made;
+  propose_parts<OrganizeKind::Plan>(call, plans, &OrganizeKind::Plan::decision, made);
+  return made;
+}
+
+AgentMail::Made AgentMail::unsubscribe(Call& call) const {
+  if (auto earlier = call.repeated()) return {{{std::move(*earlier), {}}}};
+  auto plan = unsubscribe_.plan(call.caller, strings_at(call.args, "ids"));
+  call.enforce(plan.decision);
+  Made made{.notes = std::move(plan.notes)};
+  propose_parts<UnsubscribeKind::Plan::Part>(
+      call, plan.parts, [&](const auto&) -> const auto& { return plan.decision; }, made);
+  return made;
 }
 
 // The owner may know of mail that the token cannot.
 policy::Decision AgentMail::judge_reading(const DryRun& call) const {
   const auto mail =
       require_mail(mailboxes_.owner_view(call.caller.user.id), text_at(call.args, "id"));
-  const auto& message = mail.message;
-  Strings addresses;
-  for (const auto* list :
-       {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc}) {
-    for (const auto& contact : *list) addresses.push_back(lower(contact.address));
-  }
+  const auto addresses = mirror::addresses_of(mail.message);
   const std::vector<std::string_view> views(addresses.begin(), addresses.end());
   const policy::ReadScope scope(call.caller.authority, call.now());
   policy::Decision decision;
@@ -140,7 +174,22 @@ policy::Decision AgentMail::judge_writing(DryRun& call) const {
 }
 
 policy::Decision AgentMail::judge_organizing(const DryRun& call) const {
-  return organize_.plan(call.caller, wish_in(call.args)).decision;
+  return organize_.plan(call.caller, wish_in(call)).back().decision;
+}
+
+policy::Decision AgentMail::judge_unsubscribing(const DryRun& call) const {
+  return unsubscribe_.plan(call.caller, strings_at(call.args, "ids")).decision;
+}
+
+std::optional<Time> time_ahead(std::string_view field, std::string_view text,
+                               const std::string& zone, Time now) {
+  if (trim(text).empty()) return std::nullopt;
+  const WallClock clock(zone);
+  const auto time = clock.parse(text).value_of(field);
+  if (time >= now && time <= now + std::chrono::days(366)) return time;
+  throw invalid(
+      cat('`', field, "` must lie in the coming year. It is now ", clock.rfc3339(now), '.'))
+      .at(field, "Choose a time in the coming year.");
 }
 
 mirror::Mail require_mail(const mirror::View& view, std::string_view id) {

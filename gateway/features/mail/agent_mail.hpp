@@ -10,6 +10,7 @@ namespace postern {
 class Drafts;
 class Mailboxes;
 class OrganizeKind;
+class UnsubscribeKind;
 
 class AgentMail {
  public:
@@ -27,8 +28,13 @@ class AgentMail {
     Strings notes;  // What was left out.
   };
 
-  AgentMail(Core& core, Mailboxes& mailboxes, Drafts& drafts, OrganizeKind& organize)
-      : core_(core), mailboxes_(mailboxes), drafts_(drafts), organize_(organize) {}
+  AgentMail(Core& core, Mailboxes& mailboxes, Drafts& drafts, OrganizeKind& organize,
+            UnsubscribeKind& unsubscribe)
+      : core_(core),
+        mailboxes_(mailboxes),
+        drafts_(drafts),
+        organize_(organize),
+        unsubscribe_(unsubscribe) {}
 
   mirror::View view(const Call& call) const;
   std::vector<OwnAccount> accounts(const Call& call) const;
@@ -39,11 +45,18 @@ class AgentMail {
   // These take the call's arguments. Nothing is written for a call that repeats an earlier one.
   std::pair<std::string, std::optional<Written>> draft(Call& call) const;
   std::pair<Action, std::optional<Written>> send(Call& call) const;
-  Action organize(Call& call) const;
+  // Each action with the ids of its mail. The call's own, which a repeat gives again, is the last.
+  struct Made {
+    std::vector<std::pair<Action, Strings>> actions;
+    Strings notes;
+  };
+  Made organize(Call& call) const;
+  Made unsubscribe(Call& call) const;
 
   policy::Decision judge_reading(const DryRun& call) const;
   policy::Decision judge_writing(DryRun& call) const;
   policy::Decision judge_organizing(const DryRun& call) const;
+  policy::Decision judge_unsubscribing(const DryRun& call) const;
 
   std::vector<Detail> details;
 
@@ -55,7 +68,12 @@ class AgentMail {
   Mailboxes& mailboxes_;
   Drafts& drafts_;
   OrganizeKind& organize_;
+  UnsubscribeKind& unsubscribe_;
 };
+
+// The time in that field, on the owner's clock. Throws `invalid` unless it lies in the coming year.
+std::optional<Time> time_ahead(std::string_view field, std::string_view text,
+                               const std::string& zone, Time now);
 
 // Throws `not_found`, alike for a mail that is missing and one that is out of scope.
 mirror::Mail require_mail(const mirror::View& view, std::string_view id);
@@ -66,6 +84,7 @@ std::vector<Tool> searching(const AgentMail& mail);
 std::vector<Tool> reading(const AgentMail& mail);
 std::vector<Tool> attachments(const AgentMail& mail);
 std::vector<Tool> writing(const AgentMail& mail);
+std::vector<Tool> organizing(const AgentMail& mail);
 
 // It also notes, for the record, what it shows.
 json::object summary_json(Call& call, const mirror::Summary& mail);

@@ -1,6 +1,7 @@
 #include "gateway/features/mail/automatic.hpp"
 
 #include "gateway/features/mail/payload.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 #include "policy/warnings.hpp"
 
 namespace postern {

@@ -92,6 +92,27 @@ void add_later_warnings(Core& core, Mailboxes& mailboxes, const Authorship& by,
   }
 }
 
+void add_notes(const MailPayload& payload, const web::MailCard& mail, Time now,
+               web::CardView& card) {
+  const auto note = [&card](std::string text, std::string code = "") {
+    card.warnings.push_back({Severity::note, std::move(text), std::move(code)});
+  };
+  if (!payload.why_plain.empty()) {
+    // A warning with that code offers the whole original.
+    const bool is_offered = contains(mapped(card.warnings, &web::Warning::code), "incomplete");
+    note(payload.why_plain, is_offered ? "" : "plain");
+  }
+  if (!mail.hidden_text.empty()) note("The forwarded HTML has hidden text, which leaves with it.");
+  if (!mail.remote.empty())
+    note("The forwarded HTML loads pictures or styles, so their servers can tell when it is read.");
+  if (payload.send_at && *payload.send_at <= now)
+    note("Its time has passed, so it leaves as soon as you approve it.");
+  if (payload.unsubscribes)
+    note(
+        "The list chose this recipient and these words. Sending tells it that your address is in "
+        "use.");
+}
+
 // Postern adds the signature and the quotation after the words. A quotation that goes back to those
 // who have it may be folded.
 void mark_additions(const MailPayload& payload, const web::CardView& card, web::MailCard& mail) {
@@ -162,7 +183,7 @@ void add_news(Core& core, Mailboxes& mailboxes, std::int64_t user_id, web::ItemV
 }
 
 web::KindLabels mail_labels(bool only_filed) {
-  return {"Mail", "Sending", only_filed ? "Filed, not sent" : "Sent"};
+  return {"Mail", "Sending", only_filed ? "Filed, not sent" : "Sent", "Bounced"};
 }
 
 void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Content& content,
@@ -178,7 +199,13 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
       .subject = message.subject,
       .text = message.text,
       .forwards = payload.forwards,
-      .only_filed = !payload.submit};
+      .only_filed = !payload.submit,
+      .formatted = message.has_html};
+  if (payload.send_at) mail.send_at = to_unix(*payload.send_at);
+  if (payload.keeps_html) {
+    mail.remote = message.remote;
+    mail.hidden_text = message.hidden_text;
+  }
   for (const auto& file : message.attachments) {
     const auto position = mail.files.size();
     mail.files.push_back({file.id, file.filename, file.content_type, file.size,
@@ -188,7 +215,7 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
   const auto original = payload.original_id.empty() ? std::nullopt : view.read(payload.original_id);
   if (original) {
     mail.original = received_view(*original, kLongestOriginal);
-    if (!payload.forwards) add_thread(view, *original, mail);
+    if (payload.answers()) add_thread(view, *original, mail);
   }
   if (card.item.state == "unknown") card.finding = look_in_sent(mailboxes, by.user_id, payload);
   mail.original_missing = !original && !payload.original_id.empty();
@@ -199,6 +226,7 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
   if (card.item.state == "held" || card.item.state == "draft") {
     show_remarks(card, {&mail.to, &mail.cc, &mail.bcc});
     add_later_warnings(core, mailboxes, by, content, card);
+    add_notes(payload, mail, core.now(), card);
     for (const auto& box : mailboxes.of(by.user_id)) {
       if (box->account.id == payload.account_id)
         add_caveats(box->account, payload, content.body.size(), card);
@@ -206,14 +234,19 @@ void draw_mail(Core& core, Mailboxes& mailboxes, const Authorship& by, const Con
   }
   mark_additions(payload, card, mail);
   auto& line = card.item.line;
-  line.heading = payload.original_id.empty() ? "Mail" : payload.forwards ? "Forward" : "Reply";
+  line.heading = payload.unsubscribes          ? "Unsubscribe"
+                 : payload.original_id.empty() ? "Mail"
+                 : payload.forwards            ? "Forward"
+                                               : "Reply";
   line.excerpt = excerpt_of(payload.words);
   if (!mail.to.empty()) line.name = mail.to.front().name;
-  if (original && !payload.forwards) {
+  if (original && payload.answers()) {
     line.thread = original->summary.thread_id;
     line.original = payload.original_id;
   }
-  if (!card.digest.empty()) card.editor = editor_of(mail);
+  if (!card.digest.empty())
+    card.editor =
+        editor_of(mail, payload, store::user_by_id(*core.db.read(), by.user_id).value().time_zone);
   card.content = std::move(mail);
 }
 

@@ -7,6 +7,7 @@
 #include "gateway/base/zones.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
+#include "gateway/features/mail/body.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/values/unicode.hpp"
@@ -40,6 +41,11 @@ struct Version {
     return all;
   }
 
+  // Where the mail that it forwards begins in its text.
+  std::size_t forward_start() const {
+    return message.text.find(mime::kForwardHeading, trim(payload.words).size());
+  }
+
   Content content;
   MailPayload payload;
   mime::Message message;
@@ -64,7 +70,8 @@ Action held_mail(Outbox& outbox, const Actor& actor, std::string_view id, std::s
 }
 
 mime::File file_in(mime::Parser& parser, std::string_view mail, const mime::Attachment& file) {
-  return {file.filename, file.content_type, parser.attachment(mail, file.id, false).value().bytes};
+  return {file.filename, file.content_type, parser.attachment(mail, file.id, false).value().bytes,
+          file.content_id};
 }
 
 std::vector<Person> people_of(const std::vector<Contact>& contacts) {
@@ -76,10 +83,16 @@ std::vector<Person> people_of(const std::vector<Contact>& contacts) {
 Content composed_content(Core& core, std::int64_t user_id, MailPayload payload,
                          const mime::Outgoing& mail, mime::Composed composed) {
   payload.message_id = composed.message_id;
-  payload.has_files = !mail.files.empty();
+  payload.has_files = !mail.files.empty() || payload.keeps_html;
   // An agent chose most of it, so it makes nobody `known`.
   core.db.write([&](Tx& tx) { store::add_agent_mail(tx.db, user_id, payload.message_id); });
   return payload.content(mail.subject, std::move(composed.bytes));
+}
+
+Account account_of(Core& core, std::int64_t user_id, const MailPayload& payload) {
+  const auto accounts = store::accounts(*core.db.read(), user_id);
+  const auto found = std::ranges::find(accounts, payload.account_id, &Account::id);
+  return found != accounts.end() ? *found : Account();
 }
 
 void set_recipients(MailPayload& payload, MailEdit& edit, std::int64_t most) {
@@ -132,6 +145,10 @@ std::vector<web::EditView::Piece> pieces(std::string_view before, std::string_vi
 
 }  // namespace
 
+std::string typed_time(const std::string& zone, Time time) {
+  return WallClock(zone).format("%Y-%m-%dT%H:%M", time);
+}
+
 Content edited_mail(Core& core, mime::Parser& parser, std::int64_t user_id, const Content& content,
                     MailEdit edit) {
   const Version before(parser, content);
@@ -144,9 +161,21 @@ Content edited_mail(Core& core, mime::Parser& parser, std::int64_t user_id, cons
       .to = edit.to,
       .cc = edit.cc,
       .subject = edit.subject,
-      .text = edit.text,
       .references = before.message.references,
       .id_prefix = payload.whole ? mirror::kWholeForward : ""};
+  Body body{edit.text, payload.markdown.has_value(), edit.rest};
+  if (payload.keeps_html) {
+    body.forwarded = {
+        before.message.text.substr(std::min(before.forward_start(), before.message.text.size())),
+        forwarded_html_in(parser.attachment(content.body, mime::kHtmlBody, false).value().bytes)};
+  }
+  set_body(body, account_of(core, user_id, payload), mail, payload);
+  if (before.payload.keeps_html && !payload.keeps_html)
+    payload.why_plain =
+        "The original's layout and pictures are left out, since you changed its text.";
+  const auto zone = store::user_by_id(*core.db.read(), user_id).value().time_zone;
+  if (edit.send_at && payload.send_at && *edit.send_at != typed_time(zone, *payload.send_at))
+    payload.send_at = time_ahead("send_at", *edit.send_at, zone, core.now());
   payload.file_sources.clear();
   const auto& files = before.message.attachments;
   for (std::size_t i = 0; i < files.size(); ++i) {
@@ -165,12 +194,14 @@ Content edited_mail(Core& core, mime::Parser& parser, std::int64_t user_id, cons
   const auto after = parser.parse({composed.bytes, mime::Reading::verbatim});
   if (!after.unreadable.empty())
     throw invalid(cat("That mail could not be shown to you. ", after.unreadable));
-  if (same_files && after.to == before.message.to && after.cc == before.message.cc &&
+  if (same_files && payload.send_at == before.payload.send_at &&
+      trim(payload.markdown.value_or("")) == trim(before.payload.markdown.value_or("")) &&
+      after.to == before.message.to && after.cc == before.message.cc &&
       payload.recipients == before.payload.recipients && after.subject == before.message.subject &&
       trim(after.text) == trim(before.message.text)) {
     return content;
   }
-  payload.words = own_words(before, after.text);
+  if (edit.rest.empty() && !payload.markdown) payload.words = own_words(before, after.text);
   return composed_content(core, user_id, std::move(payload), mail, std::move(composed));
 }
 
@@ -183,26 +214,32 @@ Action MailEditor::forward_whole(const Actor& actor, std::string_view id, std::s
   const auto view = mailboxes_.owner_view(action.user_id);
   const auto original = require_mail(view, payload.original_id).message;
   const auto zone = store::user_by_id(*core_.db.read(), action.user_id).value().time_zone;
-  const auto quoted =
-      mime::quoted_forward(original, utc_offset(zone, original.date.value_or(Time())));
-  const auto& old = before.message.text;
-  // The words and the signature stay. They end where the forward's own heading begins.
-  const auto start =
-      old.find(split(quoted, '\n').front(), std::min(trim(payload.words).size(), old.size()));
+  const int offset = utc_offset(zone, original.date.value_or(Time()));
+  const auto bytes = view.source(payload.original_id);
+  // The words and the signature stay.
+  const auto own = trim(std::string_view(before.message.text).substr(0, before.forward_start()));
+  const auto words = own.starts_with(trim(payload.words)) ? trim(payload.words) : own;
+  Body body{payload.markdown.value_or(std::string(words)),
+            payload.markdown.has_value(),
+            std::string(trim(own.substr(words.size()))),
+            {mime::quoted_forward(original, offset)}};
+  add_paragraph(body.rest, body.forwarded.text);
+  if (const auto html = mailboxes_.parser().attachment(bytes, mime::kHtmlBody, false))
+    body.forwarded.html = forwarded_html(original, offset, html->bytes);
   const bool was_masked = before.message.subject.find(policy::kHiddenCode) != npos;
   mime::Outgoing mail{
       .from = {before.message.from.at(0).name, Address::parse(payload.from).value()},
       .to = people_of(before.message.to),
       .cc = people_of(before.message.cc),
       .subject = was_masked ? mime::forward_subject(original.subject) : before.message.subject,
-      .text = cat(old.substr(0, start), start == npos ? "\n\n" : "", quoted),
       .id_prefix = mirror::kWholeForward};
+  set_body(body, account_of(core_, action.user_id, payload), mail, payload);
+  payload.why_plain.clear();
   payload.file_sources.clear();
   const auto attach = [&](mime::File file, const std::string& source) {
     mail.files.push_back(std::move(file));
     payload.file_sources.push_back(source);
   };
-  const auto bytes = view.source(payload.original_id);
   if (trim(original.text).empty() && (original.attachments.empty() || !original.notes.empty())) {
     attach({"original.eml", "message/rfc822", bytes}, payload.original_id);
   } else {
@@ -257,6 +294,8 @@ web::EditView describe_edit(Core& core, mime::Parser& parser, const Action& acti
   const auto list = [&](std::string_view words, const Strings& these, const Strings& others) {
     for (const auto& one : only_in(these, others)) view.lines.push_back(cat(words, one));
   };
+  if (last.payload.send_at != first.payload.send_at)
+    view.lines.emplace_back(last.payload.send_at ? "Changed its time" : "Removed its time");
   list("Added ", last.recipients(), first.recipients());
   list("Removed ", first.recipients(), last.recipients());
   list("Attached ", last.files(), first.files());

@@ -9,9 +9,14 @@ namespace postern {
 struct MailEdit {
   std::vector<Person> to, cc, bcc;
   std::string subject, text;
-  Strings dropped;  // Ids of attachments.
+  std::string rest;                    // The signature and the quotation.
+  std::optional<std::string> send_at;  // As it was typed, if the editor has that field.
+  Strings dropped;                     // Ids of attachments.
   std::vector<mime::File> added;
 };
+
+// As a browser's field for a date and time holds it.
+std::string typed_time(const std::string& zone, Time time);
 
 // The mail with the owner's changes, or as it was if there are none.
 Content edited_mail(Core& core, mime::Parser& parser, std::int64_t user_id, const Content& content,

@@ -1,6 +1,7 @@
 #include "gateway/features/mail/edit_form.hpp"
 
 #include "gateway/base/fields.hpp"
+#include "gateway/base/zones.hpp"
 
 namespace postern {
 namespace {
@@ -57,15 +58,21 @@ std::vector<Person> people_typed(std::string_view text) {
   return people;
 }
 
-web::EditForm editor_of(const web::MailCard& mail) {
+web::EditForm editor_of(const web::MailCard& mail, const MailPayload& payload,
+                        const std::string& zone) {
   using Field = web::EditForm::Field;
-  web::EditForm form{{{"to", "To", typed_people(mail.to)},
-                      {"cc", "Cc", typed_people(mail.cc)},
-                      {"bcc", "Bcc", typed_people(mail.bcc)},
-                      {"subject", "Subject", mail.subject},
-                      {"text", "Text", mail.text.substr(0, mail.own_bytes), Field::text}},
-                     true,
-                     mail.files};
+  web::EditForm form{
+      {{"to", "To", typed_people(mail.to)},
+       {"cc", "Cc", typed_people(mail.cc)},
+       {"bcc", "Bcc", typed_people(mail.bcc)},
+       {"subject", "Subject", mail.subject},
+       {"text", payload.markdown ? "Markdown" : "Text",
+        payload.markdown.value_or(mail.text.substr(0, mail.own_bytes)), Field::text}},
+      true,
+      mail.files};
+  if (payload.send_at)
+    form.fields.insert(form.fields.end() - 1,
+                       {"send_at", "Send at", typed_time(zone, *payload.send_at), Field::time});
   const auto rest =
       trim(std::string_view(mail.text).substr(std::min(mail.own_bytes, mail.text.size())));
   if (!rest.empty())
@@ -85,8 +92,10 @@ MailEdit read_editor(const TypedFields& form) {
                 .text = field("text"),
                 .added = uploads_in(field("upload"))};
   if (const auto rest = field("rest"); !trim(rest).empty()) {
-    edit.text = cat(trim(edit.text), trim(edit.text).empty() ? "" : "\n\n", rest, '\n');
+    edit.text.erase(edit.text.find_last_not_of(" \t\n") + 1);
+    edit.rest = rest + '\n';
   }
+  if (form.contains("send_at")) edit.send_at = field("send_at");
   for (const auto& list : {std::pair{"to", &edit.to}, {"cc", &edit.cc}, {"bcc", &edit.bcc}}) {
     *list.second = blaming(list.first, [&] { return people_typed(field(list.first)); });
   }

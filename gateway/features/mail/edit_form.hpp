@@ -6,7 +6,8 @@
 
 namespace postern {
 
-web::EditForm editor_of(const web::MailCard& mail);
+web::EditForm editor_of(const web::MailCard& mail, const MailPayload& payload,
+                        const std::string& zone);
 // Throws Error, at the field at fault.
 MailEdit read_editor(const TypedFields& form);
 

@@ -3,8 +3,10 @@
 
 #include "gateway/features/mail/agent_mail.hpp"
 #include "gateway/features/mail/edit.hpp"
+#include "gateway/features/mail/follow_ups.hpp"
 #include "gateway/features/mail/organize.hpp"
 #include "gateway/features/mail/send_kind.hpp"
+#include "gateway/features/mail/unsubscribe.hpp"
 #include "gateway/features/registry/feature.hpp"
 
 namespace postern {
@@ -18,16 +20,20 @@ class Mail : public Feature {
         editor(core, mailboxes, outbox, drafts),
         send(core, mailboxes, egress),
         organize(core, mailboxes),
-        for_agents(core, mailboxes, drafts, organize) {}
+        unsubscribe(core, mailboxes, egress),
+        for_agents(core, mailboxes, drafts, organize, unsubscribe),
+        follow_ups_(core, mailboxes, outbox) {}
 
   ~Mail() override { stop(); }
 
   Declarations declare() override;
   void start() override {
+    follow_ups_.start();
     mailboxes.start();
     drafts.filer().start();
   }
   void stop() final {
+    follow_ups_.stop();
     mailboxes.stop();
     drafts.filer().stop();
   }
@@ -38,7 +44,11 @@ class Mail : public Feature {
   MailEditor editor;
   SendKind send;
   OrganizeKind organize;
+  UnsubscribeKind unsubscribe;
   AgentMail for_agents;
+
+ private:
+  FollowUps follow_ups_;
 };
 
 }  // namespace postern

@@ -65,7 +65,11 @@ std::shared_ptr<const Mailbox> Mailboxes::open(Account account) {
                      .most = static_cast<std::size_t>(settings.message_bytes)},
           .poll = settings.poll,
           .clock = core_.now,
-          .changed = [this, user_id = account.user_id] { core_.signals.notify(user_id); },
+          .changed =
+              [this, user_id = account.user_id] {
+                core_.signals.notify(user_id);
+                on_change(user_id);
+              },
           .ledger = ledger_keeper(core_, account.id),
           .is_agent_mail =
               [this, user_id = account.user_id](std::string_view message_id) {

@@ -64,6 +64,9 @@ class Mailboxes {
 
   mime::Parser& parser() { return parser_; }
 
+  // Told the user whose mail has changed, on the thread that changed it. Set it before any use.
+  std::function<void(std::int64_t)> on_change = [](std::int64_t) {};
+
  private:
   std::shared_ptr<const Mailbox> open(Account account);
   List load(std::int64_t user_id);

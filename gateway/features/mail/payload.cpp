@@ -20,7 +20,12 @@ MailPayload MailPayload::read(std::string_view payload) {
                    .has_files = flag_at(stored, "has_files"),
                    .file_sources = strings_at(stored, "file_sources"),
                    .draft_mail_id = text_at(stored, "draft_mail_id"),
-                   .whole = flag_at(stored, "whole")};
+                   .whole = flag_at(stored, "whole"),
+                   .markdown = optional_text(stored, "markdown"),
+                   .keeps_html = flag_at(stored, "keeps_html"),
+                   .why_plain = text_at(stored, "why_plain"),
+                   .unsubscribes = flag_at(stored, "unsubscribes")};
+  if (const auto time = integer_at(stored, "send_at")) mail.send_at = from_unix(*time);
   for (const auto& person : array_at(stored, "bcc")) {
     mail.bcc.push_back({text_at(person.as_object(), "name"),
                         Address::parse(text_at(person.as_object(), "address")).value()});
@@ -48,10 +53,15 @@ Content MailPayload::content(std::string subject, std::string bytes) const {
                        {"file_sources", to_array(file_sources)},
                        {"draft_mail_id", draft_mail_id}};
   if (whole) payload["whole"] = true;
+  if (markdown) payload["markdown"] = *markdown;
+  if (keeps_html) payload["keeps_html"] = true;
+  if (!why_plain.empty()) payload["why_plain"] = why_plain;
+  if (send_at) payload["send_at"] = to_unix(*send_at);
+  if (unsubscribes) payload["unsubscribes"] = true;
   Content content{std::move(subject), recipients, to_text(payload), std::move(bytes)};
   if (submit) content.steps.push_back({kSubmit});
   if (file) content.steps.push_back({.name = kFile, .essential = !submit});
-  if (!original_id.empty() && !forwards) content.steps.push_back({kMarkAnswered, false});
+  if (answers()) content.steps.push_back({kMarkAnswered, false});
   if (!draft_mail_id.empty()) content.steps.push_back({kRemoveDraft, false});
   return content;
 }

@@ -33,6 +33,13 @@ struct MailPayload {
   Strings file_sources;
   std::string draft_mail_id;  // The draft that it replaces, by its own id or its copy's.
   bool whole = false;  // A forward into which the owner has put what was hidden from the agent.
+  std::optional<std::string> markdown;  // What `words` were made from.
+  bool keeps_html = false;              // Of the mail that it forwards.
+  std::string why_plain;                // Why not, if that has any.
+  std::optional<Time> send_at;
+  bool unsubscribes = false;  // The original's list chose its recipient and its words.
+
+  bool answers() const { return !original_id.empty() && !forwards && !unsubscribes; }
 
   static MailPayload read(std::string_view payload);
   Content content(std::string subject, std::string bytes) const;

@@ -6,6 +6,8 @@
 #include "gateway/base/zones.hpp"
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/agent_mail.hpp"
+#include "gateway/features/mail/body.hpp"
+#include "policy/secrets/secrets.hpp"
 
 namespace postern {
 namespace {
@@ -28,31 +30,32 @@ Strings everyone_on(const mime::Message& message) {
   return keys;
 }
 
-std::string with_plain_line_ends(std::string_view text) {
-  std::string out;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    if (text.substr(i, 2) != "\r\n") out += text[i] == '\r' ? '\n' : text[i];
-  }
-  return out;
-}
-
-void add_paragraph(std::string& text, std::string_view paragraph) {
-  while (!text.empty() && !text.ends_with("\n\n")) text += '\n';
-  text += paragraph;
-}
-
 mime::File file_of(mirror::View::File file) {
   auto& content = file.content;
   return {content.about.filename.empty() ? "attachment" : content.about.filename,
-          content.about.content_type, std::move(content.bytes)};
+          content.about.content_type, std::move(content.bytes), content.about.content_id};
+}
+
+std::string_view type_of_text(std::string_view filename) {
+  constexpr std::pair<std::string_view, std::string_view> kTypes[] = {
+      {".csv", "text/csv"}, {".md", "text/markdown"}, {".json", "application/json"}};
+  for (const auto& [ending, type] : kTypes) {
+    if (lower(filename).ends_with(ending)) return type;
+  }
+  return "text/plain";
 }
 
 mime::File uploaded_file(const json::object& given) {
   const auto name = text_at(given, "filename");
-  if (!given.contains("base64") || name.empty() || given.contains("attachment_id")) {
+  if (given.contains("base64") == given.contains("text") || name.empty() ||
+      given.contains("attachment_id")) {
     throw invalid(
-        "An attachment is either {id, attachment_id} or {filename, content_type, base64}.");
+        "An attachment is either {id, attachment_id}, {filename, text} or {filename, content_type, "
+        "base64}.");
   }
+  if (given.contains("text"))
+    return {name, optional_text(given, "content_type").value_or(std::string(type_of_text(name))),
+            text_at(given, "text")};
   auto bytes = from_base64(given.at("base64").as_string());
   if (!bytes) throw invalid(cat("The `base64` of ", in_quotes(name), " is not valid base64."));
   return {name, optional_text(given, "content_type").value_or("application/octet-stream"),
@@ -92,12 +95,15 @@ MailProposal::MailProposal(Core& core, Mailboxes& mailboxes, const Caller& calle
   if (!payload_.original_id.empty()) original_ = require_mail(view_, payload_.original_id);
   if (!reply_to.empty()) payload_.thread = everyone_on(original_->message);
 
+  payload_.send_at =
+      time_ahead("send_at", text_at(fields_, "send_at"), caller.user.time_zone, core.now());
   choose_account(mailboxes);
   choose_recipients(core.settings.recipients);
   request_ = {box_->account.name, draft,
               recipient_facts(mailboxes, caller, payload_.recipients, payload_.thread),
               !array_at(fields_, "attachments").empty()};
-  if (payload_.forwards && !original_->message.attachments.empty() && may_attach()) {
+  if (payload_.forwards &&
+      (!original_->message.attachments.empty() || original_->message.has_html) && may_attach()) {
     request_.has_attachments = true;
   }
   decision_ = policy::decide(caller.authority, request_);
@@ -215,55 +221,84 @@ void MailProposal::attach(std::vector<mime::File>& files, Rendered& out) {
     if (id.empty()) {
       add(uploaded_file(given), "");
       given.erase("base64");
+      given.erase("text");
+      given["content_type"] = files.back().content_type;
       given[kFileNumber] = files.size() - 1;
       continue;
     }
-    if (given.contains("base64")) throw invalid("An attachment has `id` or `base64`, not both.");
+    if (given.contains("base64") || given.contains("text"))
+      throw invalid("An attachment has `id` or `base64` or `text`, not two of them.");
     auto file = view_.attachment(id, text_at(given, "attachment_id"));
     if (file.masked) {
       throw Error(Code::denied,
                   cat(in_quotes(file.content.about.filename), " holds a one-time code ",
                       "or sign-in link that is hidden from this token. Leave it out."));
     }
+    file.content.about.content_id.clear();
     add(file_of(std::move(file)), id);
   }
+}
+
+// HTML can hold what the agent was not shown, and load what the owner does not see. So it counts
+// as an attachment, and stays out of a draft, which no card guards.
+std::string MailProposal::html_to_forward(Rendered& out) const {
+  const auto& message = original_->message;
+  if (!message.has_html) return {};
+  auto& why = out.payload.why_plain;
+  if (request_.draft) {
+    why = "a draft is not held for approval.";
+  } else if (original_->masked ||
+             (!original_->access.secrets &&
+              !policy::hide_secrets(message.subject, message.hidden_text).hidden.empty())) {
+    why = "it holds a code or link that is hidden from the agent.";
+  } else if (!may_attach()) {
+    why = "the agent may not read or send attachments.";
+  } else {
+    try {
+      return view_.html(payload_.original_id);
+    } catch (const Error&) {
+      why = "it could not be fetched from the mail server.";
+    }
+  }
+  why.insert(0, "The original's layout and pictures are left out, since ");
+  out.notes.push_back(why);
+  return {};
 }
 
 MailProposal::Rendered MailProposal::render() {
   if (decision_.verdict == policy::Verdict::deny) throw Error(Code::denied, decision_.message);
   Rendered out{payload_};
 
-  mime::Outgoing mail{.from = sender(),
-                      .to = to_,
-                      .cc = cc_,
-                      .subject = text_at(fields_, "subject"),
-                      .text = with_plain_line_ends(text_at(fields_, "text"))};
-  out.payload.words = mail.text;
+  mime::Outgoing mail{
+      .from = sender(), .to = to_, .cc = cc_, .subject = text_at(fields_, "subject")};
+  Body body{text_at(fields_, "text"), text_at(fields_, "format") == "markdown",
+            signature_text(box_->account)};
   attach(mail.files, out);
   if (request_.draft) out.arguments = sorted_text(fields_);
-  if (trim(mail.text).empty() && mail.files.empty() && !payload_.forwards) {
-    throw invalid("The mail is empty. Give its words in `text`.");
-  }
-  if (const auto& signature = box_->account.signature; !signature.empty()) {
-    add_paragraph(mail.text, cat("-- \n", signature));
-  }
   const int offset = original_ ? utc_offset(caller_.user.time_zone, original_->summary.date) : 0;
   if (payload_.forwards) {
     if (!original_->access.bodies) {
       throw Error(Code::denied, "This token reads headers alone, so it cannot forward a message.");
     }
     if (mail.subject.empty()) mail.subject = mime::forward_subject(original_->message.subject);
-    add_paragraph(mail.text, mime::quoted_forward(original_->message, offset));
+    body.forwarded.text = mime::quoted_forward(original_->message, offset);
+    if (const auto html = html_to_forward(out); !html.empty())
+      body.forwarded.html = forwarded_html(original_->message, offset, html);
+    add_paragraph(body.rest, body.forwarded.text);
   } else if (original_) {
     const auto& message = original_->message;
     if (mail.subject.empty()) mail.subject = mime::reply_subject(message.subject);
     mail.references = mime::reply_references(message);
-    if (!message.text.empty()) add_paragraph(mail.text, mime::quoted_reply(message, offset));
+    if (!message.text.empty()) add_paragraph(body.rest, mime::quoted_reply(message, offset));
+  }
+  set_body(body, box_->account, mail, out.payload);
+  if (trim(out.payload.words).empty() && mail.files.empty() && !payload_.forwards) {
+    throw invalid("The mail is empty. Give its words in `text`.");
   }
   auto composed = mime::compose(mail).value();
   out.payload.from = mail.from.address.str();
   out.payload.message_id = composed.message_id;
-  out.payload.has_files = !mail.files.empty();
+  out.payload.has_files = !mail.files.empty() || out.payload.keeps_html;
   out.subject = std::move(mail.subject);
   out.bytes = std::move(composed.bytes);
   return out;

@@ -45,6 +45,7 @@ class MailProposal {
   Person sender() const;
   void attach(std::vector<mime::File>& files, Rendered& out);
   bool may_attach() const;
+  std::string html_to_forward(Rendered& out) const;
 
   const Caller& caller_;
   json::object fields_;

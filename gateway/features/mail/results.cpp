@@ -66,6 +66,9 @@ json::object summary_json(Call& call, const mirror::Summary& mail) {
   result["snippet"] = mail.snippet;
   result["unread"] = mail.unread;
   if (mail.flagged) result["flagged"] = true;
+  if (mail.answered) result["answered"] = true;
+  if (mail.bulk) result["bulk"] = true;
+  if (!mail.labels.empty()) result["labels"] = to_array(mail.labels);
   if (mail.has_attachment) result["has_attachment"] = true;
   if (!mail.unreadable.empty()) result["unreadable"] = mail.unreadable;
   call.record.ids.push_back(mail.id);

@@ -103,7 +103,8 @@ std::vector<Tool> searching(const AgentMail& mail) {
        .args = {{.name = "query",
                  .description =
                      "As in Gmail: words, \"exact\", word*, -word, OR, (), from: to: cc: subject: "
-                     "in: filename: has:attachment is:unread after: before: newer_than:2d",
+                     "in: label: filename: has:attachment after: before: newer_than:2d, and "
+                     "is:unread, bulk, needs-reply, awaiting-reply",
                  .most = 4096},
                 {"account"},
                 {"folder", Arg::text, "A name, or INBOX, Sent, Archive…"},

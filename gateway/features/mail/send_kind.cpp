@@ -1,15 +1,18 @@
 #include "gateway/features/mail/send_kind.hpp"
 
+#include "gateway/base/zones.hpp"
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/automatic.hpp"
 #include "gateway/features/mail/draft_store.hpp"
 #include "gateway/features/mail/edit.hpp"
 #include "gateway/features/mail/edit_form.hpp"
+#include "gateway/features/mail/follow_ups.hpp"
 
 namespace postern {
 namespace {
 
 constexpr std::string_view kRecipientsRule = "mail.send.recipients";
+constexpr Seconds kLongestLateness = std::chrono::hours(1);
 constexpr std::string_view kSyncing = "It waits until the mailbox has been fetched anew.";
 
 bool lacks_news(const mirror::Account& mailbox) {
@@ -51,6 +54,8 @@ policy::Decision SendKind::decide(const Caller& caller, const MailPayload& paylo
   if (const auto& run = caller.authority.confinement; run && run->trial) {
     return {policy::Verdict::deny, "run.trial", "A trial of an automation sends nothing."};
   }
+  if (payload.unsubscribes)
+    return policy::decide(caller.authority, policy::UnsubscribeRequest{payload.account});
   return policy::decide(
       caller.authority,
       policy::SendRequest{payload.account, false,
@@ -69,7 +74,7 @@ policy::Decision SendKind::recheck(const Caller& caller, const Content& content)
 std::string SendKind::waits_for(const Action& action) {
   const auto boxes = mailboxes_.of(action.user_id);
   if (action.state != State::approved || action.by_owner) return {};
-  if (!action.standing_id.empty() &&
+  if ((!action.standing_id.empty() || action.scheduled) &&
       lacks_news(*mailboxes_.by_id(action.user_id, action.account_id)->mirror))
     return std::string(kSyncing);
   if (!lacks_sent_mail(boxes)) return {};
@@ -96,6 +101,26 @@ std::string SendKind::what_came_since(const Action& action, const MailPayload& p
   return newer_than(view, *original).empty() ? "" : "The thread has moved on";
 }
 
+std::optional<std::pair<Time, std::string>> SendKind::schedule(sql::Connection& db,
+                                                               const Action& action) {
+  const auto payload = MailPayload::read(store::payload_of(db, action));
+  if (!payload.send_at || *payload.send_at <= core_.now()) return std::nullopt;
+  return std::pair(*payload.send_at,
+                   join(newer_in_thread(mailboxes_, action.user_id, payload), " "));
+}
+
+// Why a mail that was approved for a later time is to be held again, if it is.
+std::string SendKind::why_not_now(const Action& action, const MailPayload& payload) {
+  if (!action.scheduled) return {};
+  if (core_.now() > *action.scheduled + kLongestLateness)
+    return "It missed its time by over an hour, so it was not sent, and is held again.";
+  if (payload.original_id.empty()) return {};
+  auto& mailbox = *mailboxes_.by_id(action.user_id, payload.account_id)->mirror;
+  mailbox.refresh(Role::inbox);
+  mailbox.refresh(Role::sent);
+  return news_for_scheduled(mailboxes_, action, payload);
+}
+
 Evidence SendKind::assess(const Action& action, const Content& content) {
   return assess_mail(core_, mailboxes_, Authorship::of(action), content);
 }
@@ -109,6 +134,8 @@ Outcome SendKind::run(const ApprovedStep& step) {
     if (!news.empty())
       return {Outcome::hold, cat(news, ", so this reply was not sent, and is held again.")};
   }
+  if (auto why = step.position() == 0 ? why_not_now(step.action(), payload) : ""; !why.empty())
+    return {Outcome::hold, std::move(why)};
   if (step.name() == MailPayload::kSubmit) {
     return egress_.send_mail(step, box->account, envelope_of(payload), step.content().body);
   }
@@ -154,6 +181,10 @@ void SendKind::describe(const web::CardContent& content, json::object& result) c
   result["bcc"] = people_json(card.bcc);
   result["subject"] = card.subject;
   result["text"] = card.text;
+  if (card.send_at) result["send_at"] = rfc3339(from_unix(*card.send_at));
+  if (card.formatted) result["formatted"] = true;
+  if (!card.remote.empty()) result["remote_addresses"] = to_array(card.remote);
+  if (!card.hidden_text.empty()) result["hidden_text"] = card.hidden_text;
   auto& files = result["attachments"].emplace_array();
   for (const auto& file : card.files) {
     files.emplace_back(json::object{
@@ -166,7 +197,11 @@ void SendKind::describe(const web::CardContent& content, json::object& result) c
                    {"date", rfc3339(from_unix(card.original->date))}};
 }
 
-void SendKind::report(const Action& action, Call& /*call*/, json::object& result) {
+void SendKind::report(const Action& action, Call& call, json::object& result) {
+  const auto payload = MailPayload::read(store::payload_of(*core_.db.read(), action));
+  if (payload.unsubscribes) return;
+  if (payload.send_at)
+    result["send_at"] = WallClock(call.caller.user.time_zone).rfc3339(*payload.send_at);
   result["subject"] = action.title;
   result["recipients"] = to_array(action.recipients);
   if (action.version > 1) report_edit(core_, mailboxes_.parser(), action, result);
@@ -176,6 +211,9 @@ void SendKind::update_row(const Action& action, web::ItemView& row) const {
   if (action.state == State::done)
     row.labels =
         mail_labels(!MailPayload::read(store::payload_of(*core_.db.read(), action)).submit);
+  row.amiss = action.state == State::done && action.problem.find(kBounced) != npos;
+  if (action.state == State::approved && action.scheduled && !row.troubled)
+    row.scheduled = to_unix(*action.scheduled);
   add_news(core_, mailboxes_, action.user_id, row);
 }
 

@@ -33,6 +33,8 @@ class SendKind : public ActionKind {
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   std::string waits_for(const Action& action) override;
+  std::optional<std::pair<Time, std::string>> schedule(sql::Connection& db,
+                                                       const Action& action) override;
   Outcome run(const ApprovedStep& step) override;
   Evidence assess(const Action& action, const Content& content) override;
   void draw(const Action& action, const Content& content, web::CardView& card) override;
@@ -44,6 +46,7 @@ class SendKind : public ActionKind {
  private:
   policy::Decision decide(const Caller& caller, const MailPayload& payload);
   std::string what_came_since(const Action& action, const MailPayload& payload);
+  std::string why_not_now(const Action& action, const MailPayload& payload);
 
   Core& core_;
   Mailboxes& mailboxes_;

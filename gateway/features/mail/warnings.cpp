@@ -4,6 +4,7 @@
 #include "connectors/mime/reply.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/core/identity/caller.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 #include "policy/prose.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/values/unicode.hpp"
@@ -312,6 +313,9 @@ Evidence assess_mail(Core& core, Mailboxes& mailboxes, const Authorship& by,
         {file.filename, text_of_file(mailboxes.parser(), content.body, file.id, uploaded)});
   }
   auto found = assess_text(core, mailboxes, by, payload, mail);
+  // The list chose this address, not the agent, and the card says so.
+  if (payload.unsubscribes)
+    std::erase_if(found.warnings, [](const auto& each) { return each.code == "new_recipient"; });
   if (!message.unreadable.empty()) {
     found.warnings.push_back(
         {Severity::danger, "unreadable",
@@ -360,8 +364,9 @@ std::vector<policy::Warning> later_warnings(Core& core, Mailboxes& mailboxes, co
   }
   const auto view = mailboxes.owner_view(by.user_id);
   std::vector<policy::SeenMail> newer;
-  if (const auto original =
-          payload.original_id.empty() ? std::nullopt : view.read(payload.original_id)) {
+  if (const auto original = payload.original_id.empty() || payload.unsubscribes
+                                ? std::nullopt
+                                : view.read(payload.original_id)) {
     for (const auto& member : newer_than(view, *original)) {
       newer.push_back({.id = kept.keep(member.id),
                        .from = kept.keep(lower(member.from.address)),

@@ -1,12 +1,10 @@
-// The tools that write mail or change the mailbox.
+// The tools that write mail.
 #include "gateway/features/mail/agent_mail.hpp"
 
 namespace postern::tools {
 namespace {
 
 using policy::Ability;
-
-constexpr Seconds kOrganizeWait{20};
 
 json::object with_details(json::object result, const std::optional<AgentMail::Written>& mail) {
   if (!mail) return result;
@@ -31,33 +29,32 @@ json::object send(Call& call, const AgentMail& mail) {
   return with_details(call.describe(action), written);
 }
 
-json::object organize(Call& call, const AgentMail& mail) {
-  return call.follow(mail.organize(call).id, kOrganizeWait, false);
-}
-
-std::vector<Arg> mail_args(Explain explain) {
-  return with_request_args(
-      {{"to", Arg::texts, "Addresses. A reply needs none."},
-       {"cc", Arg::texts},
-       {"bcc", Arg::texts},
-       {.name = "subject", .description = "A reply or forward needs none.", .most = 2000},
-       {"text", Arg::text, "Plain text. Signature and quote are added."},
-       {"reply_to_id", Arg::text, "The message to answer."},
-       {"reply_all", Arg::flag},
-       {"forward_id", Arg::text, "The message to forward."},
-       {"account"},
-       {.name = "attachments",
-        .type = Arg::objects,
-        .description =
-            "Each {id, attachment_id} of a message, or {filename, content_type, base64}.",
-        .most = 100,
-        .members = {{"id"},
-                    {"attachment_id"},
-                    {.name = "filename", .most = 255},
-                    {"content_type"},
-                    {"base64"}}},
-       {"draft_id", Arg::text, "Your draft to replace. Fields left out are kept."}},
-      explain);
+std::vector<Arg> mail_args(Explain explain, const std::vector<Arg>& more = {}) {
+  std::vector<Arg> args{
+      {"to", Arg::texts, "Addresses. A reply needs none."},
+      {"cc", Arg::texts},
+      {"bcc", Arg::texts},
+      {.name = "subject", .description = "A reply or forward needs none.", .most = 2000},
+      {"text", Arg::text, "Signature and quote are added."},
+      {.name = "format", .one_of = {"plain", "markdown"}},
+      {"reply_to_id", Arg::text, "The message to answer."},
+      {"reply_all", Arg::flag},
+      {"forward_id", Arg::text, "The message to forward."},
+      {"account"},
+      {.name = "attachments",
+       .type = Arg::objects,
+       .description = "Each {id, attachment_id} of a message, {filename, text} or {filename, "
+                      "content_type, base64}.",
+       .most = 100,
+       .members = {{"id"},
+                   {"attachment_id"},
+                   {.name = "filename", .most = 255},
+                   {"content_type"},
+                   {"base64"},
+                   {"text"}}},
+      {"draft_id", Arg::text, "Your draft to replace. Fields left out are kept."}};
+  args.insert(args.end(), more.begin(), more.end());
+  return with_request_args(std::move(args), explain);
 }
 
 }  // namespace
@@ -77,20 +74,9 @@ std::vector<Tool> writing(const AgentMail& mail) {
                       "approve: held is not sent, so never say that it was. See action_status.",
        .needs = Ability::send,
        .effect = Effect::proposes,
-       .args = mail_args(Explain::yes),
+       .args = mail_args(Explain::yes, {{"send_at", Arg::time, "To send it later."}}),
        .run = with_handle(mail, send),
        .judge = judge},
-      {.name = "mail_organize",
-       .description = "Mark, flag or move messages. The owner can undo it. Nothing is deleted.",
-       .needs = Ability::organize,
-       .effect = Effect::changes,
-       .args = with_request_args(
-           {{.name = "ids", .type = Arg::texts, .required = true, .most = 100},
-            {"unread", Arg::flag},
-            {"flagged", Arg::flag},
-            {.name = "move_to", .description = "A folder that your grant names.", .most = 1024}}),
-       .run = with_handle(mail, organize),
-       .judge = [&mail](DryRun& call) { return mail.judge_organizing(call); }},
   };
 }
 

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "gateway/core/outbox/actions.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 
 namespace postern {
 namespace {
@@ -45,8 +46,9 @@ Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now
                         "/drafts/" + draft.id});
   }
   for (const auto& action : store::held_for(db, user_id, now)) {
-    all.open.push_back({action_key(State::held, action.number), action.since, Concern::held,
-                        "/actions/" + action.id});
+    all.open.push_back({action_key(State::held, action.number) +
+                            (action.again ? cat('.', to_unix(action.since)) : ""),
+                        action.since, Concern::held, "/actions/" + action.id});
   }
   for (const auto number : store::under_way_for(db, user_id)) {
     all.unsettled.push_back(action_key(State::approved, number));

@@ -39,7 +39,9 @@ Channel read_channel(const sql::Rows& row) {
   return channel;
 }
 
-HeldAction read_held(const sql::Rows& row) { return {row.integer(0), row.text(1), row.time(2)}; }
+HeldAction read_held(const sql::Rows& row) {
+  return {row.integer(0), row.text(1), row.time(2), row.integer(3) != 0};
+}
 
 }  // namespace
 
@@ -90,17 +92,19 @@ void set_notice_times(sql::Connection& db, std::int64_t user_id, const NoticeTim
 }
 
 std::vector<HeldAction> held_for(sql::Connection& db, std::int64_t user_id, Time now) {
-  return all(db.query("SELECT number, id, updated FROM actions INDEXED BY actions_by_state "
-                      "WHERE state = 'held' AND user_id = ? AND expires > ? "
-                      "AND id NOT IN (SELECT id FROM rejections) ORDER BY number",
-                      user_id, now),
-             read_held);
+  return all(
+      db.query("SELECT number, id, updated, scheduled NOT NULL AND problem <> '' FROM actions "
+               "INDEXED BY actions_by_state "
+               "WHERE state = 'held' AND user_id = ? AND expires > ? "
+               "AND id NOT IN (SELECT id FROM rejections) ORDER BY number",
+               user_id, now),
+      read_held);
 }
 
 std::vector<HeldAction> withheld_drafts(sql::Connection& db, std::int64_t user_id) {
   return all(
       db.query(
-          "SELECT number, id, updated FROM drafts WHERE user_id = ? AND closed = '' "
+          "SELECT number, id, updated, 0 FROM drafts WHERE user_id = ? AND closed = '' "
           "AND filing = 'withheld' AND action_id = '' AND id NOT IN (SELECT id FROM rejections)",
           user_id),
       read_held);

@@ -34,6 +34,7 @@ struct HeldAction {
   std::int64_t number = 0;
   std::string id;
   Time since;
+  bool again = false;  // Postern has held it again, after it was scheduled.
 };
 
 namespace store {

@@ -1,5 +1,6 @@
 #include "gateway/features/tokens/permission.hpp"
 #include "gateway/base/zones.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 #include "gateway/features/registry/lines.hpp"
 
 namespace postern {

@@ -97,6 +97,105 @@ describe("Gmail", () => {
     assert.deepEqual(await subjects(agent, { folder: "Archive" }), []);
   });
 
+  test("labels are Gmail's own, are made when missing, and are undone exactly", async () => {
+    const mails = { plain: [INBOX], filed: ["Old label"], archived: [] };
+    const owner = await signedIn(mails);
+    const agent = await owner.agent();
+    const ids = (await agent.search({})).map((one) => one.id);
+    const wish = { ids, add_labels: ["To do"], remove_labels: ["old label"] };
+    const done = await agent.call("mail_organize", wish);
+    assert.deepEqual(await labelsAt(owner), {
+      plain: ["To do", INBOX],
+      filed: ["To do"],
+      archived: ["To do"],
+    });
+    assert.deepEqual((await agent.find("label:to-do plain")).labels, ["To do"]);
+    await undo(owner, done.action_id);
+    assert.deepEqual(await labelsAt(owner), mails);
+    for (const label of [SENT, "[Gmail]/Sent Mail", "Inbox", "Papierkorb"])
+      await agent.refused("denied", "mail_organize", { ids, add_labels: [label] });
+  });
+
+  test("a label that changes what any token reads, or hides a code, is held", async () => {
+    const owner = await signedIn({ plain: [INBOX], shared: [INBOX, "Team"] });
+    await steer(owner, {
+      deliver: [{ raw: mail({ text: "Your verification code is 482913." }), labels: ["Bank"] }],
+    });
+    await owner.sync();
+    const agent = await owner.agent();
+    const state = async (query, wish) =>
+      (await agent.call("mail_organize", { ids: [(await agent.find(query)).id], ...wish })).state;
+    const team = await owner.agent('[mail.read]\nfolders = ["Team"]');
+    assert.equal(await state("plain", { add_labels: ["Team"] }), "held");
+    assert.equal(await state("shared", { remove_labels: ["Team"] }), "held");
+    assert.equal(await state("label:bank", { remove_labels: ["Bank"] }), "held");
+    assert.equal(await state("plain", { add_labels: ["Other"] }), "done");
+    assert.deepEqual(await subjects(team), ["shared"]);
+  });
+
+  test("snoozed mail keeps its labels, and returns", async () => {
+    const mails = { plain: [INBOX], labelled: ["Work", INBOX] };
+    const owner = await signedIn(mails);
+    const agent = await owner.agent();
+    const ids = (await agent.search({})).map((one) => one.id);
+    await agent.call("mail_organize", {
+      ids,
+      unread: false,
+      snooze_until: new Date(Date.now() + 6000).toISOString(),
+    });
+    await until(
+      "both are back",
+      async () => (await agent.search("in:inbox is:unread")).length === 2,
+    );
+    assert.deepEqual(await labelsAt(owner), mails);
+  });
+
+  test("a hundred labels cost a pass few commands, and no change is missed", async () => {
+    const owner = await signedIn(
+      Object.fromEntries(Array.from({ length: 100 }, (_, n) => [`m${n}`, [`L${n}`]])),
+    );
+    const agent = await owner.agent();
+    async function cost(changes) {
+      await steer(owner, { ...changes, commands: 0 });
+      await owner.sync();
+      return (await steer(owner)).commands;
+    }
+    await owner.sync();
+    assert.ok((await cost({})) <= 15);
+    assert.ok((await cost({ deliver: [{ raw: mail() }] })) <= 45);
+    assert.ok(
+      (await cost({ reflag: { m7: ["\\Seen"] }, relabel: { m8: ["L9"], m10: ["\\Trash"] } })) <= 60,
+    );
+    assert.deepEqual(await subjects(agent, "is:read"), ["m7"]);
+    assert.deepEqual(await subjects(agent, "label:L8 OR label:L9 OR label:L10"), ["m8", "m9"]);
+    assert.deepEqual((await agent.find("m8")).labels, ["L9"]);
+  });
+
+  test("a throttled account keeps to its inbox, and a locked one is left alone", async () => {
+    const owner = await signedIn({ old: ["Work"] });
+    const agent = await owner.agent();
+    const sync = async () => (await world.home.run(["sync", "--user", owner.name])).err;
+    const deliver = Object.entries({ urgent: INBOX, filed: "Work" }).map(([Subject, label]) => ({
+      raw: mail({ Subject }),
+      labels: [label],
+    }));
+    await steer(owner, { throttled: true, deliver });
+    assert.match(await sync(), /throttling/);
+    assert.match(
+      (await (await logIn(world.home, owner)).get("/")).text,
+      /work is behind.*throttling/,
+    );
+    assert.deepEqual(await subjects(agent), ["old", "urgent"]);
+    assert.match(`${(await agent.call("mail_search", {})).notes}`, /out of date/);
+    await steer(owner, { throttled: false });
+    await owner.sync();
+    assert.deepEqual(await subjects(agent), ["filed", "old", "urgent"]);
+
+    await steer(owner, { daily_limit: 0, logins: 0 });
+    for (let round = 0; round < 3; ++round) assert.match(await sync(), /leaves it alone until/);
+    assert.equal((await steer(owner)).logins, 0);
+  });
+
   test("nothing is archived while All Mail is hidden", async () => {
     const owner = await signedIn({ plain: [INBOX] }, { hidden: ["\\All"] });
     const agent = await owner.agent(ORGANIZER);

@@ -1,9 +1,10 @@
 // An Outlook.com mailbox over Microsoft Graph, as its owner and their agent use it.
 import assert from "node:assert/strict";
+import { randomBytes } from "node:crypto";
 import { after, before, describe, test } from "node:test";
 import { CloudWorld } from "../support/cloud.mjs";
 import { logIn } from "../support/http.mjs";
-import { mail } from "../support/mail.mjs";
+import { mail, readBack } from "../support/mail.mjs";
 import { until } from "../support/process.mjs";
 
 const NOTE = { to: ["ada@example.org"], subject: "Plan" };
@@ -81,8 +82,69 @@ describe("mail over Graph", () => {
     const { owner, agent } = await signedIn({ inbox }, "--alias", "desk@outlook.com");
     const card = await owner.card(await agent.propose({ reply_to_id: (await agent.find({})).id }));
     assert.match(JSON.stringify(card.warnings), /in place of the alias desk@outlook\.com/);
-    const attachments = [{ filename: "big.bin", base64: btoa("x".repeat(2_300_000)) }];
+    const attachments = [
+      { filename: "big.bin", base64: Buffer.alloc(26_000_000).toString("base64") },
+    ];
     await agent.refused("too_large", "mail_send", { ...NOTE, attachments }, /Microsoft takes/);
+  });
+
+  test("a large mail is uploaded in parts, and a failed upload leaves no draft", async () => {
+    const { owner, agent, graph, holds, sent } = await signedIn();
+    const attachments = [
+      {
+        filename: "Größe, lang und breit; ein Name, der über mehrere Zeilen geht.bin",
+        content_type: "application/zip",
+        base64: randomBytes(3_300_000).toString("base64"),
+      },
+      { filename: "small one.txt", content_type: "text/plain", base64: btoa("apples") },
+    ];
+    const text = "**Look**\n--cut\nContent-Disposition: attachment";
+    const id = await agent.propose({
+      ...NOTE,
+      bcc: ["hidden@example.net"],
+      format: "markdown",
+      text,
+      attachments,
+    });
+    await graph({ faults: [{ kind: "refuse", match: "POST .*/attachments$", status: 413 }] });
+    await owner.approve(id);
+    await agent.reaches(id, "failed");
+    assert.deepEqual([await holds("drafts"), await sent()], [[], []]);
+    await world.home.ok(["actions", "retry", id]);
+    await owner.approve(id);
+    await agent.reaches(id, "done");
+    const [left, ...more] = await sent();
+    assert.deepEqual(
+      [left.rcpt_to, more, await holds("drafts")],
+      [["ada@example.org", "hidden@example.net"], [], []],
+    );
+    const read = await readBack({ path: world.lab.file(left.raw) });
+    assert.deepEqual([read.text, read.attachments], [text.replaceAll("*", ""), attachments]);
+    assert.match(read.html, /<strong>Look/);
+
+    await agent.call("mail_draft", { ...NOTE, attachments });
+    const [draft] = await until("it is filed", async () => {
+      const drafts = await holds("drafts");
+      return drafts[0]?.raw.includes("small one.txt") && drafts;
+    });
+    assert.deepEqual(
+      (await readBack({ path: world.lab.file(draft.raw) })).attachments,
+      attachments,
+    );
+  });
+
+  test("labels are categories, and the owner's own stay", async () => {
+    const { owner, agent, outlook, holds } = await signedIn({ inbox: [mail({ text: "tidy" })] });
+    await outlook({ change: "tidy", categories: ["Blue category", "Old"] });
+    await owner.sync();
+    const { id } = await agent.find('label:"Blue category"');
+    await agent.call("mail_organize", {
+      ids: [id],
+      add_labels: ["Grün und neu"],
+      remove_labels: ["old"],
+    });
+    assert.deepEqual((await holds("inbox"))[0].categories, ["Blue category", "Grün und neu"]);
+    assert.deepEqual((await agent.find({})).labels, ["Blue category", "Grün und neu"]);
   });
 
   test("a send whose answer is lost is unknown, and is not repeated", async () => {

@@ -123,6 +123,9 @@ export class SchedulingServer {
   schedules = true;
   tokens = false;
   home = "/home/";
+  /** More calendars, each with its owner. Work is the default. They are empty but for Colleague. */
+  others = {};
+  colleagues;
   /** Takes over one write: (store, response) => void. */
   onWrite;
   #log = [];
@@ -234,8 +237,23 @@ export class SchedulingServer {
       return many(
         resource(url, ""),
         resource("/home/work/", `${kind}<displayname>Work</displayname>${token}`),
+        resource(
+          "/home/inbox/",
+          "<x:schedule-default-calendar-URL><href>/home/work/</href></x:schedule-default-calendar-URL>",
+        ),
+        ...Object.entries(this.others).map(([other, owner]) =>
+          resource(
+            `/home/${other}/`,
+            `${kind}<displayname>${other}</displayname><owner><href>${owner}</href></owner>`,
+          ),
+        ),
       );
     }
+    if (url === "/home/Colleague/") {
+      const data = `<getetag>"1"</getetag><x:calendar-data>${this.colleagues}</x:calendar-data>`;
+      return many(resource(url, ""), resource(`${url}theirs.ics`, data));
+    }
+    if (url.slice(6, -1) in this.others) return many(resource(url, ""));
     if (url !== "/home/work/") return response.writeHead(404).end();
     if (method === "PROPFIND")
       return many(resource(url, ""), ...[...this.objects.keys()].map((each) => member(each)));

@@ -84,7 +84,11 @@ export class Ledger {
       const { text } = await this.#answer(this.session.get(`/actions/${entry.id}`), 200);
       const shown = fieldsShown(text);
       entry.tried = true;
-      await this.#answer(this.session.post(`/actions/${entry.id}/${entry.fate}`, shown), 303);
+      const posted = this.session.post(`/actions/${entry.id}/${entry.fate}`, shown);
+      // An earlier reply may reach Sent just now, and its owner must then look again.
+      if (/has a new warning/.test((await posted.catch(() => ({}))).text))
+        return this.#decide(entry);
+      await this.#answer(posted, 303);
     }
     entry.decided = true;
   }

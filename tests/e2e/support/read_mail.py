@@ -15,6 +15,8 @@ def people(name):
     return [{"name": person.display_name, "address": person.addr_spec} for person in found]
 
 
+html = message.get_body(("html",))
+
 print(json.dumps({
     "headers": [name.lower() for name in message.keys()],
     **{name: people(name) for name in ("from", "to", "cc")},
@@ -22,6 +24,8 @@ print(json.dumps({
     "in_reply_to": (message["In-Reply-To"] or "").strip(),
     "references": (message["References"] or "").split(),
     "text": message.get_body(("plain",)).get_content().replace("\r\n", "\n"),
+    "html": html.get_content().replace("\r\n", "\n") if html else None,
+    "parts": [part.get_content_type() for part in message.walk()],
     "attachments": [
         {
             "filename": part.get_filename(),

@@ -1,5 +1,7 @@
 #include "gateway/features/mail/mirror/account.hpp"
 
+#include "connectors/folder_names.hpp"
+#include "gateway/base/rows.hpp"
 #include "gateway/features/mail/mirror/parts.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
 #include "policy/secrets/secrets.hpp"
@@ -78,6 +80,19 @@ std::optional<Folder> Account::find_folder(std::string_view name) {
   return parts_->server_calls.find_folder(name);
 }
 
+Folder Account::folder_called(const std::string& name) {
+  if (auto found = find_folder(name)) return std::move(*found);
+  auto all = mapped(parts_->replica.store.read([](Reader& reader) { return reader.folders(); }),
+                    &FolderRow::folder);
+  const Role role = role_named(name);
+  all.push_back({role == Role::none ? name : std::string(role_name(role)), role});
+  connectors::settle_roles(all);
+  connectors::inherit_roles(all);
+  return all.back();
+}
+
+void Account::make_folder(const Folder& folder) { parts_->server_calls.make_folder(folder); }
+
 std::string Account::append(Role role, std::string_view bytes, connectors::Flags flags) {
   return parts_->server_calls.append(role, bytes, flags);
 }
@@ -93,7 +108,7 @@ std::vector<Place> Account::places(std::string_view id) const {
     std::vector<Place> places;
     for (const auto& copy : reader.copies(reader.position_of(id))) {
       if (auto row = reader.folder(copy.folder))
-        places.push_back({std::move(row->folder), copy.flags});
+        places.push_back({std::move(row->folder), copy.flags, store::unpack(copy.labels)});
     }
     return places;
   });
@@ -102,6 +117,15 @@ std::vector<Place> Account::places(std::string_view id) const {
 void Account::set_flags(std::string_view id, const std::string& folder, connectors::Flags add,
                         connectors::Flags remove) {
   parts_->server_calls.set_flags(id, folder, add, remove);
+}
+
+void Account::check_labels(const std::string& folder, const Strings& labels) {
+  parts_->server_calls.check_labels(folder, labels);
+}
+
+void Account::set_labels(std::string_view id, const std::string& folder, const Strings& add,
+                         const Strings& remove) {
+  parts_->server_calls.set_labels(id, folder, add, remove);
 }
 
 void Account::move(std::string_view id, const std::string& folder, const std::string& to) {

@@ -29,6 +29,11 @@ class Account {
 
   // The folder of that name or role, asking the server if the mirror knows no folders yet.
   std::optional<Folder> find_folder(std::string_view name);
+  // That folder, or else the one that would be made for that name, with the role that it would get.
+  Folder folder_called(const std::string& name);
+  // Does nothing if it exists.
+  void make_folder(const Folder& folder);
+
   // Files a message and gives its id. Makes the folder if no folder has that role.
   std::string append(Role role, std::string_view bytes, connectors::Flags flags);
   // Asks the server: the ids of the messages with that Message-ID in the folder of that role.
@@ -37,12 +42,15 @@ class Account {
   void remove_draft(std::string_view id);
   // Where the mirror last saw the message. Empty if it is gone.
   std::vector<Place> places(std::string_view id) const;
-  // These two act on the copy in `folder`, and throw `not_found` if it is no longer there.
+  // These three act on the copy in `folder`, and throw `not_found` if it is no longer there.
   void set_flags(std::string_view id, const std::string& folder, connectors::Flags add,
                  connectors::Flags remove);
+  void set_labels(std::string_view id, const std::string& folder, const Strings& add,
+                  const Strings& remove);
   void move(std::string_view id, const std::string& folder, const std::string& to);
-  // These two are as in connectors::Mailbox. The first does not ask the server.
+  // These three are as in connectors::Mailbox. The first does not ask the server.
   std::optional<std::string> unlabelled_folder() const;
+  void check_labels(const std::string& folder, const Strings& labels);
   void label(std::string_view id, const std::string& folder, const std::string& with);
 
   // Whether a mail in Sent that no agent wrote went to the address.

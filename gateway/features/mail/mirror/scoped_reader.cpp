@@ -2,18 +2,11 @@
 
 #include <tuple>
 
+#include "gateway/base/rows.hpp"
 #include "policy/secrets/secrets.hpp"
 
 namespace postern::mirror {
 namespace {
-
-Strings addresses_of(const mime::Message& m) {
-  Strings addresses;
-  for (const auto* people : {&m.from, &m.reply_to, &m.to, &m.cc, &m.bcc}) {
-    for (const auto& person : *people) addresses.push_back(lower(person.address));
-  }
-  return addresses;
-}
 
 // The access of one copy serves whole: rights that different folders give do not add up.
 bool is_deeper(const policy::ReadAccess& a, const policy::ReadAccess& b) {
@@ -35,6 +28,14 @@ bool has_mark(std::string_view text) {
 }
 
 }  // namespace
+
+Strings addresses_of(const mime::Message& m) {
+  Strings addresses;
+  for (const auto* people : {&m.from, &m.reply_to, &m.to, &m.cc, &m.bcc}) {
+    for (const auto& person : *people) addresses.push_back(lower(person.address));
+  }
+  return addresses;
+}
 
 const FolderRow* ScopedReader::folder(std::int64_t id) {
   auto [entry, added] = folder_by_id_.try_emplace(id);
@@ -83,6 +84,18 @@ bool ScopedReader::covers_account() {
          !folders().empty();
 }
 
+void ScopedReader::add_labels(VisibleMessage& visible, const Copy& copy, const Folder& place) {
+  auto labels = store::unpack(copy.labels);
+  if (place.counts_as() == Role::none) {
+    if (!folders_are_labels_) folders_are_labels_ = reader_.meta().unlabelled.has_value();
+    if (*folders_are_labels_) labels.push_back(place.name);
+  }
+  for (auto& label : labels) {
+    if (scope_.shows_label(label) && !contains(visible.labels, label))
+      visible.labels.push_back(std::move(label));
+  }
+}
+
 std::optional<VisibleMessage> ScopedReader::see(Position position) {
   auto copies = reader_.copies(position);
   std::erase_if(copies, [&](const Copy& copy) { return folder(copy.folder) == nullptr; });
@@ -102,6 +115,8 @@ std::optional<VisibleMessage> ScopedReader::see(Position position) {
     if (!contains(visible.folders, place)) visible.folders.push_back(place);
     visible.unread = visible.unread || (copy.flags & connectors::kSeen) == 0;
     visible.flagged = visible.flagged || (copy.flags & connectors::kFlagged) != 0;
+    visible.answered = visible.answered || (copy.flags & connectors::kAnswered) != 0;
+    add_labels(visible, copy, place->folder);
   }
   if (!visible.access.visible) return std::nullopt;
   sort_by_name(visible.folders);
@@ -125,6 +140,9 @@ Summary ScopedReader::summary(const VisibleMessage& visible) {
                   .snippet = visible.access.bodies ? heading.text : "",
                   .unread = visible.unread,
                   .flagged = visible.flagged,
+                  .answered = visible.answered,
+                  .bulk = (row.traits & kIsBulk) != 0,
+                  .labels = visible.labels,
                   .has_attachment = visible.has_attachment(),
                   .unreadable = visible.access.bodies ? heading.unreadable : "",
                   .received = row.received,
@@ -152,6 +170,7 @@ Mail ScopedReader::mail(const VisibleMessage& visible) {
     message.notes.clear();
     message.attachments.clear();
     message.unreadable.clear();
+    message.has_html = false;
     mail.masked = mail.masked && has_mark(message.subject);
     std::erase_if(mail.hidden, [&](const std::string& value) {
       return message.subject.find(value) == std::string::npos;

@@ -16,6 +16,8 @@ struct VisibleMessage {
   std::vector<const FolderRow*> folders;  // In scope, by name. They live as long as the reader.
   bool unread = false;
   bool flagged = false;
+  bool answered = false;
+  Strings labels;  // Those that the scope may see.
 
   bool has_attachment() const { return access.bodies && (row.traits & kHasAttachment) != 0; }
 };
@@ -40,6 +42,7 @@ class ScopedReader {
   std::optional<VisibleMessage> see(std::string_view id) { return see(reader_.position_of(id)); }
   Summary summary(const VisibleMessage& visible);
   Mail mail(const VisibleMessage& visible);
+  Node root(Node node);
   // Oldest first.
   std::vector<VisibleMessage> thread(Node root);
   // Spares the search for the root of a message whose thread is known.
@@ -47,9 +50,9 @@ class ScopedReader {
 
  private:
   const FolderRow* folder(std::int64_t id);
+  void add_labels(VisibleMessage& visible, const Copy& copy, const Folder& place);
   std::optional<VisibleMessage> answered_by(const VisibleMessage& reply);
   std::optional<Node> parent(Node node);
-  Node root(Node node);
 
   Reader& reader_;
   const std::string& account_;
@@ -57,6 +60,7 @@ class ScopedReader {
   std::unordered_map<std::int64_t, std::optional<FolderRow>> folder_by_id_;  // Empty: not in scope.
   std::optional<std::vector<const FolderRow*>> folders_;
   std::unordered_map<Node, Node> roots_;
+  std::optional<bool> folders_are_labels_;
 };
 
 }  // namespace postern::mirror

@@ -31,6 +31,11 @@ struct Source {
   std::string folder;  // One in scope.
 };
 
+Error no_such_attachment() {
+  return {Code::not_found,
+          "The message has no attachment with that id. Read it to see its attachments."};
+}
+
 Source source_of(ScopedReader& scoped, const VisibleMessage& visible,
                  std::string_view attachment_id) {
   if (!visible.access.attachments) {
@@ -39,10 +44,9 @@ Source source_of(ScopedReader& scoped, const VisibleMessage& visible,
   }
   auto original = scoped.reader().original(visible.row);
   const auto& files = original.message.attachments;
-  if (std::ranges::find(files, attachment_id, &mime::Attachment::id) == files.end()) {
-    throw Error(Code::not_found,
-                "The message has no attachment with that id. Read it to see its attachments.");
-  }
+  if (attachment_id != mime::kHtmlBody &&
+      std::ranges::find(files, attachment_id, &mime::Attachment::id) == files.end())
+    throw no_such_attachment();
   return {visible.access, std::move(original), scoped.reader().raw(visible.row),
           visible.folders.front()->folder.name};
 }
@@ -112,20 +116,28 @@ std::vector<Mail> View::read_in_thread(std::string_view thread_id,
 }
 
 View::File View::attachment(std::string_view id, std::string_view attachment_id) const {
+  return part(id, attachment_id == mime::kHtmlBody ? "" : attachment_id);
+}
+
+std::string View::html(std::string_view id) const {
+  return part(id, mime::kHtmlBody).content.bytes;
+}
+
+View::File View::part(std::string_view id, std::string_view part_id) const {
   for (const auto& account : accounts_) {
     std::optional<Source> source;
     bool known = false;
     look(*account, [&](ScopedReader& scoped) {
       const auto visible = scoped.see(id);
       if (!visible) return;
-      source = source_of(scoped, *visible, attachment_id);
+      source = source_of(scoped, *visible, part_id);
       known = is_from_known(scoped.reader(), account->parts_->options, source->original.message);
     });
     if (!source) continue;
     auto& parts = *account->parts_;
     const auto bytes =
         source->bytes ? std::move(*source->bytes) : parts.server_calls.download(id, source->folder);
-    File file{parts.replica.parser.attachment(bytes, attachment_id, true).value()};
+    File file{parts.replica.parser.attachment(bytes, part_id, true).value()};
     if (!source->access.file_secrets) {
       file.masked =
           mask(file.content, source->original.message, known, std::move(source->original.hidden));

@@ -26,6 +26,9 @@ struct Summary {
   std::string snippet;  // Empty without access to bodies.
   bool unread = false;
   bool flagged = false;
+  bool answered = false;
+  bool bulk = false;
+  Strings labels;
   bool has_attachment = false;
   std::string unreadable;
   Time received;  // By its server's clock.
@@ -54,6 +57,7 @@ struct Search {
   std::optional<Time> since, before;
   std::optional<bool> unread, has_attachment;
   bool only_with_secrets = false;  // For the owner's list of what was hidden.
+  bool only_bounces = false;
   enum class Order { newest, best } order = Order::newest;
   std::size_t limit = 20;
   std::string cursor;
@@ -79,6 +83,9 @@ struct Contacts {
   std::vector<CountedContact> people;
   Strings notes;
 };
+
+// All that a grant's exclusions are compared with, in lower case.
+Strings addresses_of(const mime::Message& m);
 
 class ScopedReader;
 
@@ -109,6 +116,9 @@ class View {
   };
   File attachment(std::string_view id, std::string_view attachment_id) const;
 
+  // Its HTML, in which nothing is masked. It needs the same access, and is for no agent's eyes.
+  std::string html(std::string_view id) const;
+
   // All its bytes, and so only for a scope that shows secrets in attachments. Throws `not_found`.
   std::string source(std::string_view id) const;
 
@@ -126,6 +136,7 @@ class View {
  private:
   // Works on one snapshot of the account.
   void look(const Account& account, const std::function<void(ScopedReader&)>& work) const;
+  File part(std::string_view id, std::string_view part_id) const;
   std::vector<Account*> searched(const Search& search) const;
 
   std::vector<std::shared_ptr<Account>> accounts_;

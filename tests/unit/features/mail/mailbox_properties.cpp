@@ -180,7 +180,7 @@ TEST(MailboxProperties, EachChangeIsUndoneToTheExactEarlierState) {
       }
       if (dice.one_in(2)) wish.unread = dice.one_in(2);
       if (dice.one_in(2)) wish.move_to = dice.pick(folders);
-      const auto plan = rig.gateway().mail.organize.plan(caller, wish);
+      const auto plan = rig.gateway().mail.organize.plan(caller, wish).at(0);
       const auto action =
           rig.gateway().outbox.propose(caller, {cat(i)}, plan.decision, plan.proposal);
       history.emplace_back(action.id, server_state(address));

@@ -243,10 +243,10 @@ TEST(Query, ObeysGmailsOperators) {
 
 TEST(Query, NamesWhatItDoesNotUnderstand) {
   Site site;
-  site.add({.subject = "label work", .text = "See https://example.org/a at 10:30."});
+  site.add({.subject = "category work", .text = "See https://example.org/a at 10:30."});
   site.sync();
-  expect_hits(site.view(), {{"label:work", {"label work"}}});
-  for (const std::string part : {"label:work", "is:important", "has:drive", "larger:5M",
+  expect_hits(site.view(), {{"category:work", {"category work"}}});
+  for (const std::string part : {"category:work", "is:important", "has:drive", "larger:5M",
                                  "after:yesterday", "newer_than:soon", "or", "OR", "*ork", "w*k"}) {
     EXPECT_NE(notes_on(site.view(), "see " + part).find(in_quotes(part)), npos) << part;
   }

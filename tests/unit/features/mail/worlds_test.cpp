@@ -57,7 +57,7 @@ class Transcript {
 
   void searches(const Strings& queries) {
     for (const auto& query : queries) {
-      search({.query = query, .limit = 4});
+      search({.query = query, .limit = 4, .own_addresses = {"bo@example.net"}});
       search({.query = query, .order = Search::Order::best, .limit = 4});
       search({.from = query});
       const auto contacts = view_.contacts(query, 4);
@@ -225,7 +225,9 @@ TEST(TwoWorlds, MailOutsideTheScopeLeavesNoSign) {
                            "ap* -from:bo",
                            "subject:ferns",
                            "in:private OR is:flagged",
-                           "filename:notes is:read"};
+                           "filename:notes is:read",
+                           "is:needs-reply",
+                           "is:awaiting-reply OR label:private"};
   for (unsigned seed = 1; seed <= 3; ++seed) {
     SCOPED_TRACE(cat("seed ", seed));
     World bare(seed, 0);

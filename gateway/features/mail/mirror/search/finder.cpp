@@ -1,4 +1,5 @@
 #include "gateway/features/mail/mirror/search/finder.hpp"
+#include "gateway/features/mail/mirror/search/turns.hpp"
 
 namespace postern::mirror {
 namespace {
@@ -78,6 +79,20 @@ Finder::Condition Finder::condition(const Clause& clause, bool wanted) {
       return person(clause);
     case Clause::folder:
       return folder(clause);
+    case Clause::label:
+      return label(clause);
+    case Clause::bulk:
+      return {{}, [](const VisibleMessage& it) { return (it.row.traits & kIsBulk) != 0; }};
+    case Clause::bounce:
+      return {reader.bounces(),
+              [](const VisibleMessage& it) { return (it.row.traits & kIsBounce) != 0; }};
+    case Clause::needs_reply:
+    case Clause::awaiting_reply:
+      return {{},
+              [turns = std::make_shared<Turns>(scoped_, clause.own_addresses),
+               owners = clause.type == Clause::needs_reply](const VisibleMessage& it) {
+                return owners ? turns->needs_reply(it) : turns->awaits_reply(it);
+              }};
     case Clause::unread:
     case Clause::read: {
       const bool unread = clause.type == Clause::unread;
@@ -151,6 +166,31 @@ Finder::Condition Finder::folder(const Clause& clause) {
   std::erase_if(named, [&](const FolderRow* row) { return !row->folder.is_called(clause.text); });
   return {in_folders(scoped_.reader(), named, std::nullopt), [named](const VisibleMessage& it) {
             return std::ranges::find_first_of(it.folders, named) != it.folders.end();
+          }};
+}
+
+// A folder of that name counts too, since some providers' labels are folders.
+Finder::Condition Finder::label(const Clause& clause) {
+  // Gmail's own searches write a space or a slash as a dash.
+  const auto spelt = [](std::string_view name) {
+    auto text = fold(name);
+    std::ranges::replace_if(
+        text, [](char c) { return c == ' ' || c == '/'; }, '-');
+    return text;
+  };
+  const auto is_it = [=, wanted = spelt(clause.text)](std::string_view name) {
+    return spelt(name) == wanted;
+  };
+  auto named = scoped_.folders();
+  std::erase_if(named, [&](const FolderRow* row) {
+    return !row->folder.is_called(clause.text) && !is_it(row->folder.name);
+  });
+  Reader& reader = scoped_.reader();
+  const bool is_run = scoped_.scope().confinement() != nullptr;
+  return {is_run ? Seek() : any_of({reader.labelled(), in_folders(reader, named, std::nullopt)}),
+          [=](const VisibleMessage& it) {
+            return std::ranges::any_of(it.labels, is_it) ||
+                   std::ranges::find_first_of(it.folders, named) != it.folders.end();
           }};
 }
 

@@ -42,6 +42,7 @@ class Finder : boost::noncopyable {
   Condition combination(const Clause& clause, bool wanted);
   Condition person(const Clause& clause);
   Condition folder(const Clause& clause);
+  Condition label(const Clause& clause);
   Position next_candidate();
   std::optional<Hit> judge(Position position);
   void rank_candidates();

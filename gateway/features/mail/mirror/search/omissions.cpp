@@ -21,6 +21,8 @@ bool has_files(ScopedReader& scoped, FileState state) {
 Omissions::Omissions(const Clause& query) {
   each_clause(query, [&](const Clause& clause) {
     if (clause.type == Clause::folder) unknown_folders_.push_back(clause.text);
+    asks_turns_ =
+        asks_turns_ || clause.type == Clause::needs_reply || clause.type == Clause::awaiting_reply;
     has_words_ = has_words_ || (clause.type == Clause::words && clause.tag.empty());
   });
 }
@@ -30,6 +32,8 @@ void Omissions::add(ScopedReader& scoped, bool exhausted) {
     return std::ranges::any_of(scoped.folders(),
                                [&](const FolderRow* row) { return row->folder.is_called(name); });
   });
+  lacks_sent_ = lacks_sent_ ||
+                (asks_turns_ && !scoped.scope().may_see(scoped.account(), {"Sent", Role::sent}));
   if (!has_words_ || !exhausted) return;
   const auto& scope = scoped.scope();
   closed_bodies_ = closed_bodies_ || !scope.all_bodies(scoped.account());
@@ -46,6 +50,8 @@ void Omissions::tell(Page& page) const {
   for (const auto& name : unknown_folders_)
     notes.push_back(
         cat("There is no folder ", in_quotes(name), " to read. mail_folders lists them."));
+  if (lacks_sent_)
+    notes.emplace_back("This token cannot read Sent, so it may miss what the owner has written.");
   if (closed_bodies_) {
     notes.emplace_back("Where this token reads headers alone, only those were searched.");
   } else if (closed_files_ && page.messages.empty()) {

@@ -16,6 +16,8 @@ class Omissions {
 
  private:
   Strings unknown_folders_;
+  bool asks_turns_ = false;
+  bool lacks_sent_ = false;
   bool has_words_ = false;
   bool closed_bodies_ = false, closed_files_ = false, waiting_ = false, cut_ = false;
 };

@@ -11,17 +11,23 @@ constexpr std::size_t kMostConditions = 48;
 constexpr int kMostDepth = 8;
 constexpr std::size_t kMostNotes = 8;
 constexpr std::string_view kOperators =
-    "from:, to:, cc:, subject:, in:, filename:, has:attachment, is:unread, is:read, is:flagged, "
-    "after:, before:, newer_than: and older_than:";
+    "from:, to:, cc:, subject:, in:, label:, filename:, has:attachment, is:unread, is:read, "
+    "is:flagged, is:bulk, "
+    "is:needs-reply, is:awaiting-reply, after:, before:, newer_than: and older_than:";
+
+constexpr std::pair<Clause::Type, std::string_view> kMailStates[] = {
+    {Clause::unread, "unread"},           {Clause::read, "read"},
+    {Clause::flagged, "flagged"},         {Clause::bulk, "bulk"},
+    {Clause::needs_reply, "needs-reply"}, {Clause::awaiting_reply, "awaiting-reply"}};
 
 bool is_quote(char32_t c) { return c == '"' || (c >= U'“' && c <= U'‟') || c == U'«' || c == U'»'; }
 bool is_space(char32_t c) { return c <= ' ' || c == 0xA0 || c == 0x3000; }
 bool is_bracket(char32_t c) { return c == '(' || c == ')' || c == '{' || c == '}'; }
 
 bool is_operator(std::string_view name) {
-  constexpr std::array<std::string_view, 15> kNames = {
-      "from",  "to",    "cc",     "subject", "in",    "filename",   "has",       "is",
-      "after", "since", "before", "newer",   "older", "newer_than", "older_than"};
+  constexpr std::array<std::string_view, 16> kNames = {
+      "label", "from",  "to",    "cc",     "subject", "in",    "filename",   "has",
+      "is",    "after", "since", "before", "newer",   "older", "newer_than", "older_than"};
   return contains(kNames, name);
 }
 
@@ -240,11 +246,11 @@ class QueryParser {
       return word == "attachment" || word == "attachments"
                  ? std::optional(Clause{Clause::attachment})
                  : std::nullopt;
+    if (field == "label") return Clause{.type = Clause::label, .text = std::string(text)};
     if (field == "is") {
-      if (word == "unread") return Clause{Clause::unread};
-      if (word == "read") return Clause{Clause::read};
-      return word == "flagged" || word == "starred" ? std::optional(Clause{Clause::flagged})
-                                                    : std::nullopt;
+      const auto state = enum_for(kMailStates, word == "starred" ? "flagged" : word);
+      return state ? std::optional(Clause{.type = *state, .own_addresses = search_.own_addresses})
+                   : std::nullopt;
     }
     const auto time = field.ends_with("_than") ? time_ago(word, search_) : time_in(text, search_);
     if (!time) return std::nullopt;
@@ -276,6 +282,7 @@ Query parse_query(const Search& search) {
     parts.push_back(*search.has_attachment ? Clause{Clause::attachment}
                                            : negation({Clause::attachment}));
   if (search.only_with_secrets) parts.push_back({Clause::secret});
+  if (search.only_bounces) parts.push_back({Clause::bounce});
   return {{Clause::all, std::move(parts)}, std::move(query.notes)};
 }
 

@@ -18,22 +18,28 @@ struct Clause {
     to,  // Or Cc.
     cc,
     folder,
+    label,
     unread,
     read,
     flagged,
+    bulk,
+    needs_reply,
+    awaiting_reply,
     attachment,
     secret,
+    bounce,
     since,
     before,
   };
   Type type = all;
   std::vector<Clause> parts;
-  std::string text;  // A folder's name, or a person's as it was typed.
+  std::string text;  // The name of a folder, a label or a person, as it was typed.
   Time time;
 
   Phrase phrase;
-  std::string_view tag;  // Of the one field that the words must stand in.
-  bool exact = false;    // No other form of the word counts.
+  std::string_view tag;   // Of the one field that the words must stand in.
+  bool exact = false;     // No other form of the word counts.
+  Strings own_addresses;  // For the two states of a reply.
 };
 
 struct Query {

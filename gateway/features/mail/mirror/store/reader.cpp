@@ -22,7 +22,7 @@ std::vector<Copy> all_copies(sql::Rows rows) {
   std::vector<Copy> copies;
   while (rows.next()) {
     copies.push_back({rows.integer(0), rows.integer(1), rows.text(2),
-                      static_cast<connectors::Flags>(rows.integer(3))});
+                      static_cast<connectors::Flags>(rows.integer(3)), rows.text(4)});
   }
   return copies;
 }
@@ -96,12 +96,12 @@ std::vector<Copy> Reader::queued(std::int64_t folder, Queue queue,
   const auto number = static_cast<int>(queue);
   if (queue == Queue::fresh) {
     return all_copies(
-        db_.query("SELECT rank, folder, key, flags FROM copies INDEXED BY copies_queued "
+        db_.query("SELECT rank, folder, key, flags, labels FROM copies INDEXED BY copies_queued "
                   "WHERE folder = ? AND queue = ? AND rank > ? ORDER BY rank LIMIT ?",
                   folder, number, after.value_or(0), limit));
   }
   return all_copies(
-      db_.query("SELECT rank, folder, key, flags FROM copies INDEXED BY copies_queued "
+      db_.query("SELECT rank, folder, key, flags, labels FROM copies INDEXED BY copies_queued "
                 "WHERE folder = ? AND queue = ? AND rank < ? ORDER BY rank DESC LIMIT ?",
                 folder, number, after.value_or(kEndless), limit));
 }
@@ -145,9 +145,9 @@ std::optional<MessageRow> Reader::message(Position position) {
 }
 
 std::vector<Copy> Reader::copies(Position position) {
-  return all_copies(
-      db_.query("SELECT rank, folder, key, flags FROM copies WHERE position = ? AND flags & ? = 0",
-                position, connectors::Flags{connectors::kDeleted}));
+  return all_copies(db_.query(
+      "SELECT rank, folder, key, flags, labels FROM copies WHERE position = ? AND flags & ? = 0",
+      position, connectors::Flags{connectors::kDeleted}));
 }
 
 mime::Message Reader::masked(const MessageRow& row) {
@@ -246,10 +246,7 @@ std::vector<SentTo> Reader::all_sent_to() {
 }
 
 Seek Reader::everything() {
-  return [this](Position at_most) {
-    return db_.integer("SELECT max(position) FROM messages WHERE position <= ?", at_most)
-        .value_or(kNowhere);
-  };
+  return by_index("SELECT max(position) FROM messages WHERE position <= ?");
 }
 
 Seek Reader::in_folder(std::int64_t folder, bool seen) {
@@ -273,37 +270,38 @@ Seek Reader::naming(std::int64_t person, Side side) {
   };
 }
 
+Seek Reader::by_index(sql::Literal query) {
+  return [=, this](Position at_most) { return db_.integer(query, at_most).value_or(kNowhere); };
+}
+
 Seek Reader::with_attachment() {
-  return [this](Position at_most) {
-    return db_
-        .integer(
-            "SELECT position FROM messages INDEXED BY messages_with_attachment "
-            "WHERE traits & 1 AND position <= ? ORDER BY position DESC LIMIT 1",
-            at_most)
-        .value_or(kNowhere);
-  };
+  return by_index(
+      "SELECT position FROM messages INDEXED BY messages_with_attachment "
+      "WHERE traits & 1 AND position <= ? ORDER BY position DESC LIMIT 1");
 }
 
 Seek Reader::with_secret() {
-  return [this](Position at_most) {
-    return db_
-        .integer(
-            "SELECT position FROM messages INDEXED BY messages_with_secret "
-            "WHERE traits & 2 AND position <= ? ORDER BY position DESC LIMIT 1",
-            at_most)
-        .value_or(kNowhere);
-  };
+  return by_index(
+      "SELECT position FROM messages INDEXED BY messages_with_secret "
+      "WHERE traits & 2 AND position <= ? ORDER BY position DESC LIMIT 1");
+}
+
+Seek Reader::bounces() {
+  return by_index(
+      "SELECT position FROM messages INDEXED BY bounces "
+      "WHERE traits & 64 AND position <= ? ORDER BY position DESC LIMIT 1");
 }
 
 Seek Reader::flagged() {
-  return [this](Position at_most) {
-    return db_
-        .integer(
-            "SELECT position FROM copies INDEXED BY copies_flagged "
-            "WHERE flags & 2 AND position <= ? ORDER BY position DESC LIMIT 1",
-            at_most)
-        .value_or(kNowhere);
-  };
+  return by_index(
+      "SELECT position FROM copies INDEXED BY copies_flagged "
+      "WHERE flags & 2 AND position <= ? ORDER BY position DESC LIMIT 1");
+}
+
+Seek Reader::labelled() {
+  return by_index(
+      "SELECT position FROM copies INDEXED BY copies_labelled "
+      "WHERE labels <> '' AND position <= ? ORDER BY position DESC LIMIT 1");
 }
 
 Seek Reader::with_topic(Node topic) {

@@ -75,7 +75,9 @@ class Reader {
   Seek naming(std::int64_t person, Side side);
   Seek with_attachment();
   Seek with_secret();
+  Seek bounces();
   Seek flagged();
+  Seek labelled();
   Seek with_topic(Node topic);
   Seek with_files(FileState state);
 
@@ -89,6 +91,8 @@ class Reader {
   std::optional<Serial> serial_of(std::string_view id);
 
  private:
+  Seek by_index(sql::Literal query);
+
   sql::Connection& db_;
 };
 

@@ -22,7 +22,7 @@ constexpr std::size_t kMostRecordBytes = std::size_t{1} << 30;
 // One list of fields serves both directions.
 template <class Codec, class Message, class Hidden>
 void each_field(Codec& codec, Message& m, Hidden& hidden) {
-  for (auto* people : {&m.from, &m.reply_to, &m.to, &m.cc, &m.bcc}) {
+  for (auto* people : {&m.from, &m.reply_to, &m.to, &m.cc, &m.bcc, &m.followup_to}) {
     codec.list(*people, [&](auto& person) {
       codec.field(person.name);
       codec.field(person.address);
@@ -31,16 +31,20 @@ void each_field(Codec& codec, Message& m, Hidden& hidden) {
   for (auto* text :
        {&m.subject, &m.message_id, &m.text, &m.unreadable, &m.hidden_text, &m.thread_index})
     codec.field(*text);
-  for (auto* texts : {&m.references, &m.notes, &m.authentication_results, &hidden}) {
+  for (auto* texts :
+       {&m.references, &m.notes, &m.authentication_results, &m.delivered_to, &m.unsubscribe.uris,
+        &m.unsubscribe.signers, &m.bounce.message_ids, &m.bounce.failures, &hidden}) {
     codec.list(*texts, [&](auto& text) { codec.field(text); });
   }
   codec.list(m.attachments, [&](auto& file) {
-    for (auto* text : {&file.id, &file.filename, &file.content_type}) codec.field(*text);
+    for (auto* text : {&file.id, &file.filename, &file.content_type, &file.content_id})
+      codec.field(*text);
     codec.field(file.size);
     codec.field(file.embedded);
   });
   codec.field(m.date);
-  codec.field(m.automatic);
+  for (auto* flag : {&m.automatic, &m.bulk, &m.unsubscribe.one_click, &m.has_html})
+    codec.field(*flag);
 }
 
 struct Encoder {

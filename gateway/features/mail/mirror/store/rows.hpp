@@ -71,6 +71,7 @@ struct Copy {
   std::int64_t folder = 0;
   std::string key;
   connectors::Flags flags = 0;
+  connectors::Labels labels;
 };
 
 enum Trait : unsigned {
@@ -79,6 +80,8 @@ enum Trait : unsigned {
   kIsSecurity = 4,
   kIsLooseReply = 8,  // It looks like a reply, but names no mail that it answers.
   kIsAutomatic = 16,
+  kIsBulk = 32,
+  kIsBounce = 64,
 };
 
 // How much of the text of a message's attachments the index holds.

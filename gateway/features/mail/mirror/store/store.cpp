@@ -10,7 +10,7 @@ namespace postern::mirror {
 namespace {
 
 // Raise this with any change to the schema, to the records or to the terms.
-constexpr int kSchemaVersion = 6;
+constexpr int kSchemaVersion = 7;
 constexpr std::size_t kIdleReaders = 16;
 constexpr int kLogPages = 10'000;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
@@ -22,7 +22,7 @@ constexpr std::chrono::days kOverlap{1};
 
 // The numbers in the indexes' conditions are these.
 static_assert(connectors::kSeen == 1 && connectors::kFlagged == 2);
-static_assert(kHasAttachment == 1 && kHasSecret == 2 && kIsLooseReply == 8);
+static_assert(kHasAttachment == 1 && kHasSecret == 2 && kIsLooseReply == 8 && kIsBounce == 64);
 
 constexpr sql::Literal kSchema = R"(
   CREATE TABLE meta (
@@ -41,11 +41,12 @@ constexpr sql::Literal kSchema = R"(
   CREATE TABLE copies (
     rank INTEGER PRIMARY KEY AUTOINCREMENT, folder INTEGER NOT NULL, key TEXT NOT NULL,
     flags INTEGER NOT NULL, position INTEGER, queue INTEGER, new_since INTEGER,
-    UNIQUE (folder, key));
+    labels TEXT NOT NULL, UNIQUE (folder, key));
   CREATE INDEX copies_queued ON copies (folder, queue) WHERE queue NOT NULL;
   CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
   CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
   CREATE INDEX copies_flagged ON copies (position) WHERE flags & 2;
+  CREATE INDEX copies_labelled ON copies (position) WHERE labels <> '';
 
   -- Only new mail has a serial.
   CREATE TABLE messages (
@@ -62,6 +63,7 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX messages_by_serial ON messages (serial) WHERE serial NOT NULL;
   CREATE INDEX messages_with_attachment ON messages (position) WHERE traits & 1;
   CREATE INDEX messages_with_secret ON messages (position) WHERE traits & 2;
+  CREATE INDEX bounces ON messages (position) WHERE traits & 64;
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
   CREATE TABLE sources (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
   -- The first column is the cheapest to store. A batch fits the hash table, and makes one segment.

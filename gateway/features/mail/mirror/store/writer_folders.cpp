@@ -12,7 +12,7 @@ using connectors::Listing;
 
 struct Difference {
   std::vector<std::int64_t> gone;
-  std::vector<std::pair<std::int64_t, connectors::Flags>> reflagged;
+  std::vector<std::pair<std::int64_t, const Entry*>> reflagged;
   std::vector<bool> held;  // For each entry, whether the mirror has its key.
 };
 
@@ -25,7 +25,8 @@ Difference compare_whole(sql::Connection& db, std::int64_t folder,
 
   Difference difference{.held = std::vector<bool>(entries.size())};
   auto next = by_key.begin();
-  auto rows = db.query("SELECT rank, key, flags FROM copies WHERE folder = ? ORDER BY key", folder);
+  auto rows =
+      db.query("SELECT rank, key, flags, labels FROM copies WHERE folder = ? ORDER BY key", folder);
   while (rows.next()) {
     const auto key = rows.view(1);
     while (next != by_key.end() && key_of(*next) < key) ++next;
@@ -34,8 +35,9 @@ Difference compare_whole(sql::Connection& db, std::int64_t folder,
       continue;
     }
     difference.held[*next] = true;
-    const auto flags = entries[*next].flags;
-    if (flags != rows.integer(2)) difference.reflagged.emplace_back(rows.integer(0), flags);
+    const auto& entry = entries[*next];
+    if (entry.flags != rows.integer(2) || entry.labels != rows.view(3))
+      difference.reflagged.emplace_back(rows.integer(0), &entry);
   }
   return difference;
 }
@@ -48,12 +50,13 @@ Difference compare_changes(sql::Connection& db, std::int64_t folder, const Listi
       if (listing.is_gone(rows.view(1))) difference.gone.push_back(rows.integer(0));
     }
   }
-  for (const auto& [key, flags] : listing.entries) {
-    auto rows =
-        db.query("SELECT rank, flags FROM copies WHERE folder = ? AND key = ?", folder, key);
+  for (const auto& entry : listing.entries) {
+    auto rows = db.query("SELECT rank, flags, labels FROM copies WHERE folder = ? AND key = ?",
+                         folder, entry.key);
     difference.held.push_back(rows.next());
-    if (difference.held.back() && flags != rows.integer(1)) {
-      difference.reflagged.emplace_back(rows.integer(0), flags);
+    if (difference.held.back() &&
+        (entry.flags != rows.integer(1) || entry.labels != rows.view(2))) {
+      difference.reflagged.emplace_back(rows.integer(0), &entry);
     }
   }
   return difference;
@@ -149,16 +152,17 @@ bool Writer::apply(const FolderRow& before, const Listing& listing, std::optiona
   const auto difference = listing.complete ? compare_whole(db_, row->id, listing.entries)
                                            : compare_changes(db_, row->id, listing);
   for (const auto rank : difference.gone) drop_copy(rank);
-  for (const auto& [rank, flags] : difference.reflagged) {
-    db_.run("UPDATE copies SET flags = ? WHERE rank = ?", flags, rank);
+  for (const auto& [rank, entry] : difference.reflagged) {
+    db_.run("UPDATE copies SET flags = ?, labels = ? WHERE rank = ?", entry->flags, entry->labels,
+            rank);
   }
   std::size_t added = 0;
   for (std::size_t i = 0; i < listing.entries.size(); ++i) {
     if (difference.held[i]) continue;
     added += db_.run(
-        "INSERT OR IGNORE INTO copies (folder, key, flags, queue, new_since) VALUES (?, ?, ?, ?, "
-        "?)",
-        row->id, listing.entries[i].key, listing.entries[i].flags,
+        "INSERT OR IGNORE INTO copies (folder, key, flags, labels, queue, new_since) "
+        "VALUES (?, ?, ?, ?, ?, ?)",
+        row->id, listing.entries[i].key, listing.entries[i].flags, listing.entries[i].labels,
         static_cast<int>(admission.queue), admission.new_since);
   }
 

@@ -178,11 +178,34 @@ FolderRow Copier::list(const std::string& folder) {
     if (applied) return *row;
     const auto known = row->since == since ? row->state : connectors::FolderState();
     const auto listing = mailbox().list(folder, known, since);
+    withheld_[folder] = listing.withheld;
     count_downloads();
     const auto admission = admission_of(meta, *row, listing, since, replica_.options.clock());
     replica_.store.write(
         [&](Writer& writer) { applied = writer.apply(*row, listing, since, admission); });
   }
+}
+
+Strings Copier::pass_over_unchanged(const std::vector<FolderRow>& folders) {
+  const auto since = start_of_history(replica_.options);
+  std::map<std::string, connectors::FolderState> known;
+  for (const auto& row : folders) {
+    if (row.version > 0 && row.since == since && row.folder.role != Role::inbox)
+      known[row.folder.name] = row.state;
+  }
+  Strings names;
+  const auto cursors = mailbox().unchanged(known, since);
+  count_downloads();
+  if (cursors.empty()) return names;
+  replica_.store.write([&](Writer& writer) {
+    for (const auto& row : folders) {
+      const auto found = cursors.find(row.folder.name);
+      if (found != cursors.end() &&
+          writer.apply(row, {row.state.validity, found->second}, since, {}))
+        names.push_back(row.folder.name);
+    }
+  });
+  return names;
 }
 
 Shortfall Copier::fetch(const FolderRow& folder, const Portion& portion) {

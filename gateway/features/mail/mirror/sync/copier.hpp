@@ -42,6 +42,8 @@ class Copier {
   void hang_up();
   void wake();
   void cancel();
+  Meter& meter() { return meter_; }
+
   // The steps below do this themselves.
   void count_downloads();
 
@@ -50,6 +52,12 @@ class Copier {
   // Brings a folder's keys and flags up to date, and queues what is new. Throws `conflict` if the
   // folder is gone.
   FolderRow list(const std::string& folder);
+  // What that folder's last listing said of mail that the server withholds.
+  std::string withheld(const std::string& folder) { return withheld_[folder]; }
+
+  // The names of those that need no listing, since they are known to be unchanged.
+  Strings pass_over_unchanged(const std::vector<FolderRow>& folders);
+
   Shortfall fetch(const FolderRow& folder, const Portion& portion);
   // The whole of the message with that id. Throws `not_found` if it is no longer there.
   std::string download(std::string_view id, const connectors::Location& location);
@@ -62,6 +70,7 @@ class Copier {
 
   Replica& replica_;
   Meter meter_;
+  std::map<std::string, std::string> withheld_;
   std::mutex mutex_;
   std::unique_ptr<connectors::Mailbox> mailbox_;
   bool cancelled_ = false;

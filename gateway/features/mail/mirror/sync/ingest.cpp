@@ -72,6 +72,8 @@ Content content_of(const Replica& replica, const Fetched& fetched, const std::st
     content.original = compress(encode(message, found.hidden));
   }
   if (message.automatic) row.traits |= kIsAutomatic;
+  if (message.bulk) row.traits |= kIsBulk;
+  if (!message.bounce.failures.empty()) row.traits |= kIsBounce;
   if (!std::ranges::all_of(message.attachments, &mime::Attachment::embedded))
     row.traits |= kHasAttachment;
   content.has_documents = std::ranges::any_of(message.attachments, may_have_text);

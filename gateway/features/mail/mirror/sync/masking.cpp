@@ -66,7 +66,8 @@ Secrets mask(mime::Message& message, bool known) {
   remember(hidden, std::move(masked.hidden));
   for (auto& file : message.attachments) erase_values(file.filename, hidden);
   for (auto& note : message.notes) erase_values(note, hidden);
-  for (auto* people : {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc}) {
+  for (auto* people : {&message.from, &message.reply_to, &message.to, &message.cc, &message.bcc,
+                       &message.followup_to}) {
     for (auto& person : *people) erase_values(person.name, hidden);
   }
   return {std::move(hidden), security};

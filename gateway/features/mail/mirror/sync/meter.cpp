@@ -14,10 +14,12 @@ void Meter::count(const connectors::Traffic& traffic) {
   if (traffic.daily_limit > 0 && bytes > 0) {
     replica_.store.write([&](Writer& writer) { writer.add_download(bytes); });
   }
+  throttled_ = throttled_ || traffic.throttled > last_.throttled;
   last_ = traffic;
 }
 
 std::int64_t Meter::room(bool can_wait) const {
+  if (can_wait && throttled_) return 0;
   if (last_.daily_limit == 0) return kEndless;
   const auto now = replica_.options.clock();
   return last_.daily_limit / 100 * (can_wait ? kOlderShare : kWholeShare) -
@@ -25,6 +27,11 @@ std::int64_t Meter::room(bool can_wait) const {
 }
 
 std::string Meter::reason(bool can_wait) const {
+  if (can_wait && throttled_) {
+    return "The provider is throttling it. Until that ends, Postern looks only at the inbox and at "
+           "Sent, and fetches "
+           "no older mail. Other mail programs count towards the same limit.";
+  }
   return cat(can_wait ? "The download of older mail" : "All work on the mailbox",
              " is paused, since the provider locks an account that downloads ",
              last_.daily_limit / 1'000'000, " MB in a day. It goes on by itself within a day",

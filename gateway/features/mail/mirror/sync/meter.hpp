@@ -19,10 +19,14 @@ class Meter {
   std::string reason(bool can_wait) const;
   // The next count is of a new mailbox.
   void restart() { last_ = {}; }
+  // Whether the server has slowed the account down since forgive(). Older mail then has no room.
+  bool is_throttled() const { return throttled_; }
+  void forgive() { throttled_ = false; }
 
  private:
   Replica& replica_;
   connectors::Traffic last_;
+  bool throttled_ = false;
 };
 
 }  // namespace postern::mirror

@@ -34,13 +34,14 @@ struct SyncStatus {
   std::size_t total = 0;     // out of so many.
   std::size_t messages = 0;  // In the mirror.
   std::string error;         // Why the last pass failed,
-  bool paused = false;       // or only left older mail for another day.
+  bool paused = false;       // or only left some of its work for later.
 };
 
 // One copy of a message.
 struct Place {
   Folder folder;
   connectors::Flags flags = 0;
+  Strings labels;  // Empty where folders are labels.
 };
 
 }  // namespace postern::mirror

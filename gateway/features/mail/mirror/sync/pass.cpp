@@ -32,14 +32,17 @@ int urgency(const FolderRow& row) {
 
 void Pass::run() {
   const auto last_orphan = replica_.store.read([](Reader& reader) { return reader.last_orphan(); });
+  copier_.count_downloads();
+  copier_.meter().forgive();
   auto folders = copier_.list_folders();
+  const auto unchanged = copier_.pass_over_unchanged(folders);
   std::ranges::stable_sort(folders, {}, urgency);
   replica_.store.write([](Writer& writer) { writer.retry_failed(); });
 
   Strings names;
   for (const auto& row : folders) {
     const auto& name = row.folder.name;
-    if (!attempt(name, [&](const FolderRow&) { copier_.list(name); })) continue;
+    if (!contains(unchanged, name) && !list(row)) continue;
     names.push_back(name);
     if (row.folder.role == Role::inbox && inbox_.empty()) {
       inbox_ = name;
@@ -66,10 +69,25 @@ void Pass::run() {
       });
     });
   }
-  sweep(last_orphan);
+  if (copier_.meter().is_throttled()) pause_ = copier_.meter().reason(true);
+  // Mail may have moved into a folder that was put off.
+  if (put_off_.empty()) sweep(last_orphan);
   if (whole_ && pause_.empty())
     replica_.store.write([](Writer& writer) { writer.mark_complete(); });
   index_files();
+}
+
+bool Pass::list(const FolderRow& row) {
+  const auto& name = row.folder.name;
+  if (copier_.meter().is_throttled() && row.folder.role != Role::inbox &&
+      row.folder.role != Role::sent) {
+    put_off_.push_back(name);
+    pause_ = copier_.meter().reason(true);
+    return false;
+  }
+  if (!attempt(name, [&](const FolderRow&) { copier_.list(name); })) return false;
+  if (auto why = copier_.withheld(name); !why.empty()) failures_[name] = std::move(why);
+  return true;
 }
 
 void Pass::index_files() {

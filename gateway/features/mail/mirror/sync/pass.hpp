@@ -23,6 +23,8 @@ class Pass {
   bool unsettled() const { return unsettled_; }
   // Why older mail was left for another day, if it was.
   const std::string& pause() const { return pause_; }
+  // The folders that were not looked at, since the provider is throttling the account.
+  const Strings& put_off() const { return put_off_; }
   // The name of INBOX. Empty if there is none, or if it cannot be listed.
   const std::string& inbox() const { return inbox_; }
 
@@ -31,6 +33,7 @@ class Pass {
 
   bool attempt(const std::string& folder, const std::function<void(const FolderRow&)>& step);
   void fetch(const FolderRow& folder, Queue queue, std::size_t most = SIZE_MAX);
+  bool list(const FolderRow& row);
   void glance_at_inbox();
   void index_files();
   void sweep(std::int64_t last_orphan);
@@ -41,6 +44,7 @@ class Pass {
   std::map<std::string, std::string> failures_;
   std::string inbox_;
   std::string pause_;
+  Strings put_off_;
   Stopwatch::time_point next_glance_;
   std::size_t done_ = 0;
   std::size_t total_ = 0;

@@ -211,6 +211,26 @@ void ServerCalls::set_flags(std::string_view id, const std::string& folder, conn
   list_after_change(id, folder);
 }
 
+void ServerCalls::check_labels(const std::string& folder, const Strings& labels) {
+  const auto turn = take_turn();
+  copier_.mailbox().check_labels(folder, labels);
+}
+
+void ServerCalls::set_labels(std::string_view id, const std::string& folder, const Strings& add,
+                             const Strings& remove) {
+  const auto turn = take_turn();
+  for (const auto& location : require(id, folder))
+    copier_.mailbox().set_labels(location, add, remove);
+  list_after_change(id, folder);
+}
+
+void ServerCalls::make_folder(const Folder& folder) {
+  if (replica_.store.read([&](Reader& reader) { return reader.folder(folder.name); })) return;
+  const auto turn = take_turn();
+  copier_.mailbox().create_folder(folder);
+  copier_.list_folders();
+}
+
 void ServerCalls::move(std::string_view id, const std::string& folder, const std::string& to) {
   const auto turn = take_turn();
   const auto locations = require(id, folder);

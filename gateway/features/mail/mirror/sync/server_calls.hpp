@@ -24,6 +24,10 @@ class ServerCalls {
   void remove_draft(std::string_view id);
   void set_flags(std::string_view id, const std::string& folder, connectors::Flags add,
                  connectors::Flags remove);
+  void check_labels(const std::string& folder, const Strings& labels);
+  void set_labels(std::string_view id, const std::string& folder, const Strings& add,
+                  const Strings& remove);
+  void make_folder(const Folder& folder);
   void move(std::string_view id, const std::string& folder, const std::string& to);
   void label(std::string_view id, const std::string& folder, const std::string& with);
   // All the bytes of the message, from its copy in that folder.

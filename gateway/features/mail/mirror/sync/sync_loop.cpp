@@ -16,6 +16,7 @@ constexpr Seconds kLongestDelay{60};
 // Providers lock an account after many refused logins.
 constexpr Seconds kFirstLoginDelay{30};
 constexpr Seconds kLongestLoginDelay{900};
+constexpr Seconds kThrottledDelay{600};
 constexpr milliseconds kLeastPause{500};
 constexpr milliseconds kLeastWatch{20};
 // New mail waits for so long while the index is merged.
@@ -138,6 +139,7 @@ SyncLoop::Plan SyncLoop::pass() {
 #ifdef __GLIBC__
   if (fetched || pass.unsettled()) malloc_trim(0);
 #endif
+  outcome.stale_folders = pass.put_off();
   for (const auto& [folder, why] : pass.failures()) {
     outcome.stale_folders.push_back(folder);
     if (outcome.status.error.empty())
@@ -154,6 +156,8 @@ SyncLoop::Plan SyncLoop::pass() {
   failed_passes_ = outcome.status.error.empty() ? 0 : failed_passes_ + 1;
   if (login_refused) {
     plan.next_pass = now + back_off(failed_passes_, kFirstLoginDelay, kLongestLoginDelay);
+  } else if (!outcome.down && copier_.meter().is_throttled()) {
+    plan.next_pass = plan.earliest_pass = now + std::max<milliseconds>(poll, kThrottledDelay);
   } else if (failed_passes_ > 0) {
     plan.next_pass =
         now + back_off(failed_passes_, kFirstDelay, outcome.down ? kLongestDelay : poll);
