@@ -5,6 +5,7 @@
 #include "gateway/base/log.hpp"
 #include "gateway/features/calendar/change_kind.hpp"
 #include "gateway/features/calendar/edit_form.hpp"
+#include "gateway/features/calendar/rebase.hpp"
 #include "gateway/features/calendar/wording.hpp"
 #include "gateway/features/registry/lines.hpp"
 #include "policy/values/unicode.hpp"
@@ -50,12 +51,13 @@ class CardBuilder {
   Evidence assess() {
     if (!read_versions()) return {};
     name_those_told();
-    if (out_.told.empty()) return {};
+    if (out_.told.empty() && plan_.mail_id.empty()) return {};
     const auto& event = shown().event();
-    OutgoingText mail{
-        .subject = event.title,
-        .text = plan_.verb == Verb::respond ? "" : cat(event.location, '\n', event.description),
-        .on_event = people_before()};
+    OutgoingText mail{.subject = event.title,
+                      .text = plan_.verb == Verb::respond ? event.comment
+                              : out_.told.empty()         ? ""
+                                                  : cat(event.location, '\n', event.description),
+                      .on_event = people_before()};
     for (const auto& person : out_.told) mail.recipients.push_back({person.name, person.address});
     return assess_text(sources_.core, sources_.mailboxes, Authorship::of(action_),
                        {.original_id = plan_.mail_id, .words = plan_.words}, mail);
@@ -80,7 +82,7 @@ class CardBuilder {
       const auto& event = after_ ? *out_.after : *out_.before;
       card_.item.line = {out_.heading, out_.told.empty() ? "" : out_.told.front().name,
                          excerpt_of(event.when)};
-      if (!plan_.fields.empty() && !is_stored_ &&
+      if (!plan_.fields.empty() && !is_stored_ && plan_.mail_id.empty() &&
           (plan_.verb == Verb::create || plan_.verb == Verb::update)) {
         card_.editor = editor_of(clock_, after_->event(), after_->at,
                                  plan_.verb == Verb::create ? &event.guests : nullptr);
@@ -112,8 +114,14 @@ class CardBuilder {
 
   web::EventView event_view(const Version& one) const {
     const auto& event = one.event();
-    web::EventView view{event.title, when_words(clock_, one.at, event.all_day), "", event.location,
-                        event.description};
+    web::EventView view{event.title,
+                        when_words(clock_, one.at, event.all_day),
+                        "",
+                        event.location,
+                        event.description,
+                        event.link};
+    if (event.reminder) view.reminder = reminder_words(*event.reminder);
+    if (plan_.verb == Verb::respond && &one == &shown()) view.comment = event.comment;
     if (!event.rule.empty()) view.repeats = rule_words(clock_, event.rule);
     if (event.organizer && !iequals(event.organizer->person.address, plan_.owner)) {
       view.organizer = person_view(event.organizer->person);
@@ -121,6 +129,9 @@ class CardBuilder {
     for (const auto& guest : event.guests) {
       if (!iequals(guest.person.address, plan_.owner)) {
         view.guests.push_back(person_view(guest.person));
+        if (plan_.verb == Verb::update && !plan_.mail_id.empty() && guest.answer != "needs-action")
+          view.answer +=
+              cat(view.answer.empty() ? "" : ", ", guest.person.address, ' ', guest.answer);
       } else if (view.organizer) {
         view.answer = guest.answer == "needs-action" ? "none yet" : guest.answer;
       }
@@ -140,6 +151,13 @@ class CardBuilder {
       out_.heading = "Moved event";
       card_.consequence = "Move the event";
     }
+    if (plan_.verb == Verb::cancel && !plan_.mail_id.empty()) {
+      out_.heading = "Cancelled by its organizer";
+      card_.consequence = "Remove the event";
+    } else if (plan_.verb == Verb::update && !plan_.mail_id.empty()) {
+      out_.heading = "A guest's answer";
+      card_.consequence = "Record the answer";
+    }
     if (plan_.verb == Verb::respond) {
       const auto& answer = out_.after->answer;
       card_.consequence = answer == "accepted"   ? "Accept"
@@ -151,7 +169,7 @@ class CardBuilder {
                  : plan_.scope == Scope::following
                      ? "This and all following occurrences"
                      : "Every occurrence of the series, past ones too";
-    if (plan_.verb == Verb::cancel && plan_.scope != Scope::one) {
+    if (plan_.verb == Verb::cancel && plan_.scope != Scope::one && plan_.mail_id.empty()) {
       card_.consequence = plan_.scope == Scope::all ? "Cancel the whole series" : "End the series";
     }
   }
@@ -231,6 +249,16 @@ class CardBuilder {
            (plan_.scope == Scope::following && instance.at.key > plan_.key);
   }
 
+  // While this one may still be stored, other actions that may too count with the events.
+  std::vector<Instance> others_in(Interval window) {
+    auto all = view_.events(window);
+    if (action_.state != State::held && action_.state != State::approved) return all;
+    for (const auto& instance : view_.proposed(window, action_.id)) all.push_back(instance);
+    return all;
+  }
+
+  static bool is_proposed(const Instance& instance) { return instance.entry->ids.empty(); }
+
   bool takes_time() const {
     return after_ && !after_->event().transparent && out_.after->answer != "declined";
   }
@@ -253,11 +281,13 @@ class CardBuilder {
     if (before_ && (!after_ || before_->at.start != after_->at.start)) {
       add("before", before_->event(), before_->at);
     }
-    for (const auto& instance : view_.events(day)) {
+    for (const auto& instance : others_in(day)) {
       if (is_concerned(instance) || view.entries.size() == kMostInADay) continue;
       const bool clashes = takes_time() && view_.is_busy(instance) &&
                            instance.at.overlaps(after_->at.start, after_->at.end);
-      add(clashes ? "clash" : "other", instance.event(), instance.at);
+      auto event = instance.event();
+      if (is_proposed(instance)) event.title += " (also proposed)";
+      add(clashes ? "clash" : "other", event, instance.at);
     }
     std::ranges::stable_sort(view.entries,
                              [](const auto& a, const auto& b) { return a.start < b.start; });
@@ -280,14 +310,15 @@ class CardBuilder {
     Strings named;
     std::size_t count = 0;
     const auto end = std::max(after_->at.end, ours.back().end);
-    for (const auto& instance : view_.events({from_unix(after_->at.start), from_unix(end)})) {
+    for (const auto& instance : others_in({from_unix(after_->at.start), from_unix(end)})) {
       const auto meets = [&](const auto& at) { return instance.at.overlaps(at.start, at.end); };
       if (is_concerned(instance) || !view_.is_busy(instance) || std::ranges::none_of(ours, meets)) {
         continue;
       }
       if (++count > kMostClashesNamed) continue;
       named.push_back(cat(in_quotes(instance.event().title), " (",
-                          when_words(clock_, instance.at, instance.event().all_day), ')'));
+                          when_words(clock_, instance.at, instance.event().all_day),
+                          is_proposed(instance) ? ", also proposed)" : ")"));
     }
     if (count == 0) return;
     warn(Severity::caution,
@@ -329,11 +360,16 @@ class CardBuilder {
     if (const auto mail = plan_.mail_id.empty()
                               ? std::nullopt
                               : sources_.mailboxes.owner_view(owner_.id).read(plan_.mail_id);
-        mail && event.organizer &&
+        mail && event.organizer && plan_.verb == Verb::respond &&
         !iequals(mail->summary.from.address, event.organizer->person.address)) {
       warn(Severity::caution,
            cat("The invitation came from ", mail->summary.from.address, ", but the answer goes to ",
                event.organizer->person.address, '.'));
+    }
+    if (plan_.joins) {
+      warn(Severity::note,
+           cat("The invitation does not name you. Your answer tells its organizer your address, ",
+               plan_.owner, '.'));
     }
     if (!unserved_.empty()) {
       warn(Severity::caution,
@@ -367,7 +403,9 @@ class CardBuilder {
       const auto stored = view_.find_uid(plan_.uid);
       if (!stored || (stored->entry->object.name == write.name &&
                       stored->origin->calendar->about.url == plan_.calendar_url &&
-                      stored->entry->object.etag != write.etag)) {
+                      stored->entry->object.etag != write.etag &&
+                      !rebased(plan_, stored->entry->object.bytes, owner_.time_zone,
+                               sources_.core.settings.parse_time))) {
         warn(Severity::danger,
              "The event has changed in your calendar since this was proposed. "
              "Approving it will fail, and write nothing.");

@@ -15,6 +15,9 @@ json::object event_json(const web::EventView& event) {
                       {"attendees", people_json(event.guests)}};
   if (event.organizer) result["organizer"] = people_json({*event.organizer}).front();
   if (!event.answer.empty()) result["response"] = event.answer;
+  if (!event.link.empty()) result["meeting_link"] = event.link;
+  if (!event.reminder.empty()) result["reminder"] = event.reminder;
+  if (!event.comment.empty()) result["comment"] = event.comment;
   return result;
 }
 
@@ -23,12 +26,16 @@ void add_lines(Strings& lines, std::string_view label, const web::EventView& eve
   lines.push_back(cat(label, ": ", event.when, ", ", literal(event.title)));
   if (!event.repeats.empty()) lines.push_back("  Repeats: " + event.repeats);
   if (!event.location.empty()) lines.push_back("  Where: " + literal(event.location));
+  if (!event.link.empty()) lines.push_back("  Call: " + literal(event.link));
+  if (!event.reminder.empty()) lines.push_back("  Reminder: " + event.reminder);
   if (event.organizer) lines.push_back("  Organizer: " + event.organizer->address);
   for (const auto& guest : event.guests) {
     lines.push_back(cat("  Guest: ", guest.address,
                         guest.name.empty() ? "" : ", named " + literal(guest.name)));
   }
-  if (!event.answer.empty()) lines.push_back("  Your answer: " + event.answer);
+  if (!event.answer.empty())
+    lines.push_back((event.organizer ? "  Your answer: " : "  Answers: ") + event.answer);
+  if (!event.comment.empty()) lines.push_back("  Your comment: " + literal(event.comment));
 }
 
 }  // namespace

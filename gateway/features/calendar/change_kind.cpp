@@ -1,6 +1,7 @@
 #include "gateway/features/calendar/change_kind.hpp"
 
 #include "gateway/base/log.hpp"
+#include "gateway/features/calendar/rebase.hpp"
 
 namespace postern::calendar {
 namespace {
@@ -61,9 +62,18 @@ Outcome ChangeKind::store(const ApprovedStep& step, const Plan& plan, const Plan
         "Whether the server sends invitations has changed since this was proposed, so guests "
         "would be told twice or never. Nothing was written; propose it anew."};
   } else {
-    const auto& bytes = write.request.empty() ? write.after : write.request;
-    outcome = outcome_of(
-        source->write(*calendar, {write.name, write.etag, bytes}, [&] { step.commit(); }));
+    connectors::CalendarObject object{write.name, write.etag, write.after};
+    if (plan.scope == ical::Scope::one && !write.etag.empty()) {
+      const auto zone =
+          store::user_by_id(*sources_.core.db.read(), step.action().user_id).value().time_zone;
+      for (const auto& now : source->fetch(*calendar, {write.name})) {
+        if (now.etag == write.etag || now.etag.empty()) continue;
+        if (auto bytes = rebased(plan, now.bytes, zone, sources_.core.settings.parse_time))
+          object = {write.name, now.etag, std::move(*bytes)};
+      }
+    }
+    if (!write.request.empty()) object.bytes = write.request;
+    outcome = outcome_of(source->write(*calendar, object, [&] { step.commit(); }));
   }
   // Whoever learns the outcome should find it in the calendar.
   try {

@@ -25,7 +25,7 @@ bool hide_secrets(ical::Event& event, std::string_view context, const Strings& v
   auto hidden = mirror::mask(message, false).hidden;
   hidden.insert(hidden.end(), values.begin(), values.end());
   if (hidden.empty() && context.empty()) return false;
-  std::vector<std::string*> fields{&event.title, &event.description, &event.location};
+  std::vector<std::string*> fields{&event.title, &event.description, &event.location, &event.link};
   for (auto& guest : event.guests) fields.push_back(&guest.person.name);
   if (event.organizer) fields.push_back(&event.organizer->person.name);
   bool changed = false;

@@ -232,10 +232,11 @@ std::string Mirror::pass(connectors::CalendarReader& source) {
   for (const auto& about : listed.all) {
     const auto place = place_of(old, about.url);
     // One that has never been copied has no version, so that the next pass tries again.
-    made.calendars.push_back(place != old.calendars.end()
-                                 ? *place
-                                 : std::make_shared<const Calendar>(Calendar{
-                                       {about.url, about.name, about.writable, about.schedules}}));
+    made.calendars.push_back(
+        place != old.calendars.end()
+            ? *place
+            : std::make_shared<const Calendar>(Calendar{
+                  {about.url, about.name, about.writable, about.schedules, "", "", about.shared}}));
   }
   if (!old.complete || made.calendars != old.calendars || made.addresses != old.addresses) {
     store().save(listed);

@@ -1,4 +1,5 @@
 #include "gateway/features/calendar/plan.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 
 namespace postern::calendar {
 namespace {
@@ -31,6 +32,7 @@ Plan Plan::read(std::string_view payload) {
             .owner = text_at(stored, "owner"),
             .mail_id = text_at(stored, "mail_id"),
             .words = text_at(stored, "words"),
+            .joins = flag_at(stored, "joins"),
             .fields = object_at(stored, "fields")};
   read_number(stored, "account_id", plan.account_id);
   read_number(stored, "verb", plan.verb);
@@ -91,8 +93,19 @@ Content Plan::content(std::string title, Strings told, bool file_copies) const {
                                       {"teller", static_cast<int>(notifier)},
                                       {"sender_id", sender_id},
                                       {"writes", std::move(stored_writes)},
-                                      {"mails", std::move(stored_mails)}});
+                                      {"mails", std::move(stored_mails)},
+                                      {"joins", joins}});
   return made;
+}
+
+std::vector<Plan> open_plans(sql::Connection& db, std::int64_t user_id,
+                             std::string_view except_action) {
+  std::vector<Plan> plans;
+  for (const auto& action : store::open_of_kind(db, user_id, Plan::kKind)) {
+    if (action.id != except_action && !store::is_being_rejected(db, action.id))
+      plans.push_back(Plan::read(store::payload_of(db, action)));
+  }
+  return plans;
 }
 
 const ical::Occurrence* occurrence_in(const ical::Reading& reading, std::string_view uid,

@@ -36,8 +36,10 @@ struct Plan {
   std::string uid, new_uid;        // Of the occurrence in question, before and after,
   ical::Key key = 0, new_key = 0;  // likewise.
   std::string owner;               // Their address in this event.
-  std::string mail_id;             // Of the invitation that it answers, if that came by mail.
+  std::string mail_id;             // Of the mail that it answers or takes over, if any.
   std::string words;               // What the agent wrote.
+
+  bool joins = false;  // The owner answers an invitation that does not name them.
 
   json::object fields;  // The arguments that it was made from.
   Notifier notifier = Notifier::nobody;
@@ -49,6 +51,10 @@ struct Plan {
   static Plan read(std::string_view payload);
   Content content(std::string title, Strings told, bool file_copies) const;
 };
+
+// Of the user's actions that are waiting or approved, but for that one.
+std::vector<Plan> open_plans(sql::Connection& db, std::int64_t user_id,
+                             std::string_view except_action);
 
 // The occurrence of that series with that key, or else its first.
 const ical::Occurrence* occurrence_in(const ical::Reading& reading, std::string_view uid,

@@ -47,6 +47,17 @@ std::vector<Contact> people_in(const json::object& fields, std::string_view name
   return people;
 }
 
+bool changes_fields(const ical::Edit& edit) {
+  return edit.title || edit.location || edit.description || edit.rule || edit.start || edit.end ||
+         edit.reminder || !edit.add.empty() || !edit.remove.empty();
+}
+
+Error not_from(std::string_view who) {
+  return {Code::conflict, cat("This mail is not from ", who,
+                              ", so it may be forged, and changes "
+                              "nothing in the calendar. Tell the owner.")};
+}
+
 std::int64_t latest_sequence(const Entry& entry, std::string_view uid) {
   std::int64_t latest = 0;
   for (const auto& event : entry.events) {
@@ -89,9 +100,11 @@ ChangeProposal::ChangeProposal(const Sources& sources, const Caller& caller, Ver
     if (instance->event().recurring && verb != Verb::respond && !fields.contains("scope")) {
       throw invalid("This event repeats. Say in `scope` whether you mean this, following or all.");
     }
+    if (verb == Verb::update && !changes_fields(edit_))
+      throw invalid("Give at least one field to change.");
     aim_at_stored(*instance);
-  } else if (const auto invitation = verb == Verb::respond ? view_.invitation(id) : std::nullopt) {
-    aim_at_invitation(*invitation);
+  } else if (const auto invitation = view_.invitation(id)) {
+    verb == Verb::respond ? aim_at_invitation(*invitation) : aim_at_news(*invitation);
   } else {
     throw Error(Code::not_found,
                 "There is no event with that id. Take an `id` from calendar_events.");
@@ -139,6 +152,8 @@ void ChangeProposal::read_fields() {
   edit_.location = text_field(fields_, "location", "");
   edit_.description = text_field(fields_, "description", "\n\r\t");
   edit_.rule = text_field(fields_, "recurrence", "");
+  edit_.comment = text_field(fields_, "comment", "\n\r\t").value_or("");
+  edit_.reminder = integer_at(fields_, "reminder_minutes");
   edit_.start = when_at("start");
   edit_.end = when_at("end");
   edit_.add = people_in(fields_, "attendees");
@@ -151,11 +166,7 @@ void ChangeProposal::read_fields() {
   edit_.answer = response == "accept" ? "accepted" : response == "decline" ? "declined" : response;
   edit_.new_uid = crypto::random_id("", kUidBytes);
   plan_.words = cat(edit_.title.value_or(""), '\n', edit_.location.value_or(""), '\n',
-                    edit_.description.value_or(""));
-  if (edit_.verb == Verb::update && !edit_.title && !edit_.location && !edit_.description &&
-      !edit_.rule && !edit_.start && !edit_.end && edit_.add.empty() && edit_.remove.empty()) {
-    throw invalid("Give at least one field to change.");
-  }
+                    edit_.description.value_or(""), edit_.comment);
 }
 
 void ChangeProposal::aim_at_new() {
@@ -215,14 +226,13 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
     aim_at_stored(*stored);
     // Outlook applies each update itself, and keeps no SEQUENCE.
     if (is_at_graph()) return;
-    if (latest_sequence(*stored->entry, event.uid) >= latest_sequence(entry, event.uid)) return;
-    const auto& others = stored->entry->events;
-    if (part_of_series ||
-        std::ranges::any_of(others, [&](const auto& other) { return other.uid != event.uid; })) {
-      throw Error(Code::conflict,
-                  "The calendar has an older version of this event, which only the "
-                  "owner's calendar app can bring up to date.");
+    if (invitation.sender == organizer_of(event)) {
+      edit_.message = entry.object.bytes;
+      take_part(entry, event);
+    } else if (latest_sequence(entry, event.uid) > latest_sequence(*stored->entry, event.uid)) {
+      throw not_from("the event's organizer");
     }
+    return;
   }
   if (is_at_graph()) {
     throw Error(Code::conflict,
@@ -233,6 +243,43 @@ void ChangeProposal::aim_at_invitation(const Invitation& invitation) {
   edit_.key = instance.at.key;
   edit_.from_mail = true;
   take_part(entry, event);
+}
+
+// An organizer's cancellation, or a guest's answer.
+void ChangeProposal::aim_at_news(const Invitation& news) {
+  const bool cancels = edit_.verb == Verb::cancel;
+  if (news.method != (cancels ? "CANCEL" : "REPLY") || news.instances.empty() ||
+      changes_fields(edit_)) {
+    throw invalid(
+        "With a mail's id and no other field, calendar_cancel takes over a cancellation, and "
+        "calendar_update a guest's answer. Accept an updated invitation with calendar_respond.");
+  }
+  const auto& first = news.instances.front();
+  const auto& event = first.entry->events[first.at.event];
+  auto stored = view_.find_uid(event.uid);
+  if (!stored)
+    throw Error(Code::not_found, "The calendar does not have the event that this mail is about.");
+  const auto organizer = organizer_of(stored->event());
+  for (const auto& one : first.entry->events) {
+    if (cancels && (news.sender != organizer || organizer.empty()))
+      throw not_from("the event's organizer");
+    if (!cancels && (one.guests.size() != 1 || !iequals(one.guests[0].person.address, news.sender)))
+      throw not_from("the guest for whom it answers");
+  }
+  if (view_.is_owner(*stored->origin, organizer) == cancels) {
+    throw invalid(cancels ? "The owner organizes this event. Cancel it by its own id."
+                          : "Someone else organizes this event, and keeps its guests' answers.");
+  }
+  plan_.mail_id = first.id();
+  edit_.message = first.entry->object.bytes;
+  edit_.scope = !event.form.replaces ? Scope::all
+                : event.form.onwards ? Scope::following
+                                     : Scope::one;
+  stored->at.key = first.at.key;
+  aim_at_stored(*stored);
+  if (is_at_graph())
+    throw Error(Code::conflict,
+                "Outlook takes such a mail over by itself. Look again after the next sync.");
 }
 
 // Only its organizer changes a meeting, and only a guest answers.
@@ -248,12 +295,12 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
   }
   const bool own = organizer == nullptr || view_.is_owner(*origin_, organizer->person.address);
   if (edit_.verb != Verb::respond) {
-    if (!own) {
+    if (!own && !takes_over()) {
       throw invalid(
-          "Someone else organizes this event. Answer it with calendar_respond, or write "
-          "to its organizer.");
+          "Someone else organizes this event. Answer it with calendar_respond, or write to its "
+          "organizer. If they have cancelled it, give the id of that mail.");
     }
-    if (organizer != nullptr) edit_.owner = organizer->person;
+    if (own && organizer != nullptr) edit_.owner = organizer->person;
     for (const auto& address : edit_.remove) {
       const auto is_it = [&](const auto& guest) { return iequals(guest.person.address, address); };
       if (std::ranges::any_of(event.guests, is_it)) continue;
@@ -263,9 +310,15 @@ void ChangeProposal::take_part(const Entry& entry, const ical::Event& event) {
   }
   const auto* guest = view_.owner_among(*origin_, event);
   if (own) throw invalid("The owner organizes this event, so there is no invitation to answer.");
-  if (guest == nullptr) throw invalid("The owner is not among this event's guests.");
   if (edit_.scope == Scope::following) throw invalid("An answer is for the scope this or all.");
-  edit_.owner = guest->person;
+  // RFC 5546 section 3.2.3: an invitation may reach someone whom it does not name.
+  plan_.joins = edit_.joins = guest == nullptr;
+  if (guest != nullptr) {
+    edit_.owner = guest->person;
+  } else if (plan_.mail_id.empty()) {
+    throw invalid(
+        "The owner is not among this event's guests. If a mail invited them, give its id.");
+  }
 }
 
 void ChangeProposal::edit() {
@@ -323,6 +376,7 @@ void ChangeProposal::find_people() {
   const auto add = [&](Strings& list, const std::string& address) {
     if (!view_.is_owner(*origin_, address) && !has_address(list, address)) list.push_back(address);
   };
+  const bool as_guest = edit_.verb == Verb::respond || (takes_over() && edit_.verb == Verb::cancel);
   bool organized = false;
   Strings alarmed;
   for (const auto& reading : readings_) {
@@ -331,7 +385,7 @@ void ChangeProposal::find_people() {
       organized = organized || event.organizer;
       if (event.organizer) add(told_, event.organizer->person.address);
       for (const auto& guest : event.guests) {
-        if (edit_.verb != Verb::respond) add(told_, guest.person.address);
+        if (!as_guest) add(told_, guest.person.address);
       }
       if (&reading == &readings_.front()) continue;
       for (const auto& address : event.alarm_addresses) add(alarmed, address);
@@ -346,6 +400,13 @@ void ChangeProposal::find_people() {
   // Graph tells them whoever the event names, and cannot be kept from it.
   if (is_at_graph() || (plan_.schedules && organized && served)) {
     plan_.notifier = Plan::Notifier::server;
+    if (!edit_.comment.empty() && !is_at_graph()) {
+      throw invalid(
+          "The calendar server words the answer itself, and would drop the `comment`. Leave it "
+          "out, and reply to the invitation by mail.");
+    }
+  } else if (takes_over()) {
+    told_.clear();
   } else {
     plan_.notifier = !Sender::of(sender_->account).delivers() ? Plan::Notifier::only_filed
                                                               : Plan::Notifier::postern;
@@ -384,6 +445,9 @@ void ChangeProposal::compose_mails() {
                       event.all_day ? "" : cat(" (", edit_.zone, ')'), '\n');
       if (!event.rule.empty()) mail.text += cat("Repeats: ", rule_words(clock, event.rule), '\n');
       if (!event.location.empty()) mail.text += cat("Where: ", event.location, '\n');
+      if (!event.link.empty()) mail.text += cat("Join: ", event.link, '\n');
+      if (notice.method == "REPLY" && !edit_.comment.empty())
+        mail.text += cat('\n', comment(), '\n');
       if (!event.description.empty()) mail.text += cat('\n', event.description, '\n');
     }
     auto composed = mime::compose(mail).value();
@@ -394,6 +458,12 @@ void ChangeProposal::compose_mails() {
     return std::ranges::none_of(
         plan_.mails, [&](const Plan::Mail& mail) { return has_address(mail.to, address); });
   });
+}
+
+// As it is stored, and so as the card shows it.
+std::string ChangeProposal::comment() const {
+  const auto* at = occurrence_in(readings_.back(), plan_.new_uid, plan_.new_key);
+  return at != nullptr ? readings_.back().events[at->event].comment : "";
 }
 
 Content ChangeProposal::content() const {

@@ -24,12 +24,16 @@ class ChangeProposal {
   void aim_at_new();
   void aim_at_stored(const Instance& instance);
   void aim_at_invitation(const Invitation& invitation);
+  void aim_at_news(const Invitation& news);
   void take_part(const Entry& entry, const ical::Event& event);
   void edit();
   void find_people();
   void compose_mails();
+  std::string comment() const;
   void word_for_graph();
   bool is_at_graph() const;
+  // It takes over what an organizer or a guest has mailed, and says nothing of the owner's.
+  bool takes_over() const { return !edit_.message.empty() && edit_.verb != ical::Verb::respond; }
 
   const Sources& sources_;
   const Caller& caller_;

@@ -5,7 +5,7 @@
 namespace postern::calendar {
 namespace {
 
-constexpr int kVersion = 1;
+constexpr int kVersion = 2;
 
 constexpr sql::Literal kTables = R"sql(
 CREATE TABLE calendars (
@@ -15,7 +15,8 @@ CREATE TABLE calendars (
   writable INTEGER NOT NULL,
   schedules INTEGER NOT NULL,
   version TEXT NOT NULL,
-  token TEXT NOT NULL
+  token TEXT NOT NULL,
+  shared INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE objects (
@@ -65,10 +66,11 @@ std::optional<Strings> Store::addresses() {
 std::vector<connectors::Collection> Store::calendars() {
   std::vector<connectors::Collection> all;
   auto row = db_->query(
-      "SELECT url, name, writable, schedules, version, token FROM calendars ORDER BY position");
+      "SELECT url, name, writable, schedules, version, token, shared FROM calendars "
+      "ORDER BY position");
   while (row.next()) {
     all.push_back({row.text(0), row.text(1), row.integer(2) != 0, row.integer(3) != 0, row.text(4),
-                   row.text(5)});
+                   row.text(5), row.integer(6) != 0});
   }
   return all;
 }
@@ -84,10 +86,10 @@ void Store::save(const connectors::Collection& calendar,
                  const std::vector<connectors::CalendarObject>& objects, const Strings& removed) {
   sql::Transaction transaction(*db_);
   db_->run(
-      "INSERT INTO calendars VALUES (?1, NULL, ?2, ?3, ?4, ?5, ?6) ON CONFLICT DO UPDATE "
-      "SET name = ?2, writable = ?3, schedules = ?4, version = ?5, token = ?6",
+      "INSERT INTO calendars VALUES (?1, NULL, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE "
+      "SET name = ?2, writable = ?3, schedules = ?4, version = ?5, token = ?6, shared = ?7",
       calendar.url, calendar.name, calendar.writable, calendar.schedules, calendar.version,
-      calendar.token);
+      calendar.token, calendar.shared);
   for (const auto& name : removed) {
     db_->run("DELETE FROM objects WHERE calendar = ? AND name = ?", calendar.url, name);
   }

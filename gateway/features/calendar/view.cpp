@@ -1,8 +1,10 @@
 // The agent supplies every id, name and query.
 #include "gateway/features/calendar/view.hpp"
 
+#include <set>
 #include <unordered_map>
 
+#include "gateway/features/calendar/plan.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -31,6 +33,11 @@ bool matches(const ical::Event& event, const mirror::Name& words) {
 
 }  // namespace
 
+bool is_calendar_file(const mime::Attachment& file) {
+  return file.content_type == "text/calendar" || file.content_type == "application/ics" ||
+         lower(file.filename).ends_with(".ics");
+}
+
 std::string Instance::id() const {
   return event().recurring && origin->calendar ? cat(series_id(), '_', at.key) : series_id();
 }
@@ -58,6 +65,7 @@ View::View(const Sources& sources, const User& user, const Caller* caller)
     if (!mirror) continue;
     const auto snapshot = mirror->snapshot(zone_);
     if (!snapshot->complete) {
+      unfetched_ = name;
       note(cat("The first sync of the calendars of ", name,
                " is unfinished, so results are partial."));
     }
@@ -67,6 +75,9 @@ View::View(const Sources& sources, const User& user, const Caller* caller)
                             : policy::CalendarAccess{true, true, true, true, true};
       if (!access.busy) continue;
       calendars_.push_back({box, snapshot, calendar, access});
+      if (contains(snapshot->stale, calendar->about.url) && calendar->entries.empty() &&
+          is_own(calendars_.back()))
+        unfetched_ = name;
       if (snapshot->down || contains(snapshot->stale, calendar->about.url)) {
         note(cat("The last calendar sync of ", name, " failed, so results may be out of date."));
       }
@@ -106,7 +117,8 @@ const OpenCalendar& View::default_calendar(std::int64_t account_id) const {
   const OpenCalendar* best = nullptr;
   const auto rank = [&](const OpenCalendar& origin) {
     const auto& account = origin.box->account;
-    return std::pair(account.id == account_id, account.default_calendar == origin.name());
+    return std::tuple(is_own(origin), account.id == account_id,
+                      account.default_calendar == origin.name());
   };
   for (const auto& origin : calendars_) {
     if (!origin.access.write || !origin.calendar->about.writable) continue;
@@ -205,30 +217,80 @@ std::vector<Instance> View::events(Interval window, std::string_view query) {
   return found;
 }
 
-std::vector<Interval> View::busy(Interval window, bool only_without_details) {
+std::vector<Instance> View::proposed(Interval window, std::string_view except_action) {
+  const ical::Window span{zone_, to_unix(window.start), to_unix(window.end),
+                          sources_.core.settings.occurrences};
+  std::vector<Instance> found;
+  for (const auto& plan : open_plans(*sources_.core.db.read(), user_id_, except_action)) {
+    const auto origin = std::ranges::find_if(calendars_, [&](const OpenCalendar& one) {
+      return one.box->account.id == plan.account_id && one.calendar->about.url == plan.calendar_url;
+    });
+    if (origin == calendars_.end() || plan.verb == ical::Verb::cancel) continue;
+    const auto before = parser_.read(plan.writes.front().before, span);
+    const auto& entry = loose_entries_.emplace_back(
+        connectors::CalendarObject{}, parser_.read(plan.writes.back().after, span), span);
+    std::set<std::pair<Moment, Moment>> stored;
+    for (const auto& at : before.occurrences) {
+      if (is_busy(*origin, before.events[at.event])) stored.emplace(at.start, at.end);
+    }
+    const auto expansion = entry.known(span.from, span.to);
+    for (const auto& at : expansion->occurrences) {
+      if (at.overlaps(span.from, span.to) && entry.events[at.event].uid == plan.new_uid &&
+          !stored.contains({at.start, at.end}))
+        found.push_back({&*origin, &entry, at});
+    }
+  }
+  return found;
+}
+
+std::vector<Interval> View::busy(Interval window) {
   std::vector<Instance> found;
   for (const auto& origin : calendars_) {
-    if (only_without_details && origin.access.details) continue;
-    gather(origin, to_unix(window.start), to_unix(window.end), found);
+    if (!origin.access.details) gather(origin, to_unix(window.start), to_unix(window.end), found);
   }
+  return merged(std::move(found), window);
+}
+
+std::vector<Interval> View::taken(Interval window) {
+  if (!unfetched_.empty()) {
+    throw Error(Code::upstream,
+                cat("The calendars of ", unfetched_,
+                    " have not been fetched yet, so no time is known "
+                    "to be free. Try again later. The owner can see why under Settings."));
+  }
+  auto found = proposed(window);
+  for (const auto& origin : calendars_)
+    gather(origin, to_unix(window.start), to_unix(window.end), found);
+  return merged(std::move(found), window);
+}
+
+std::vector<Interval> View::merged(std::vector<Instance> found, Interval window) const {
   std::ranges::sort(found,
                     [](const Instance& a, const Instance& b) { return a.at.start < b.at.start; });
-  std::vector<Interval> merged;
+  std::vector<Interval> spans;
   for (const auto& instance : found) {
     if (!is_busy(instance)) continue;
     const Interval one{std::max(from_unix(instance.at.start), window.start),
                        std::min(from_unix(instance.at.end), window.end)};
-    if (merged.empty() || merged.back().end < one.start) merged.push_back(one);
-    merged.back().end = std::max(merged.back().end, one.end);
+    if (spans.empty() || spans.back().end < one.start) spans.push_back(one);
+    spans.back().end = std::max(spans.back().end, one.end);
   }
-  return merged;
+  return spans;
 }
 
 bool View::is_busy(const Instance& instance) const {
-  const auto& event = instance.event();
-  const auto* owner = owner_among(*instance.origin, event);
-  return instance.at.start < instance.at.end && !event.transparent && !event.cancelled &&
-         (owner == nullptr || owner->answer != "declined");
+  return instance.at.start < instance.at.end && is_busy(*instance.origin, instance.event());
+}
+
+bool View::is_busy(const OpenCalendar& origin, const ical::Event& event) const {
+  if (event.transparent || event.cancelled) return false;
+  if (const auto* owner = owner_among(origin, event)) return owner->answer != "declined";
+  return is_own(origin) || (event.organizer && is_owner(origin, event.organizer->person.address));
+}
+
+bool View::is_own(const OpenCalendar& origin) {
+  return !origin.calendar || !origin.calendar->about.shared ||
+         origin.box->account.default_calendar == origin.name();
 }
 
 bool View::is_owner(const OpenCalendar& origin, std::string_view address) const {
@@ -285,17 +347,19 @@ std::optional<Invitation> View::invitation(std::string_view mail_id) {
   if (!mail || !mail->access.bodies) return std::nullopt;
   const auto whole = mailboxes.owner_view(user_id_);
   for (const auto& part : mail->message.attachments) {
-    if (part.content_type != "text/calendar") continue;
+    const bool declared = part.content_type == "text/calendar";
+    if (!declared && !(is_calendar_file(part) && mail->access.attachments)) continue;
     auto bytes = whole.attachment(mail_id, part.id).content.bytes;
     const ical::Window no_rules{zone_};
     auto reading = parser_.read(bytes, no_rules);
     // An invitation is its mail's content. Any other calendar file is just an attachment.
     const bool invites = reading.method == "REQUEST" || reading.method == "CANCEL";
     if (!invites && !mail->access.attachments) continue;
-    Invitation found{reading.method, mailboxes.by_name(user_id_, mail->summary.account)};
+    Invitation found{reading.method, mailboxes.by_name(user_id_, mail->summary.account),
+                     mail->message.from.size() == 1 ? lower(mail->summary.from.address) : ""};
     const auto occurrences = reading.occurrences;
-    auto& entry = mail_entries_.emplace_back(connectors::CalendarObject{.bytes = std::move(bytes)},
-                                             std::move(reading), no_rules);
+    auto& entry = loose_entries_.emplace_back(connectors::CalendarObject{.bytes = std::move(bytes)},
+                                              std::move(reading), no_rules);
     const auto original = whole.read(mail_id).value();
     entry.mask(original.message.subject, original.hidden);
     entry.ids.assign(entry.events.size(), std::string(mail_id));

@@ -40,10 +40,14 @@ struct Instance {
   std::string id() const;
 };
 
-// An invitation that came by mail. Its id is the mail's.
+// By its type or its name.
+bool is_calendar_file(const mime::Attachment& file);
+
+// An invitation, a cancellation or an answer that came by mail. Its id is the mail's.
 struct Invitation {
   std::string method;
   std::shared_ptr<const Mailbox> box;
+  std::string sender;  // Of the mail, in lower case. Empty unless it names exactly one.
   std::vector<Instance> instances;  // The first occurrence of each VEVENT. They are in no calendar.
 };
 
@@ -61,8 +65,13 @@ class View : boost::noncopyable {
 
   // Those whose details are open, by start, without cancelled ones. All words of the query match.
   std::vector<Instance> events(Interval window, std::string_view query = "");
-  // Merged, and clipped to the window.
-  std::vector<Interval> busy(Interval window, bool only_without_details);
+  // The times that actions would take which are waiting or approved, but for that one.
+  std::vector<Instance> proposed(Interval window, std::string_view except_action = "");
+  // These two are merged, and clipped to the window. The first is of the calendars whose details
+  // are closed.
+  std::vector<Interval> busy(Interval window);
+  // With what is proposed. Throws if a calendar has yet to be fetched.
+  std::vector<Interval> taken(Interval window);
   bool is_busy(const Instance& instance) const;
   std::optional<Instance> find(std::string_view id);
   // Any occurrence of the series with that UID.
@@ -72,6 +81,8 @@ class View : boost::noncopyable {
 
   // The owner as a guest of that event, if they are one.
   const ical::Guest* owner_among(const OpenCalendar& origin, const ical::Event& event) const;
+  // Whether all of its events take the owner's time, and not just those that name them.
+  static bool is_own(const OpenCalendar& origin);
   bool is_owner(const OpenCalendar& origin, std::string_view address) const;
 
   // Sentences on what the results so far leave out.
@@ -81,6 +92,8 @@ class View : boost::noncopyable {
  private:
   View(const Sources& sources, const User& user, const Caller* caller);
   void gather(const OpenCalendar& origin, Moment from, Moment to, std::vector<Instance>& found);
+  bool is_busy(const OpenCalendar& origin, const ical::Event& event) const;
+  std::vector<Interval> merged(std::vector<Instance> found, Interval window) const;
   void keep_within_limit(std::vector<Instance>& found);
   void note(std::string sentence);
 
@@ -92,9 +105,10 @@ class View : boost::noncopyable {
   Strings own_;
   std::vector<OpenCalendar> calendars_;
   std::deque<OpenCalendar> mail_calendars_;
-  std::deque<Entry> mail_entries_;
+  std::deque<Entry> loose_entries_;  // Of mail and of actions.
   ical::Parser parser_;
   Strings notes_;
+  std::string unfetched_;  // An account that has a calendar of which nothing is known.
 };
 
 }  // namespace postern::calendar

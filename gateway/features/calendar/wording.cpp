@@ -124,4 +124,12 @@ std::string rule_words(const WallClock& clock, std::string_view rule) {
              end.empty() ? ", without end" : end);
 }
 
+std::string reminder_words(std::int64_t minutes) {
+  if (minutes == 0) return "At the start";
+  const auto lead = minutes % 1440 == 0 ? counted(minutes / 1440, "day")
+                    : minutes % 60 == 0 ? counted(minutes / 60, "hour")
+                                        : counted(minutes, "minute");
+  return lead + " before";
+}
+
 }  // namespace postern::calendar

@@ -14,5 +14,7 @@ std::string clock_words(const WallClock& clock, const ical::Occurrence& at);
 std::string when_words(const WallClock& clock, const ical::Occurrence& at, bool all_day);
 // "Every 2 weeks on Monday and Friday, 10 times". What it has no words for stays as it is written.
 std::string rule_words(const WallClock& clock, std::string_view rule);
+// "15 minutes before", "2 days before"
+std::string reminder_words(std::int64_t minutes);
 
 }  // namespace postern::calendar

@@ -63,6 +63,49 @@ describe("calendars behind a sign-in", () => {
     return { owner, steer, agent: await owner.agent() };
   }
 
+  for (const kind of ["repeating", "unavailable"]) {
+    test(`Outlook's events are listed although its delta is ${kind}`, async () => {
+      const owner = await world.person("outlook.com");
+      await world.home.ok(["user", "set", owner.name, "--time-zone", "UTC"]);
+      const graph = (changes) => world.cloud.steer(`graph/${owner.address}`, changes);
+      await world.cloud.steer(`graph-calendar/${owner.address}`, {
+        add: [outlookEvent("Busy", 3)],
+      });
+      await graph({ faults: [{ kind, match: "calendarView/delta", times: 1e6 }] });
+      await world.signIn(owner);
+      const agent = await owner.agent();
+      assert.deepEqual(await titles(agent), ["Busy"]);
+      const hour = { start: at(3, 10), end: at(3, 11), any_time: true };
+      assert.deepEqual((await agent.call("calendar_free_slots", hour)).slots, []);
+      assert.ok((await graph()).log.filter((line) => /calendarView\/delta/.test(line)).length < 20);
+    });
+  }
+
+  test("no time is offered as free while the calendar has never been fetched", async () => {
+    const owner = await world.person("outlook.com");
+    await world.cloud.steer(`graph/${owner.address}`, {
+      faults: [{ kind: "unavailable", match: "calendarView|/events", times: 1e6 }],
+    });
+    await assert.rejects(world.signIn(owner), /503/);
+    await (await owner.agent()).refused("upstream", "calendar_free_slots", SOON);
+  });
+
+  test("Outlook gives its meeting link, and takes a reminder and a comment", async () => {
+    const { owner, steer, agent } = await signedIn(PROVIDERS.Microsoft);
+    const [theirs] = PROVIDERS.Microsoft.invite().add;
+    await steer({ add: [{ ...theirs, onlineMeeting: { joinUrl: "https://teams.example/l/1" } }] });
+    await owner.sync();
+    const [{ id, meeting_link }] = await listEvents(agent, SOON);
+    assert.equal(meeting_link, "https://teams.example/l/1");
+    const change = async (tool, args) =>
+      owner.release(agent, (await agent.call(tool, args)).action_id);
+    await change("calendar_respond", { id, response: "accept", comment: "Gladly." });
+    assert.match(JSON.stringify(await steer()), /REPLY bo@example.org \w+ Gladly\./);
+    await change("calendar_create", { ...TALK, reminder_minutes: 45 });
+    await owner.sync();
+    assert.equal((await listEvents(agent, SOON))[1].reminder_minutes, 45);
+  });
+
   for (const [name, provider] of Object.entries(PROVIDERS)) {
     test(`at ${name}, nobody hears before approval, and the card names all who do`, async () => {
       const { owner, steer, agent } = await signedIn(provider);

@@ -43,7 +43,7 @@ async function bookAndReply(t, agent) {
   );
   const own = (await client.listTools()).tools.filter(({ name }) => name.startsWith("calendar_"));
   assert.equal(own.length, 6);
-  assert.ok(JSON.stringify(own).length < 3800, `${JSON.stringify(own).length} bytes`);
+  assert.ok(JSON.stringify(own).length < 4300, `${JSON.stringify(own).length} bytes`);
   return made.map(({ action_id }) => action_id);
 }
 
