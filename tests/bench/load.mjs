@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Agent } from "../e2e/support/agent.mjs";
 import { output } from "../e2e/support/process.mjs";
-import { family } from "./measure.mjs";
+import { family, procFile } from "./measure.mjs";
 
 const SCRIPT = fileURLToPath(new URL("load.lua", import.meta.url));
 const GRANT = {
@@ -48,11 +48,12 @@ export async function addMember(lab, home, user) {
 /** Of a process and its children: processor time in seconds, and resident memory in MB. */
 export function usage(pid) {
   const sum = (read) => family(pid).reduce((total, member) => total + read(member), 0);
-  const file = (member, name) => readFileSync(`/proc/${member}/${name}`, "utf8");
-  const ticks = (member) => file(member, "stat").split(") ")[1].split(" ").slice(11, 15);
+
+  const ticks = (member) => procFile(member, "stat").split(") ")[1]?.split(" ").slice(11, 15) ?? [];
   return {
     cpu: sum((member) => ticks(member).reduce((a, b) => a + Number(b), 0)) / 100,
-    memory: sum((member) => (/VmRSS:\s*(\d+)/.exec(file(member, "status"))?.[1] ?? 0) * 1024) / 1e6,
+    memory:
+      sum((member) => (/VmRSS:\s*(\d+)/.exec(procFile(member, "status"))?.[1] ?? 0) * 1024) / 1e6,
   };
 }
 

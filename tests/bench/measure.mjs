@@ -30,16 +30,29 @@ export async function medians(works, runs = 300, warmUp = 50) {
   return times.map(median);
 }
 
+/** What `read` gives, or `otherwise` if the process or thread that it asks about has just ended. */
+function unlessEnded(read, otherwise) {
+  try {
+    return read();
+  } catch (error) {
+    if (error.code !== "ENOENT" && error.code !== "ESRCH") throw error;
+    return otherwise;
+  }
+}
+
+export const procFile = (pid, name) =>
+  unlessEnded(() => readFileSync(`/proc/${pid}/${name}`, "utf8"), "");
+
 export function family(pid) {
-  const children = readdirSync(`/proc/${pid}/task`).flatMap((task) =>
-    readFileSync(`/proc/${pid}/task/${task}/children`, "utf8").split(" ").filter(Boolean),
+  const tasks = unlessEnded(() => readdirSync(`/proc/${pid}/task`), []);
+  const children = tasks.flatMap((task) =>
+    procFile(pid, `task/${task}/children`).split(" ").filter(Boolean),
   );
   return [pid, ...children.flatMap(family)];
 }
 
 /** The peak resident size of one process, in MiB. */
-export const ownPeak = (pid) =>
-  (/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))?.[1] ?? 0) / 1024;
+export const ownPeak = (pid) => (/VmHWM:\s*(\d+)/.exec(procFile(pid, "status"))?.[1] ?? 0) / 1024;
 
 /** The sum of the peaks of those processes and their living children. */
 export function peakMemory(...pids) {

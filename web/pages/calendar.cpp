@@ -66,9 +66,12 @@ Html details(const CalendarCard& card) {
   rows += row("Repeats", changed(card, &EventView::repeats));
   if (!card.scope.empty()) rows += row("Affects", html("<strong>{}</strong>", card.scope));
   rows += row("Where", changed(card, &EventView::location));
+  rows += row("Call", changed(card, &EventView::link));
+  rows += row("Reminder", changed(card, &EventView::reminder));
   if (event.organizer) rows += row("From", person(*event.organizer));
   rows += row("Guests", guests(card));
   rows += row("Answer", changed(card, &EventView::answer));
+  rows += row("Comment", words(event.comment));
   rows += row("Notes", changed(card, &EventView::description));
   return html(R"(<div class="particulars"><p class="eyebrow">{} · <bdi>{}</bdi> in <bdi>{}</bdi></p>
 <h3>{}</h3><dl>{}</dl></div>)",

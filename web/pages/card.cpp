@@ -31,7 +31,7 @@ Html heading(const Frame& frame, const CardView& view) {
 Html warning(const Frame& frame, const CardView& view, const Warning& given) {
   const auto word = severity_word(given.level);
   Html remedy;
-  if (given.code == "incomplete" && !view.item.draft && !view.editing) {
+  if ((given.code == "incomplete" || given.code == "plain") && !view.item.draft && !view.editing) {
     remedy = post_form(frame, url_of(frame, view.item) / "whole", "remedy",
                        html(R"(<input type="hidden" name="digest" value="{}">
 <button>Use the whole original</button>)",
@@ -120,7 +120,7 @@ const MailCard* mail_of(const CardView& view) { return view.content.get_if<MailC
 
 Html content_of(const Frame& frame, const CardView& view, const MailCard& mail) {
   Html parts = glimpse(mail);
-  parts += outgoing_mail(mail, url_of(frame, view.item));
+  parts += outgoing_mail(frame, mail, url_of(frame, view.item));
   if (mail.forwards) parts += original_mail(frame, mail, url_of(frame, view.item));
   return parts;
 }

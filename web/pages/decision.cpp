@@ -36,14 +36,15 @@ Html edit_link(const Frame& frame, const CardView& view) {
 }
 
 // Each names its consequence. Empty if there is nothing that could be approved.
-std::vector<ChoiceView> approvals(const CardView& view) {
+std::vector<ChoiceView> approvals(const Frame& frame, const CardView& view) {
   const MailCard* mail = mail_of(view);
   if (view.digest.empty() || (mail != nullptr && count_recipients(*mail) == 0)) return {};
   if (!view.choices.empty()) return view.choices;
   if (mail == nullptr) return {{"", view.consequence.empty() ? "Approve" : view.consequence}};
   const std::size_t count = count_recipients(*mail);
   return {{"", mail->only_filed ? "File in Sent without sending"
-                                : cat("Send to ", count, count == 1 ? " person" : " people")}};
+                                : cat(mail->send_at > frame.now ? "Schedule for " : "Send to ",
+                                      count, count == 1 ? " person" : " people")}};
 }
 
 // The second step opens above the first, so that a double click cannot take both.
@@ -64,7 +65,7 @@ Html despite(const std::vector<ChoiceView>& choices, const CardView& view) {
 }
 
 Html approve_form(const Frame& frame, const CardView& view, bool dangerous) {
-  const auto choices = approvals(view);
+  const auto choices = approvals(frame, view);
   if (choices.empty()) return html(R"(<p class="absent">This cannot be approved as it is.</p>)");
   Html controls = what_was_shown(view);
   for (const auto& [value, label] : dangerous ? std::vector<ChoiceView>() : choices) {
@@ -144,7 +145,9 @@ Html undo_form(const Frame& frame, const UndoView& undo) {
 Html decision(const Frame& frame, const CardView& view) {
   const ItemView& item = view.item;
   const bool is_open = item.state == (item.draft ? "draft" : "held");
-  const Html controls = view.leaves || !view.rejection.empty()
+  const Html controls = view.leaves && item.scheduled
+                            ? button_form(frame, view, "take-back", "Cancel sending")
+                        : view.leaves || !view.rejection.empty()
                             ? undo_form(frame, {.action_id = item.id, .batch = view.rejection})
                         : is_open ? choice(frame, view)
                                   : way_on(frame, view);

@@ -16,11 +16,12 @@ struct Destination {
   std::string_view label;
 };
 
-constexpr std::array<Destination, 12> kDestinations{{
+constexpr std::array<Destination, 13> kDestinations{{
     {Section::agents, "agents", "Tokens"},
     {Section::agents, "agents/automations", "Automations"},
     {Section::agents, "agents/standing", "Standing approvals"},
     {Section::activity, "activity", "Audit trail"},
+    {Section::activity, "tidied", "Tidied"},
     {Section::activity, "hidden", "Hidden codes"},
     {Section::settings, "settings", "Accounts"},
     {Section::settings, "settings/services", "Services"},

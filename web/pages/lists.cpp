@@ -66,7 +66,8 @@ Html row(const Frame& frame, const ListView& view, const ItemView& item) {
   const bool can_pick = queued && item.state == "held";
   Html lines =
       html("<span>{}{}</span>", addressees(item),
-           short_time(frame, view.section == Section::history ? item.updated : item.created));
+           short_time(frame, item.scheduled.value_or(
+                                 view.section == Section::history ? item.updated : item.created)));
   // A name can be made to look like anyone's, so it never stands in for the address.
   if (!item.line.name.empty() && !item.recipients.empty())
     lines.add(R"( <span class="whom"><bdi dir="ltr">{}</bdi></span>)", item.recipients.front());
@@ -166,6 +167,12 @@ Html undo_bar(const Frame& frame, const ListView& view) {
   return html(R"(<div class="undo-bar" role="status">{}</div>)", items);
 }
 
+Html asides(const ListView& view) {
+  Html lines;
+  for (const auto& aside : view.asides) lines.add(R"(<a href="{}">{}</a>)", aside.url, aside.words);
+  return lines.empty() ? lines : html(R"(<p class="asides">{}</p>)", lines);
+}
+
 Html older_link(const LocalUrl& list, std::string_view older) {
   if (older.empty()) return {};
   return html(R"(<a class="older" rel="next" href="{}">Older</a>)",
@@ -176,7 +183,7 @@ Html list_pane(const Frame& frame, const ListView& view) {
   const bool queue = view.section == Section::queue;
   const auto url = url_of(frame, view.section);
   const auto from = [&](std::size_t position) { return url.with_query("from", cat(position)); };
-  Html list = view.section == Section::history ? history_filter(frame, view) : Html();
+  Html list = view.section == Section::history ? history_filter(frame, view) : asides(view);
   if (view.skipped > 0)
     list.add(R"(<a class="older" rel="prev" href="{}">{} before these</a>)", from(view.skipped - 1),
              cat(view.skipped));
@@ -215,8 +222,9 @@ Response list_page(const Frame& frame, const ListView& view, int status) {
   const std::string_view name = section_name(view.section);
   const Html heading = html(R"(<h1 class="offscreen">{}</h1>)", name);
   if (view.items.empty() && !view.card && !is_narrowed(view)) {
-    const Html main = html(R"(<main id="main" class="single" data-empty="{}">{}{}{}</main>)",
-                           lower(name), heading, nothing_in(view.section), undo_bar(frame, view));
+    const Html main =
+        html(R"(<main id="main" class="single" data-empty="{}">{}{}{}{}</main>)", lower(name),
+             heading, nothing_in(view.section), asides(view), undo_bar(frame, view));
     return session_page(frame, view.section, main, status);
   }
   const Html main =

@@ -63,6 +63,25 @@ Html attachments(const std::vector<FileView>& files, const LocalUrl& url) {
               file_texts(files));
 }
 
+Html formatting(const MailCard& mail, const LocalUrl& url) {
+  if (!mail.formatted) return {};
+  Html out = html(R"(<details class="formatted"><summary>As it is formatted</summary>
+<iframe sandbox loading="lazy" title="The mail as HTML" src="{}"></iframe></details>)",
+                  url / "formatted");
+  Html remote;
+  for (const auto& address : mail.remote)
+    remote.add(R"(<li><bdi dir="ltr">{}</bdi></li>)", address);
+  if (!remote.empty()) {
+    out.add(
+        R"(<details class="remote"><summary>What its HTML loads ({})</summary><ul>{}</ul></details>)",
+        cat(mail.remote.size()), remote);
+  }
+  if (!mail.hidden_text.empty())
+    out.add(R"(<div class="hidden-text"><h4>Hidden in its HTML</h4>{}</div>)",
+            text_of(mail.hidden_text));
+  return out;
+}
+
 Html received(const Frame& frame, const ReceivedView& mail) {
   Html fields = people("From", mail.from);
   fields += people("To", mail.to);
@@ -97,16 +116,19 @@ Html person(const PersonView& view) {
   return out;
 }
 
-Html outgoing_mail(const MailCard& mail, const LocalUrl& url) {
+Html outgoing_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url) {
   Html fields = people("To", mail.to);
   fields += people("Cc", mail.cc);
   fields += people("Bcc", mail.bcc, html(R"(<p class="aside">Hidden from other recipients</p>)"));
   if (fields.empty()) fields = field("To", "to", html(R"(<span class="absent">Nobody</span>)"));
   fields += field("From", "from", person(mail.from));
+  if (mail.send_at)
+    fields +=
+        field("Send at", "send-at", html("<strong>{}</strong>", long_time(frame, *mail.send_at)));
   fields += field("Subject", "subject", html("<h3>{}</h3>", title_of(mail.subject)));
-  return html(R"(<section class="mail" aria-label="The mail"><dl class="envelope">{}</dl>{}{}
+  return html(R"(<section class="mail" aria-label="The mail"><dl class="envelope">{}</dl>{}{}{}
 </section>)",
-              fields, outgoing_text(mail), attachments(mail.files, url));
+              fields, outgoing_text(mail), formatting(mail, url), attachments(mail.files, url));
 }
 
 Html original_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url) {

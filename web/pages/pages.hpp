@@ -3,7 +3,7 @@
 // They link and post to these routes, where B is Frame::base and every form under B has `csrf`:
 //   GET  /, /login, /assets/NAME      POST /login (user, password, next)
 //   GET  B/[?from=N], B/drafts, B/history[?q=&state=&kind=&before=], B/hidden[?before=X], B/stamp
-//   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE and …/original
+//   GET  B/actions/ID, B/drafts/ID, and under either …/files/FILE, …/original and …/formatted
 //   GET and POST …/edit under either (digest, the editor's fields, drop-FILE, upload)
 //   POST B/actions/ID/approve (digest, seen, despite; for a permission also span: hour, token)
 //   POST B/actions/ID/reject (note), …/settle (outcome: sent, not-sent), …/undo, …/take-back

@@ -11,6 +11,8 @@ namespace postern::web {
 
 struct EventView {
   std::string title, when, repeats, location, description;
+  std::string link, reminder;
+  std::string comment;                  // Sent with the answer.
   std::string answer;                   // The owner's, to an invitation.
   std::optional<PersonView> organizer;  // Unless it is the owner.
   std::vector<PersonView> guests;

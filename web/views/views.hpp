@@ -12,6 +12,7 @@
 #include <map>
 #include "policy/values/severity.hpp"
 #include "web/markup/html.hpp"
+#include "web/markup/url.hpp"
 
 namespace postern::web {
 
@@ -56,8 +57,12 @@ struct MailCard {
   std::vector<FileView> files;
   bool forwards = false;  // Whether `original` is forwarded, not answered.
   std::optional<ReceivedView> original;
-  bool original_missing = false;     // It answers a mail that is no longer in the mailbox.
-  bool only_filed = false;           // The account has no SMTP server, so it is only put in Sent.
+  bool original_missing = false;  // It answers a mail that is no longer in the mailbox.
+  bool only_filed = false;        // The account has no SMTP server, so it is only put in Sent.
+  bool formatted = false;         // It has an HTML part.
+  std::optional<Moment> send_at;
+  std::vector<std::string> remote;   // What a forwarded mail's HTML loads,
+  std::string hidden_text;           // and what it hides.
   std::vector<ReceivedView> thread;  // The others of the original's thread, the latest first.
   std::size_t thread_left_out = 0;
 };
@@ -78,6 +83,7 @@ struct KindLabels {
   std::string_view name;
   std::string_view under_way = "In progress";
   std::string_view done = "Done";
+  std::string_view amiss = "Answered with an error";
 };
 
 // What a card says of itself in a list.
@@ -106,8 +112,9 @@ struct ItemView {
   bool amiss = false;     // It was carried out, and the other side refused it.
   std::string problem;    // Of one that is troubled.
   LineView line;
-  std::string news;      // What has overtaken it, in Postern's words,
-  std::string newer_id;  // and the action that has, if one has.
+  std::string news;                 // What has overtaken it, in Postern's words,
+  std::string newer_id;             // and the action that has, if one has.
+  std::optional<Moment> scheduled;  // It is approved, and waits for this time.
 };
 
 struct StepView {
@@ -249,6 +256,12 @@ struct GroupView {
   std::string selector;
 };
 
+// A line above the queue, on what needs no decision.
+struct AsideView {
+  std::string words;
+  LocalUrl url;
+};
+
 struct ListView {
   Section section = Section::queue;
   std::vector<ItemView> items;
@@ -259,7 +272,8 @@ struct ListView {
   // Of the queue, which is listed a page at a time:
   std::size_t skipped = 0, left_out = 0;    // Before and after these items.
   std::map<std::string, GroupView> groups;  // By the agent's name.
-  std::string query, state, kind;           // What the history is narrowed to.
+  std::vector<AsideView> asides;
+  std::string query, state, kind;  // What the history is narrowed to.
   std::vector<ChoiceView> kinds;
 };
 

@@ -8,7 +8,7 @@
 namespace postern::cli {
 namespace {
 
-constexpr std::string_view kOwnKeys = "ca_file signature_file new_password yes";
+constexpr std::string_view kOwnKeys = "ca_file signature_file html_signature_file new_password yes";
 
 // The gateway may run in another folder, so files are read here.
 void gather_account(Context& context, bool needs_password) {
@@ -25,10 +25,12 @@ void gather_account(Context& context, bool needs_password) {
   if (const auto path = optional_text(args, "ca_file")) {
     args["ca_pem"] = path->empty() ? "" : read_certificates(*path);
   }
-  if (const auto path = optional_text(args, "signature_file")) {
-    const auto signature = read_file(*path, std::size_t{64} << 10);
+  for (const std::string key : {"signature", "html_signature"}) {
+    const auto path = optional_text(args, key + "_file");
+    if (!path) continue;
+    const auto signature = path->empty() ? "" : read_file(*path, std::size_t{64} << 10);
     if (!is_utf8(signature)) throw invalid(cat(*path, " is not UTF-8. Save it as that."));
-    args["signature"] = signature;
+    args[key] = signature;
   }
   if (needs_password) args["password"] = read_secret("Mail password (often an app password)");
 }
@@ -206,6 +208,7 @@ std::vector<Option> account_options(bool adding) {
       {"--display-name", "TEXT", "The sender's name on outgoing mail"},
       {"--signature", "TEXT", "Put under every outgoing mail"},
       {"--signature-file", "FILE", "The same, from a file"},
+      {"--html-signature-file", "FILE", "A signature in HTML. Its words become the plain one"},
       {"--alias", "ADDRESS", "Another address of the owner's; repeat for more", Option::repeated},
       {"--history", "DURATION", "How far back the mirror goes, such as 2y; default: all"},
       {"--folder", "ROLE=NAME", "The folder for Sent, Drafts, Archive, Junk or Trash",

@@ -33,6 +33,12 @@ void print_mail(const json::object& action) {
     }
   }
   print_field("Subject", cell(action, "subject"));
+  print_field("Send at", cell(action, "send_at"));
+  if (flag_at(action, "formatted"))
+    print_field("Format", "Plain text and HTML. The dashboard shows both.");
+  for (const auto& address : strings_at(action, "remote_addresses"))
+    print_field("Loads", one_line(address));
+  print_field("Hidden text", cell(action, "hidden_text"));
   for (const auto& item : array_at(action, "attachments")) {
     const auto& file = item.as_object();
     print_field("Attachment", cat(cell(file, "size"), " bytes, ", cell(file, "content_type"), ", ",

@@ -1,3 +1,4 @@
+#include "gateway/features/registry/action_lists.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
@@ -76,7 +77,9 @@ Overview::Overview(const Visit& visit) {
     const auto status = box->mirror->status();
     if (status.error.empty()) continue;
     frame.alerts.push_back(cat("The account ", box->account.name,
-                               status.paused ? " is still filling. " : " cannot sync. ",
+                               !status.paused    ? " cannot sync. "
+                               : status.complete ? " is behind. "
+                                                 : " is still filling. ",
                                status.error));
   }
 }

@@ -1,4 +1,5 @@
 // The pages of the queue, the drafts, the history and the hidden codes.
+#include "gateway/features/mail/tidied.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
 #include "web/pages/pages.hpp"
 
@@ -28,9 +29,12 @@ std::vector<web::UndoView> undoable(const Visit& visit) {
   auto approved = store::actions_in(*db, visit.user.id, State::approved);
   std::ranges::sort(approved, std::greater(), &Action::change);
   for (const auto& action : approved) {
-    if (!action.is_delayed() || action.not_before.value_or(Time()) <= visit.core.now()) continue;
+    // A scheduled mail is cancelled on its card.
+    const auto until = action.scheduled ? action.updated + visit.core.settings.undo
+                                        : action.not_before.value_or(Time());
+    if (!action.is_delayed() || until <= visit.core.now()) continue;
     all.push_back({action.standing_id.empty() ? "Approved" : "Released", action.title, action.id,
-                   "", to_unix(*action.not_before)});
+                   "", to_unix(until)});
   }
   // A standing approval's delay is longer, and must not push the owner's last decision out of view.
   const bool rejected_last = !visit.field("did").starts_with("approve");
@@ -38,6 +42,27 @@ std::vector<web::UndoView> undoable(const Visit& visit) {
     return std::tuple(undo.words != "Released", undo.until, undo.batch.empty() != rejected_last);
   });
   all.resize(std::min(all.size(), kMostUndoable));
+  return all;
+}
+
+std::vector<web::AsideView> asides(const Visit& visit) {
+  const auto db = visit.core.db.read();
+  const web::LocalUrl base(visit.base);
+  std::vector<web::AsideView> all;
+  const auto scheduled = std::ranges::count_if(
+      store::actions_in(*db, visit.user.id, State::approved),
+      [](const Action& action) { return action.scheduled && action.is_delayed(); });
+  if (scheduled > 0)
+    all.push_back({cat(counted(scheduled, "mail"), " scheduled"),
+                   (base / "history").with_query("state", "approved")});
+  const WallClock clock(visit.user.time_zone);
+  for (const int back : {0, 1}) {
+    const auto day = clock.midnight(visit.core.now(), -back);
+    const auto words = tidied_in_words(*db, visit.user, day);
+    if (!words.empty())
+      all.push_back({cat(back == 0 ? "Today, " : "Yesterday, ", words),
+                     (base / "tidied").with_query("day", clock.date(day))});
+  }
   return all;
 }
 
@@ -54,6 +79,7 @@ web::ListView queue_view(const Visit& visit, const Overview& all, std::string_vi
   web::ListView view{.section = Section::queue, .skipped = position / kPage * kPage};
   const auto end = std::min(ids.size(), view.skipped + kPage);
   view.left_out = ids.size() - end;
+  view.asides = asides(visit);
   for (const auto& id : std::span(ids).subspan(view.skipped, end - view.skipped)) {
     if (const auto draft = std::ranges::find(all.held_drafts, id, &Draft::id);
         draft != all.held_drafts.end()) {
@@ -152,6 +178,11 @@ web::Response original_of(const Visit& visit, const Content& content) {
 
 web::Response file_of(const Visit& visit, const Content& content) {
   if (visit.segment(2) == "original") return original_of(visit, content);
+  if (visit.segment(2) == "formatted") {
+    const auto html =
+        visit.mail.mailboxes.parser().attachment(content.body, mime::kHtmlBody, false);
+    return web::foreign_html(html ? html->bytes : "", "This mail has no HTML.");
+  }
   auto file =
       visit.mail.mailboxes.parser().attachment(content.body, visit.segment(3), false).value();
   return web::download(file.about.filename, std::move(file.bytes));
@@ -190,7 +221,7 @@ web::Response show(const Visit& visit) {
   const auto depth = visit.path.size();
   if (depth == 2 && !visit.segment(1).empty()) return card_page(visit, [](web::CardView&) {});
   if ((depth == 4 && visit.segment(2) == "files") ||
-      (depth == 3 && visit.segment(2) == "original")) {
+      (depth == 3 && (visit.segment(2) == "original" || visit.segment(2) == "formatted"))) {
     const auto id = visit.segment(1);
     if (first == "actions")
       return file_of(visit,

@@ -66,7 +66,12 @@ Html identity(const Fields& fields) {
       together({side_by_side(fields.input({"display_name", "Your name", "As recipients see it."}),
                              fields.input({"alias", "Other addresses of yours",
                                            "With commas between them."})),
-                fields.area({"signature", "Signature"})}));
+                fields.area({"signature", "Signature"}),
+                fields.folded(
+                    "A signature in HTML", "html_signature",
+                    fields.area(
+                        {"html_signature", "HTML",
+                         "Its words become the plain signature, unless you change that too."}))}));
 }
 
 Html access(const Frame& frame, const Fields& fields, const AccountForm& form) {

@@ -54,7 +54,12 @@ Html writing(const Fields& fields) {
                 fields.checkbox({"mail.send.attachments", "May attach files"}),
                 fields.checkbox({"organize", "May mark, flag and move mail",
                                  "This needs no approval, and you can undo it."}),
-                fields.input({"mail.organize.folders", "Folders to move to"})}));
+                side_by_side(fields.input({"mail.organize.folders", "Folders to move to",
+                                           "Filed/* is any folder below Filed."}),
+                             fields.input({"mail.organize.labels", "Labels to add and remove",
+                                           "With commas between them, or * for any."})),
+                fields.checkbox({"mail.organize.unsubscribe", "May ask to unsubscribe from lists",
+                                 "Tick the box above too. Each request waits for you."})}));
 }
 
 Html calendar(const Fields& fields) {

@@ -20,6 +20,14 @@ Html client_fields(const Fields& fields, const ProviderView& provider, bool stor
           {html(R"(<p>You register it once, at <a href="{}" target="_blank" rel="noreferrer">{}</a>,
 as an app for the desktop. The manual's page for {} has the steps.</p>)",
                 ProviderUrl{provider.console_url}, provider.console_url, provider.name),
+           provider.is_microsoft
+               ? html(
+                     R"(<p>A personal account first needs a directory, which comes with <a href="{}" target="_blank"
+rel="noreferrer">a free Azure account</a>. At work, an administrator may have to consent to the app.</p>)",
+                     ProviderUrl{"https://azure.microsoft.com/free/"})
+               : html(
+                     R"(<p>Google shows only the calendars that are ticked at <a href="{}" target="_blank" rel="noreferrer">its sync settings</a>.</p>)",
+                     ProviderUrl{"https://calendar.google.com/calendar/syncselect"}),
            side_by_side(id, second)}));
 }
 

@@ -26,6 +26,7 @@ web::Form values_of(const Account& account) {
           {"address", account.address},
           {"display_name", account.display_name},
           {"signature", account.signature},
+          {"html_signature", account.html_signature},
           {"imap", account.imap},
           {"smtp", account.smtp},
           {"caldav", account.caldav},
@@ -43,6 +44,7 @@ AccountChanges changes_in(const Visit& visit, web::Form old, bool with_servers) 
       .address = changed("address", required(visit, "address", "the account's mail address")),
       .display_name = changed("display_name", typed(visit, "display_name")),
       .signature = changed("signature", without_returns(visit.field("signature"))),
+      .html_signature = changed("html_signature", without_returns(visit.field("html_signature"))),
       .aliases = typed_list(visit, "alias"),
       .history = changed("history", history.empty() ? "all" : history),
       .auth_server = changed("auth_server", typed(visit, "auth_server"))};

@@ -22,6 +22,7 @@ std::vector<Route> token_routes();
 std::vector<Route> new_token_routes();
 std::vector<Route> automation_routes();
 std::vector<Route> activity_routes();
+std::vector<Route> tidied_routes();
 std::vector<Route> account_routes();
 std::vector<Route> sign_in_routes();
 std::vector<Route> service_routes();

@@ -82,7 +82,10 @@ policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantabl
   if (wanted("read")) mail["read"] = reading(visit);
   if (wanted("send")) mail["send"] = writing(visit);
   if (wanted("organize")) {
-    copy_list(visit, mail["organize"].emplace_object(), "folders", "mail.organize.folders");
+    auto& organize = mail["organize"].emplace_object();
+    copy_list(visit, organize, "folders", "mail.organize.folders");
+    copy_list(visit, organize, "labels", "mail.organize.labels");
+    organize["unsubscribe"] = ticked(visit, "mail.organize.unsubscribe");
   }
   json::object document{{"may_ask", ticked(visit, "may_ask")}, {"mail", std::move(mail)}};
   if (wanted("calendar")) document["calendar"] = calendar(visit);
