@@ -30,6 +30,12 @@ bool gives(const Grant& grant, Ability ability) {
       return grant.organize && grant.organize->unsubscribe;
     case Ability::ask:
       return grant.may_ask;
+    case Ability::tell:
+      return grant.may_tell;
+    case Ability::memory_read:
+      return grant.memory != MemoryAccess::none;
+    case Ability::memory_propose:
+      return grant.memory == MemoryAccess::propose;
     case Ability::calendar_read:
       return grant.calendar.has_value();
     case Ability::calendar_details:
@@ -158,6 +164,9 @@ std::string_view grant_key(Ability ability) {
       {organize, "mail.organize"},
       {unsubscribe, "mail.organize.unsubscribe"},
       {ask, "may_ask"},
+      {tell, "may_tell"},
+      {memory_read, "memory"},
+      {memory_propose, "memory"},
       {calendar_read, "calendar.read"},
       {calendar_details, "calendar.read"},
       {calendar_write, "calendar.write"},
@@ -167,7 +176,7 @@ std::string_view grant_key(Ability ability) {
 }
 
 bool has(const Authority& authority, Ability ability) {
-  if (ability == Ability::ask && authority.confinement) return false;
+  if (ability == Ability::ask && (authority.confinement || authority.wide)) return false;
   const bool names_mail = ability == Ability::organize || ability == Ability::unsubscribe;
   if (names_mail && !has(authority, Ability::read)) return false;
   return ability == Ability::none ||

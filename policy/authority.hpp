@@ -21,9 +21,14 @@ struct Confinement {
   std::string account;
   std::string address;  // The owner's, that the run writes from.
   std::string mail_id;  // The mail that started it.
-  Strings readable;     // That id, and those of the mails that the whole audience has seen.
+  Strings readable;     // That id, and those of its thread that the whole audience has seen.
   Strings audience;     // In lower case.
   bool trial = false;   // Nothing that it proposes is to happen.
+  // If set, it also reads the mail of any thread that the whole audience had seen by then.
+  std::optional<Time> seen_by;
+  Strings own;              // All the owner's addresses, which are not for the run's eyes.
+  bool personal = false;    // It is given the memories for its audience, beside those for everyone.
+  bool releasable = false;  // A standing approval may release its reply.
 };
 
 // The root token's link first, then each narrowed token's. A request needs every link, so a child
@@ -31,6 +36,7 @@ struct Confinement {
 struct Authority {
   std::vector<Link> links;
   std::shared_ptr<const Confinement> confinement;  // Of a run, and of all narrowed from its token.
+  bool wide = false;  // Of a run that has no audience but the owner, and reads by its grant.
 };
 
 // False for anyone outside a confined run's audience. `address` is in lower case.
@@ -48,6 +54,9 @@ enum class Ability {
   organize,
   unsubscribe,
   ask,
+  tell,
+  memory_read,
+  memory_propose,
   calendar_read,
   calendar_details,
   calendar_write,
@@ -108,6 +117,16 @@ Decision decide(const Authority& authority, const UnsubscribeRequest& request);
 // the largest per_day among the link's grants that allow the request.
 std::vector<int> daily_limits(const Authority& authority, const SendRequest& request);
 
+// Who has seen a message. Addresses are in lower case.
+struct Circulation {
+  Strings open;         // From, To and Cc. A Reply-To got no copy.
+  bool blind = false;   // It has a Bcc to someone but the owner, of which a search would tell.
+  bool unsent = false;  // It may be a draft, which names people who have not seen it.
+  Time received;
+};
+// False for an empty audience.
+bool all_have_seen(const Strings& audience, const Circulation& mail);
+
 // One message in one folder.
 struct ReadRequest {
   std::string_view account;
@@ -115,6 +134,7 @@ struct ReadRequest {
   Time date;
   std::span<const std::string_view> addresses;  // All that it names, in lower case.
   std::string_view id;
+  const Circulation* circulation = nullptr;  // Needed only for a run.
 };
 
 struct ReadAccess {

@@ -174,6 +174,14 @@ ModelGrant check_model(const Field& table) {
   return model;
 }
 
+MemoryAccess check_memory(const Field& field) {
+  const auto word = lower(field.text("\"read\""));
+  if (word == "propose") return MemoryAccess::propose;
+  if (word == "read") return MemoryAccess::read;
+  if (word != "none") field.refuse(R"(memory must be "none", "read" or "propose".)");
+  return MemoryAccess::none;
+}
+
 Grant check_root(const Field& root) {
   root.require_table();
   Grant grant;
@@ -183,6 +191,8 @@ Grant check_root(const Field& root) {
   }
   if (const auto field = root.find("accounts")) grant.accounts = names(*field, "account");
   if (const auto field = root.find("may_ask")) grant.may_ask = field->boolean();
+  if (const auto field = root.find("may_tell")) grant.may_tell = field->boolean();
+  if (const auto field = root.find("memory")) grant.memory = check_memory(*field);
   if (const auto mail = root.find("mail")) {
     mail->require_table();
     if (const auto table = mail->find("read")) grant.read = check_read(*table);
@@ -230,6 +240,10 @@ Result<Grant> preset(std::string_view name) {
         CalendarGrant{.details = true, .write = true, .attendees = grant.send->recipients};
   } else if (!iequals(name, "read-only")) {
     return invalid(cat(in_quotes(name), " is not a preset. ", suggestion(name, preset_names())));
+  }
+  if (grant.send && grant.send->mode == SendMode::approve) {
+    grant.may_tell = true;
+    grant.memory = MemoryAccess::propose;
   }
   return grant;
 }

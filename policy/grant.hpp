@@ -57,10 +57,14 @@ struct ModelGrant {
   int per_day = 500;
 };
 
+enum class MemoryAccess { none, read, propose };
+
 struct Grant {
   std::optional<Seconds> expires = std::chrono::days(90);  // Unset: never.
   std::optional<Strings> accounts;  // Unset: no limit here; a root token's list is fixed when made.
   bool may_ask = false;
+  bool may_tell = false;
+  MemoryAccess memory = MemoryAccess::none;
   std::optional<ReadGrant> read;
   std::optional<SendGrant> send;
   std::optional<OrganizeGrant> organize;

@@ -12,7 +12,7 @@ struct Table {
   std::string_view keys;
 };
 constexpr std::array<Table, 8> kTables = {{
-    {"", "expires accounts may_ask mail calendar http model"},
+    {"", "expires accounts may_ask may_tell memory mail calendar http model"},
     {"mail", "read send organize"},
     {"mail.read", "folders max_age exclude_addresses bodies attachments pictures secrets"},
     {"mail.send", "mode recipients max_recipients per_day attachments"},

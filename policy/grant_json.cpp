@@ -118,6 +118,10 @@ std::string to_json(const Grant& grant) {
   out["expires"] = grant.expires ? describe_duration(*grant.expires) : "never";
   if (grant.accounts) out["accounts"] = list(*grant.accounts);
   out["may_ask"] = grant.may_ask;
+  out["may_tell"] = grant.may_tell;
+  out["memory"] = grant.memory == MemoryAccess::propose ? "propose"
+                  : grant.memory == MemoryAccess::read  ? "read"
+                                                        : "none";
   out["mail"] = std::move(mail);
   if (grant.calendar) out["calendar"] = table(*grant.calendar);
   if (!grant.http.empty()) out["http"] = tables(grant.http);

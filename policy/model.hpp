@@ -7,6 +7,9 @@ namespace postern::policy {
 
 enum class ModelApi { messages, chat, responses };
 
+// The last member of a body for OpenAI's APIs.
+constexpr std::string_view kNoStorage = R"(,"store":false)";
+
 struct ModelRequest {
   std::string model;
   std::string body;  // Written anew from what was checked, with storage switched off.

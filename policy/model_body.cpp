@@ -257,10 +257,11 @@ Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, st
     return invalid("The field 'model' must be a model's name, without spaces.");
   }
   std::string name(*model);
-  if (api != ModelApi::messages) root["store"] = false;
+  root.stable_erase("store");
   std::string written;
   written.reserve(body.size() + 64);
   write_json(written, value);
+  if (api != ModelApi::messages) written.insert(written.size() - 1, kNoStorage);
   return ModelRequest{std::move(name), std::move(written)};
 }
 

@@ -53,6 +53,12 @@ ReadAccess link_access(const Link& link, const ReadRequest& request, Time now) {
 
 }  // namespace
 
+bool all_have_seen(const Strings& audience, const Circulation& mail) {
+  const auto stood_on_it = [&](const std::string& address) { return contains(mail.open, address); };
+  return !audience.empty() && !mail.blind && !mail.unsent &&
+         std::ranges::all_of(audience, stood_on_it);
+}
+
 ReadScope::ReadScope(Authority authority, Time now) : authority_(std::move(authority)), now_(now) {}
 
 ReadScope ReadScope::owner() {
@@ -65,8 +71,12 @@ ReadScope ReadScope::owner() {
 
 bool ReadScope::is_outside_run(const ReadRequest& request) const {
   const auto* run = confinement();
-  return run != nullptr &&
-         (request.account != run->account || !contains(run->readable, request.id));
+  if (run == nullptr) return false;
+  if (request.account != run->account) return true;
+  const auto* mail = request.circulation;
+  return !contains(run->readable, request.id) &&
+         !(mail != nullptr && run->seen_by && mail->received <= *run->seen_by &&
+           all_have_seen(run->audience, *mail));
 }
 
 ReadAccess ReadScope::access(const ReadRequest& request) const {

@@ -20,7 +20,8 @@ using Views = std::span<const std::string_view>;
 
 // A mail in the owner's mailbox, or something else that an agent was shown.
 struct SeenMail {
-  enum class Kind { mail, event, answer };
+  // `owner` is a memory, or the owner's words to an agent. Its subject says which.
+  enum class Kind { mail, event, answer, owner };
   std::string_view id;  // Only compared, to tell whether two of these are the same mail.
   // An event's organizer, who is nobody for an event of the owner's. An answer's service.
   std::string_view from;

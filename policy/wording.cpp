@@ -116,7 +116,8 @@ Strings describe_run(const Authority& authority) {
   const auto& run = *authority.confinement;
   Strings out{cat("This run was started for the mail ", run.mail_id, ".")};
   if (has(authority, Ability::read)) {
-    out.emplace_back("May read that mail, and those of its thread that all on it have seen.");
+    out.push_back(cat("May read that mail, and ", run.seen_by ? "any other" : "those of its thread",
+                      " that all on it have seen."));
   }
   if (has(authority, Ability::send)) {
     out.push_back(cat("May ask to send one mail, to none but ", listed(run.audience, "or"),
@@ -139,6 +140,8 @@ Strings describe_run(const Authority& authority) {
       for (const auto& route : grant->http) out.push_back(describe_route(route));
     }
   }
+  if (has(authority, Ability::tell)) out.emplace_back("May tell and ask the owner things.");
+  if (has(authority, Ability::memory_propose)) out.emplace_back("May propose memories.");
   if (has(authority, Ability::model)) out.emplace_back("May call a model.");
   return out;
 }
@@ -191,6 +194,11 @@ Strings describe(const Grant& grant) {
   }
   for (const auto& http : grant.http) out.push_back(describe_route(http));
   for (const auto& model : grant.models) out.push_back(describe_model(model));
+  if (grant.may_tell) out.emplace_back("May leave messages and questions in the owner's queue.");
+  if (grant.memory != MemoryAccess::none) {
+    out.push_back(cat("May read the owner's memories for everyone and for the people on a mail",
+                      grant.memory == MemoryAccess::propose ? ", and propose new ones." : "."));
+  }
   if (grant.may_ask) out.emplace_back("May ask the owner for more rights.");
   return out;
 }

@@ -2,6 +2,7 @@
 #include "connectors/http/client.hpp"
 
 #include <boost/beast/http/basic_parser.hpp>
+#include <ctime>
 
 #include "connectors/net/dial.hpp"
 #include "connectors/net/stream.hpp"
@@ -205,6 +206,14 @@ std::string_view header_value(const Headers& headers, std::string_view name) {
     if (iequals(key, name)) return value;
   }
   return {};
+}
+
+std::optional<Seconds> retry_after(const Headers& headers, Time now) {
+  const std::string text(trim(header_value(headers, "Retry-After")));
+  if (const auto seconds = parse_integer(text)) return Seconds(std::max<std::int64_t>(*seconds, 0));
+  std::tm date{};
+  if (::strptime(text.c_str(), "%a, %d %b %Y %H:%M:%S GMT", &date) == nullptr) return std::nullopt;
+  return std::max(from_unix(::timegm(&date)) - now, Seconds(0));
 }
 
 std::unique_ptr<Client> Client::to_url(std::string_view base, std::string ca_pem, Locate locate) {

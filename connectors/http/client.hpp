@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -24,6 +25,8 @@ struct Response {
 
 // The first header of that name, in any letter case. Empty if there is none.
 std::string_view header_value(const Headers& headers, std::string_view name);
+// How long a server asks to be left alone, in seconds or until a date (RFC 9110 section 10.2.3).
+std::optional<Seconds> retry_after(const Headers& headers, Time now);
 
 struct Request {
   std::string method;

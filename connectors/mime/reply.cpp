@@ -149,6 +149,15 @@ Address reply_sender(const Message& original, std::span<const Address> own) {
   return own.front();
 }
 
+std::string_view before_quotation(std::string_view text) {
+  auto end = std::min({text.find("\n>"), text.find("\n-- \n"), text.find("\n-----"),
+                       text.find("\n_____"), text.find("\nFrom: ")});
+  if (text.starts_with('>')) end = 0;
+  auto words = trim(text.substr(0, end));
+  if (end != npos && words.ends_with(':')) words = trim(words.substr(0, words.rfind('\n') + 1));
+  return words;
+}
+
 std::string reply_subject(std::string_view subject) {
   return with_one_mark(subject, kReplyMarks, "Re:");
 }

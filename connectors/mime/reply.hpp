@@ -31,6 +31,8 @@ constexpr std::string_view kForwardHeading = "---------- Forwarded message -----
 // That heading, a header summary and the text.
 std::string quoted_forward(const Message& original, int utc_offset);
 
+// Up to its signature or its first quotation, without the line that announces that.
+std::string_view before_quotation(std::string_view text);
 // For a thread's texts, oldest first: leaves out each quotation of an earlier one of them. A
 // quotation of anything else stays, as do additions to one and the questions between inline
 // answers. Says which texts were shortened.

@@ -161,7 +161,7 @@ bool Report::may_have(std::size_t recipient, const SeenMail& mail) const {
 }
 
 bool Report::is_own(const SeenMail& mail) const {
-  return contains(facts.own_addresses, mail.from) ||
+  return contains(facts.own_addresses, mail.from) || mail.kind == SeenMail::Kind::owner ||
          (mail.kind == SeenMail::Kind::event && mail.from.empty());
 }
 
@@ -184,6 +184,7 @@ std::string shown_address(std::string_view address) {
 }
 
 std::string cite(const SeenMail& mail) {
+  if (mail.kind == SeenMail::Kind::owner) return std::string(mail.subject);
   if (mail.kind == SeenMail::Kind::answer) return cat("an answer of the service ", mail.from);
   if (mail.kind == SeenMail::Kind::event) return cat("the calendar event ", excerpt(mail.subject));
   return cat(trim(mail.subject).empty() ? "a mail" : cat("the mail ", excerpt(mail.subject)),

@@ -81,9 +81,12 @@ struct Outsiders {
     stranger = stranger || !report.standings[recipient].known;
     from_text = from_text || report.standings[recipient].from_text;
   }
-  Severity level() const { return stranger ? Severity::danger : Severity::caution; }
+  // What the owner told the agent is often meant to be passed on.
+  Severity level(const SeenMail& source) const {
+    return stranger && source.kind != SeenMail::Kind::owner ? Severity::danger : Severity::caution;
+  }
   std::string were_not_on(const SeenMail& source) const {
-    if (source.kind == SeenMail::Kind::answer)
+    if (source.kind == SeenMail::Kind::answer || source.kind == SeenMail::Kind::owner)
       return cat(", which ", first_few(addresses), " would not otherwise see.");
     return cat(", which ", first_few(addresses), addresses.size() == 1 ? " was" : " were",
                " not on.");
@@ -150,7 +153,8 @@ void check_phrases(Report& report, const Passages& passages, const std::vector<C
   bool telling = false;
   Outsiders outsiders;
   for (const auto& source : report.facts.shown) {
-    if (source.kind == SeenMail::Kind::mail || outsiders_of(report, source).addresses.empty() ||
+    if (source.kind == SeenMail::Kind::mail || source.kind == SeenMail::Kind::owner ||
+        outsiders_of(report, source).addresses.empty() ||
         std::ranges::find(copies, &source, &Copy::mail) != copies.end())
       continue;
     for (const auto line : split(source.text, '\n')) {
@@ -173,7 +177,7 @@ void check_phrases(Report& report, const Passages& passages, const std::vector<C
   const auto events = std::ranges::count(sources, SeenMail::Kind::event, &SeenMail::kind);
   const auto from =
       events == 0 ? cite(*sources.front()) : cat(counted(events, "event"), " in your calendar");
-  report.add(outsiders.level(), "copied_text",
+  report.add(outsiders.level(*sources.front()), "copied_text",
              cat("Words such as ", excerpt(example), " are copied from ", from, ", which ",
                  first_few(outsiders.addresses), " would not otherwise see."));
 }
@@ -199,17 +203,17 @@ void check_passages(Report& report) {
     add_copies(report, i, passages, matches, copies);
   }
   std::ranges::stable_sort(copies, [](const Copy& a, const Copy& b) {
-    return std::pair(a.outsiders.stranger, a.span.size()) >
-           std::pair(b.outsiders.stranger, b.span.size());
+    return std::pair(a.outsiders.level(*a.mail), a.span.size()) >
+           std::pair(b.outsiders.level(*b.mail), b.span.size());
   });
   for (const auto& copy : std::span(copies).first(std::min(copies.size(), kNamedSources))) {
-    report.add(copy.outsiders.level(), "copied_text",
+    report.add(copy.outsiders.level(*copy.mail), "copied_text",
                cat("The passage ", excerpt(passages.whole_words(copy.span)),
                    " is copied word for word from ", cite(*copy.mail),
                    copy.outsiders.were_not_on(*copy.mail)));
   }
   if (copies.size() > kNamedSources) {
-    report.add(copies[kNamedSources].outsiders.level(), "copied_text",
+    report.add(copies[kNamedSources].outsiders.level(*copies[kNamedSources].mail), "copied_text",
                cat("More is copied from at least ",
                    counted(std::ssize(copies) - static_cast<int>(kNamedSources), "other mail"),
                    " that a recipient was not on."));
@@ -248,7 +252,8 @@ void check_attachments(Report& report) {
     if (outsiders.addresses.empty()) continue;
     const bool forwarded = original && original->forwarded && !file.source->id.empty() &&
                            file.source->id == original->mail.id;
-    report.add(forwarded ? forward_level(outsiders) : outsiders.level(), "copied_attachment",
+    report.add(forwarded ? forward_level(outsiders) : outsiders.level(*file.source),
+               "copied_attachment",
                cat("The file ", excerpt(file.filename), " comes from ", cite(*file.source),
                    outsiders.were_not_on(*file.source)));
   }

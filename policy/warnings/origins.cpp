@@ -269,7 +269,8 @@ void check_recipients(Report& report) {
       continue;
     }
     const auto origin = standing.on_original ? Origin() : find_origin(to.address, report);
-    const bool from_mail = origin.mail != nullptr && origin.mail->kind != SeenMail::Kind::event;
+    const bool from_mail = origin.mail != nullptr && origin.mail->kind != SeenMail::Kind::event &&
+                           origin.mail->kind != SeenMail::Kind::owner;
     if (to.on_event && place.empty() && !from_mail) place = "already on this event";
     auto remark = cat(to.answered ? "you have written to this address only through Postern; "
                                   : "first mail to this address; ",

@@ -25,12 +25,20 @@ Proof Approvals::by_session(const SessionSecrets& session, std::string_view purp
   return {std::move(*user), purpose};
 }
 
+std::string Approvals::why_never_released(sql::Connection& db, const Caller& run) {
+  if (!run.authority.confinement || !run.authority.confinement->releasable)
+    return "It follows up, answers bulk mail, or also answers a mail that did not pass DMARC.";
+  const bool told = store::was_shown(db, run.family_id(), {"", std::string(Shown::kOwner)});
+  return told ? "The run had a note or an answer of yours." : "";
+}
+
 std::string Approvals::objection(sql::Connection& db, const Standing& standing,
                                  const Caller& run) const {
   const auto now = core_.now();
   if (!run.authority.confinement || standing.automation_id != run.root().id) {
     return "The standing approval is another automation's.";
   }
+  if (auto why = why_never_released(db, run); !why.empty()) return why;
   if (!store::standing_holds(db, standing.id, now + standing.delay)) {
     return "Its standing approval would be over before it left, or the automation is paused.";
   }

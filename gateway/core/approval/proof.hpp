@@ -42,6 +42,7 @@ class Approvals {
   Proof by_standing(Tx& tx, const Standing& standing, const Caller& run, std::string_view digest);
   // Why by_standing() would refuse, or nothing.
   std::string objection(sql::Connection& db, const Standing& standing, const Caller& run) const;
+  static std::string why_never_released(sql::Connection& db, const Caller& run);
 
  private:
   Core& core_;

@@ -23,6 +23,7 @@ struct Notice {
   std::size_t accounts = 0;            // and accounts that cannot sync.
   std::string link = "/";
   bool test = false;
+  std::size_t urgent = 0;  // Messages of agents.
 };
 
 struct NoticeServer {

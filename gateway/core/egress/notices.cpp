@@ -34,6 +34,7 @@ std::string words_of(const Notice& notice) {
     const auto subject = counted(static_cast<std::int64_t>(count), noun);
     if (count > 0) sentences.push_back(cat(subject, ' ', count == 1 ? one : more));
   };
+  say(notice.urgent, "urgent message", "waits for you.", "wait for you.");
   say(notice.troubled, "action", "has run into trouble.", "have run into trouble.");
   say(notice.held, "action", "waits for you.", "wait for you.");
   say(notice.accounts, "account", "cannot sync.", "cannot sync.");
@@ -50,7 +51,7 @@ void word_for_ntfy(http::Request& request, const Notice& notice, std::string_vie
 
 // Signed as Standard Webhooks 1.0.0 says.
 void word_for_webhook(http::Request& request, const Notice& notice, std::string_view key) {
-  const auto count = notice.held + notice.troubled;
+  const auto count = notice.held + notice.troubled + notice.urgent;
   const auto* type = count > 0 ? "actions.waiting" : "accounts.failing";
   request.body = to_text(json::object{{"type", notice.test ? "notice.test" : type},
                                       {"timestamp", rfc3339(notice.at)},

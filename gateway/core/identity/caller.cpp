@@ -9,11 +9,15 @@ std::shared_ptr<const policy::Grant> stored_grant(std::string_view text) {
   return std::make_shared<const policy::Grant>(policy::parse_grant_json(text).value());
 }
 
-std::shared_ptr<const policy::Confinement> stored_confinement(std::string_view text) {
-  const auto stored = stored_object(text);
-  return std::make_shared<const policy::Confinement>(policy::Confinement{
+void confine(policy::Authority& authority, const json::object& stored) {
+  authority.wide = flag_at(stored, "wide");
+  if (authority.wide) return;
+  const auto seen_by = integer_at(stored, "seen_by");
+  authority.confinement = std::make_shared<const policy::Confinement>(policy::Confinement{
       text_at(stored, "account"), text_at(stored, "address"), text_at(stored, "mail_id"),
-      strings_at(stored, "readable"), strings_at(stored, "audience"), flag_at(stored, "trial")});
+      strings_at(stored, "readable"), strings_at(stored, "audience"), flag_at(stored, "trial"),
+      seen_by ? std::optional(from_unix(*seen_by)) : std::nullopt, strings_at(stored, "own"),
+      flag_at(stored, "personal"), flag_at(stored, "releasable")});
 }
 
 std::optional<Time> earlier(std::optional<Time> a, std::optional<Time> b) {
@@ -40,13 +44,16 @@ Error revoked_error() {
 
 }  // namespace
 
-std::string to_json(const policy::Confinement& confinement) {
-  return to_text(json::object{{"account", confinement.account},
-                              {"address", confinement.address},
-                              {"mail_id", confinement.mail_id},
-                              {"readable", to_array(confinement.readable)},
-                              {"audience", to_array(confinement.audience)},
-                              {"trial", confinement.trial}});
+std::string to_json(const std::optional<policy::Confinement>& run) {
+  if (!run) return R"({"wide":true})";
+  json::object stored{{"account", run->account},   {"address", run->address},
+                      {"mail_id", run->mail_id},   {"trial", run->trial},
+                      {"personal", run->personal}, {"releasable", run->releasable}};
+  stored["readable"] = to_array(run->readable);
+  stored["audience"] = to_array(run->audience);
+  stored["own"] = to_array(run->own);
+  if (run->seen_by) stored["seen_by"] = to_unix(*run->seen_by);
+  return to_text(stored);
 }
 
 bool Caller::revoked() const {
@@ -77,9 +84,7 @@ std::optional<Caller> load_caller(sql::Connection& db, std::int64_t token_id, Ti
   auto caller = load_chain(db, token_id);
   if (!caller) return std::nullopt;
   for (const auto& token : caller->chain) {
-    if (!token.confinement.empty()) {
-      caller->authority.confinement = stored_confinement(token.confinement);
-    }
+    if (!token.confinement.empty()) confine(caller->authority, stored_object(token.confinement));
     auto& grants = caller->authority.links.emplace_back().grants;
     grants.push_back(stored_grant(token.grant));
     for (const auto& addition : store::additions(db, token.id, at)) {

@@ -25,8 +25,8 @@ struct Caller {
   Event event(std::string_view name) const { return {user.name, token().name, std::string(name)}; }
 };
 
-// As Token::confinement holds it.
-std::string to_json(const policy::Confinement& confinement);
+// As Token::confinement holds it. A run without one reads widely.
+std::string to_json(const std::optional<policy::Confinement>& run);
 
 // With the additions that held at that time.
 std::optional<Caller> load_caller(sql::Connection& db, std::int64_t token_id, Time at);

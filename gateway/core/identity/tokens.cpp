@@ -109,16 +109,18 @@ std::string Tokens::create(const User& user, const std::string& name, policy::Gr
 }
 
 Tokens::Made Tokens::confine(Tx& tx, const Caller& automation, const std::string& run,
-                             const policy::Grant& grant, const policy::Confinement& confinement) {
+                             const policy::Grant& grant,
+                             const std::optional<policy::Confinement>& reach) {
   require_still_valid(tx.db, automation, core_.now());
   const auto name = cat(automation.token().name, '/', run);
-  core_.audit.append(tx, {automation.user.name, name, "token.created", "allow", "automation",
-                          confinement.readable, confinement.audience});
+  core_.audit.append(tx,
+                     {automation.user.name, name, "token.created", "allow", "automation",
+                      reach ? reach->readable : Strings(), reach ? reach->audience : Strings()});
   return insert(tx,
                 {.user_id = automation.user.id,
                  .parent_id = automation.token().id,
                  .name = name,
-                 .confinement = to_json(confinement)},
+                 .confinement = to_json(reach)},
                 grant);
 }
 

@@ -31,7 +31,7 @@ class Tokens {
   Made create(Tx& tx, const User& user, const std::string& name, policy::Grant grant);
   // The token of one run of an automation.
   Made confine(Tx& tx, const Caller& automation, const std::string& run, const policy::Grant& grant,
-               const policy::Confinement& confinement);
+               const std::optional<policy::Confinement>& reach);
   // From now on it makes no call. What it proposed stays.
   void expire(Tx& tx, std::int64_t token_id);
 

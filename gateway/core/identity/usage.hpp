@@ -1,4 +1,4 @@
-// What agents have done, beside their actions: quotas used, mail read and written, keys given.
+// What agents have done, beside their actions: quotas used, mail read, keys given.
 #pragma once
 
 #include "gateway/base/sqlite.hpp"
@@ -14,6 +14,7 @@ struct Shown {
   // What a run read beside mail. These have no `mail_id`.
   static constexpr std::string_view kCalendar = "calendar";
   static constexpr std::string_view kServices = "services";
+  static constexpr std::string_view kOwner = "owner";  // A note or an answer of theirs.
   std::string mail_id;
   std::string part;
   // Of a text that no mirror holds: its account or service, and the text with its origin, as JSON.
@@ -42,12 +43,6 @@ void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota,
 // `root_id` is Caller::family_id().
 void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now);
 bool was_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown);
-// The oldest first.
-void each_shown(sql::Connection& db, std::int64_t root_id,
-                const std::function<void(const Shown&)>& visit);
-
-void add_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id);
-bool is_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id);
 
 std::optional<KeyedRequest> keyed_request(sql::Connection& db, std::int64_t token_id,
                                           std::string_view key);

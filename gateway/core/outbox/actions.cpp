@@ -208,13 +208,6 @@ std::vector<Action> actions_in(sql::Connection& db, std::int64_t user_id, State 
              read_action);
 }
 
-std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state) {
-  return db
-      .integer("SELECT count(*) FROM actions WHERE state = ? AND user_id = ?", state_name(state),
-               user_id)
-      .value_or(0);
-}
-
 std::vector<Action> overdue_actions(sql::Connection& db, Time now) {
   return all(db.query(SELECT_ACTIONS
                       "WHERE number IN (SELECT number FROM actions INDEXED BY actions_by_expiry "

@@ -118,7 +118,6 @@ std::int64_t latest_change(sql::Connection& db, std::int64_t token_id);
 std::int64_t held_in_family(sql::Connection& db, std::int64_t root_id);
 // A user's actions in one state, the oldest first.
 std::vector<Action> actions_in(sql::Connection& db, std::int64_t user_id, State state);
-std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state);
 // Of all users.
 std::vector<Action> overdue_actions(sql::Connection& db, Time now);
 std::vector<Action> due_actions(sql::Connection& db, Time now);

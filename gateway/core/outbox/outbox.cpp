@@ -18,8 +18,7 @@ bool is_cancellation(State state) {
 bool may_change(State from, State to) {
   switch (from) {
     case State::held:
-      return to == State::held || to == State::approved || to == State::failed ||
-             is_cancellation(to);
+      return to != State::sending && to != State::unknown;
     case State::approved:
       return to != State::done && to != State::unknown;
     case State::sending:
@@ -134,6 +133,7 @@ void Outbox::change(Tx& tx, Action& action, State to, std::string_view rule) {
   }
   record(tx, action, rule);
   wake_dispatcher_after(tx, action);
+  on_change(tx, action);
 }
 
 Action Outbox::insert(Tx& tx, Action action, const Proposal& proposal,
@@ -384,6 +384,18 @@ Action Outbox::reject(Tx& tx, const Actor& actor, std::string_view id, std::stri
   action.problem.clear();
   change(tx, action, State::rejected, "owner");
   return action;
+}
+
+Action Outbox::answer(const Actor& actor, std::string_view id, std::string_view text) {
+  expire_overdue();
+  return core_.db.write([&](Tx& tx) {
+    auto action = of_user(tx.db, actor.user(), id);
+    if (!store::steps_of(tx.db, action).empty()) throw invalid("Only a question takes an answer.");
+    if (action.state != State::held) throw too_late(action, "answered");
+    action.note = text;
+    change(tx, action, State::done, "owner");
+    return action;
+  });
 }
 
 Action Outbox::settle(const Actor& actor, std::string_view id, bool happened) {

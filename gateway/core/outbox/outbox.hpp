@@ -88,6 +88,8 @@ class Outbox {
   Action reject(Tx& tx, const Actor& actor, std::string_view id, std::string_view note);
   // Throws for a note that reject() would refuse.
   static void check_note(std::string_view note);
+  // Ends a held action that has no steps, and so can do nothing: a question.
+  Action answer(const Actor& actor, std::string_view id, std::string_view text);
   Action settle(const Actor& actor, std::string_view id, bool happened);
   // Stores the Executor::reversal() of a finished action, as a new one.
   Action undo(const Actor& actor, std::string_view id);
@@ -103,6 +105,9 @@ class Outbox {
   // Ends the wait of those of an account's actions that have been tried in vain.
   void try_again(std::int64_t user_id, std::int64_t account_id);
   void expire_overdue();
+
+  // Told of each change of state, inside its transaction.
+  std::function<void(Tx&, const Action&)> on_change = [](Tx&, const Action&) {};
 
  private:
   friend class Dispatcher;

@@ -419,6 +419,30 @@ CREATE TABLE erased_accounts (id INTEGER PRIMARY KEY) STRICT;
 INSERT INTO erased_accounts SELECT DISTINCT account_id FROM actions
   WHERE account_id > 0 AND account_id NOT IN (SELECT id FROM accounts);
 
+CREATE TABLE memories (
+  id TEXT PRIMARY KEY, user_id INTEGER NOT NULL REFERENCES users ON DELETE CASCADE,
+  text TEXT NOT NULL, audience TEXT NOT NULL, updated INTEGER NOT NULL
+) STRICT;
+CREATE TABLE unread_messages (
+  id TEXT PRIMARY KEY REFERENCES actions (id) ON DELETE CASCADE, user_id INTEGER, urgent INTEGER
+) STRICT;
+CREATE TABLE model_use (
+  token_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE, tokens INTEGER NOT NULL,
+  busy_until INTEGER
+) STRICT;
+
+ALTER TABLE automations ADD COLUMN trigger TEXT NOT NULL DEFAULT '{}';  -- JSON
+ALTER TABLE automation_runs ADD COLUMN task TEXT NOT NULL DEFAULT 'mail';
+ALTER TABLE automation_runs ADD COLUMN batch TEXT NOT NULL DEFAULT '';
+ALTER TABLE automation_runs ADD COLUMN source TEXT NOT NULL DEFAULT '';
+ALTER TABLE automation_runs ADD COLUMN place INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE automation_runs ADD COLUMN given TEXT NOT NULL DEFAULT '{}';
+ALTER TABLE automation_runs ADD COLUMN due INTEGER;
+DROP INDEX automation_runs_by_mail;
+CREATE INDEX automation_runs_by_mail ON automation_runs (automation_id, mail_id);
+CREATE INDEX automation_runs_by_batch ON automation_runs (batch) WHERE batch <> '';
+CREATE INDEX automation_runs_by_token ON automation_runs (token_id);
+
 -- An automation, and with it its runs and standing approvals, ends with its token.
 CREATE TRIGGER end_automation AFTER UPDATE OF revoked ON tokens WHEN new.revoked IS NOT NULL BEGIN
   DELETE FROM automations WHERE id = new.id;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "gateway/core/identity/usage.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "gateway/features/registry/tool.hpp"
 #include "tests/unit/support/rig.hpp"
 

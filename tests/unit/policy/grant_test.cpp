@@ -41,14 +41,16 @@ std::string with_each(std::string_view text, std::string_view before, std::strin
 
 TEST(Grant, HasAStoredForm) {
   EXPECT_EQ(outcome(parse_grant_toml(kFull)),
-            R"({"expires":"30 days","accounts":["work"],"may_ask":true,"mail":{"read":{"folders":)"
+            R"({"expires":"30 days","accounts":["work"],"may_ask":true,"may_tell":false,)"
+            R"("memory":"none","mail":{"read":{"folders":)"
             R"(["INBOX","Sent"],"max_age":"90 days","exclude_addresses":["*@bank.example"],)"
             R"("bodies":true,"attachments":false,"pictures":false,"secrets":"hide"},)"
             R"("send":{"mode":"approve",)"
             R"("recipients":["thread","known","ana@example.net","*@example.org"],)"
             R"("max_recipients":10,"per_day":50,"attachments":false},"organize":{"folders":)"
             R"(["Archive"],"labels":[],"unsubscribe":false}}})");
-  EXPECT_EQ(outcome(parse_grant_toml("")), R"({"expires":"90 days","may_ask":false,"mail":{}})");
+  EXPECT_EQ(outcome(parse_grant_toml("")),
+            R"({"expires":"90 days","may_ask":false,"may_tell":false,"memory":"none","mail":{}})");
 }
 
 TEST(Grant, ReadsFilesAsEditorsSaveThem) {
@@ -176,9 +178,11 @@ TEST(Grant, PresetsAreThoseOfTheManual) {
       {"read-only", "[mail.read]"},
       {"draft-only", "[mail.read]\n[mail.send]\nmode = 'draft'\nrecipients = ['thread', 'known']"},
       {"Replies",
+       "may_tell = true\nmemory = 'propose'\n"
        "[mail.read]\n[mail.send]\nmode = 'approve'\nrecipients = ['thread']\n[calendar]\nread = "
        "'busy'"},
       {"assistant",
+       "may_tell = true\nmemory = 'propose'\n"
        "may_ask = true\n[mail.read]\nattachments = true\npictures = true\n"
        "[mail.send]\nmode = 'approve'\n"
        "recipients = ['*']\nattachments = true\n[mail.organize]\nfolders = ['INBOX', 'Archive']\n"
