@@ -3,6 +3,8 @@
 
 #include <atomic>
 #include <memory>
+#include <mutex>
+#include <set>
 
 #include "gateway/features/http/services.hpp"
 #include "web/http.hpp"
@@ -12,8 +14,9 @@ namespace postern {
 // On the agent's listener it is at /model/NAME, or for OpenAI's clients at /model/NAME/v1.
 struct ModelAccess {
   std::string name;
-  std::string api;  // "anthropic" or "openai".
-  Strings models;   // Names, which may end in *.
+  std::string api;               // "anthropic" or "openai".
+  Strings models;                // Names, which may end in *.
+  bool wants_responses = false;  // Its models take tools only in the Responses API.
 };
 
 class Models : public Feature {
@@ -36,12 +39,16 @@ class Models : public Feature {
 
   // A relay holds one of the server's threads, so only so many may run. Throws `limited`.
   std::shared_ptr<void> take_place();
+  bool has_no_storage(std::int64_t vendor_id);
+  void note_no_storage(std::int64_t vendor_id);
 
   Core& core_;
   RateLimits& rate_limits_;
   Egress& egress_;
   Services& services_;
   std::atomic<int> relays_ = 0;
+  std::mutex mutex_;
+  std::set<std::int64_t> without_storage_;
 };
 
 }  // namespace postern

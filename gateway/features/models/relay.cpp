@@ -2,6 +2,7 @@
 // and goes back with the key taken out.
 #include "gateway/features/models/models.hpp"
 #include "gateway/features/models/route.hpp"
+#include "gateway/features/models/store.hpp"
 
 namespace postern {
 namespace {
@@ -9,11 +10,22 @@ namespace {
 constexpr Seconds kLongestAnswer = std::chrono::hours(1);
 constexpr std::size_t kLargestAnswer = std::size_t{1} << 30;
 constexpr Seconds kMaxIdle{50};
+constexpr std::size_t kLargestRefusal = 16 << 10;
+constexpr Seconds kLongestBusy = std::chrono::days(1);
 
 void require_size(const Settings& settings, std::int64_t bytes) {
   if (bytes <= settings.model_request_bytes) return;
   throw Error(Code::too_large, cat("A model request can have ", settings.model_request_bytes,
                                    " bytes (limits.model_request_bytes). Send less."));
+}
+
+// Set if a later try may work.
+std::optional<Seconds> busy_time(const http::Response& head) {
+  if ((head.status != 429 && head.status < 500) ||
+      http::header_value(head.headers, "x-should-retry") == "false")
+    return std::nullopt;
+  return std::min(http::retry_after(head.headers, system_time()).value_or(Seconds(0)),
+                  kLongestBusy);
 }
 
 }  // namespace
@@ -39,7 +51,16 @@ class Models::Relay {
     }
     for (auto& count : usage_.counts()) record_.ids.push_back(std::move(count));
     if (ticket_ || models_.rate_limits_.worth_recording(caller_)) {
-      core_.db.write([&](Tx& tx) { core_.audit.append(tx, record_); }, Survives::crash);
+      core_.db.write(
+          [&](Tx& tx) {
+            core_.audit.append(tx, record_);
+            if (const auto run = caller_.token().run_id)
+              store::add_model_use(
+                  tx.db, *run,
+                  {usage_.total(),
+                   busy_for_ ? std::optional(core_.now() + *busy_for_) : std::nullopt});
+          },
+          Survives::crash);
     }
     ticket_.reset();
     if (!failure) return request_.outlet->finish();
@@ -76,18 +97,42 @@ class Models::Relay {
     auto scrubber = models_.egress_.scrubber_for(vendor);
     gone_ = std::make_shared<net::Signal>();
     request_.outlet->when_gone([gone = gone_] { gone->raise(); });
-    models_.egress_.call_model(
-        vendor,
-        {.method = "POST",
-         .target = route.target,
-         .headers = route.headers_for(request_),
-         .body = std::move(checked.body),
-         .timeout = kLongestAnswer,
-         .max_response = kLargestAnswer,
-         .cancel = gone_.get(),
-         .on_progress = [&](http::Response& part) { pass_back(part, scrubber); }},
-        kMaxIdle);
+    http::Request sent{.method = "POST",
+                       .target = route.target,
+                       .headers = route.headers_for(request_),
+                       .body = std::move(checked.body),
+                       .timeout = kLongestAnswer,
+                       .max_response = kLargestAnswer,
+                       .cancel = gone_.get(),
+                       .on_progress = [&](http::Response& part) { pass_back(part, scrubber); }};
+    busy_for_ = Seconds(0);  // Until it answers.
+    if (route.api == policy::ModelApi::chat) {
+      chat(vendor, std::move(sent));
+    } else {
+      models_.egress_.call_model(vendor, std::move(sent), kMaxIdle);
+    }
     request_.outlet->write(scrubber.flush());
+  }
+
+  // Some vendors, such as Gemini, know no `store` and refuse a request that has it. That they do is
+  // believed only once the same request has worked without it, since an agent can cause any error.
+  void chat(const Upstream& vendor, http::Request request) {
+    const auto without_store = [&] {
+      const auto size = policy::kNoStorage.size();
+      request.body.erase(request.body.size() - size - 1, size);
+      models_.egress_.call_model(vendor, std::move(request), kMaxIdle);
+      if (!busy_for_ && record_.verdict == "allow") models_.note_no_storage(vendor.id);
+    };
+    if (models_.has_no_storage(vendor.id)) return without_store();
+    auto first = request;
+    first.on_progress = [&](http::Response& part) {
+      const bool is_refusal = part.status == 400 || part.status == 422;
+      if (answering_ || !is_refusal || part.body.size() > kLargestRefusal)
+        request.on_progress(part);
+    };
+    auto answer = models_.egress_.call_model(vendor, std::move(first), kMaxIdle);
+    if (answering_) return;
+    answer.body.find("store") != npos ? without_store() : request.on_progress(answer);
   }
 
   // The grant comes first, so that a token learns nothing of the user's other vendors.
@@ -135,6 +180,7 @@ class Models::Relay {
     }
     record_.ids.push_back(cat("status=", part.status));
     if (part.status / 100 != 2) record_.verdict = code_name(Code::upstream);
+    busy_for_ = busy_time(part);
     require_relayable(part);
     web::Response response{part.status, {{"Cache-Control", "no-store"}}, std::move(piece), true};
     for (const auto* name : {"Content-Type", "Retry-After", "retry-after-ms", "x-should-retry",
@@ -174,6 +220,7 @@ class Models::Relay {
   RateLimits::Ticket ticket_;
   std::shared_ptr<net::Signal> gone_;
   UsageMeter usage_;
+  std::optional<Seconds> busy_for_;
   bool answering_ = false;
 };
 

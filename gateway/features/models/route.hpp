@@ -32,6 +32,7 @@ class UsageMeter {
   void feed(std::string_view piece);
   // Such as "input_tokens=12", for each count that the answer gave.
   Strings counts() const;
+  std::int64_t total() const;
 
  private:
   std::string tail_;

@@ -37,4 +37,11 @@ Strings UsageMeter::counts() const {
   return words;
 }
 
+std::int64_t UsageMeter::total() const {
+  constexpr std::int64_t kMostBelieved = 1'000'000'000;
+  std::int64_t sum = 0;
+  for (const auto& [name, count] : counts_) sum += std::min(count, kMostBelieved);
+  return sum;
+}
+
 }  // namespace postern

@@ -190,6 +190,19 @@ test("what Claude Code is documented to send passes unchanged", async () => {
   assert.deepEqual([last().query, last().body], ["beta=true", body]);
 });
 
+test("`store` is left out only for a vendor that does not know it", async () => {
+  await model.addTo(owner, "gemini", "openai");
+  const user = await owner.agent(table("gemini"));
+  const ask = async () => (await post("/model/gemini/v1/chat/completions", hello, user)).status;
+  const refusal = { status: 400, json: [{ error: { message: 'Unknown name "store"' } }] };
+  // An agent can cause an error that has the word, but not one that then goes away.
+  model.script(refusal, refusal);
+  assert.deepEqual([await ask(), await ask(), last().body.store], [400, 200, false]);
+  model.script(refusal);
+  assert.deepEqual([await ask(), await ask(), last().body], [200, 200, hello]);
+  assert.notEqual(model.requests.at(-2).body.store, false);
+});
+
 test("only what was checked reaches the vendor", async () => {
   const search = '"tools":[{"type":"web_search_20250305"}]';
   const headers = { Cookie: "a=b", "x-api-key": "another-key", "OpenAI-Organization": "other" };
