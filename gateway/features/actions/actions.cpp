@@ -125,6 +125,7 @@ web::CardView Actions::card_of(const Action& action) const {
   if (action.state == State::held) {
     show_evidence(evidence, card);
     card.rejection = rejections.batch_of(action.id);
+    card.can_redo = automations_.can_redo(action);
   }
   kind.update_row(action, card.item);
   kind.draw(action, content, card);
@@ -152,6 +153,9 @@ void require_deliberate(const web::CardView& card, bool despite_danger) {
 Action Actions::approve(const Proof& proof, std::string_view id, std::string_view choice,
                         const std::optional<Page>& page) {
   const auto action = outbox_.find(Actor::remote_user(proof.user), id);
+  if (action.kind == Questions::kQuestion)
+    throw invalid("A question is answered, not approved.")
+        .with_hint(" See: postern actions answer --help");
   // Otherwise the outbox refuses, and says why.
   if (action.state == State::held && iequals(trim(proof.purpose), action.digest)) {
     const auto card = card_of(action);
@@ -168,6 +172,12 @@ Action Actions::retry(const Actor& actor, std::string_view id) {
     throw Error(Code::conflict,
                 "This action was erased with its account, so it cannot be retried.");
   return outbox_.retry(actor, id);
+}
+
+Action Actions::dismiss(const Actor& actor, std::string_view id) {
+  auto action = outbox_.dismiss(actor, id);
+  questions_.mark_read(action);
+  return action;
 }
 
 Action Actions::edit(const Actor& actor, std::string_view id, std::string_view digest,

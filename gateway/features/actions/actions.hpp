@@ -4,19 +4,24 @@
 
 #include "gateway/features/actions/backlog.hpp"
 #include "gateway/features/actions/rejections.hpp"
+#include "gateway/features/automation/automations.hpp"
 #include "gateway/features/mail/mail.hpp"
+#include "gateway/features/questions/questions.hpp"
 #include "gateway/features/registry/registry.hpp"
 
 namespace postern {
 
 class Actions : public Feature {
  public:
-  Actions(Core& core, Approvals& approvals, Outbox& outbox, Mail& mail, Registry& registry)
+  Actions(Core& core, Approvals& approvals, Outbox& outbox, Mail& mail, Questions& questions,
+          Automations& automations, Registry& registry)
       : rejections(core, outbox, mail.drafts),
         core_(core),
         approvals_(approvals),
         outbox_(outbox),
         mail_(mail.for_agents),
+        questions_(questions),
+        automations_(automations),
         registry_(registry) {
     registry.on_hold = [this](const std::string& id) { backlog_.add(id); };
   }
@@ -46,6 +51,8 @@ class Actions : public Feature {
   Action edit(const Actor& actor, std::string_view id, std::string_view digest,
               const TypedFields& form);
   Action retry(const Actor& actor, std::string_view id);
+  // Takes a message, or an action that went wrong, out of the queue.
+  Action dismiss(const Actor& actor, std::string_view id);
 
   Rejections rejections;
 
@@ -56,6 +63,8 @@ class Actions : public Feature {
   Approvals& approvals_;
   Outbox& outbox_;
   const AgentMail& mail_;
+  Questions& questions_;
+  Automations& automations_;
   const Registry& registry_;
   Backlog backlog_;
 };

@@ -73,11 +73,22 @@ Declarations Actions::declare() {
   all.add({"actions.reject", "id note", OpenTo::users}, [this](const Arguments& args) {
     return action_json(outbox_.reject(args.owner_of_action(), args.text("id"), args.text("note")));
   });
+  all.add({"actions.redo", "id note", OpenTo::users}, [this](const Arguments& args) {
+    const auto actor = args.owner_of_action();
+    const auto run = automations_.redo(actor, args.text("id"), args.text("note"));
+    auto result = action_json(outbox_.find(actor, args.text("id")));
+    result["run_id"] = run.id;
+    return result;
+  });
+  all.add({"actions.answer", "id text", OpenTo::users}, [this](const Arguments& args) {
+    return action_json(
+        questions_.answer(args.owner_of_action(), args.text("id"), args.text("text")));
+  });
   all.add({"actions.retry", "id", OpenTo::users}, [this](const Arguments& args) {
     return action_json(retry(args.owner_of_action(), args.text("id")));
   });
   all.add({"actions.dismiss", "id", OpenTo::users}, [this](const Arguments& args) {
-    return action_json(outbox_.dismiss(args.owner_of_action(), args.text("id")));
+    return action_json(dismiss(args.owner_of_action(), args.text("id")));
   });
   all.add({"actions.settle", "id sent"}, [this](const Arguments& args) {
     return action_json(outbox_.settle(args.owner_of_action(), args.text("id"), args.flag("sent")));

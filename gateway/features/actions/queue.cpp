@@ -2,6 +2,7 @@
 
 #include <map>
 #include "gateway/base/rows.hpp"
+#include "gateway/features/automation/store.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 
 namespace postern {
@@ -13,13 +14,14 @@ std::vector<Queued> held_queue(sql::Connection& db, std::int64_t user_id) {
   auto rows = db.query(
       "SELECT id, number, token_id FROM actions INDEXED BY actions_by_state WHERE state = 'held' "
       "AND user_id = ? "
-      "AND id NOT IN (SELECT id FROM rejections)",
+      "AND kind <> 'memory' AND id NOT IN (SELECT id FROM rejections)",
       user_id);
   std::map<std::int64_t, std::int64_t> first;
   while (rows.next()) {
     const auto& added = queue.emplace_back(Queued{rows.text(0), rows.integer(1), rows.integer(2)});
-    auto& earliest = first.try_emplace(added.token_id, added.number).first->second;
-    earliest = std::min(earliest, added.number);
+    const auto [entry, is_new] = first.try_emplace(added.token_id, added.number);
+    entry->second = std::min(entry->second, added.number);
+    if (is_new) entry->second = place_of_run(db, added.token_id).value_or(added.number);
   }
   std::ranges::sort(queue, {},
                     [&](const Queued& one) { return std::pair(first[one.token_id], one.number); });

@@ -12,8 +12,8 @@ struct Queued {
   std::int64_t number = 0;
   std::int64_t token_id = 0;
 };
-// Without those that are about to be rejected. The actions of one token, and so of one run, stand
-// together where the first of them is.
+// Without proposed memories, and those that are about to be rejected. The actions of one token, and
+// so of one run, stand together where the first of them is, or the card that the run came from.
 std::vector<Queued> held_queue(sql::Connection& db, std::int64_t user_id);
 // The held actions of all users that have no stored warnings.
 Strings unassessed(sql::Connection& db);

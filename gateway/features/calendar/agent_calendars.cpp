@@ -1,6 +1,7 @@
 #include "gateway/features/calendar/agent_calendars.hpp"
 
 #include "gateway/features/calendar/proposal.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern::calendar {
 namespace {

@@ -4,6 +4,7 @@
 #include "gateway/features/calendar/change_kind.hpp"
 #include "gateway/features/calendar/proposal.hpp"
 #include "gateway/features/mail/edit_form.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern::calendar {
 

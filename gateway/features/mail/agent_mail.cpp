@@ -6,6 +6,7 @@
 #include "gateway/features/mail/drafts.hpp"
 #include "gateway/features/mail/organize.hpp"
 #include "gateway/features/mail/unsubscribe.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern {
 namespace {
@@ -76,6 +77,10 @@ std::vector<AgentMail::OwnAccount> AgentMail::accounts(const Call& call) const {
     }
   }
   return all;
+}
+
+std::int64_t AgentMail::account_id(const Call& call, std::string_view name) const {
+  return mailboxes_.by_name(call.caller.user.id, name)->account.id;
 }
 
 AgentMail::Prepared AgentMail::prepare(Call& call) const {

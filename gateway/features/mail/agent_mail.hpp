@@ -38,6 +38,7 @@ class AgentMail {
 
   mirror::View view(const Call& call) const;
   std::vector<OwnAccount> accounts(const Call& call) const;
+  std::int64_t account_id(const Call& call, std::string_view name) const;
   // The picture in one of that mail's files. Where the token gets none, the notes say why.
   mime::Picture picture(const Call& call, const mirror::Mail& mail, const mirror::View::File& file,
                         std::optional<int> page) const;

@@ -1,5 +1,6 @@
 #include "gateway/features/mail/automatic.hpp"
 
+#include "gateway/core/approval/proof.hpp"
 #include "gateway/features/mail/payload.hpp"
 #include "gateway/features/registry/action_lists.hpp"
 #include "policy/warnings.hpp"
@@ -29,7 +30,7 @@ bool names_all(const Standing& standing, const mirror::Mail& answered, Strings a
 bool may_be_released(Core& core, Mailboxes& mailboxes, const Caller& caller,
                      const Strings& recipients) {
   const auto& run = caller.authority.confinement;
-  if (!run) return false;
+  if (!run || !Approvals::why_never_released(*core.db.read(), caller).empty()) return false;
   const auto rules = store::standings(*core.db.read(), caller.root().id);
   if (rules.empty()) return false;
   const auto answered = mailboxes.owner_view(caller.user.id).read(run->mail_id);

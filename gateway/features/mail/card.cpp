@@ -1,6 +1,7 @@
 #include "gateway/core/egress/sender.hpp"
 #include "gateway/features/mail/edit_form.hpp"
 #include "gateway/features/mail/send_kind.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "gateway/features/registry/lines.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -11,22 +12,6 @@ constexpr std::size_t kLongestOriginal = std::size_t{64} << 10;
 
 std::vector<web::PersonView> people_view(const std::vector<Contact>& contacts) {
   return mapped(contacts, person_view);
-}
-
-web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes) {
-  const auto& message = mail.message;
-  web::ReceivedView view{people_view(message.from),
-                         people_view(message.to),
-                         people_view(message.cc),
-                         message.subject,
-                         to_unix(mail.summary.date),
-                         std::string(utf8_prefix(message.text, most_bytes)),
-                         message.notes,
-                         message.hidden_text};
-  if (message.text.size() > most_bytes)
-    view.notes.emplace_back("Only the start of this long mail is shown.");
-  if (!message.unreadable.empty()) view.notes.push_back(message.unreadable);
-  return view;
 }
 
 void add_thread(const mirror::View& view, const mirror::Mail& original, web::MailCard& card) {
@@ -143,6 +128,22 @@ web::PersonView person_view(const Contact& contact) {
   if (address && address->unicode_domain() != address->domain()) {
     view.unicode_domain = address->unicode_domain();
   }
+  return view;
+}
+
+web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes) {
+  const auto& message = mail.message;
+  web::ReceivedView view{people_view(message.from),
+                         people_view(message.to),
+                         people_view(message.cc),
+                         message.subject,
+                         to_unix(mail.summary.date),
+                         std::string(utf8_prefix(message.text, most_bytes)),
+                         message.notes,
+                         message.hidden_text};
+  if (message.text.size() > most_bytes)
+    view.notes.emplace_back("Only the start of this long mail is shown.");
+  if (!message.unreadable.empty()) view.notes.push_back(message.unreadable);
   return view;
 }
 

@@ -4,6 +4,7 @@
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/mail/send_kind.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "gateway/features/registry/lines.hpp"
 
 namespace postern {
@@ -113,7 +114,7 @@ std::string Drafts::save(const Caller& caller, const RequestKey& request,
     if (const auto old = store::draft_by_id(tx.db, draft.id))
       store::add_stale_copy(tx.db, old->account_id, old->mail_id);
     const auto evidence = store::add_evidence(tx.db, draft.id, digest, found);
-    draft.filing = filing_for(evidence);
+    draft.filing = caller.authority.wide ? Draft::kWithheld : filing_for(evidence);
     store::save_draft(tx.db, draft, text, mail.arguments, request.hash);
     tx.db.run("DELETE FROM rejections WHERE id = ?", draft.id);  // That was of the old text.
     store::add_agent_mail(tx.db, draft.user_id, payload.message_id);

@@ -9,6 +9,7 @@
 #include "gateway/features/mail/agent_mail.hpp"
 #include "gateway/features/mail/body.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/values/unicode.hpp"
 

@@ -4,6 +4,7 @@
 #include "gateway/base/log.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/mail/arrival_store.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern {
 namespace {

@@ -3,6 +3,7 @@
 #include "gateway/features/mail/agent_mail.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/mail/mirror/sync/masking.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern {
 namespace {

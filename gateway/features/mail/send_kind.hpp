@@ -9,6 +9,7 @@ namespace postern {
 
 // The card of an outgoing mail, read back from its final bytes and its envelope.
 web::PersonView person_view(const Contact& contact);
+web::ReceivedView received_view(const mirror::Mail& mail, std::size_t most_bytes = 16 << 10);
 
 // Puts the evidence's remark beside each recipient, in the order assessed.
 void show_remarks(const web::CardView& card,

@@ -8,6 +8,7 @@
 #include "gateway/features/mail/agent_mail.hpp"
 #include "gateway/features/mail/organize.hpp"
 #include "gateway/features/mail/payload.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "gateway/features/registry/lines.hpp"
 #include "policy/warnings.hpp"
 

@@ -4,7 +4,9 @@
 #include "connectors/mime/reply.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/core/identity/caller.hpp"
+#include "gateway/features/mail/audience.hpp"
 #include "gateway/features/registry/action_lists.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "policy/prose.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "policy/values/unicode.hpp"
@@ -62,14 +64,6 @@ class Keeper {
   std::deque<std::vector<std::string_view>> lists_;
 };
 
-Strings own_keys(const Mailboxes::List& boxes) {
-  Strings own;
-  for (const auto& box : boxes) {
-    for (const auto& address : box->account.own_addresses()) own.push_back(address.key());
-  }
-  return own;
-}
-
 // What a forward lacks of its original, which the owner sees whole.
 Strings omissions_of(const mime::Message& original, const OutgoingText& mail) {
   Strings lacks;
@@ -109,7 +103,7 @@ class Assessor {
     const auto files = attachments(payload, mail);
     policy::SendFacts facts{.now = core_.now(),
                             .mail = {recipients, mail.subject, payload.words, mail.text, files},
-                            .own_addresses = kept_.keep_all(own_keys(boxes_)),
+                            .own_addresses = kept_.keep_all(own_addresses(boxes_)),
                             .known_addresses = written_,
                             .answered_addresses = answered_};
     const auto original =
@@ -376,12 +370,13 @@ std::vector<policy::Warning> later_warnings(Core& core, Mailboxes& mailboxes, co
   const auto recipients = mapped(payload.recipients, [&](const std::string& address) {
     return policy::OutgoingRecipient{kept.keep(lower(address))};
   });
-  return policy::later_warnings({.now = core.now(),
-                                 .mail = {recipients, subject, payload.words},
-                                 .own_addresses = kept.keep_all(own_keys(mailboxes.of(by.user_id))),
-                                 .original = policy::OriginalMail{.forwarded = payload.forwards},
-                                 .recent_sends = recent,
-                                 .newer_in_thread = newer});
+  return policy::later_warnings(
+      {.now = core.now(),
+       .mail = {recipients, subject, payload.words},
+       .own_addresses = kept.keep_all(own_addresses(mailboxes.of(by.user_id))),
+       .original = policy::OriginalMail{.forwarded = payload.forwards},
+       .recent_sends = recent,
+       .newer_in_thread = newer});
 }
 
 }  // namespace postern

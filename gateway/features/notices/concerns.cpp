@@ -3,6 +3,7 @@
 #include <set>
 
 #include "gateway/core/outbox/actions.hpp"
+#include "gateway/features/questions/questions.hpp"
 #include "gateway/features/registry/action_lists.hpp"
 
 namespace postern {
@@ -40,6 +41,11 @@ Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now
   Concerns all;
   for (const auto& action : store::troubled_actions(db, user_id, now)) {
     if (is_worth_telling(action)) all.open.push_back(trouble_with(action));
+  }
+  for (const auto& message : store::unread_messages(db, user_id)) {
+    if (message.urgent)
+      all.open.push_back(
+          {cat('!', message.number), message.created, Concern::urgent, "/actions/" + message.id});
   }
   for (const auto& draft : store::withheld_drafts(db, user_id)) {
     all.open.push_back({action_key(State::held, -draft.number), draft.since, Concern::held,
@@ -90,6 +96,7 @@ Notice Concerns::notice_for(const Channel& channel) const {
   for (const auto& concern : open) {
     if (concern.kind == Concern::held) ++notice.held;
     if (told.contains(concern.key)) continue;
+    if (concern.kind == Concern::urgent) ++notice.urgent;
     if (concern.kind == Concern::trouble) ++notice.troubled;
     if (concern.kind == Concern::account) ++notice.accounts;
     if (first == nullptr || concern.kind < first->kind) first = &concern;

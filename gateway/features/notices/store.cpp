@@ -95,7 +95,8 @@ std::vector<HeldAction> held_for(sql::Connection& db, std::int64_t user_id, Time
   return all(
       db.query("SELECT number, id, updated, scheduled NOT NULL AND problem <> '' FROM actions "
                "INDEXED BY actions_by_state "
-               "WHERE state = 'held' AND user_id = ? AND expires > ? "
+               "WHERE state = 'held' AND user_id = ? AND expires > ? AND kind NOT IN ('memory', "
+               "'message') "
                "AND id NOT IN (SELECT id FROM rejections) ORDER BY number",
                user_id, now),
       read_held);

@@ -14,6 +14,22 @@ void show_evidence(const Evidence& evidence, web::CardView& card) {
   card.file_texts = evidence.file_texts;
 }
 
+void ActionKind::describe(const web::CardContent& content, json::object& result) const {
+  const auto* words = content.get_if<web::WordsCard>();
+  if (words == nullptr) {
+    result["lines"] = to_array(content.get<web::PlainCard>().lines);
+    return;
+  }
+  Strings lines{words->heading, words->remark};
+  if (words->mail && !words->mail->from.empty())
+    lines.push_back(cat(words->mail_heading, ": ", words->mail->from.front().address));
+  for (const auto& choice : words->choices) lines.push_back(cat("Choice: ", in_quotes(choice)));
+  result["lines"] = to_array(lines);
+  result["text"] = words->text;
+  result["quoted"] = words->text;
+  result["choices"] = to_array(words->choices);
+}
+
 void sort_warnings(web::CardView& card) {
   std::ranges::stable_sort(card.warnings, std::greater(), [](const web::Warning& warning) {
     return std::pair(warning.code == "incomplete", warning.level);

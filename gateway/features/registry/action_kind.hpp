@@ -32,10 +32,8 @@ class ActionKind : public Executor {
   virtual void draw(const Action& action, const Content& content, web::CardView& card) = 0;
   // Adds that content to the result of `actions show`. Beside fields of its own it gives what the
   // terminal prints: `lines` in Postern's voice, and `quoted`, a text of the agent's. This one
-  // serves a PlainCard, and throws for any other.
-  virtual void describe(const web::CardContent& content, json::object& result) const {
-    result["lines"] = to_array(content.get<web::PlainCard>().lines);
-  }
+  // serves a PlainCard and a WordsCard, and throws for any other.
+  virtual void describe(const web::CardContent& content, json::object& result) const;
   // Adds to what the agent is told of its own action.
   virtual void report(const Action& /*action*/, Call& /*call*/, json::object& /*result*/) {}
   // Adds to its row what has happened since its card was drawn. This must be quick.

@@ -48,6 +48,13 @@ std::vector<Action> decided_since(sql::Connection& db, std::int64_t token_id, st
                                    token_id, change, limit));
 }
 
+std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state) {
+  return db
+      .integer("SELECT count(*) FROM actions WHERE state = ? AND user_id = ?", state_name(state),
+               user_id)
+      .value_or(0);
+}
+
 std::vector<Action> actions_of_run(sql::Connection& db, std::int64_t run_id) {
   return numbered_actions(db, db.query("SELECT number FROM actions WHERE token_id IN "
                                        "(SELECT id FROM tokens WHERE run_id = ?) ORDER BY number",

@@ -21,6 +21,7 @@ std::vector<Action> decided_since(sql::Connection& db, std::int64_t token_id, st
 // What a run's token and those narrowed from it have proposed, the oldest first.
 std::vector<Action> actions_of_run(sql::Connection& db, std::int64_t run_id);
 
+std::int64_t count_in(sql::Connection& db, std::int64_t user_id, State state);
 // A user's that changed since then, the latest first.
 std::vector<Action> recent_of_kind(sql::Connection& db, std::int64_t user_id, std::string_view kind,
                                    Time since, std::size_t limit);

@@ -7,8 +7,10 @@ namespace postern {
 namespace {
 
 using SourceKind = policy::SeenMail::Kind;
-constexpr std::pair<SourceKind, std::string_view> kSourceKinds[] = {
-    {SourceKind::mail, "mail"}, {SourceKind::event, "event"}, {SourceKind::answer, "answer"}};
+constexpr std::pair<SourceKind, std::string_view> kSourceKinds[] = {{SourceKind::mail, "mail"},
+                                                                    {SourceKind::event, "event"},
+                                                                    {SourceKind::answer, "answer"},
+                                                                    {SourceKind::owner, "owner"}};
 constexpr std::string_view kBeforeEdit = "Before your edit: ";
 
 std::string evidence_text(const Evidence& evidence) {
@@ -51,6 +53,12 @@ Shown shown_copy(std::string source, const policy::SeenMail& what) {
   return {std::string(what.id.empty() ? "-" : what.id),
           cat(Shown::kCopy, hex(crypto::sha256({copy})).substr(0, 32)), std::move(source),
           std::move(copy)};
+}
+
+Shown owners_words(std::string_view what, std::string_view text, const Strings& seen_by) {
+  const std::vector<std::string_view> people(seen_by.begin(), seen_by.end());
+  return shown_copy(
+      "", {.addresses = people, .subject = what, .text = text, .kind = SourceKind::owner});
 }
 
 void read_copy(const Shown& shown, const std::function<void(const policy::SeenMail&)>& use) {

@@ -22,6 +22,8 @@ struct Evidence : policy::Assessment {
 // Something that an agent is shown and no mirror holds: an event, a file, a service's answer.
 // Later mail is compared with this copy of it. `source` is its account or service.
 Shown shown_copy(std::string source, const policy::SeenMail& what);
+// The same of a memory, a note or an answer. A warning calls it `what`, such as "your note".
+Shown owners_words(std::string_view what, std::string_view text, const Strings& seen_by = {});
 // A text that is read in pages is copied in stretches that begin at multiples of this, and are
 // twice as long. So no choice of offsets makes the copies more than twice the text.
 constexpr std::int64_t kCopyStretch = 128 << 10;

@@ -111,7 +111,13 @@ json::object Call::describe(const Action& action) {
                       {"message", value_for(kMeanings, action.state)},
                       {"created", rfc3339(action.created)}};
   if (action.state == State::held) result["expires"] = rfc3339(action.expires);
-  if (!action.note.empty()) result["note"] = action.note;
+  if (!action.note.empty()) {
+    result["note"] = action.note;
+    if (caller.token().run_id) shown.push_back({"", std::string(Shown::kOwner)});
+    if (caller.token().run_id || action.state == State::done)
+      shown.push_back(
+          owners_words(action.state == State::done ? "your answer" : "your note", action.note));
+  }
   if (!action.problem.empty()) result["problem"] = action.problem;
   if (action.state == State::failed) {
     json::array happened;
@@ -138,6 +144,13 @@ std::pair<std::string, std::shared_ptr<const Caller>> Call::narrow(
     const policy::Grant& grant) const {
   const auto secret = registry_.tokens_.narrow(caller, grant);
   return {secret, registry_.tokens_.identify(secret)};
+}
+
+Quota quota_by_run(const Caller& caller, std::string_view name, std::string_view noun, int per_day,
+                   int per_run) {
+  return {name, noun, mapped(caller.chain, [&](const Token& token) {
+            return token.run_id ? per_run : per_day;
+          })};
 }
 
 std::vector<Arg> with_request_args(std::vector<Arg> args, Explain explain) {

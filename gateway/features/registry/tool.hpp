@@ -113,6 +113,10 @@ std::function<Result(Call&)> with_handle(const Handle& handle,
   return [&handle, handler](Call& call) { return handler(call, handle); };
 }
 
+// A quota that no grant sets: so many a day for a token, and fewer for one run of an automation.
+Quota quota_by_run(const Caller& caller, std::string_view name, std::string_view noun, int per_day,
+                   int per_run);
+
 // The arguments, followed by `reason` and `idempotency_key`. Few tools explain those two: every
 // word of a declaration is paid for in each of an agent's turns.
 enum class Explain { no, yes };

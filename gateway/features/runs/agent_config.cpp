@@ -115,6 +115,8 @@ void configure_agents(Launch& launch, const std::string& token,
   for (const auto* route : {anthropic, openai}) {
     if (!model_of(route).empty()) variables.emplace("POSTERN_MODEL", model_of(route));
   }
+  if (openai != nullptr && openai->wants_responses)
+    variables.emplace("POSTERN_OPENAI_API", "responses");
   const auto codex = cat(kConfigFolder, "/codex");
   const auto claude = cat(kConfigFolder, "/claude");
   variables.insert({{"PATH", search_path({})},

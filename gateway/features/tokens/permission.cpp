@@ -54,7 +54,8 @@ Proposal PermissionKind::propose(const Caller& caller, const json::object& wante
   if (!grant.models.empty()) {
     throw Error(Code::denied, "Calls to a model are not held, so only the owner can grant them.");
   }
-  if (!grant.read && !grant.send && !grant.organize && !grant.calendar && grant.http.empty()) {
+  if (!grant.read && !grant.send && !grant.organize && !grant.calendar && grant.http.empty() &&
+      !grant.may_tell && grant.memory == policy::MemoryAccess::none) {
     throw invalid(
         "The grant asks for nothing. Write it like {\"mail\": {\"read\": {\"folders\": "
         "[\"Junk\"]}}}.");

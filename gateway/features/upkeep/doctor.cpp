@@ -6,6 +6,7 @@
 
 #include <future>
 
+#include "gateway/features/registry/action_lists.hpp"
 #include "gateway/features/runs/runs.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/process.hpp"

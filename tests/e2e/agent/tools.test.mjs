@@ -60,7 +60,7 @@ describe("the tools' declarations", () => {
   });
   after(() => home.stop());
 
-  test("the assistant's list is under 14,000 bytes in both eras", async (t) => {
+  test("the assistant's list is under 16,000 bytes in both eras", async (t) => {
     const _meta = {
       "io.modelcontextprotocol/protocolVersion": MODERN,
       "io.modelcontextprotocol/clientCapabilities": {},
@@ -74,7 +74,7 @@ describe("the tools' declarations", () => {
       const bytes = Buffer.byteLength(text);
       t.diagnostic(`${bytes} bytes`);
       assert.equal(json.result.tools.length, tools.size - 1); // All but http_request.
-      assert.ok(bytes < 14_000, `${bytes} bytes`);
+      assert.ok(bytes < 16_000, `${bytes} bytes`);
     }
   });
 

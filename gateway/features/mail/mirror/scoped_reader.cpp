@@ -37,6 +37,24 @@ Strings addresses_of(const mime::Message& m) {
   return addresses;
 }
 
+policy::Circulation circulation_of(const mime::Message& m, const std::vector<Folder>& folders,
+                                   Time received, const Strings& own) {
+  const auto is_own = [&](const Contact& person) { return contains(own, lower(person.address)); };
+  const auto is = [](Role role) {
+    return [role](const Folder& folder) { return folder.counts_as() == role; };
+  };
+  // A discarded draft lies in Trash.
+  policy::Circulation circulation{.blind = !std::ranges::all_of(m.bcc, is_own),
+                                  .unsent = std::ranges::any_of(folders, is(Role::drafts)) ||
+                                            (std::ranges::any_of(m.from, is_own) &&
+                                             std::ranges::all_of(folders, is(Role::trash))),
+                                  .received = received};
+  for (const auto* people : {&m.from, &m.to, &m.cc}) {
+    for (const auto& person : *people) circulation.open.push_back(lower(person.address));
+  }
+  return circulation;
+}
+
 const FolderRow* ScopedReader::folder(std::int64_t id) {
   auto [entry, added] = folder_by_id_.try_emplace(id);
   auto& row = entry->second;
@@ -51,11 +69,14 @@ const std::vector<const FolderRow*>& ScopedReader::folders() {
   if (folders_) return *folders_;
   auto& folders = folders_.emplace();
   if (scope_.confinement() != nullptr) {
+    const auto is_new = [&](const FolderRow* row) {
+      return row != nullptr && row->folder.role != Role::none && !contains(folders, row);
+    };
     for (const Position position : run_positions()) {
-      const auto visible = see(position);
-      for (const auto* row : visible ? visible->folders : std::vector<const FolderRow*>()) {
-        if (row->folder.role != Role::none && !contains(folders, row)) folders.push_back(row);
-      }
+      const auto places =
+          mapped(reader_.copies(position), [&](const Copy& copy) { return folder(copy.folder); });
+      const auto visible = std::ranges::any_of(places, is_new) ? see(position) : std::nullopt;
+      if (visible) std::ranges::copy_if(visible->folders, std::back_inserter(folders), is_new);
     }
     sort_by_name(folders);
     return folders;
@@ -71,10 +92,23 @@ const std::vector<const FolderRow*>& ScopedReader::folders() {
 }
 
 std::vector<Position> ScopedReader::run_positions() {
-  auto positions = mapped(scope_.confinement()->readable,
-                          [&](const auto& id) { return reader_.position_of(id); });
+  const auto& run = *scope_.confinement();
+  auto positions = mapped(run.readable, [&](const auto& id) { return reader_.position_of(id); });
+  // What all have seen names the first of them.
+  const auto people = run.seen_by && !run.audience.empty()
+                          ? reader_.people(Name(run.audience.front()), SIZE_MAX)
+                          : std::vector<KnownPerson>();
+  for (const auto& person : people) {
+    if (!iequals(person.address, run.audience.front())) continue;
+    for (const Side side : {kSender, kRecipient}) {
+      const auto naming = reader_.naming(person.id, side);
+      for (Position at = naming(kEndless - 1); at != kNowhere; at = naming(at - 1))
+        positions.push_back(at);
+    }
+  }
   std::erase(positions, kNowhere);
   std::ranges::sort(positions, std::greater());
+  positions.erase(std::unique(positions.begin(), positions.end()), positions.end());
   return positions;
 }
 
@@ -96,6 +130,17 @@ void ScopedReader::add_labels(VisibleMessage& visible, const Copy& copy, const F
   }
 }
 
+// By all its copies, also those that are out of scope.
+std::optional<policy::Circulation> ScopedReader::circulation(const MessageRow& row) {
+  const auto* run = scope_.confinement();
+  if (run == nullptr || !run->seen_by) return std::nullopt;
+  std::vector<Folder> folders;
+  for (const auto& copy : reader_.copies(row.position)) {
+    if (const auto place = reader_.folder(copy.folder)) folders.push_back(place->folder);
+  }
+  return circulation_of(row.heading, folders, row.received, run->own);
+}
+
 std::optional<VisibleMessage> ScopedReader::see(Position position) {
   auto copies = reader_.copies(position);
   std::erase_if(copies, [&](const Copy& copy) { return folder(copy.folder) == nullptr; });
@@ -105,11 +150,12 @@ std::optional<VisibleMessage> ScopedReader::see(Position position) {
 
   const auto addresses = addresses_of(row->heading);
   const std::vector<std::string_view> views(addresses.begin(), addresses.end());
+  const auto seen = circulation(*row);
   VisibleMessage visible{.row = std::move(*row)};
   for (const auto& copy : copies) {
     const FolderRow* place = folder(copy.folder);
-    const auto access =
-        scope_.access({account_, place->folder, time_at(position), views, visible.row.id});
+    const auto access = scope_.access({account_, place->folder, time_at(position), views,
+                                       visible.row.id, seen ? &*seen : nullptr});
     if (!access.visible) continue;
     if (is_deeper(access, visible.access)) visible.access = access;
     if (!contains(visible.folders, place)) visible.folders.push_back(place);

@@ -35,7 +35,7 @@ class ScopedReader {
   bool covers_account();
   // Those in scope, by name. For a run, only those that have a role and hold some of its mail.
   const std::vector<const FolderRow*>& folders();
-  // All that a run could see, newest first.
+  // At least all that a run could see, newest first.
   std::vector<Position> run_positions();
 
   std::optional<VisibleMessage> see(Position position);
@@ -50,6 +50,7 @@ class ScopedReader {
 
  private:
   const FolderRow* folder(std::int64_t id);
+  std::optional<policy::Circulation> circulation(const MessageRow& row);
   void add_labels(VisibleMessage& visible, const Copy& copy, const Folder& place);
   std::optional<VisibleMessage> answered_by(const VisibleMessage& reply);
   std::optional<Node> parent(Node node);

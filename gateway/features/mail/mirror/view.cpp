@@ -15,7 +15,7 @@ bool is_filling(ScopedReader& scoped) {
          std::ranges::any_of(scoped.folders(), [](const FolderRow* row) { return !row->filled; });
 }
 
-bool is_stale(ScopedReader& scoped, const Progress& progress) {
+bool has_failed(ScopedReader& scoped, const Progress& progress) {
   if (progress.down) return scoped.covers_account();
   return !progress.stale_folders.empty() &&
          std::ranges::any_of(scoped.folders(), [&](const FolderRow* row) {
@@ -176,13 +176,22 @@ Strings View::caveats() const {
             cat("The first sync of the account ", account->name(),
                 " is unfinished, so results are partial: older mail may be missing."));
       }
-      if (is_stale(scoped, progress)) {
+      if (has_failed(scoped, progress)) {
         caveats.push_back(cat("The last sync of the account ", account->name(),
                               " failed, so results may be out of date. The owner can see why."));
       }
     });
   }
   return caveats;
+}
+
+bool View::is_stale() const {
+  bool stale = false;
+  for (const auto& account : accounts_) {
+    const auto progress = account->parts_->sync_loop.progress();
+    look(*account, [&](ScopedReader& scoped) { stale = stale || has_failed(scoped, progress); });
+  }
+  return stale;
 }
 
 bool View::partial() const {

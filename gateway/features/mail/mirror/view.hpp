@@ -86,6 +86,9 @@ struct Contacts {
 
 // All that a grant's exclusions are compared with, in lower case.
 Strings addresses_of(const mime::Message& m);
+// `folders` are all that hold it, and `own` the owner's addresses in lower case.
+policy::Circulation circulation_of(const mime::Message& m, const std::vector<Folder>& folders,
+                                   Time received, const Strings& own);
 
 class ScopedReader;
 
@@ -132,6 +135,8 @@ class View {
   Strings caveats() const;
   // Whether a first sync is unfinished.
   bool partial() const;
+  // Whether the last sync of some mail in scope has failed.
+  bool is_stale() const;
 
  private:
   // Works on one snapshot of the account.

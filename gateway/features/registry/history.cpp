@@ -1,0 +1,24 @@
+#include "gateway/features/registry/history.hpp"
+
+namespace postern::store {
+
+void each_shown(sql::Connection& db, std::int64_t root_id,
+                const std::function<void(const Shown&)>& visit) {
+  auto rows = db.query(
+      "SELECT mail_id, part, source, copy FROM reads WHERE id IN "
+      "(SELECT id FROM reads WHERE root_id = ?) ORDER BY id",
+      root_id);
+  while (rows.next()) visit({rows.text(0), rows.text(1), rows.text(2), rows.text(3)});
+}
+
+void add_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id) {
+  db.run("INSERT OR IGNORE INTO agent_mail VALUES (?, ?)", user_id, message_id);
+}
+
+bool is_agent_mail(sql::Connection& db, std::int64_t user_id, std::string_view message_id) {
+  return db
+      .integer("SELECT 1 FROM agent_mail WHERE user_id = ? AND message_id = ?", user_id, message_id)
+      .has_value();
+}
+
+}  // namespace postern::store
