@@ -1,8 +1,11 @@
 #include "gateway/features/automation/automations.hpp"
 
 #include "gateway/base/fields.hpp"
+#include "gateway/base/hours.hpp"
+#include "gateway/features/automation/ready.hpp"
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
+#include "gateway/features/models/store.hpp"
 #include "gateway/features/registry/action_lists.hpp"
 #include "policy/wording.hpp"
 
@@ -15,6 +18,7 @@ constexpr std::int64_t kMostCount = 100'000;
 constexpr Seconds kLongestStanding = days(366);
 constexpr Seconds kLongestDelay = days(1);
 constexpr Seconds kPatienceForSync{3};
+constexpr Seconds kRecordSpan = days(30);
 
 // So that mail which came a moment ago is behind the cursor. Older mail is known by its time.
 void catch_up(const Mailboxes::List& boxes) {
@@ -80,14 +84,60 @@ Standing checked_standing(const NewStanding& wanted, Time now) {
   return standing;
 }
 
+Trigger checked_trigger(const NewAutomation& wanted) {
+  if (!contains(Strings{"", "people", "thread"}, wanted.context))
+    throw bad_field("context", "takes people or thread.");
+  Trigger trigger{wanted.context != "thread", wanted.bulk};
+  if (!wanted.unanswered.empty())
+    trigger.unanswered = span_in("unanswered", wanted.unanswered, {}, days(90));
+  if (!wanted.at.empty()) trigger.schedule = canonical_schedule(wanted.at).value_of("at");
+  if (!trigger.unanswered && trigger.schedule.empty()) return trigger;
+  const auto& filter = wanted.filter;
+  const char* field = trigger.unanswered ? "unanswered" : "at";
+  if (trigger.unanswered && !trigger.schedule.empty())
+    throw bad_field("at", "does not go with --unanswered. Add two automations.");
+  if (trigger.bulk || !filter.folders.empty() || !filter.senders.empty())
+    throw bad_field(field,
+                    "starts runs without new mail, so leave out --bulk, --folder and --from.");
+  if (!trigger.unanswered &&
+      !(filter.account.empty() && filter.subject.empty() && wanted.context.empty()))
+    throw bad_field(
+        field,
+        "starts runs that read by their grant, so leave out --account, --subject and --context.");
+  return trigger;
+}
+
 const char* state_of(const Automation& automation, Time expires, Time now) {
   return expires <= now ? "expired" : automation.paused ? "paused" : "active";
 }
 
 }  // namespace
 
+std::string what_starts_it(const Automation& automation) {
+  const auto& [account, folders, senders, subject] = automation.filter;
+  const auto& trigger = automation.trigger;
+  if (!trigger.schedule.empty()) return trigger.schedule;
+  auto words = trigger.unanswered
+                   ? cat("Your mail with no answer after ", describe_duration(*trigger.unanswered))
+                   : cat("New mail in ", join(folders, ", "));
+  if (!account.empty()) words += cat(trigger.unanswered ? ", in " : " of ", account);
+  if (!senders.empty()) words += " from " + join(senders, ", ");
+  if (!subject.empty()) words += cat(" with “", subject, "” in its subject");
+  return trigger.bulk ? words + ", bulk mail too" : words;
+}
+
+std::string what_it_reads(const Trigger& trigger) {
+  if (!trigger.schedule.empty())
+    return "A run reads all that its grant shows. Whatever it writes waits for you.";
+  return cat("A run reads its mail, and ",
+             trigger.reads_people ? "any other" : "the earlier ones of its thread",
+             " that all on it have seen. It writes only to them.");
+}
+
 Strings what_it_opens(const policy::Grant& grant, const SandboxOptions& sandbox) {
-  const policy::Grant besides{.organize = grant.organize,
+  const policy::Grant besides{.may_tell = grant.may_tell,
+                              .memory = grant.memory,
+                              .organize = grant.organize,
                               .calendar = grant.calendar,
                               .http = grant.http,
                               .models = grant.models};
@@ -127,8 +177,10 @@ AutomationInfo Automations::info_of(const Automation& automation) const {
           token,
           policy::parse_grant_json(token.grant).value(),
           automation::sandbox_of(with_, automation),
-          store::runs_in_day(*db, automation.id, "", core_.now()),
-          lost_accounts_words(*db, load_caller(*db, automation.id, core_.now()).value())};
+          std::ssize(store::starts_in_day(*db, automation.id, "", core_.now())),
+          lost_accounts_words(*db, load_caller(*db, automation.id, core_.now()).value()),
+          store::automation_record(*db, automation, core_.now() - kRecordSpan),
+          store::model_tokens(*db, automation.id, core_.now() - kRecordSpan)};
 }
 
 AutomationInfo Automations::add(const Actor& actor, NewAutomation wanted) {
@@ -139,12 +191,14 @@ AutomationInfo Automations::add(const Actor& actor, NewAutomation wanted) {
                   .filter = wanted.filter,
                   .per_sender = count_in("per_sender", wanted.per_sender, 10),
                   .per_day = count_in("per_day", wanted.per_day, 50),
-                  .since = core_.now()};
+                  .since = core_.now(),
+                  .trigger = checked_trigger(wanted)};
   if (!grant.read)
     throw invalid("The grant reads no mail, so none could start it. Add [mail.read].");
   grant.may_ask = false;
   made.filter.senders = policy::AddressSet::parse(made.filter.senders).value_of("from").patterns();
-  if (made.filter.folders.empty()) made.filter.folders = {"INBOX"};
+  if (made.filter.folders.empty() && made.trigger.schedule.empty())
+    made.filter.folders = {made.trigger.unanswered ? "Sent" : "INBOX"};
   const auto boxes = with_.mailboxes.of(user.id);
   if (boxes.empty()) throw invalid("This user has no account yet. See: postern account add --help");
   catch_up(boxes);
@@ -227,6 +281,38 @@ RunInfo Automations::start_trial(const Actor& actor, std::string_view name,
     throw Error(Code::conflict, "A run needs the gateway. Start `postern serve`, and try again.");
   }
   return info_of(actor, automation::request_trial(with_, automation, mail_id, words));
+}
+
+Strings Automations::able_to_study(const Actor& actor) const {
+  Strings names;
+  for (const auto& info : list(actor)) {
+    if (info.state == "active" && is_assistant(info.sandbox) &&
+        info.grant.memory == policy::MemoryAccess::propose)
+      names.push_back(info.automation.name);
+  }
+  return names;
+}
+
+RunInfo Automations::start_study(const Actor& actor, std::string_view name) {
+  const auto able = able_to_study(actor);
+  const auto automation = name.empty() && able.empty()
+                              ? Automation()
+                              : named(actor, name.empty() ? able.front() : name);
+  if (!contains(able, automation.name)) {
+    throw Error(Code::conflict,
+                "A study needs an active automation that runs the built-in assistant, and may "
+                "propose memories.")
+        .with_hint(" To add one: postern automation add answer --ready answer --model NAME:MODEL");
+  }
+  const auto run = automation::new_run(automation, AutomationRun::kStudy, core_.now());
+  core_.db.write([&](Tx& tx) {
+    store::insert_automation_run(tx.db, run);
+    core_.audit.append(
+        tx,
+        {actor.user().name, automation.name, "automation.triggered", "allow", "owner", {run.id}});
+    core_.notify_after(tx, automation.user_id);
+  });
+  return info_of(actor, run);
 }
 
 StandingInfo Automations::info_of(const Automation& automation, const Standing& standing) const {

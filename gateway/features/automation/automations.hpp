@@ -1,7 +1,8 @@
-// The feature of automations: a confined run for each new mail that passes the filters.
+// The feature of automations: a sandboxed run for each new or unanswered mail, or at set times.
 #pragma once
 
 #include "gateway/features/automation/scheduler.hpp"
+#include "gateway/features/automation/sequels.hpp"
 
 namespace postern {
 
@@ -12,6 +13,9 @@ struct NewAutomation {
   policy::Grant grant;
   SandboxOptions sandbox;
   std::string per_sender, per_day;
+  std::string context;  // "people" or "thread".
+  bool bulk = false;
+  std::string unanswered, at;
 };
 
 struct NewStanding {
@@ -29,6 +33,9 @@ struct AutomationInfo {
   SandboxOptions sandbox;
   std::int64_t runs_today = 0;
   std::string problem;  // That an account of its has been removed.
+  // Of the last 30 days:
+  AutomationRecord record;
+  std::int64_t model_tokens = 0;
 };
 
 struct RunInfo {
@@ -43,13 +50,21 @@ struct StandingInfo {
   std::string state;  // As an automation's.
 };
 
+// "New mail in INBOX from …", "Mon-Fri 07:30", …
+std::string what_starts_it(const Automation& automation);
+// A sentence on the mail that a run reads.
+std::string what_it_reads(const Trigger& trigger);
 // A sentence for each thing, beside its own conversation, that a run could give away or change.
 Strings what_it_opens(const policy::Grant& grant, const SandboxOptions& sandbox);
 
 class Automations : public Feature {
  public:
   Automations(automation::Handles with, Logins& logins, Runs& runs)
-      : with_(std::move(with)), logins_(logins), scheduler_(with_, runs) {}
+      : with_(std::move(with)), logins_(logins), scheduler_(with_, runs) {
+    with_.outbox.on_change = [this](Tx& tx, const Action& action) {
+      automation::follow_decision(with_, tx, action);
+    };
+  }
 
   Declarations declare() override;
   void start() override { scheduler_.start(); }
@@ -75,6 +90,17 @@ class Automations : public Feature {
   // On that mail, or without an id on the newest that has those words.
   RunInfo start_trial(const Actor& actor, std::string_view name, std::string_view mail_id,
                       const std::string& words);
+
+  bool can_redo(const Action& action) const {
+    return automation::can_redo(*core_.db.read(), action);
+  }
+  AutomationRun redo(const Actor& actor, std::string_view action_id, std::string_view note) {
+    return automation::redo(with_, actor, action_id, note);
+  }
+  // Those that run the built-in assistant, and may propose memories.
+  Strings able_to_study(const Actor& actor) const;
+  // Has that one, or without a name the first, describe the owner's style as a memory.
+  RunInfo start_study(const Actor& actor, std::string_view name);
 
   StandingInfo add_standing(const Actor& actor, const NewStanding& wanted);
   std::vector<StandingInfo> standings(const Actor& actor) const;

@@ -7,6 +7,7 @@ namespace {
 json::object automation_json(const Actor& actor, const AutomationInfo& info) {
   const auto& automation = info.automation;
   const auto& filter = automation.filter;
+  const auto& trigger = automation.trigger;
   return {{"name", automation.name},
           {"user", actor.user().name},
           {"state", info.state},
@@ -15,6 +16,18 @@ json::object automation_json(const Actor& actor, const AutomationInfo& info) {
           {"folders", to_array(filter.folders)},
           {"from", to_array(filter.senders)},
           {"subject", filter.subject},
+          {"context", !trigger.schedule.empty() ? "grant"
+                      : trigger.reads_people    ? "people"
+                                                : "thread"},
+          {"bulk", trigger.bulk},
+          {"unanswered", trigger.unanswered ? describe_duration(*trigger.unanswered) : ""},
+          {"at", trigger.schedule},
+          {"starts_on", what_starts_it(automation)},
+          {"reads", what_it_reads(trigger)},
+          {"sent", info.record.sent},
+          {"sent_unedited", info.record.unedited},
+          {"rejected", info.record.rejected},
+          {"model_tokens", info.model_tokens},
           {"command", to_array(info.sandbox.command)},
           {"per_sender", automation.per_sender},
           {"per_day", automation.per_day},
@@ -33,6 +46,8 @@ json::object run_json(const Actor& actor, const RunInfo& info) {
           {"user", actor.user().name},
           {"state", run.state},
           {"trial", run.trial},
+          {"task", run.task},
+          {"due", to_value(run.due)},
           {"mail_id", run.mail_id},
           {"sender", run.sender},
           {"subject", info.subject},
@@ -64,15 +79,19 @@ json::object standing_json(const Actor& actor, const StandingInfo& info) {
 
 Declarations Automations::declare() {
   Declarations all;
-  all.add({"automation.add", "name account folder from subject grant sandbox per_sender per_day"},
+  all.add({"automation.add",
+           "name account folder from subject grant sandbox per_sender per_day context bulk "
+           "unanswered at"},
           [this](const Arguments& args) {
             const auto actor = args.actor();
             const MailFilter filter{args.text("account"), args.strings("folder"),
                                     args.strings("from"), args.text("subject")};
-            return automation_json(actor,
-                                   add(actor, {args.text("name"), filter, args.grant(),
-                                               SandboxOptions::from_json(args.object("sandbox")),
-                                               args.text("per_sender"), args.text("per_day")}));
+            return automation_json(
+                actor,
+                add(actor, {args.text("name"), filter, args.grant(),
+                            SandboxOptions::from_json(args.object("sandbox")),
+                            args.text("per_sender"), args.text("per_day"), args.text("context"),
+                            args.flag("bulk"), args.text("unanswered"), args.text("at")}));
           });
   all.add({"automation.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&Automations::list, this), automation_json);
@@ -102,6 +121,9 @@ Declarations Automations::declare() {
     const auto actor = args.actor();
     return run_json(actor,
                     start_trial(actor, args.text("name"), args.text("mail"), args.text("search")));
+  });
+  all.add({"memory.study", "automation"}, [this](const Arguments& args) {
+    return run_json(args.actor(), start_study(args.actor(), args.text("automation")));
   });
   all.add({"standing.add", "automation password recipients release per_day delay expires"},
           [this](const Arguments& args) {

@@ -22,13 +22,14 @@ struct Handles {
   const Registry& registry;
   crypto::Sealer sealer;  // For the commands, whose variables may be secrets.
 };
-}  // namespace automation
-
-namespace automation {
 
 // The command and its options.
 std::string seal_sandbox(const Handles& with, std::int64_t id, const SandboxOptions& sandbox);
 SandboxOptions sandbox_of(const Handles& with, const Automation& automation);
+
+constexpr std::size_t kLongestVariable = 16 << 10;
+// As much of the text as a run's variable can hold.
+std::string as_variable(std::string_view text);
 
 struct StartedRun {
   AutomationRun run;

@@ -19,9 +19,7 @@ RunOutcome run_in_sandbox(const Handles& with, Runs& runs, const StartedRun& sta
   const auto& options = started.sandbox;
   const auto caller = with.tokens.identify(started.secret);
   if (!caller) return {.failure = "Its user was removed."};
-  auto launch = runs.prepare(*caller, started.secret, options);
-  launch.options.variables["POSTERN_MESSAGE_ID"] = started.run.mail_id;
-  auto result = run_captured(launch, stop);
+  auto result = run_captured(runs.prepare(*caller, started.secret, options), stop);
   RunOutcome outcome{result.exit_code, std::move(result.output)};
   if (result.timed_out) {
     outcome.failure =
@@ -119,10 +117,13 @@ void Scheduler::schedule() {
 void Scheduler::watch(std::int64_t user_id) {
   if (const std::lock_guard lock(wakeup_->mutex); !wakeup_->watched.insert(user_id).second) return;
   // Before the look, so that no change is missed.
-  with_.core.signals.park(user_id, with_.core.signals.version(user_id),
-                          std::chrono::steady_clock::now() + kTick,
-                          [wakeup = wakeup_, user_id] { wakeup->ring(user_id); });
+  const auto version = with_.core.signals.version(user_id);
   const auto automations = store::automations(*with_.core.db.read(), user_id);
+  auto patience = kTick;
+  for (const auto& automation : automations)
+    patience = std::min(patience, time_between_looks(automation));
+  with_.core.signals.park(user_id, version, std::chrono::steady_clock::now() + patience,
+                          [wakeup = wakeup_, user_id] { wakeup->ring(user_id); });
   for (const auto& automation : automations) {
     try {
       collect_triggers(with_, automation);
@@ -144,7 +145,7 @@ void Scheduler::reap() {
 
 // The automation with the fewest runs under way goes first, so that a flood holds up no other.
 bool Scheduler::launch_next() {
-  auto waiting = store::next_runs(*with_.core.db.read());
+  auto waiting = store::next_runs(*with_.core.db.read(), with_.core.now());
   if (waiting.empty()) return false;
   const auto next = std::ranges::min_element(waiting, {}, [this](const AutomationRun& run) {
     return std::ranges::count(workers_, run.automation_id, &Worker::automation_id);

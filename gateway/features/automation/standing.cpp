@@ -91,7 +91,9 @@ std::string release(Tx& tx, const Reply& judged, const std::vector<Standing>& ru
 std::string apply_standing(const Handles& with, const Action& reply) {
   auto rules = store::standings(*with.core.db.read(), reply.root_id);
   const auto author = load_caller(*with.core.db.read(), reply.token_id, reply.created);
-  if (rules.empty() || !author || !author->authority.confinement) return {};
+  if (rules.empty() || !author) return {};
+  if (!author->authority.confinement)
+    return held_because("Its run read more than its recipients have seen.");
   const auto answered =
       with.mailboxes.owner_view(reply.user_id).read(author->authority.confinement->mail_id);
   if (!answered) return held_because("The mail that it answers is gone.");
@@ -103,6 +105,8 @@ std::string apply_standing(const Handles& with, const Action& reply) {
   if (rules.empty()) {
     return held_because("No live standing approval names the sender and all its recipients.");
   }
+  if (const auto why = Approvals::why_never_released(*with.core.db.read(), *author); !why.empty())
+    return held_because(why);
   for (const auto check : {&Reply::check_form, &Reply::check_readers, &Reply::check_warnings}) {
     if (const auto why = (judged.*check)(); !why.empty()) return held_because(why);
   }

@@ -1,6 +1,7 @@
 // Automations and their runs.
 #pragma once
 
+#include <map>
 #include "gateway/base/sqlite.hpp"
 
 namespace postern {
@@ -11,6 +12,15 @@ struct MailFilter {
   Strings folders;
   Strings senders;  // Address patterns.
   std::string subject;
+};
+
+// What starts a run, and how far it reads. The defaults are what an earlier format meant.
+struct Trigger {
+  bool reads_people = false;  // All that the audience has seen, and not only the thread.
+  bool bulk = false;          // List mail and automatic mail start runs too.
+  // Instead of new mail:
+  std::optional<Seconds> unanswered;  // the owner's mail that has had no answer for so long,
+  std::string schedule;               // or these times, as canonical_schedule() gives them.
 };
 
 struct Automation {
@@ -24,13 +34,18 @@ struct Automation {
   bool paused = false;
   Time since;          // Mail that came earlier starts nothing.
   std::string cursor;  // Of the mirror's arrivals,
-  Time cursor_saved;   // and when it was stored.
+  Time
+      cursor_saved;  // and when it was stored. With another trigger, when that was last looked for.
+  Trigger trigger;
 };
 
-// What became of one mail that passed an automation's filter.
+// One start of an automation's program, or a mail that passed its filter and was skipped.
 struct AutomationRun {
   static constexpr std::string_view kWaiting = "waiting", kRunning = "running", kDone = "done",
                                     kFailed = "failed", kSkipped = "skipped";
+  // Its task. A lesson learns from a note or an edit, and a study from the owner's sent mail.
+  static constexpr std::string_view kMail = "mail", kFollowUp = "follow-up", kSchedule = "schedule",
+                                    kLesson = "lesson", kStudy = "style";
   std::string id;
   std::int64_t automation_id = 0;
   bool trial = false;
@@ -46,7 +61,24 @@ struct AutomationRun {
   std::optional<Time> started, ended;
   std::optional<std::int64_t> exit_code;
   std::string output;
-  std::string why;  // Why it was skipped or failed, or what its standing approval did.
+  std::string why;  // Why it waits, was skipped or failed, or what its standing approval did.
+
+  std::string task{kMail};
+  std::string batch;       // The same for mails of one thread and one audience.
+  std::string source;      // The action whose note, edit or answer started it,
+  std::int64_t place = 0;  // and the number of the action whose place in the queue it takes.
+  std::map<std::string, std::string> given;  // Variables, beside those of every run.
+  std::optional<Time> due;                   // It is put off until then.
+
+  // It has no mail, and no audience but the owner.
+  bool is_wide() const { return mail_id.empty(); }
+  // Others can cause it, so the automation's caps apply.
+  bool is_capped() const { return !trial && source.empty() && !is_wide(); }
+};
+
+// Of some span of time.
+struct AutomationRecord {
+  std::int64_t sent = 0, unedited = 0, rejected = 0;  // Its mails.
 };
 
 namespace store {
@@ -62,15 +94,31 @@ std::optional<AutomationRun> automation_run(sql::Connection& db, std::string_vie
 // The latest first, of one automation or with 0 of all the user's.
 std::vector<AutomationRun> automation_runs(sql::Connection& db, std::int64_t user_id,
                                            std::int64_t automation_id, std::int64_t limit);
-// The oldest waiting run of each automation that may run now, the oldest first.
-std::vector<AutomationRun> next_runs(sql::Connection& db);
+// The oldest waiting run of each automation that may run now, the oldest first. A run waits for any
+// other that is under way for its mail or its batch.
+std::vector<AutomationRun> next_runs(sql::Connection& db, Time now);
+// The run whose token that is, or was narrowed from.
+std::optional<AutomationRun> run_of_token(sql::Connection& db, std::int64_t token_id);
+std::optional<std::int64_t> place_of_run(sql::Connection& db, std::int64_t token_id);
+// The latest few that were not skipped, the oldest first.
+std::vector<AutomationRun> runs_of_batch(sql::Connection& db, std::string_view batch);
+// Whether that action has started a run with this one's task.
+bool has_sequel(sql::Connection& db, const AutomationRun& run);
 std::vector<AutomationRun> running_runs(sql::Connection& db);
-// These three leave out trials. The last two also leave out skipped mail.
+// These two leave out trials. The second also leaves out mail that was skipped for its own sake.
 bool has_met(sql::Connection& db, std::int64_t automation_id, std::string_view mail_id);
 bool has_run_for(sql::Connection& db, const AutomationRun& twin);
-// With an empty key, of all senders.
-std::int64_t runs_in_day(sql::Connection& db, std::int64_t automation_id,
-                         std::string_view sender_key, Time until);
+// When the capped runs of the 24 hours before `now` began, the latest first. With an empty key, of
+// all senders.
+std::vector<Time> starts_in_day(sql::Connection& db, std::int64_t automation_id,
+                                std::string_view sender_key, Time now);
+// Every capped run that has not begun: of that sender, or with an empty key of all.
+void put_off(sql::Connection& db, std::int64_t automation_id, std::string_view sender_key, Time due,
+             std::string_view why);
+// Of all the user's automations: the runs that are put off, and those that failed since then.
+std::pair<std::int64_t, std::int64_t> count_put_off_and_failed(sql::Connection& db,
+                                                               std::int64_t user_id, Time since);
+AutomationRecord automation_record(sql::Connection& db, const Automation& automation, Time since);
 void insert_automation_run(sql::Connection& db, const AutomationRun& run);
 // Stores what can change.
 void update_automation_run(sql::Connection& db, const AutomationRun& run);

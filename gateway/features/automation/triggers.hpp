@@ -1,33 +1,33 @@
-// From new mail to waiting runs. Strangers choose what arrives, and how much.
+// From new mail, unanswered mail and the clock to waiting runs. Strangers choose what arrives, and
+// how much.
 #pragma once
 
 #include "gateway/features/automation/run.hpp"
+#include "gateway/features/mail/audience.hpp"
 
-namespace postern {
+namespace postern::automation {
 
-namespace automation {
-
-// Stores a waiting or a skipped run for each mail that has come since the automation's cursor, in
-// the same transaction as the new cursor.
+// Stores a waiting or a skipped run for all that has happened since the last look, in the same
+// transaction as the automation's new cursor.
 void collect_triggers(const Handles& with, const Automation& automation);
+// How soon to look again even if nothing changes.
+Seconds time_between_looks(const Automation& automation);
 
 // Stores a waiting trial on that mail, or without an id on the newest that would start a run and
 // has those words. Throws Error if there is none.
 AutomationRun request_trial(const Handles& with, const Automation& automation,
                             std::string_view mail_id, const std::string& words);
 
-}  // namespace automation
+// A waiting run with no mail.
+AutomationRun new_run(const Automation& automation, std::string_view task, Time now);
 
-namespace automation {
-// The keys of all the addresses of these accounts.
-Strings own_addresses(const Mailboxes::List& boxes);
+// The other mails of its batch that a run is to answer too.
+Strings earlier_ids(const AutomationRun& run);
+void add_earlier(AutomationRun& run, const AutomationRun& earlier);
 
-// Whether the mail is from that address or went to it. A Reply-To got no copy.
-bool stood_on(const mime::Message& message, std::string_view address);
-
-// What a run for that mail may reach. `automation` is the automation's own token.
-policy::Confinement confinement_for(Mailboxes& mailboxes, const Caller& automation,
+// What a run for that mail may reach. `caller` is the automation's own token.
+policy::Confinement confinement_for(const Handles& with, const Automation& automation,
+                                    const Caller& caller, const AutomationRun& run,
                                     const mirror::Mail& mail);
-}  // namespace automation
 
-}  // namespace postern
+}  // namespace postern::automation

@@ -10,6 +10,9 @@ void show_action(Context& context) {
   if (flag_at(context.args, "json")) return print_json(action);
   print_action(action);
   if (text_at(action, "state") != "held") return;
+  if (text_at(action, "kind") == "question")
+    return tell(cat("\nTo answer: postern actions answer ", cell(action, "action_id"),
+                    " --text TEXT", user_option(context)));
   tell(cat("\nTo approve: postern actions approve ", cell(action, "action_id"), " --digest ",
            cell(action, "digest"), user_option(context)));
 }
@@ -78,6 +81,19 @@ std::vector<Command> action_commands() {
        "Reject an action",
        {id, {"--note", "TEXT", "For the agent to read"}, kServiceUser},
        [](Context& context) { decide(context, "actions.reject"); }},
+      {"actions redo",
+       "Reject what an automation proposed, and start its run again with your note",
+       {id, {"--note", "TEXT", "What to do differently", Option::required}, kServiceUser},
+       [](Context& context) {
+         print(cell(GatewayClient(context).call("actions.redo", context.request()), "run_id"));
+         tell("Rejected. What that run proposes takes its place in the queue.");
+       }},
+      {"actions answer",
+       "Answer an agent's question",
+       {id,
+        {"--text", "TEXT", "One of its choices, or your own words", Option::required},
+        kServiceUser},
+       [](Context& context) { decide(context, "actions.answer"); }},
       {"actions retry",
        "Hold a failed or expired action again, and print its id",
        {id, kServiceUser},
@@ -87,7 +103,7 @@ std::vector<Command> action_commands() {
        },
        "The steps that have happened are not repeated."},
       {"actions dismiss",
-       "Take an action that went wrong out of the queue",
+       "Take a message, or an action that went wrong, out of the queue",
        {id, kServiceUser},
        [](Context& context) { decide(context, "actions.dismiss"); }},
       {"actions settle",

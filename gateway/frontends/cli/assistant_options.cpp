@@ -1,19 +1,16 @@
 // What `automation add` does for `postern assistant`, so that one command is enough.
 
+#include "gateway/features/automation/ready.hpp"
 #include "gateway/frontends/cli/sandbox_options.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::cli {
 namespace {
 
-bool is_assistant(const Strings& command) {
-  return command.size() >= 2 && command[1] == "assistant" &&
-         (command[0] == "postern" || command[0].ends_with("/postern"));
-}
-
 struct Chosen {
   std::string instructions;
   std::string model;
+  std::string ready;
 };
 
 // The assistant's own options, so that a mistake shows now and not at the first mail.
@@ -21,11 +18,13 @@ Chosen options_in(const Strings& command) {
   Chosen chosen;
   for (std::size_t i = 2; i < command.size(); ++i) {
     const auto name = command[i].substr(0, command[i].find('='));
-    if (name != "--instructions" && name != "--model") {
-      throw Usage(cat("`postern assistant` takes --instructions and --model, not ", in_quotes(name),
-                      ". The automation's options go before --."));
+    if (name != "--instructions" && name != "--model" && name != "--ready") {
+      throw Usage(cat("`postern assistant` takes --instructions, --ready and --model, not ",
+                      in_quotes(name), ". The automation's options go before --."));
     }
-    auto& value = name == "--model" ? chosen.model : chosen.instructions;
+    auto& value = name == "--model"   ? chosen.model
+                  : name == "--ready" ? chosen.ready
+                                      : chosen.instructions;
     if (name != command[i]) {
       value = command[i].substr(name.size() + 1);
     } else if (++i < command.size()) {
@@ -62,29 +61,53 @@ void grant_model(json::object& args, const std::string& model, const Strings& ve
   }
 }
 
+// The options that the owner gave win.
+void add_defaults(json::object& args, const ReadyAutomation& ready) {
+  if (ready.bulk) args["bulk"] = true;
+  const std::pair<const char*, const std::string&> defaults[] = {{"unanswered", ready.unanswered},
+                                                                 {"at", ready.at},
+                                                                 {"per_sender", ready.per_sender},
+                                                                 {"per_day", ready.per_day}};
+  for (const auto& [key, value] : defaults) {
+    if (!value.empty()) args.emplace(key, value);
+  }
+}
+
 }  // namespace
 
 void complete_for_assistant(json::object& args, const Strings& vendors) {
   const auto given = strings_at(args, "command");
   const auto file = optional_text(args, "instructions");
-  if (file.has_value() != given.empty()) {
+  if ((file || args.contains("ready")) != given.empty()) {
     throw Usage(
-        "Give either --instructions FILE for the built-in assistant, or a command after --.");
+        "Give either --instructions FILE or --ready NAME for the built-in assistant, or a command "
+        "after --.");
   }
-  if (!file && !is_assistant(given)) return;
-  const auto chosen = file ? Chosen{*file} : options_in(given);
-  if (chosen.instructions.empty()) throw Usage("`postern assistant` needs --instructions FILE.");
-  const auto path = absolute_path(chosen.instructions);
-  read_instructions(path);
-  if (!args.contains("grant")) args.emplace("preset", "replies");
+  if (!given.empty() && !is_assistant(given)) return;
+  const auto chosen =
+      given.empty() ? Chosen{file.value_or(""), "", text_at(args, "ready")} : options_in(given);
+  if (chosen.instructions.empty() && chosen.ready.empty())
+    throw Usage("`postern assistant` needs --instructions FILE or --ready NAME.");
+  Strings command{"postern", "assistant"};
+  if (!chosen.instructions.empty()) {
+    const auto path = absolute_path(chosen.instructions);
+    read_instructions(path);
+    command.insert(command.end(), {"--instructions", path});
+    auto readable = strings_at(args, "read");
+    readable.push_back(path);
+    args["read"] = to_array(readable);
+  }
+  if (!chosen.ready.empty()) {
+    const auto& ready = ready_automation(chosen.ready);
+    add_defaults(args, ready);
+    args["ready"] = ready.name;
+    command.insert(command.end(), {"--ready", ready.name});
+  } else if (!args.contains("grant")) {
+    args.emplace("preset", "replies");
+  }
   grant_model(args, chosen.model, vendors);
-
-  Strings command{"postern", "assistant", "--instructions", path};
   if (!chosen.model.empty()) command.insert(command.end(), {"--model", chosen.model});
   args["command"] = to_array(command);
-  auto readable = strings_at(args, "read");
-  readable.push_back(path);
-  args["read"] = to_array(readable);
 }
 
 constexpr std::size_t kLongestInstructions = 256 << 10;

@@ -1,4 +1,4 @@
-// The commands that answer mail unattended: automation and standing.
+// The commands that answer mail unattended: automation, standing and memory.
 #include <thread>
 
 #include "gateway/frontends/cli/sandbox_options.hpp"
@@ -59,16 +59,19 @@ void add_automation(Context& context) {
   auto home = context.connect();
   const auto made = home.call(
       "automation.add",
-      context.request("instructions preset command model read env timeout memory disk processes"));
+      context.request(
+          "instructions ready preset command model read env timeout memory disk processes"));
   const auto name = cell(made, "name");
-  tell(cat("From now on, ", name, " starts a sandboxed run for each new mail in ",
-           cell(made, "folders"), " that passes its filters:\nat most ", cell(made, "per_day"),
-           " a day, and ", cell(made, "per_sender"), " for one sender. A run reads that mail and ",
-           "the earlier ones that all\non it have seen, and ",
-           grant.send ? "writes only to them.\n" : "writes no mail.\n", what_it_opens(made)));
+  const bool is_scheduled = !cell(made, "at").empty();
+  tell(cat("From now on, ", name, " starts sandboxed runs on: ", cell(made, "starts_on"), '\n',
+           is_scheduled ? ""
+                        : cat("It starts at most ", cell(made, "per_day"), " a day, and ",
+                              cell(made, "per_sender"), " for one sender. More mail is put off.\n"),
+           cell(made, "reads"), '\n', what_it_opens(made)));
   if (grant.expires) tell(cat("It expires at ", cell(made, "expires"), "."));
   if (home.agent_url().empty()) tell("Runs start only while `postern serve` runs.");
-  tell(cat("To try it on a past mail: postern automation test ", name, same_user(context)));
+  tell(cat("To try it", is_scheduled ? "" : " on a past mail", ": postern automation test ", name,
+           same_user(context)));
 }
 
 void remove_automation(Context& context) {
@@ -155,13 +158,20 @@ Command add_command(const Option& name) {
   std::vector<Option> options{
       name,
       kUser,
-      {"--instructions", "FILE", "Run the built-in assistant on these, instead of a command"},
+      {"--ready", "NAME", "Run the built-in assistant: answer, triage, follow-up or digest"},
+      {"--instructions", "FILE", "Run the built-in assistant on these, or add them to --ready"},
       {"--preset", "PRESET", "read-only, draft-only, replies or assistant"},
       {"--grant", "FILE", "A grant in TOML, instead of a preset"},
       {"--account", "NAME", "Only mail of this account"},
       {"--folder", "FOLDER", "Only mail in this folder; default INBOX", Option::repeated},
       {"--from,--sender", "PATTERN", "Only mail from this address or *@domain", Option::repeated},
       {"--subject", "TEXT", "Only mail whose subject has this text"},
+      {"--context", "people|thread",
+       "A run reads all that the people on its mail have seen (the default), or only its thread"},
+      {"--bulk", "", "Also start on list mail and automatic mail"},
+      {"--unanswered", "TIME",
+       "Start instead when your mail has had no answer for so long, such as 3d"},
+      {"--at", "TIMES", "Start instead at these times, such as \"Mon-Fri 07:30\""},
       {"--per-sender", "N", "At most this many runs for one sender in 24 hours; default 10"},
       {"--per-day", "N", "At most this many runs in 24 hours; default 50"}};
   for (const auto& option : sandbox_options()) options.push_back(option);
@@ -169,9 +179,10 @@ Command add_command(const Option& name) {
           "Start a sandboxed run for each new mail",
           std::move(options),
           add_automation,
-          "A run reads its mail, whose id is in POSTERN_MESSAGE_ID, and the earlier ones that all\n"
+          "A run reads its mail, whose id is in POSTERN_MESSAGE_ID, and the other mail that all\n"
           "on it have seen. It writes only to those people, and is ended after 10 minutes.\n"
           "Examples:\n"
+          "  postern automation add answer --ready answer --model claude:MODEL\n"
           "  postern automation add inbox --instructions inbox.txt --model claude:MODEL\n"
           "  postern automation add desk --preset replies --from '*@example.org' \\\n"
           "    --read /opt/desk -- /opt/desk/answer",
@@ -186,7 +197,7 @@ std::vector<Command> automation_commands() {
       {"automation", "Answer new mail unattended, in the sandbox"},
       add_command(name),
       listing("automation list", "List the automations", "automation.list",
-              {"name", "user", "state", "folders", "from", "runs_today", "problem"},
+              {"name", "user", "state", "starts_on", "runs_today", "problem"},
               "There is no automation yet. See: postern automation add --help"),
       {"automation test",
        "Try it on a past mail, and send nothing",
@@ -214,6 +225,28 @@ std::vector<Command> automation_commands() {
        "Remove it, end its runs, and withdraw its waiting actions",
        {name, kUser},
        remove_automation},
+      {"memory", "What agents are told of you"},
+      {"memory add",
+       "Add a sentence, for those to whom it may be repeated",
+       {{"text", "TEXT", "Such as \"I keep Fridays free of meetings.\"", Option::required},
+        {"--for", "AUDIENCE", "everyone, *@DOMAIN or an address", Option::required},
+        kUser},
+       [](Context& context) { print(cell(context.call("memory.add"), "id")); }},
+      listing("memory list", "List the memories", "memory.list", {"id", "user", "for", "text"},
+              "There is no memory yet. See: postern memory add --help"),
+      {"memory remove",
+       "Remove a memory",
+       {{"id", "ID", "From `memory list`", Option::required}, kOnlyUser},
+       [](Context& context) {
+         tell(cat("Removed ", cell(context.call("memory.remove"), "id"), "."));
+       }},
+      {"memory study",
+       "Have the assistant read your sent mail, and propose a description of your style",
+       {{"automation", "AUTOMATION", "Whose model does it; default: the first that can"}, kUser},
+       [](Context& context) {
+         print(cell(context.call("memory.study"), "run_id"));
+         tell("While `postern serve` runs, its proposal comes to Agents, Memory in the dashboard.");
+       }},
       {"standing", "Let some replies of an automation leave without your approval"},
       {"standing add",
        "Write a standing approval; asks for your password",

@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "gateway/features/automation/ready.hpp"
 #include "gateway/features/runs/runs.hpp"
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "policy/values/unicode.hpp"
@@ -196,12 +197,14 @@ SandboxOptions read_sandbox_options(const Context& context, const SandboxLimits&
 
 policy::Grant read_run_grant(const json::object& args) {
   const auto path = optional_text(args, "grant");
-  if (path.has_value() == args.contains("preset")) {
+  const bool is_ready = args.contains("ready") && !path && !args.contains("preset");
+  if (!is_ready && path.has_value() == args.contains("preset")) {
     throw Usage(cat("Give either --grant FILE or --preset with one of: ",
                     join(policy::preset_names(), ", "), "."));
   }
-  auto read =
-      path ? policy::parse_grant_toml(read_file(*path)) : policy::preset(text_at(args, "preset"));
+  auto read = is_ready ? Result<policy::Grant>(ready_automation(text_at(args, "ready")).grant)
+              : path   ? policy::parse_grant_toml(read_file(*path))
+                       : policy::preset(text_at(args, "preset"));
   if (!read) throw invalid(cat(path ? *path + ": " : "", read.error().what()));
   auto grant = std::move(read).value();
   for (const auto& given : strings_at(args, "model")) {

@@ -1,4 +1,5 @@
 #include "gateway/frontends/metrics/metrics.hpp"
+#include "gateway/features/registry/action_lists.hpp"
 
 #include <sys/resource.h>
 #include <sys/stat.h>

@@ -11,6 +11,7 @@ namespace {
 using std::chrono::hours;
 
 constexpr std::string_view kWide = R"(
+memory = "read"
 [mail.read]
 folders = ["INBOX", "Sent", "Drafts", "Trash", "Private", "Lawsuit"]
 exclude_addresses = ["*@bank.example"]
@@ -27,7 +28,7 @@ constexpr const char* kInThread = "References: <root@example.org>\r\n";
 // Two of these with one seed differ only in mail that the run's audience has not seen.
 class World {
  public:
-  World(int seed, int variant) {
+  World(int seed, int variant, bool by_people) {
     Dice same(seed);
     Dice own(seed * 1000 + variant);
     const std::string everyone = "ada@example.org, bo@example.org";
@@ -51,14 +52,25 @@ class World {
       hide({"", "me@example.com", kInThread, "", "Trash", everyone});
       hide(
           {"", "me@example.com", cat(kInThread, "Bcc: lex@law.example\r\n"), "", "Sent", everyone});
-      hide({"", "ada@example.org", "Cc: bo@example.org\r\n", "", variant == 0 ? "" : "Lawsuit"});
+      hide({"", "ada@example.org", by_people ? "Cc: dee@example.org\r\n" : "Cc: bo@example.org\r\n",
+            "", variant == 0 ? "" : "Lawsuit"});
+      hide({"", "me@example.com", "", "", "Drafts", everyone});
+      hide({"", "me@example.com", "Bcc: lex@law.example\r\n", "", "Sent", everyone});
       hide({"", "me@example.com", "", "", "Sent",
             variant == 0 ? "ada@example.org" : "bo@example.org"});
     }
     if (variant == 1)
       desk.put({"root", "dee@example.org", "References: <older@example.org>\r\n"}, hours(30));
-    desk.automate(kWide);
-    run = desk.receive({"new", "ada@example.org", cat(kInThread, "Cc: bo@example.org\r\n")});
+    if (by_people) {
+      desk.put({seen.emplace_back("apart"), "me@example.com", "", "walrus tusks", "Sent", everyone},
+               hours(40));
+    }
+    desk.command("memory.add", {{"text", "Be brief."}, {"for", "example.org"}});
+    for (const auto* narrower : {"ada@example.org", "*@law.example"})
+      desk.command("memory.add", {{"text", cat("walrus secret ", variant)}, {"for", narrower}});
+    desk.automate(kWide, {{"context", by_people ? "people" : "thread"}});
+    run = desk.receive({"new", "ada@example.org", cat(kInThread, "Cc: bo@example.org\r\n"),
+                        "The secret of the harbour walrus?"});
     seen.emplace_back("new");
   }
 
@@ -89,6 +101,7 @@ std::vector<std::pair<std::string, json::object>> calls_for(World& world, World&
   std::vector<std::pair<std::string, json::object>> calls{
       {"whoami", {}},
       {"mail_folders", {}},
+      {"mail_context", {}},
       {"mail_thread", {{"thread_id", thread}}},
       {"updates_wait", {{"cursor", "0.a0"}}},
       {"mail_send", {{"to", to_array({"ada@example.org"})}, {"text", "Hello."}}},
@@ -109,6 +122,7 @@ std::vector<std::pair<std::string, json::object>> calls_for(World& world, World&
       const auto id = side->desk.id_of(post);
       const auto to = to_array({"ada@example.org"});
       calls.push_back({"mail_read", {{"id", id}}});
+      calls.push_back({"mail_context", {{"id", id}}});
       calls.push_back({"mail_attachment", {{"id", id}, {"attachment_id", "1"}}});
       calls.push_back({"mail_organize", {{"ids", to_array({id})}, {"flagged", true}}});
       calls.push_back({"mail_send", {{"to", to}, {"forward_id", id}}});
@@ -120,7 +134,7 @@ std::vector<std::pair<std::string, json::object>> calls_for(World& world, World&
 
 TEST(Confinement, MailThatTheAudienceHasNotSeenChangesNoAnswer) {
   for (int seed = 1; seed <= seed_count(2); ++seed) {
-    World a(seed, 0), b(seed, 1);
+    World a(seed, 0, seed % 2 == 0), b(seed, 1, seed % 2 == 0);
     std::set<std::string> expected, found;
     for (const auto& post : b.seen) expected.insert(b.desk.id_of(post));
     const auto listed = b.desk.call(b.run.secret, "mail_search").body;
@@ -129,8 +143,10 @@ TEST(Confinement, MailThatTheAudienceHasNotSeenChangesNoAnswer) {
     EXPECT_EQ(found, expected) << "seed " << seed;
 
     const auto calls = calls_for(a, b);
-    for (const std::string_view grant :
-         {"", R"({"mail": {"read": {}, "send": {"mode": "approve", "recipients": ["known"]}}})"}) {
+    for (
+        const std::string_view grant :
+        {"",
+         R"({"memory": "read", "mail": {"read": {}, "send": {"mode": "approve", "recipients": ["known"]}}})"}) {
       const auto in_a = grant.empty() ? a.run.secret : a.narrowed(grant);
       const auto in_b = grant.empty() ? b.run.secret : b.narrowed(grant);
       for (const auto& [tool, args] : calls) {
@@ -209,10 +225,10 @@ TEST(Triggers, SkipsAndCaps) {
       {{"h", "ada@example.org", "Auto-Submitted: no\r\n"}, ""},
       {{"h", "ada@example.org", "Received: again\r\n"}, "Another copy"},
       {{"i", "Ada+1@example.org"}, ""},
-      {{"j", "ada+2@example.org"}, "--per-sender"},
+      {{"j", "ada+2@example.org"}, ""},
       {{"k", "noreply@form.example", "Reply-To: bo@example.org\r\n"}, ""},
       {{"l", "cy@example.org"}, ""},
-      {{"m", "dee@example.org"}, "--per-day"}};
+      {{"m", "dee@example.org"}, ""}};
   for (const auto& [post, why] : cases) {
     desk.put(post);
     const auto run = desk.collect();
@@ -220,9 +236,20 @@ TEST(Triggers, SkipsAndCaps) {
     EXPECT_EQ(text_at(run, "state"), *why == 0 ? "waiting" : "skipped") << post.id;
     EXPECT_NE(text_at(run, "why").find(why), std::string::npos) << to_text(run);
   }
-  desk.pass(hours(25));
-  desk.put({"n", "ada@example.org"});
-  EXPECT_EQ(text_at(desk.collect(), "state"), "waiting");
+  const auto begin_all = [&] {
+    Strings senders;
+    while (!store::next_runs(*desk.gateway().db.read(), desk.now()).empty()) {
+      if (const auto begun = desk.begin_next()) senders.push_back(begun->run.sender);
+    }
+    return senders;
+  };
+  EXPECT_EQ(begin_all(), (Strings{"ada@example.org", "Ada+1@example.org", "noreply@form.example",
+                                  "cy@example.org"}));
+  EXPECT_NE(text_at(desk.collect(), "why").find("put off"), npos);
+  desk.pass(hours(23));
+  EXPECT_EQ(begin_all(), Strings());
+  desk.pass(hours(2));
+  EXPECT_EQ(begin_all(), (Strings{"ada+2@example.org", "dee@example.org"}));
 }
 
 TEST(Triggers, ARestartRepeatsOnlyARunThatProposedNothing) {

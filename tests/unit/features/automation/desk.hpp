@@ -67,7 +67,7 @@ class Desk : public Rig {
   }
 
   std::optional<automation::StartedRun> begin_next() {
-    const auto waiting = store::next_runs(*gateway().db.read());
+    const auto waiting = store::next_runs(*gateway().db.read(), now());
     return waiting.empty()
                ? std::nullopt
                : automation::begin_run(gateway().automations.handles(), waiting.front());

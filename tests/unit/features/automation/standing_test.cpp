@@ -135,6 +135,49 @@ TEST(Standing, SaysWhyAReplyIsHeld) {
   EXPECT_EQ(desk.state_of(id), "held");
 }
 
+TEST(Standing, ReleasesNothingAfterTheOwnersWordsNorToBulkMailNorForLater) {
+  Desk desk;
+  desk.automate(cat("may_tell = true\n", kReplies), {{"bulk", true}});
+  stand(desk, {.id = "s", .per_day = 9, .delay = minutes(5), .expires = desk.now() + hours(1)});
+  const auto expect_held = [&](const automation::StartedRun& run, const char* why,
+                               const json::object& args = {}) {
+    const auto id = text_at(desk.reply(run, args).body, "action_id");
+    const auto told = desk.end(run);
+    EXPECT_NE(told.find(why), npos) << told;
+    EXPECT_EQ(desk.state_of(id), "held") << why;
+    return id;
+  };
+  const auto ask = [&](const automation::StartedRun& run) {
+    const auto id =
+        text_at(desk.call(run.secret, "owner_ask", {{"text", "Well?"}}).body, "action_id");
+    desk.command("actions.answer", {{"id", id}, {"text", "Yes."}});
+    return id;
+  };
+  expect_held(desk.receive({"list", kAda, dmarc_pass(kAda) + "List-Id: <a.harbour.test>\r\n"}),
+              "bulk", {{"text", "To the list."}});
+  const auto later =
+      expect_held(desk.receive({"later", kAda, dmarc_pass(kAda)}), "later",
+                  {{"text", "Tomorrow."}, {"send_at", rfc3339(desk.now() + hours(9))}});
+  desk.command("actions.redo", {{"id", later}, {"note", "Now."}});
+  expect_held(desk.begin_next().value(), "a note or an answer", {{"text", "Today."}});
+
+  const auto asker = desk.receive({"asked", kAda, dmarc_pass(kAda)});
+  ask(asker);
+  EXPECT_FALSE(desk.begin_next()) << "while the run that asked is under way";
+  desk.end(asker);
+  expect_held(desk.begin_next().value(), "a note or an answer", {{"text", "Certainly."}});
+
+  const auto waiter = desk.receive({"waited", kAda, dmarc_pass(kAda)});
+  desk.call(waiter.secret, "action_status", {{"action_id", ask(waiter)}});
+  expect_held(waiter, "a note or an answer", {{"text", "Of course."}});
+  EXPECT_FALSE(desk.begin_next()) << "since it has had its answer";
+
+  desk.put({"forged", kAda});
+  expect_held(
+      desk.receive({"genuine", kAda, dmarc_pass(kAda) + "References: <forged@example.org>\r\n"}),
+      "did not pass DMARC");
+}
+
 TEST(Standing, WhatARunReadBesideMailMustBeReleased) {
   Desk desk;
   desk.automate(cat(kReplies, "[[http]]\nservice = 'crm'\nmethods = ['GET']\npaths = ['/x']\n"));
