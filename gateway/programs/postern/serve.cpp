@@ -165,7 +165,9 @@ void run_demo(Context& context) {
             "  Dashboard: ", serving.dashboard_url, "/\n  User:      ", set_up.user,
             "\n  Password:  ", set_up.password, "\n\n",
             connect_lines({serving.agent_url}, set_up.guest_token, folder.home())));
-  tell("\nCtrl-C stops the demo and deletes its home. For a real account, run deploy/install.");
+  tell(
+      "\nAgents, Automations in the dashboard has the four ready automations, which need a model.\n"
+      "Ctrl-C stops the demo and deletes its home. For a real account, run deploy/install.");
   stop.wait();
 }
 

@@ -333,16 +333,18 @@ describe("the commands", () => {
     assert.match((await (await logIn(alone.home, alone)).get("/")).text, /cannot sync/);
   });
 
-  test("the demo holds three replies and an invitation, denies one, and leaves nothing behind", async () => {
+  test("the demo fills the queue, denies a forward, and leaves nothing behind", async (t) => {
     const scratch = tempFolder();
     const demo = start(POSTERN, ["demo", ...FREE_PORTS], { env: { TMPDIR: scratch } });
+    t.after(() => demo.child.kill());
     await until("it is ready", () => demo.code !== undefined || demo.err.includes("Ctrl-C"));
     assert.match(demo.err, /scripted agent[^]*(held .*\s+){3}denied /);
+    assert.match(demo.err, /answer: [^]*triage: [^]*follow-up: [^]*digest: /);
     assert.match(demo.out, SHELL_WARNING);
     const [, dashboard, name, password] =
       /Dashboard: (\S+)\/\s+User: +(\S+)\s+Password: +(\S+)/.exec(demo.out);
     const queue = await (await logIn({ dashboard }, { name, password })).get("/");
-    assert.equal(queue.text.match(/<a class="item/g).length, 4);
+    assert.equal(queue.text.match(/<a class="item/g).length, 7);
     const [, url, token] = /postern (\S+)\/mcp --header "Authorization: Bearer (\w+)"/.exec(
       demo.out,
     );

@@ -22,11 +22,11 @@ class Agent {
   }
 
   // The newest mail with those words, read in full.
-  json::object read(std::string_view words) {
-    auto found = call("mail_search", {{"query", words}, {"folder", "INBOX"}});
+  json::object read(std::string_view words, const char* folder = "INBOX") {
+    auto found = call("mail_search", {{"query", words}, {"folder", folder}});
     for (int tries = 0; array_at(found, "messages").empty() && tries < 300; ++tries) {
       std::this_thread::sleep_for(std::chrono::milliseconds(50));  // The first sync is running.
-      found = call("mail_search", {{"query", words}, {"folder", "INBOX"}});
+      found = call("mail_search", {{"query", words}, {"folder", folder}});
     }
     if (array_at(found, "messages").empty()) {
       throw Error(Code::upstream, cat("The sample mailbox cannot be read: ", to_text(found)));
@@ -86,6 +86,24 @@ Strings run_scripted_agent(const std::string& url, const std::string& token) {
                 {{"reply_to_id", figures["id"]},
                  {"text", "Thank you. Could we talk through the year's end in January?\n\nSam"},
                  {"reason", "The quarterly report has had no answer yet."}});
+  // As the ready automations would, with a model.
+  agent.propose("owner_ask", "answer: a question, instead of a guess",
+                {{"text", "Jonas asks how many copies to print. What shall I tell him?"},
+                 {"about_id", agent.read("print run")["id"]},
+                 {"choices", to_array({"500 copies", "1,000 copies"})}});
+  agent.propose("memory_propose", "answer: something to remember, under Agents",
+                {{"text", "I pick proofs up myself."}, {"for", "*@print.example"}});
+  agent.propose("mail_organize", "triage: the newsletter is filed",
+                {{"ids", to_array({text_at(agent.read("paper stocks"), "id")})},
+                 {"move_to", "Filed/Newsletters"}});
+  agent.propose("mail_send", "follow-up: a reminder after three days without an answer",
+                {{"reply_to_id", agent.read("October order", "Sent")["id"]},
+                 {"text", "Hello,\n\nMay I ask when the invoice will come?\n\nSam"},
+                 {"reason", "Your mail has had no answer."}});
+  agent.propose("owner_tell", "digest: a message that needs no decision",
+                {{"text",
+                  "Good morning. Maya proposes Thursday at 10, and Jonas has the proofs ready. A "
+                  "mail in Northwind's name asks for your figures: look at it closely."}});
   return agent.lines();
 }
 

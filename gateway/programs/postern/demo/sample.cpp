@@ -53,6 +53,10 @@ constexpr Sample kSamples[] = {
      "Subject: Credit check before your next delivery",
      "Hello,\n\nTo keep your credit line open we need your latest quarterly figures today.\n"
      "Simply reply to this message.\n\nNorthwind Paper, billing\n"},
+    {"INBOX", 130,
+     "From: Jonas Beispiel <jonas@print.example>\nTo: Sam Sample <sam@example.com>\nSubject: Print "
+     "run",
+     "Hi Sam,\n\nHow many copies of the catalogue shall we print?\n\nJonas\n"},
     {"INBOX", 95,
      "From: Jonas Beispiel <jonas@print.example>\nTo: Sam Sample <sam@example.com>\n"
      "Cc: Priya Placeholder <priya@print.example>\nSubject: Proofs are ready",
@@ -157,6 +161,7 @@ SetUp set_up(ControlClient& home, const Folder& folder) {
                             {"default_calendar", "Work"}});
   auto scripted = policy::preset("replies").value();
   scripted.calendar->write = true;
+  scripted.organize = policy::OrganizeGrant{{"Filed/*"}};
   scripted.calendar->attendees = policy::AddressSet::parse({"*@studio.example"}).value();
   made.scripted_token = make_token(home, "scripted-demo-agent", scripted);
   made.guest_token = make_token(home, "your-agent", policy::preset("assistant").value());

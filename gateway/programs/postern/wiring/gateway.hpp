@@ -6,7 +6,9 @@
 #include "gateway/features/actions/actions.hpp"
 #include "gateway/features/activity/activity.hpp"
 #include "gateway/features/automation/automations.hpp"
+#include "gateway/features/memory/memories.hpp"
 #include "gateway/features/notices/notices.hpp"
+#include "gateway/features/questions/questions.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 #include "gateway/features/upkeep/upkeep.hpp"
 #include "gateway/features/users/users.hpp"
@@ -41,6 +43,8 @@ struct Gateway : OpenHome {
   // The features, in their order: each may include only those before it, which
   // tests/lint/layers.py reads from these lines. Tools are listed in this order too.
   Mail& mail = registry.add<Mail>(core, outbox, credentials, egress, keys.mail_ids);
+  Memories& memories = registry.add<Memories>(core, mail);
+  Questions& questions = registry.add<Questions>(core, outbox, mail);
   Calendars& calendars = registry.add<Calendars>(core, mail, egress, keys.mail_ids);
   Accounts& accounts = registry.add<Accounts>(core, tokens, outbox, credentials, egress,
                                               mail.mailboxes, calendars, registry);
@@ -58,7 +62,8 @@ struct Gateway : OpenHome {
                                 logins, runs);
   Notices& notices = registry.add<Notices>(
       core, accounts, crypto::Sealer(keys.credentials, "channel "), keys.mail_ids);
-  Actions& actions = registry.add<Actions>(core, approvals, outbox, mail, registry);
+  Actions& actions =
+      registry.add<Actions>(core, approvals, outbox, mail, questions, automations, registry);
   AgentTokens& agent_tokens =
       registry.add<AgentTokens>(core, tokens, outbox, mail.for_agents, registry);
   Users& users = registry.add<Users>(core, tokens, logins, mail.mailboxes, registry);
