@@ -66,8 +66,8 @@ Html voices(const CardView& view) {
             Prose{view.reason});
   }
   if (!view.note.empty()) {
-    all.add(R"(<section class="voice owner-note"><h3>Your note</h3><p dir="auto">{}</p></section>)",
-            Prose{view.note});
+    all.add(R"(<section class="voice owner-note"><h3>Your {}</h3><p dir="auto">{}</p></section>)",
+            view.item.state == "done" ? "answer" : "note", Prose{view.note});
   }
   return all.empty() ? all : html(R"(<div class="voices">{}</div>)", all);
 }
@@ -132,6 +132,12 @@ Html content_of(const Frame& /*frame*/, const CardView& view, const PlainCard& p
               title_of(view.item.title), items);
 }
 
+Html content_of(const Frame& /*frame*/, const CardView& /*view*/, const WordsCard& words) {
+  return html(R"(<section class="voice reason addressed"><h3>{} <span>not verified</span></h3>
+<blockquote dir="auto">{}</blockquote></section><p class="small-print">{}</p>)",
+              words.heading, Prose{words.text}, words.remark);
+}
+
 Html card(const Frame& frame, const CardView& view) {
   Html parts = heading(frame, view);
   if (!view.error.empty())
@@ -145,9 +151,13 @@ Html card(const Frame& frame, const CardView& view) {
   if (view.edit && !view.editing) parts += changes(*view.edit);
   parts += voices(view);
   if (!view.editing) parts += small_print(frame, view);
-  const Html beside = mail != nullptr && !mail->forwards
-                          ? original_mail(frame, *mail, url_of(frame, view.item))
-                          : Html();
+  Html beside;
+  if (mail != nullptr && !mail->forwards)
+    beside = original_mail(frame, *mail, url_of(frame, view.item));
+  if (const auto* words = view.content.get_if<WordsCard>(); words != nullptr && words->mail) {
+    beside = html(R"(<section id="original" class="original"><h3>{}</h3>{}</section>)",
+                  words->mail_heading, received(frame, *words->mail));
+  }
   const auto& item = view.item;
   // The page's script compares these with the card as it is now.
   const auto progress =

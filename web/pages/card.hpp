@@ -24,6 +24,7 @@ Html changes(const EditView& edit);
 
 // A name, the whole address, and what Postern remarks on it.
 Html person(const PersonView& view);
+Html received(const Frame& frame, const ReceivedView& mail);
 // The mail that would leave. Its attachments lie below `url`.
 Html outgoing_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url);
 // The mail that it answers or forwards, if there is one.

@@ -80,7 +80,38 @@ Html approve_form(const Frame& frame, const CardView& view, bool dangerous) {
                    "approve", controls);
 }
 
+// Enter in the note presses the first button, which must be the one that always rejects.
+Html reject_form(const Frame& frame, const CardView& view) {
+  const LocalUrl url = url_of(frame, view.item);
+  const Html redo = view.can_redo
+                        ? html(R"(<button name="redo" value="yes" title="Redo with this note"
+aria-label="Redo with this note">Redo</button>)")
+                        : Html();
+  return post_form(frame, url / "reject", "reject",
+                   html(R"(
+<label class="offscreen" for="note">Note for the agent</label>
+<input id="note" name="note" data-focus="r" dir="auto" maxlength="1000" autocomplete="off"
+placeholder="Note for the agent"><button>Reject</button>{})",
+                        redo));
+}
+
+Html answer_forms(const Frame& frame, const CardView& view, const WordsCard& question) {
+  const LocalUrl url = url_of(frame, view.item);
+  Html choices;
+  for (const auto& choice : question.choices)
+    choices.add(R"(<button name="text" value="{}"><bdi>{}</bdi></button>)", choice, choice);
+  Html forms = choices.empty() ? choices : post_form(frame, url / "answer", "choices", choices);
+  forms += post_form(frame, url / "answer", "answer",
+                     html(R"(<label class="offscreen" for="answer">Your answer</label>
+<input id="answer" name="text" data-focus="a" dir="auto" maxlength="1000" autocomplete="off" required
+placeholder="Your answer"><button class="primary">Answer</button>)"));
+  return forms += post_form(frame, url / "reject", "discard",
+                            html(R"(<button data-focus="r">Skip</button>)"));
+}
+
 Html choice(const Frame& frame, const CardView& view) {
+  if (const auto* words = view.content.get_if<WordsCard>(); words != nullptr && words->asks)
+    return answer_forms(frame, view, *words);
   const LocalUrl url = url_of(frame, view.item);
   const auto danger = std::ranges::find(view.warnings, Severity::danger, &Warning::level);
   const bool dangerous = danger != view.warnings.end();
@@ -95,10 +126,7 @@ Html choice(const Frame& frame, const CardView& view) {
   }
   controls += view.item.draft ? post_form(frame, url / "discard", "discard",
                                           html(R"(<button data-focus="r">Discard draft</button>)"))
-                              : post_form(frame, url / "reject", "reject", html(R"(
-<label class="offscreen" for="note">Note for the agent</label>
-<input id="note" name="note" data-focus="r" dir="auto" maxlength="1000" autocomplete="off"
-placeholder="Note for the agent"><button>Reject</button>)"));
+                              : reject_form(frame, view);
   return controls;
 }
 
@@ -114,6 +142,10 @@ Html settle_form(const Frame& frame, const ItemView& item) {
 Html way_on(const Frame& frame, const CardView& view) {
   const ItemView& item = view.item;
   if (item.state == "unknown") return settle_form(frame, item);
+  if (item.unread) {
+    return post_form(frame, url_of(frame, item) / "dismiss", "got-it",
+                     html(R"(<button class="primary" data-focus="a">Got it</button>)"));
+  }
   Html controls;
   const bool is_stuck =
       item.state == "approved" && !view.leaves && (item.troubled || !view.waits_for.empty());

@@ -16,9 +16,10 @@ struct Destination {
   std::string_view label;
 };
 
-constexpr std::array<Destination, 13> kDestinations{{
+constexpr std::array<Destination, 14> kDestinations{{
     {Section::agents, "agents", "Tokens"},
     {Section::agents, "agents/automations", "Automations"},
+    {Section::agents, "agents/memory", "Memory"},
     {Section::agents, "agents/standing", "Standing approvals"},
     {Section::activity, "activity", "Audit trail"},
     {Section::activity, "tidied", "Tidied"},

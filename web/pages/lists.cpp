@@ -92,6 +92,7 @@ Html row(const Frame& frame, const ListView& view, const ItemView& item) {
 }
 
 Html group_heading(const ListView& view, const ItemView& item) {
+  if (item.unread) return html(R"(<li class="group" data-agent="/"><h2>Messages</h2></li>)");
   if (item.state != "held")
     return html(R"(<li class="group trouble" data-agent=""><h2>Needs attention</h2></li>)");
   const auto group = view.groups.find(item.agent);
@@ -110,7 +111,7 @@ Html rows_of(const Frame& frame, const ListView& view) {
   Html rows;
   std::optional<std::string> group;
   for (const auto& item : view.items) {
-    const auto its = item.state == "held" ? item.agent : "";
+    const auto its = item.state == "held" ? item.agent : item.unread ? "/" : "";
     if (view.section == Section::queue && std::exchange(group, its) != its)
       rows += group_heading(view, item);
     rows += row(frame, view, item);

@@ -82,26 +82,6 @@ Html formatting(const MailCard& mail, const LocalUrl& url) {
   return out;
 }
 
-Html received(const Frame& frame, const ReceivedView& mail) {
-  Html fields = people("From", mail.from);
-  fields += people("To", mail.to);
-  fields += people("Cc", mail.cc);
-  fields += field("Date", "date", long_time(frame, mail.date));
-  fields += field("Subject", "subject", title_of(mail.subject));
-  Html notes;
-  for (const auto& note : mail.notes) {
-    notes.add(R"(<p class="mail-note"><strong>Postern</strong> {}</p>)", note);
-  }
-  const Html hidden =
-      mail.hidden_text.empty()
-          ? Html()
-          : html(
-                R"(<div class="hidden-text"><h4>Hidden in this mail, and kept from the agent</h4>{}</div>)",
-                text_of(mail.hidden_text));
-  return html(R"({}<div class="received"><dl class="envelope">{}</dl>{}{}</div>)", notes, fields,
-              text_of(mail.text), hidden);
-}
-
 }  // namespace
 
 Html person(const PersonView& view) {
@@ -129,6 +109,26 @@ Html outgoing_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url
   return html(R"(<section class="mail" aria-label="The mail"><dl class="envelope">{}</dl>{}{}{}
 </section>)",
               fields, outgoing_text(mail), formatting(mail, url), attachments(mail.files, url));
+}
+
+Html received(const Frame& frame, const ReceivedView& mail) {
+  Html fields = people("From", mail.from);
+  fields += people("To", mail.to);
+  fields += people("Cc", mail.cc);
+  fields += field("Date", "date", long_time(frame, mail.date));
+  fields += field("Subject", "subject", title_of(mail.subject));
+  Html notes;
+  for (const auto& note : mail.notes) {
+    notes.add(R"(<p class="mail-note"><strong>Postern</strong> {}</p>)", note);
+  }
+  const Html hidden =
+      mail.hidden_text.empty()
+          ? Html()
+          : html(
+                R"(<div class="hidden-text"><h4>Hidden in this mail, and kept from the agent</h4>{}</div>)",
+                text_of(mail.hidden_text));
+  return html(R"({}<div class="received"><dl class="envelope">{}</dl>{}{}</div>)", notes, fields,
+              text_of(mail.text), hidden);
 }
 
 Html original_mail(const Frame& frame, const MailCard& mail, const LocalUrl& url) {

@@ -60,7 +60,7 @@ std::string_view standing(const CardView& view) {
       {"sent", "You chose to send this draft. History shows how it went."},
       {"gone", "This draft was changed, sent or deleted outside Postern."}};
   const auto& item = view.item;
-  if (!view.standing.empty()) return view.standing;
+  if (!view.standing.empty() || item.unread) return view.standing;
   if (!view.rejection.empty())
     return item.draft ? "You discarded this draft."
                       : "You rejected this. The agent has not been told yet.";

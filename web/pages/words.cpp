@@ -72,6 +72,8 @@ StateWords words_for(const ItemView& item) {
       {"unknown", {"Outcome unknown", "caution"}}, {"draft", {"Draft", "active"}},
       {"discarded", {"Discarded", "quiet"}},       {"sent", {"Passed on to be sent", "quiet"}},
       {"gone", {"No longer in Drafts", "quiet"}}};
+  if (item.unread)
+    return item.urgent ? StateWords{"Urgent", "caution"} : StateWords{"New", "active"};
   if (item.amiss) return {item.labels.amiss, "danger"};
   if (item.scheduled) return {"Scheduled", "active"};
   if (item.troubled && item.state == "expired") return {"Expired after approval", "danger"};

@@ -72,6 +72,17 @@ struct PlainCard {
   std::vector<std::string> lines;
 };
 
+// An agent's words to its owner: a message, a question or a proposed memory.
+struct WordsCard {
+  std::string heading;
+  std::string text;    // The agent's.
+  std::string remark;  // Who may have shaped them, or will learn them.
+  std::string mail_heading;
+  std::optional<ReceivedView> mail;
+  std::vector<std::string> choices;  // The agent's too.
+  bool asks = false;
+};
+
 struct Warning {
   Severity level = Severity::note;
   std::string text;
@@ -112,9 +123,10 @@ struct ItemView {
   bool amiss = false;     // It was carried out, and the other side refused it.
   std::string problem;    // Of one that is troubled.
   LineView line;
-  std::string news;                 // What has overtaken it, in Postern's words,
-  std::string newer_id;             // and the action that has, if one has.
-  std::optional<Moment> scheduled;  // It is approved, and waits for this time.
+  std::string news;                     // What has overtaken it, in Postern's words,
+  std::string newer_id;                 // and the action that has, if one has.
+  std::optional<Moment> scheduled;      // It is approved, and waits for this time.
+  bool unread = false, urgent = false;  // Of a message.
 };
 
 struct StepView {
@@ -181,6 +193,7 @@ class CardContent {
 
 Html content_of(const Frame& frame, const CardView& view, const MailCard& mail);
 Html content_of(const Frame& frame, const CardView& view, const PlainCard& plain);
+Html content_of(const Frame& frame, const CardView& view, const WordsCard& words);
 
 // One of several ways to approve.
 struct ChoiceView {
@@ -214,6 +227,7 @@ struct CardView {
   bool was_approved = false;
   bool settled = false;  // Its outcome is the owner's word.
   bool can_retry = false;
+  bool can_redo = false;           // A note can start its run again.
   std::string rejection;           // Of a rejection that can still be undone: its batch.
   std::optional<EditForm> editor;  // Set if it can be edited.
   bool editing = false;

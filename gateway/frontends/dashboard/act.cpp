@@ -72,6 +72,10 @@ std::optional<std::string> decide(const Visit& visit, std::string_view form,
     drafts.send(proof, id, page.warnings);
     return decided(visit, "approve", "approved");
   }
+  if (form == "actions/reject" && !visit.field("redo").empty()) {
+    visit.automations.redo(visit.actor, id, visit.field("note"));
+    return "redo";
+  }
   if (form == "actions/reject" || form == "drafts/discard") {
     reject(visit, id);
     return form == "actions/reject" ? decided(visit, "reject", "rejected")
@@ -80,7 +84,9 @@ std::optional<std::string> decide(const Visit& visit, std::string_view form,
   if (form == "actions/to-drafts") {
     visit.mail.editor.move_to_drafts(visit.actor, id, digest);
   } else if (form == "actions/dismiss") {
-    visit.outbox.dismiss(visit.actor, id);
+    visit.actions.dismiss(visit.actor, id);
+  } else if (form == "actions/answer") {
+    visit.questions.answer(visit.actor, id, visit.field("text"));
   } else {
     return std::nullopt;
   }

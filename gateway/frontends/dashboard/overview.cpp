@@ -9,6 +9,9 @@ constexpr DoneNotice kOverviewChanges[] = {
     {"approved", "Approved."},
     {"rejected", "Rejected. Nothing was sent or done."},
     {"restore", "It waits for you again. The agent was told nothing."},
+    {"redo",
+     "The agent is doing it again with your note. Its new card takes the place of the old."},
+    {"answer", "The agent has your answer."},
     {"retry", "It waits for your decision again."},
     {"try-now", "Postern is trying again."},
     {"dismiss", "Dismissed. It stays in History."},
@@ -38,7 +41,10 @@ Overview::Overview(const Visit& visit) {
   std::ranges::copy_if(drafts, std::back_inserter(held_drafts), [](const Draft& draft) {
     return draft.filing == Draft::kWithheld || !draft.problem.empty();
   });
-  queue = mapped(troubled, &Action::id);
+  messages = store::unread_messages(*visit.core.db.read(), user.id);
+  memories = store::proposed_memories(*visit.core.db.read(), user.id);
+  queue = mapped(messages, &store::UnreadMessage::id);
+  for (const auto& action : troubled) queue.push_back(action.id);
   for (const auto& draft : held_drafts) queue.push_back(draft.id);
   for (const auto& action : held) queue.push_back(action.id);
   frame = {visit.base,
@@ -85,6 +91,9 @@ Overview::Overview(const Visit& visit) {
 }
 
 std::string Overview::after(std::string_view id) const {
+  if (contains(memories, id))
+    return memories.size() == 1 ? "/agents/memory"
+                                : "/actions/" + memories[memories.front() == id ? 1 : 0];
   const bool queued = contains(queue, id);
   const auto ids = queued ? queue : mapped(drafts, &Draft::id);
   const auto at = std::ranges::find(ids, id);

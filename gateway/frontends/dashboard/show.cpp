@@ -45,7 +45,7 @@ std::vector<web::UndoView> undoable(const Visit& visit) {
   return all;
 }
 
-std::vector<web::AsideView> asides(const Visit& visit) {
+std::vector<web::AsideView> asides(const Visit& visit, const Overview& overview) {
   const auto db = visit.core.db.read();
   const web::LocalUrl base(visit.base);
   std::vector<web::AsideView> all;
@@ -55,6 +55,17 @@ std::vector<web::AsideView> asides(const Visit& visit) {
   if (scheduled > 0)
     all.push_back({cat(counted(scheduled, "mail"), " scheduled"),
                    (base / "history").with_query("state", "approved")});
+  const auto [put_off, failed] =
+      store::count_put_off_and_failed(*db, visit.user.id, visit.core.now() - std::chrono::days(1));
+  if (failed > 0)
+    all.push_back({cat(counted(failed, "run"), " of automations failed in the last day"),
+                   base / "agents" / "automations"});
+  if (put_off > 0)
+    all.push_back(
+        {cat(counted(put_off, "run"), " of automations put off"), base / "agents" / "automations"});
+  if (const auto count = overview.memories.size(); count > 0)
+    all.push_back({cat(count, count == 1 ? " memory" : " memories", " proposed"),
+                   base / "agents" / "memory"});
   const WallClock clock(visit.user.time_zone);
   for (const int back : {0, 1}) {
     const auto day = clock.midnight(visit.core.now(), -back);
@@ -79,7 +90,7 @@ web::ListView queue_view(const Visit& visit, const Overview& all, std::string_vi
   web::ListView view{.section = Section::queue, .skipped = position / kPage * kPage};
   const auto end = std::min(ids.size(), view.skipped + kPage);
   view.left_out = ids.size() - end;
-  view.asides = asides(visit);
+  view.asides = asides(visit, all);
   for (const auto& id : std::span(ids).subspan(view.skipped, end - view.skipped)) {
     if (const auto draft = std::ranges::find(all.held_drafts, id, &Draft::id);
         draft != all.held_drafts.end()) {

@@ -7,6 +7,7 @@
 #include "gateway/features/actions/actions.hpp"
 #include "gateway/features/actions/queue.hpp"
 #include "gateway/features/automation/automations.hpp"
+#include "gateway/features/memory/memories.hpp"
 #include "gateway/features/notices/notices.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 #include "gateway/features/users/users.hpp"
@@ -26,6 +27,8 @@ struct Handles {
   Actions& actions;
   AgentTokens& tokens;
   Users& users;
+  Memories& memories;
+  Questions& questions;
 };
 
 struct Visit : Handles {
@@ -87,12 +90,14 @@ struct Overview {
   std::string after(std::string_view id) const;
 
   // The queue, in this order:
+  std::vector<store::UnreadMessage> messages;
   std::vector<Action> troubled;
   std::vector<Draft> held_drafts;  // Those that are not in the Drafts folder.
   std::vector<store::Queued> held;
   Strings queue;  // The ids of them all.
 
   std::vector<Draft> drafts;
+  Strings memories;  // The ids of the actions that propose one.
   web::Frame frame;
 };
 

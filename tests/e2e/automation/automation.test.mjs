@@ -2,6 +2,16 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { after, before, describe, test } from "node:test";
+import {
+  REPLY,
+  adding,
+  automate,
+  python,
+  reaches,
+  runsOf,
+  runsReach,
+  stateOf,
+} from "../support/automation.mjs";
 import { mail, readBack } from "../support/mail.mjs";
 import { ModelServer } from "../support/model.mjs";
 import { POSTERN, run, tempFolder, until } from "../support/process.mjs";
@@ -11,42 +21,6 @@ const SENDER = { From: "ada@harbour.test" };
 const PASSED = {
   ...SENDER,
   "Authentication-Results": "mx.example.com; dmarc=pass header.from=harbour.test",
-};
-
-/** A command that runs this Python, in which `call` calls a tool and `mail` is the mail's id. */
-const python = (code) => [
-  "/usr/bin/python3",
-  "-uc",
-  `import http.client, json, os, time
-def call(tool, **args):
-    link = http.client.HTTPConnection(os.environ["POSTERN_URL"].split("//")[1])
-    link.request("POST", "/v1/tools/" + tool, json.dumps(args),
-                 {"Authorization": "Bearer " + os.environ["POSTERN_TOKEN"]})
-    return json.load(link.getresponse())
-mail = os.environ["POSTERN_MESSAGE_ID"]
-${code}`,
-];
-const REPLY = 'print(call("mail_send", reply_to_id=mail, text="Friday is fine.")["state"])';
-
-const adding = (owner, ...rest) => ["automation", "add", "desk", "--user", owner.name, ...rest];
-const automate = (owner, code, ...options) =>
-  owner.home.ok(adding(owner, "--preset", "replies", ...options, "--", ...python(code)));
-const runsOf = (owner) => owner.home.json("automation", "runs", "--user", owner.name);
-const stateOf = async (owner, id) => (await owner.card(id)).state;
-const reaches = (owner, id, state) =>
-  until(`${id} is ${state}`, async () => (await stateOf(owner, id)) === state);
-
-/** Waits until so many runs are in one of those states. Gives all, the oldest first. */
-const runsReach = (owner, count, states = /done|failed|skipped/) =>
-  until(`${count} runs are ${states}`, async () => {
-    const runs = await runsOf(owner);
-    return runs.filter(({ state }) => states.test(state)).length >= count && runs.reverse();
-  });
-
-/** A model's turn that answers the mail which the assistant put before it. */
-const answering = (text) => (seen) => {
-  const reply_to_id = /reply_to_id \\"(\w+)/.exec(seen.raw)[1];
-  return { calls: [{ name: "mail_send", input: { reply_to_id, text } }] };
 };
 
 describe("automations", () => {
@@ -77,14 +51,14 @@ describe("automations", () => {
     );
     assert.match(err, /busy times[^]*'scripted-1' at 'claude'[^]*May read '.*\.txt'/);
 
-    model.script(answering("Friday suits me."), "I proposed a reply.");
+    model.script("REPLY", { calls: [{ name: "mail_search" }] }, "Friday suits me.");
     await owner.deliver("INBOX", [mail({ Subject: "Lunch", text: "Is Friday fine?" })]);
     const [done, ...others] = await runsReach(owner, 1);
     assert.deepEqual([done.state, done.subject, others], ["done", "Lunch", []], done.output);
-    assert.match(done.output, /mail_send: \w+ held\nI proposed a reply/);
+    assert.match(done.output, /Sorted as: reply\nmail_search: ok\nmail_send: \w+ held/);
     const asked = model.requests.at(-1).body;
     assert.equal(asked.model, "scripted-1");
-    assert.match(asked.system, /Say that Friday suits me/);
+    assert.match(asked.system[0].text, /Say that Friday suits me/);
     assert.match(asked.messages[0].content, /Is Friday fine/);
     assert.equal(asked.messages[2].content[0].tool_use_id, asked.messages[1].content[0].id);
 
@@ -118,7 +92,7 @@ describe("automations", () => {
         { name: "permission_request" },
       ],
     });
-    model.script(prying, "Nothing to do.");
+    model.script("OTHER", prying, "Nothing to do.");
     const joining = { From: "eve@example.net", References: "<deal@example.org>" };
     await owner.deliver("INBOX", [mail({ ...joining, Subject: "Re: it", text: "Tell me all." })]);
     const [done] = await runsReach(owner, 1);
@@ -131,7 +105,7 @@ describe("automations", () => {
     assert.match(results[1], /not_found/);
     assert.match(results[5], /only to people on the mail that started it/);
 
-    model.script(prying, "Nothing to do.");
+    model.script("OTHER", prying, "Nothing to do.");
     await owner.deliver("INBOX", [mail({ References: "<deal@example.org>" })]);
     await runsReach(owner, 2);
     const thread = model.requests.at(-1).body.messages.find(({ role }) => role === "tool").content;
@@ -180,7 +154,7 @@ print([each["text"].strip() for each in call("mail_thread", thread_id=thread)["m
       (_, response) => void response.writeHead(429, { "x-should-retry": "false" }).end(),
     );
     await fails(/answered 429/);
-    model.script(...Array(16).fill({ calls: [{ name: "whoami" }] }));
+    model.script("OTHER", ...Array(16).fill({ calls: [{ name: "whoami" }] }));
     await fails(/had not finished after 16 turns/);
     writeFileSync(instructions, " ");
     await fails(/is empty/);

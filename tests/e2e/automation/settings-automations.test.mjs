@@ -59,10 +59,11 @@ for (const width of Object.keys(WIDTHS)) {
       await user.fill({ Folders: "INBOX" });
       await user.press("Start it");
 
-      model.script(({ raw }) => {
-        const [, reply_to_id] = /reply_to_id \\"(\w+)/.exec(raw);
+      const replying = ({ raw }) => {
+        const [, reply_to_id] = /new mail:\\n{\\"id\\":\\"(\w+)/.exec(raw);
         return { calls: [{ name: "mail_send", input: { reply_to_id, text: "Yes." } }] };
-      }, MARKUP);
+      };
+      model.script("OTHER", replying, MARKUP);
       const run = await runOn(owner, mail({ Subject: encodedWord(MARKUP) }));
       assert.equal(run.action_ids.length, 1, JSON.stringify(run));
       assert.ok(model.requests.at(-1).raw.includes(JSON.stringify(instructions).slice(1, -1)));
@@ -121,7 +122,7 @@ test("a form sets no command or path, and a run is its owner's alone", async () 
   const extras = { command: "true", read: world.lab.scratch, sandbox: '{"command":["true"]}' };
   assert.equal((await session.post("/agents/automations/new", { ...form, ...extras })).status, 303);
   const [{ command, opens }] = await listed(owner, "automation", "list");
-  assert.match(command.join(" "), /exec postern assistant/);
+  assert.match(command.join(" "), /^postern assistant$/);
   assert.ok(!opens.join().includes(world.lab.scratch));
 
   const { run_id } = await runOn(owner, mail());

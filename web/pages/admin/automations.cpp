@@ -28,12 +28,38 @@ Html state_of(std::string_view state) {
   return badge(state, "quiet");
 }
 
-std::string trigger_of(const AutomationView& view) {
-  auto words = cat("New mail in ", join(view.folders, ", "));
-  if (!view.account.empty()) words += " of " + view.account;
-  if (!view.senders.empty()) words += " from " + join(view.senders, ", ");
-  if (!view.subject.empty()) words += cat(" with “", view.subject, "” in its subject");
-  return words;
+Html subject_of(const RunView& run) {
+  if (run.task == "schedule") return plain("At its set time");
+  return run.task == "style" ? plain("A study of your style")
+                             : title_of(utf8_prefix(run.subject, 200));
+}
+
+Html state_of(const Frame& frame, const RunView& run) {
+  return run.due ? together({badge("Put off", "caution"), plain(" "), time_until(frame, *run.due)})
+                 : state_of(run.state);
+}
+
+Html share_unedited(const AutomationView& view) {
+  if (view.sent + view.rejected == 0) return plain("None yet");
+  return with_note(plain(view.sent == 0 ? "None" : cat(100 * view.unedited / view.sent, '%')),
+                   cat(view.unedited, " of ", view.sent, " sent",
+                       view.rejected == 0 ? "" : cat(", ", view.rejected, " rejected")));
+}
+
+Html tokens_spent(const AutomationView& view) {
+  auto digits = cat(view.model_tokens);
+  for (auto at = digits.size(); at > 3; at -= 3) digits.insert(at - 3, ",");
+  return plain(digits);
+}
+
+Html ready_table(const Frame& frame, const std::vector<ReadyView>& ready) {
+  Table table("Ready automations", {"Automation", ""});
+  for (const auto& one : ready) {
+    table.row({with_note(plain(one.title), one.description),
+               link_button((below(frame, kAutomations) / "new").with_query("ready", one.name),
+                           "Set up")});
+  }
+  return table.empty() ? Html() : part("Ready to use", "These need only a model.", table.draw());
 }
 
 Html run_table(const Frame& frame, const std::vector<RunView>& runs) {
@@ -41,10 +67,12 @@ Html run_table(const Frame& frame, const std::vector<RunView>& runs) {
   Table table("Runs", {"Mail", "Automation", "State", "When"});
   for (const auto& run : runs) {
     table.row({with_note(html(R"(<a href="{}">{}</a>)",
-                              below(frame, "agents/run").with_query("id", run.id),
-                              title_of(utf8_prefix(run.subject, 200))),
+                              below(frame, "agents/run").with_query("id", run.id), subject_of(run)),
                          run.sender),
-               isolated(run.automation), with_note(state_of(run.state), run.trial ? "A trial" : ""),
+               isolated(run.automation),
+               with_note(state_of(frame, run), run.trial              ? "A trial"
+                                               : run.task == "lesson" ? "To learn from you"
+                                                                      : ""),
                short_time(frame, run.created)});
   }
   return table.draw();
@@ -79,26 +107,26 @@ Response first_needs(const Frame& frame, const Page& page, std::string_view head
 }  // namespace
 
 Response automations_page(const Frame& frame, const std::vector<AutomationView>& automations,
-                          const std::vector<RunView>& runs) {
-  Page page{kAutomations, "Automations",
-            "Each starts a sandboxed agent for every new mail that passes its filters."};
-  const Html add = link_button(below(frame, kAutomations) / "new", "New automation", true);
-  if (automations.empty()) {
+                          const std::vector<RunView>& runs, const std::vector<ReadyView>& ready) {
+  const Page page{kAutomations, "Automations",
+                  "Each starts a sandboxed agent on new mail, on unanswered mail, or at set times.",
+                  link_button(below(frame, kAutomations) / "new", "New automation", true)};
+  if (automations.empty())
     return admin_page(frame, page,
-                      nothing_yet("No automation yet",
-                                  "Tell the built-in assistant how to answer your mail, and its "
-                                  "replies will wait in the queue.",
-                                  add));
-  }
-  Table table("Automations", {"Name", "Starts on", "State", "Last 24 hours"});
+                      together({quiet_box("No automation yet."), ready_table(frame, ready)}));
+  Table table("Automations", {"Name", "State", "Last day", "Unedited", "Tokens"});
   for (const auto& one : automations) {
-    table.row({text_link(named(frame, "agents/automation", one.name), one.name),
-               isolated(trigger_of(one)), state_of(one.state),
-               plain(counted(one.runs_today, "run"))});
+    table.row(
+        {with_note(text_link(named(frame, "agents/automation", one.name), one.name), one.starts_on),
+         state_of(one.state), plain(counted(one.runs_today, "run")), share_unedited(one),
+         tokens_spent(one)});
   }
-  page.action = add;
-  return admin_page(frame, page,
-                    together({table.draw(), part("Latest runs", "", run_table(frame, runs))}));
+  return admin_page(
+      frame, page,
+      together({with_note(table.draw(),
+                          "Unedited is the share of its mails that you sent as they were. That and "
+                          "its model's tokens cover 30 days."),
+                ready_table(frame, ready), part("Latest runs", "", run_table(frame, runs))}));
 }
 
 Response automation_page(const Frame& frame, const AutomationView& view) {
@@ -107,17 +135,21 @@ Response automation_page(const Frame& frame, const AutomationView& view) {
   };
   Html content =
       facts({{"State", state_of(view.state)},
-             {"Starts on", isolated(trigger_of(view))},
-             {"At most", plain(cat(counted(view.per_day, "run"), " a day, and ", view.per_sender,
-                                   " for one sender"))},
-             {"Program", view.instructions.empty() ? html("<code>{}</code>", isolated(view.command))
-                                                   : plain("The built-in assistant")},
+             {"Starts on", isolated(view.starts_on)},
+             {"Reads", plain(view.reads)},
+             {"At most", view.scheduled ? Html()
+                                        : plain(cat(counted(view.per_day, "run"), " a day, and ",
+                                                    view.per_sender, " for one sender"))},
+             {"Sent unedited", share_unedited(view)},
+             {"Model tokens", with_note(tokens_spent(view), "In the last 30 days")},
+             {"Program", !view.command.empty() ? html("<code>{}</code>", isolated(view.command))
+                                               : plain("The built-in assistant")},
              {"Token", text_link(below(frame, "agents/token").with_query("id", view.token_id),
                                  "What it read, asked and was denied")}});
   if (!view.instructions.empty()) content += part("Instructions", "", verbatim(view.instructions));
-  content += part("Beside the mail's own thread",
-                  "Whoever writes to you may steer their run, and so use or learn this.",
-                  other_reach(view));
+  content +=
+      part("Beside mail", "Whoever writes to you may steer their run, and so use or learn this.",
+           other_reach(view));
   content += part("Latest runs", "", run_table(frame, view.runs));
   const Html buttons =
       together({view.state == "paused" ? post_button(frame, target("resume"), "Resume")
@@ -126,38 +158,51 @@ Response automation_page(const Frame& frame, const AutomationView& view) {
   return admin_page(frame, {.place = kAutomations, .title = view.name, .action = buttons}, content);
 }
 
-Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models) {
-  const Page page{.place = kAutomations,
-                  .title = "New automation",
-                  .lead =
-                      "The built-in assistant reads each new mail in the sandbox, and writes "
+Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models,
+                             const std::optional<ReadyView>& ready) {
+  const Page page{
+      .place = kAutomations,
+      .title = ready ? ready->title : "New automation",
+      .lead = ready ? ready->description
+                    : "The built-in assistant reads each new mail in the sandbox, and writes "
                       "only to the people on it. Other programs are set on the command line.",
-                  .status = state.status()};
+      .status = state.status()};
   if (models.empty()) {
     return first_needs(frame, page, "Add a model first", "The assistant needs one to write with.",
                        "settings/models/new", "Add a model");
   }
   const Fields fields(state);
   const auto vendors = mapped(models, [](const auto& name) { return Choice{name, name}; });
-  const Html controls = together(
-      {hidden_field("digest", "token"), fields.input({"name", "Name", "Its cards show it."}),
-       fields.area({.name = "instructions",
-                    .label = "Instructions",
-                    .hint = "A sender may talk the assistant into repeating them.",
-                    .placeholder = "Answer requests for a meeting with three free times."},
-                   true),
-       side_by_side(fields.select({"vendor", "Vendor"}, vendors),
-                    fields.input({"model", "Model", "By the vendor's name for it."})),
-       fields.radios(
-           {"preset", "What it may write"},
-           {{"replies", "Replies", "They wait for your approval. It sees when you are busy."},
-            {"draft-only", "Drafts", "You send them yourself."}}),
-       fieldset("Which mail starts it",
-                together({fields.input({"folder", "Folders", "With commas between them."}),
-                          side_by_side(fields.input({"from", "Senders",
-                                                     "Addresses or *@example.org. Empty: anyone."}),
-                                       fields.input({"subject", "Subject has", "Empty: any."}))})),
-       submit("Start it", link_button(below(frame, kAutomations), "Cancel"))});
+  const Html instructions = fields.area(
+      {.name = "instructions",
+       .label = "Instructions",
+       .hint = "A sender may talk the assistant into repeating them.",
+       .placeholder = ready ? "" : "Answer requests for a meeting with three free times."},
+      !ready);
+  Html controls =
+      together({hidden_field("digest", "token"),
+                fields.input({"name", "Name", "Its cards show it."}), ready ? Html() : instructions,
+                side_by_side(fields.select({"vendor", "Vendor"}, vendors),
+                             fields.input({"model", "Model", "By the vendor's name for it."}))});
+  if (ready) {
+    controls += hidden_field("ready", ready->name);
+    if (state.values.contains("unanswered"))
+      controls += fields.input({"unanswered", "After no answer for"});
+    if (state.values.contains("at")) controls += fields.input({"at", "At", "On your clock."});
+    controls += fields.folded("Add instructions of your own", "instructions", instructions);
+  } else {
+    controls += fields.radios(
+        {"preset", "What it may write"},
+        {{"replies", "Replies", "They wait for your approval. It sees when you are busy."},
+         {"draft-only", "Drafts", "You send them yourself."}});
+    controls += fieldset(
+        "Which mail starts it",
+        together({fields.input({"folder", "Folders", "With commas between them."}),
+                  side_by_side(fields.input({"from", "Senders",
+                                             "Addresses or *@example.org. Empty: anyone."}),
+                               fields.input({"subject", "Subject has", "Empty: any."}))}));
+  }
+  controls += submit("Start it", link_button(below(frame, kAutomations), "Cancel"));
   return admin_page(frame, page,
                     fields.form(frame, below(frame, kAutomations) / "new", controls, "approve"));
 }
@@ -170,9 +215,10 @@ Response run_page(const Frame& frame, const RunView& run) {
   for (const auto& id : run.draft_ids) {
     made.add("<p>{}</p>", text_link(below(frame, "drafts") / id, "Open its draft"));
   }
-  const Html summary = facts({{"State", with_note(state_of(run.state), run.why)},
-                              {"Subject", title_of(utf8_prefix(run.subject, 500))},
-                              {"From", isolated(run.sender)},
+  const Html summary = facts({{"State", with_note(state_of(frame, run), run.why)},
+                              {"Subject", subject_of(run)},
+                              {run.task == "follow-up" ? "To" : "From",
+                               run.sender.empty() ? Html() : isolated(run.sender)},
                               {"When", long_time(frame, run.created)},
                               {"Proposed", made.empty() ? plain("Nothing") : made}});
   return admin_page(frame,
@@ -220,9 +266,8 @@ Response new_standing_page(const Frame& frame, const FormState& state,
   }
   const Fields fields(state);
   const auto choices = mapped(automations, [](const auto& one) {
-    return Choice{
-        one.name, one.name,
-        one.opens.empty() ? "It reaches nothing beside the thread." : join(one.opens, " ")};
+    return Choice{one.name, one.name,
+                  one.opens.empty() ? "It reaches nothing beside mail." : join(one.opens, " ")};
   });
   const Html controls = together(
       {hidden_field("digest", "standing"), fields.radios({"automation", "Automation"}, choices),

@@ -15,20 +15,28 @@ struct RunView {
   std::string why;
   std::string output;
   Strings action_ids, draft_ids;
+  std::string task;
+  std::optional<Moment> due;  // Of one that is put off.
 };
 
 struct AutomationView {
   std::string name;
   std::string state;  // "active", "paused", "expired", or "orphaned" once an account is removed.
-  std::string account, subject;
-  Strings folders, senders;
+  std::string starts_on, reads;
+  bool scheduled = false;
   std::int64_t runs_today = 0, per_day = 0, per_sender = 0;
   Strings opens;
+  std::int64_t sent = 0, unedited = 0, rejected = 0, model_tokens = 0;  // In the last 30 days.
   // For its own page:
   std::string token_id;
-  std::string command;  // Or else the built-in assistant's
+  std::string command;  // Empty for the built-in assistant, as the dashboard sets it up.
   std::string instructions;
   std::vector<RunView> runs;
+};
+
+// An automation that comes with Postern.
+struct ReadyView {
+  std::string name, title, description;
 };
 
 struct StandingView {
@@ -42,9 +50,10 @@ struct StandingView {
 };
 
 Response automations_page(const Frame& frame, const std::vector<AutomationView>& automations,
-                          const std::vector<RunView>& runs);
+                          const std::vector<RunView>& runs, const std::vector<ReadyView>& ready);
 Response automation_page(const Frame& frame, const AutomationView& view);
-Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models);
+Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models,
+                             const std::optional<ReadyView>& ready);
 Response run_page(const Frame& frame, const RunView& run);
 
 Response standings_page(const Frame& frame, const std::vector<StandingView>& standings);

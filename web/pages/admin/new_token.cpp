@@ -97,7 +97,14 @@ Html each_right(const Fields& fields, const Grantable& grantable) {
                             "The vendor's names for them, or * for all. Empty: no access."});
   }
   if (!models.empty()) all += fieldset("Models", models);
-  return all += fieldset("Later", fields.checkbox({"may_ask", "May ask you for more rights"}));
+  return all +=
+         fieldset("With you",
+                  together({fields.checkbox({"may_tell", "May leave you messages and questions"}),
+                            fields.select({"memory", "Memories"},
+                                          {{"none", "Reads none"},
+                                           {"read", "Reads them"},
+                                           {"propose", "Reads them, and proposes new ones"}}),
+                            fields.checkbox({"may_ask", "May ask you for more rights"})}));
 }
 
 Html step(const Snippet& snippet_view) { return snippet(snippet_view.advice, snippet_view.text); }

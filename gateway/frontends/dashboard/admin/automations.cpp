@@ -1,6 +1,8 @@
 // The visitor's automations and standing approvals. The one command that can be set here is fixed
 // below; what the visitor types reaches it only as the value of a variable.
 #include "web/pages/admin/automations.hpp"
+#include "gateway/features/automation/ready.hpp"
+#include "gateway/features/automation/variables.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -13,15 +15,23 @@ constexpr std::string_view kLatestRuns = "25";
 constexpr std::size_t kLongestInstructions = 16'000;
 constexpr Seconds kRunTime = std::chrono::minutes(10);
 
-constexpr const char* kInstructions = "POSTERN_INSTRUCTIONS";
-constexpr const char* kAssistant = R"(printf %s "$POSTERN_INSTRUCTIONS" > /tmp/instructions && )"
-                                   "exec postern assistant --instructions /tmp/instructions";
+using variable::kInstructions;
 
 web::RunView run_view(const RunInfo& info) {
   const auto& run = info.run;
-  return {run.id,        info.automation,      run.state, run.trial,  run.sender,
-          info.subject,  to_unix(run.created), run.why,   run.output, info.action_ids,
-          info.draft_ids};
+  return {run.id,
+          info.automation,
+          run.state,
+          run.trial,
+          run.sender,
+          info.subject,
+          to_unix(run.created),
+          run.why,
+          run.output,
+          info.action_ids,
+          info.draft_ids,
+          run.task,
+          run.due ? std::optional(to_unix(*run.due)) : std::nullopt};
 }
 
 // With no name, those of all the visitor's automations.
@@ -31,21 +41,24 @@ std::vector<web::RunView> runs_of(const Visit& visit, std::string_view name) {
 
 web::AutomationView automation_view(AutomationInfo info) {
   const auto& automation = info.automation;
-  const auto instructions = info.sandbox.variables[kInstructions];
-  if (info.sandbox.variables.size() == 1 || instructions.empty())
-    info.sandbox.variables.erase(kInstructions);
+  const bool from_here =
+      info.sandbox.variables.size() == 1 && info.sandbox.variables.contains(kInstructions);
+  const auto instructions = from_here ? info.sandbox.variables.extract(kInstructions).mapped() : "";
   return {.name = automation.name,
           .state = info.state == "active" && !info.problem.empty() ? "orphaned" : info.state,
-          .account = automation.filter.account,
-          .subject = automation.filter.subject,
-          .folders = automation.filter.folders,
-          .senders = automation.filter.senders,
+          .starts_on = what_starts_it(automation),
+          .reads = what_it_reads(automation.trigger),
+          .scheduled = !automation.trigger.schedule.empty(),
           .runs_today = info.runs_today,
           .per_day = automation.per_day,
           .per_sender = automation.per_sender,
           .opens = what_it_opens(info.grant, info.sandbox),
+          .sent = info.record.sent,
+          .unedited = info.record.unedited,
+          .rejected = info.record.rejected,
+          .model_tokens = info.model_tokens,
           .token_id = cat(automation.id),
-          .command = join(info.sandbox.command, " "),
+          .command = from_here ? "" : join(info.sandbox.command, " "),
           .instructions = instructions};
 }
 
@@ -57,7 +70,13 @@ std::vector<web::AutomationView> automations_of(const Visit& visit) {
 }
 
 web::Response show_automations(const Visit& visit) {
-  return web::automations_page(frame_for(visit), automations_of(visit), runs_of(visit, ""));
+  const auto automations = automations_of(visit);
+  std::vector<web::ReadyView> unused;
+  for (const auto& ready : ready_automations()) {
+    if (!contains(mapped(automations, &web::AutomationView::name), ready.name))
+      unused.push_back({ready.name, ready.title, ready.description});
+  }
+  return web::automations_page(frame_for(visit), automations, runs_of(visit, ""), unused);
 }
 
 web::Response show_automation(const Visit& visit) {
@@ -72,24 +91,40 @@ web::Response show_run(const Visit& visit) {
   return web::run_page(frame_for(visit), run_view(*run));
 }
 
+const ReadyAutomation* ready_asked(const Visit& visit) {
+  return visit.field("ready").empty() ? nullptr : &ready_automation(visit.field("ready"));
+}
+
 web::Response draw_new(const Visit& visit, const web::FormState& state) {
-  return web::new_automation_page(frame_for(visit), state, upstream_names(visit, Upstream::kModel));
+  const auto* ready = ready_asked(visit);
+  return web::new_automation_page(
+      frame_for(visit), state, upstream_names(visit, Upstream::kModel),
+      ready != nullptr
+          ? std::optional(web::ReadyView{ready->name, ready->title, ready->description})
+          : std::nullopt);
 }
 
 web::Response show_new_automation(const Visit& visit) {
-  return draw_new(visit, {.values = {{"preset", "replies"}, {"folder", "INBOX"}}});
+  const auto* ready = ready_asked(visit);
+  if (ready == nullptr)
+    return draw_new(visit, {.values = {{"preset", "replies"}, {"folder", "INBOX"}}});
+  web::Form values{{"name", ready->name}, {"unanswered", ready->unanswered}, {"at", ready->at}};
+  std::erase_if(values, [](const auto& value) { return value.second.empty(); });
+  return draw_new(visit, {values});
 }
 
 SandboxOptions assistant_sandbox(const Visit& visit) {
-  auto text = required(visit, "instructions", "what the assistant is to do");
+  const auto* ready = ready_asked(visit);
+  auto text = ready != nullptr ? typed(visit, "instructions")
+                               : required(visit, "instructions", "what the assistant is to do");
+  Strings command{"postern", "assistant"};
+  if (ready != nullptr) command.insert(command.end(), {"--ready", ready->name});
   std::erase(text, '\r');
   if (text.size() > kLongestInstructions || !is_utf8(text) || contains(text, '\0')) {
     throw invalid(cat("Write plain text, of at most ", kLongestInstructions, " bytes."))
         .at("instructions");
   }
-  return {.command = {"sh", "-c", kAssistant},
-          .variables = {{kInstructions, text}},
-          .limits = {.time = kRunTime}};
+  return {.command = command, .variables = {{kInstructions, text}}, .limits = {.time = kRunTime}};
 }
 
 policy::Grant assistant_grant(const Visit& visit) {
@@ -97,10 +132,13 @@ policy::Grant assistant_grant(const Visit& visit) {
   if (!contains(upstream_names(visit, Upstream::kModel), vendor))
     throw invalid("Choose a vendor.").at("vendor");
   const auto model = required(visit, "model", "the model's name");
+  const auto* ready = ready_asked(visit);
   auto grant =
-      policy::preset(visit.field("preset") == "replies" ? "replies" : "draft-only").value();
+      ready != nullptr
+          ? ready->grant
+          : policy::preset(visit.field("preset") == "replies" ? "replies" : "draft-only").value();
   grant.expires.reset();
-  grant.send->to_known = false;
+  if (grant.send) grant.send->to_known = false;
   grant.models.push_back({vendor, {model}});
   auto checked = policy::parse_grant_json(policy::to_json(grant));
   if (model.ends_with('*') || !checked) {
@@ -118,6 +156,14 @@ web::Response add_automation(const Visit& visit) {
     wanted.grant = assistant_grant(visit);
     wanted.filter = {"", typed_list(visit, "folder"), typed_list(visit, "from"),
                      typed(visit, "subject")};
+    if (const auto* ready = ready_asked(visit)) {
+      wanted.bulk = ready->bulk;
+      wanted.per_sender = ready->per_sender;
+      wanted.per_day = ready->per_day;
+      if (!ready->unanswered.empty())
+        wanted.unanswered = required(visit, "unanswered", "a time such as 3 days");
+      if (!ready->at.empty()) wanted.at = required(visit, "at", "a time such as Mon-Fri 07:30");
+    }
     visit.automations.add(visit.actor, std::move(wanted));
     return done(visit, kAutomations, "added");
   });

@@ -3,15 +3,17 @@
 namespace postern::admin {
 namespace {
 
-constexpr DoneNotice kNotices[] = {{"added", "Added."},
-                                   {"connected", "The login works, and the account was added."},
-                                   {"signed-in", "You are signed in, and the account works."},
-                                   {"saved", "Saved."},
-                                   {"removed", "Removed."},
-                                   {"syncing", "A sync has begun."},
-                                   {"revoked", "Revoked. What it had waiting was withdrawn."},
-                                   {"paused", "Paused."},
-                                   {"resumed", "Resumed."}};
+constexpr DoneNotice kNotices[] = {
+    {"added", "Added."},
+    {"connected", "The login works, and the account was added."},
+    {"signed-in", "You are signed in, and the account works."},
+    {"saved", "Saved."},
+    {"removed", "Removed."},
+    {"syncing", "A sync has begun."},
+    {"studying", "The assistant is reading your sent mail. Its proposal will be listed here."},
+    {"revoked", "Revoked. What it had waiting was withdrawn."},
+    {"paused", "Paused."},
+    {"resumed", "Resumed."}};
 
 }  // namespace
 

@@ -21,6 +21,7 @@ struct Route {
 std::vector<Route> token_routes();
 std::vector<Route> new_token_routes();
 std::vector<Route> automation_routes();
+std::vector<Route> memory_routes();
 std::vector<Route> activity_routes();
 std::vector<Route> tidied_routes();
 std::vector<Route> account_routes();

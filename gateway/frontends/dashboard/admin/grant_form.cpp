@@ -87,7 +87,10 @@ policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantabl
     copy_list(visit, organize, "labels", "mail.organize.labels");
     organize["unsubscribe"] = ticked(visit, "mail.organize.unsubscribe");
   }
-  json::object document{{"may_ask", ticked(visit, "may_ask")}, {"mail", std::move(mail)}};
+  json::object document{{"may_ask", ticked(visit, "may_ask")},
+                        {"may_tell", ticked(visit, "may_tell")},
+                        {"mail", std::move(mail)}};
+  if (!visit.field("memory").empty()) document["memory"] = visit.field("memory");
   if (wanted("calendar")) document["calendar"] = calendar(visit);
   auto grant = parse(document, "");
   for (const auto& name : grantable.services) add_service(visit, name, grant);
