@@ -342,6 +342,70 @@ test("the Codex CLI runs inside as it is, and gets a reply held", async () => {
   await assertReplyHeld(/^run-codex-/);
 });
 
+test("Codex can start a sub-agent", async () => {
+  const spawn = {
+    name: "spawn_agent",
+    namespace: "collaboration",
+    input: { task_name: "helper", message: "Count to three." },
+  };
+  const wait = { name: "wait_agent", namespace: "collaboration", input: {} };
+  const turns = [{ calls: [spawn] }, { calls: [wait] }, "It has counted."];
+  const isHelpers = ({ raw }) => /"recipient":"\/root\/helper"/.test(raw);
+  model.script(...Array(6).fill((seen) => (isHelpers(seen) ? "One, two, three." : turns.shift())));
+  const options = ["--preset", "replies", "--model", "gpt:scripted", ...NODE];
+  const codex = [
+    join(MODULES, ".bin/codex"),
+    "exec",
+    "--skip-git-repo-check",
+    "--enable",
+    "multi_agent_v2",
+    "Delegate.",
+  ];
+  assert.equal(await printed(options, codex), "It has counted.\n");
+  const messages = model.requests.at(-1).body.input.filter(({ type }) => type === "agent_message");
+  assert.match(JSON.stringify(messages), /One, two, three/);
+});
+
+test("Claude Code runs inside as it is, and gets a reply held", async () => {
+  const input = { ...REPLY, reply_to_id: await lunch() };
+  const turns = [
+    { calls: [{ name: "mcp__postern__mail_send", input }] },
+    "The reply waits for you.",
+  ];
+  // It also asks small things on the side, without tools.
+  model.script(...Array(8).fill(({ body }) => (body.tools?.length ? turns.shift() : "Lunch")));
+  const claude = join(MODULES, `@anthropic-ai/claude-code-linux-${process.arch}/claude`);
+  const options = ["--preset", "replies", "--model", "claude:scripted", "--read", MODULES];
+  assert.equal(
+    await printed(options, [claude, "--print", "Answer Ada."]),
+    "The reply waits for you.\n",
+  );
+  await assertReplyHeld(/^run-claude-/);
+});
+
+test("a Python agent runs inside with the official MCP SDK, and gets a reply held", async () => {
+  const agent = `import asyncio, os, httpx2
+from mcp import Client
+from mcp.client.streamable_http import streamable_http_client
+async def main():
+    http = httpx2.AsyncClient(headers={"Authorization": "Bearer " + os.environ["POSTERN_TOKEN"]})
+    async with Client(streamable_http_client(os.environ["POSTERN_URL"] + "/mcp", http_client=http)) as postern:
+        found = await postern.call_tool("mail_search", {"query": "Lunch"})
+        mail = found.structured_content["messages"][0]["id"]
+        held = await postern.call_tool("mail_send", {"reply_to_id": mail, "text": "${REPLY.text}"})
+        print(held.structured_content["state"])
+asyncio.run(main())`;
+  const python = join(ROOT, "build-python");
+  assert.equal(
+    await printed(
+      ["--preset", "replies", "--read", python],
+      [join(python, "bin/python"), "-c", agent],
+    ),
+    "held\n",
+  );
+  await assertReplyHeld(/^run-python-/);
+});
+
 test("Anthropic's SDK runs inside as it is, and gets a reply held", async () => {
   const agent = join(tempFolder(), "agent.cjs");
   writeFileSync(
