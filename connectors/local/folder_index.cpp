@@ -57,11 +57,10 @@ Listing FolderIndex::list(const Maildir& maildir, const std::optional<Cursor>& o
   auto cursor = old.value_or(Cursor());
   std::optional<std::vector<Entry>> changes;
   const auto stamp = stamp_of(maildir);
-  if (old && !stamp.empty() && std::pair(stamp, old->digest) == listed_) {
-    changes.emplace();
-  } else if (old && old->digest == digest_of_marks_) {
+  const bool untouched = old && !stamp.empty() && std::pair(stamp, old->digest) == listed_;
+  if (!untouched && old && old->digest == digest_of_marks_) {
     changes = read_changes(maildir, cursor);
-  } else if (old && old->digest == read_digest(maildir)) {
+  } else if (untouched || (old && old->digest == read_digest(maildir))) {
     changes.emplace();
   }
   Listing listing{.complete = !changes};

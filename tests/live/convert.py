@@ -20,7 +20,8 @@ def tensors(path):
     for name, entry in header.items():
         assert entry["dtype"] == "BF16", f"{name} is {entry['dtype']}"
         start, end = (offset // 2 for offset in entry["data_offsets"])
-        yield name, (data[start:end].astype(np.uint32) << 16).view(np.float32).reshape(entry["shape"])
+        widened = data[start:end].astype(np.uint32) << 16
+        yield name, widened.view(np.float32).reshape(entry["shape"])
 
 
 def add_vocabulary(writer, folder, config):
@@ -32,7 +33,8 @@ def add_vocabulary(writer, folder, config):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([kinds.CONTROL if i in special else kinds.NORMAL for i in range(len(tokens))])
+    types = [kinds.CONTROL if i in special else kinds.NORMAL for i in range(len(tokens))]
+    writer.add_token_types(types)
     writer.add_token_merges(tokenizer["model"]["merges"])
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
@@ -58,7 +60,8 @@ def main(folder, target):
         name = names.get_name(name, try_suffixes=(".weight",))
         if heads := config.get(ROTATED.get(name.split(".")[-2])):
             # llama.cpp rotates neighbouring rows, where the original rotates a head's two halves.
-            values = values.reshape(heads, 2, -1, values.shape[1]).swapaxes(1, 2).reshape(values.shape)
+            halves = values.reshape(heads, 2, -1, values.shape[1])
+            values = halves.swapaxes(1, 2).reshape(values.shape)
         writer.add_tensor(name, values if values.ndim == 1 else values.astype(np.float16))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()

@@ -201,8 +201,9 @@ std::optional<StartedRun> begin_run(const Handles& with, AutomationRun run) {
           mail ? why_needless(with, *caller, run, *mail)
                : "It was deleted, or moved out of the grant's reach, before its turn came.";
       if (!why.empty()) {
-        give_up(with, std::move(run),
-                run.source.empty() || mail ? AutomationRun::kSkipped : AutomationRun::kFailed, why);
+        const auto state =
+            run.source.empty() || mail ? AutomationRun::kSkipped : AutomationRun::kFailed;
+        give_up(with, std::move(run), state, why);
         return std::nullopt;
       }
       for (const auto& other :

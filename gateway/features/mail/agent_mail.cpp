@@ -139,7 +139,7 @@ std::pair<Action, std::optional<AgentMail::Written>> AgentMail::send(Call& call)
 }
 
 AgentMail::Made AgentMail::organize(Call& call) const {
-  if (auto earlier = call.repeated()) return {{{std::move(*earlier), {}}}};
+  if (const auto earlier = call.repeated()) return {{{*earlier, {}}}};
   auto plans = organize_.plan(call.caller, wish_in(call));
   Made made;
   propose_parts<OrganizeKind::Plan>(call, plans, &OrganizeKind::Plan::decision, made);
@@ -147,7 +147,7 @@ AgentMail::Made AgentMail::organize(Call& call) const {
 }
 
 AgentMail::Made AgentMail::unsubscribe(Call& call) const {
-  if (auto earlier = call.repeated()) return {{{std::move(*earlier), {}}}};
+  if (const auto earlier = call.repeated()) return {{{*earlier, {}}}};
   auto plan = unsubscribe_.plan(call.caller, strings_at(call.args, "ids"));
   call.enforce(plan.decision);
   Made made{.notes = std::move(plan.notes)};

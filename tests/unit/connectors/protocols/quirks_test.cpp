@@ -64,8 +64,8 @@ TEST(Quirks, ASilentCapHidesNoMail) {
 }
 
 // Answers each command with what `answer` gives, whose last line lacks the tag. Empty: OK.
-Server::Script answering(std::string capabilities,
-                         std::function<std::string(const std::string&)> answer) {
+Server::Script answering(const std::string& capabilities,
+                         const std::function<std::string(const std::string&)>& answer) {
   return [=](Peer& peer) {
     peer.start_tls();
     peer.send(cat("* OK [CAPABILITY ", capabilities, "] hi\r\n"));

@@ -141,15 +141,14 @@ TEST(Standing, ReleasesNothingAfterTheOwnersWordsNorToBulkMailNorForLater) {
   stand(desk, {.id = "s", .per_day = 9, .delay = minutes(5), .expires = desk.now() + hours(1)});
   const auto expect_held = [&](const automation::StartedRun& run, const char* why,
                                const json::object& args = {}) {
-    const auto id = text_at(desk.reply(run, args).body, "action_id");
+    auto id = text_at(desk.reply(run, args).body, "action_id");
     const auto told = desk.end(run);
     EXPECT_NE(told.find(why), npos) << told;
     EXPECT_EQ(desk.state_of(id), "held") << why;
     return id;
   };
   const auto ask = [&](const automation::StartedRun& run) {
-    const auto id =
-        text_at(desk.call(run.secret, "owner_ask", {{"text", "Well?"}}).body, "action_id");
+    auto id = text_at(desk.call(run.secret, "owner_ask", {{"text", "Well?"}}).body, "action_id");
     desk.command("actions.answer", {{"id", id}, {"text", "Yes."}});
     return id;
   };
