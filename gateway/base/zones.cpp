@@ -13,6 +13,17 @@ bool is_time_zone(const std::string& name) {
          cctz::load_time_zone(name, &zone);
 }
 
+std::vector<std::string> time_zones() {
+  std::vector<std::string> names{"UTC"};
+  const auto table = read_file("/usr/share/zoneinfo/zone.tab");
+  for (const auto line : split(table, '\n')) {
+    if (const auto columns = split(line, '\t'); columns.size() > 2 && !line.starts_with('#'))
+      names.emplace_back(columns[2]);
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
 std::string system_time_zone() {
   if (auto name = environment("TZ"); is_time_zone(name)) return name;
   constexpr std::string_view kFolder = "zoneinfo/";

@@ -3,12 +3,15 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "policy/values/time.hpp"
 
 namespace postern {
 
 bool is_time_zone(const std::string& name);
+// Those that people live in, and UTC, in the order of the alphabet.
+std::vector<std::string> time_zones();
 // The machine's own zone, or "UTC".
 std::string system_time_zone();
 // Seconds east of UTC at that time. An unknown zone is UTC.

@@ -16,7 +16,8 @@ struct Unit {
   std::int64_t seconds;
 };
 constexpr std::int64_t kDay = 86'400;
-constexpr std::array<Unit, 6> kUnits = {{{"year", "y", "yr", 365 * kDay},
+constexpr std::array<Unit, 7> kUnits = {{{"year", "y", "yr", 365 * kDay},
+                                         {"month", "mo", "mth", 30 * kDay},
                                          {"week", "w", "wk", 7 * kDay},
                                          {"day", "d", "day", kDay},
                                          {"hour", "h", "hr", 3600},
@@ -125,8 +126,9 @@ Result<Seconds> parse_duration(std::string_view text) {
       return Seconds(count * unit.seconds);
     }
   }
-  return invalid(cat(in_quotes(text), " is not a duration. Write a whole number above zero and ",
-                     "one unit (seconds, minutes, hours, days, weeks or years), such as \"30d\"."));
+  return invalid(
+      cat(in_quotes(text), " is not a duration. Write a whole number above zero and ",
+          "one unit (seconds, minutes, hours, days, weeks, months or years), such as \"30d\"."));
 }
 
 std::string describe_duration(Seconds duration) {

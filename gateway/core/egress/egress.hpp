@@ -23,7 +23,7 @@ struct Notice {
   std::size_t accounts = 0;            // and accounts that cannot sync.
   std::string link = "/";
   bool test = false;
-  std::size_t urgent = 0;  // Messages of agents.
+  std::size_t urgent = 0, automations = 0, tokens = 0;  // Messages, failing ones, expiring ones.
 };
 
 struct NoticeServer {

@@ -38,6 +38,8 @@ std::string words_of(const Notice& notice) {
   say(notice.troubled, "action", "has run into trouble.", "have run into trouble.");
   say(notice.held, "action", "waits for you.", "wait for you.");
   say(notice.accounts, "account", "cannot sync.", "cannot sync.");
+  say(notice.automations, "automation", "is failing.", "are failing.");
+  say(notice.tokens, "token", "expires soon.", "expire soon.");
   return join(sentences, " ");
 }
 
@@ -52,7 +54,9 @@ void word_for_ntfy(http::Request& request, const Notice& notice, std::string_vie
 // Signed as Standard Webhooks 1.0.0 says.
 void word_for_webhook(http::Request& request, const Notice& notice, std::string_view key) {
   const auto count = notice.held + notice.troubled + notice.urgent;
-  const auto* type = count > 0 ? "actions.waiting" : "accounts.failing";
+  const auto* type = count > 0             ? "actions.waiting"
+                     : notice.accounts > 0 ? "accounts.failing"
+                                           : "agents.attention";
   request.body = to_text(json::object{{"type", notice.test ? "notice.test" : type},
                                       {"timestamp", rfc3339(notice.at)},
                                       {"data", json::object{{"count", count},

@@ -168,13 +168,13 @@ Token Tokens::require(sql::Connection& db, const User& user, std::string_view na
   return std::move(*token);
 }
 
-void Tokens::update(const User& user, std::string_view name, policy::Grant grant) {
+void Tokens::update(const User& user, std::string_view name, policy::Grant grant, bool renew) {
   core_.db.write([&](Tx& tx) {
     auto token = require(tx.db, user, name);
     if (token.run_id) throw invalid("That token is of one run. Update its automation's instead.");
     if (!token.parent_id) fix_accounts(grant, account_names(tx.db, user), token.first_accounts);
     token.grant = policy::to_json(grant);
-    token.expires = expiry(grant, core_.now());
+    if (renew) token.expires = expiry(grant, core_.now());
     store::update_token(tx.db, token);
     store::delete_additions(tx.db, token.id);
     core_.audit.append(tx, {user.name, token.name, "token.updated", "allow"});

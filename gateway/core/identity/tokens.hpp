@@ -37,8 +37,8 @@ class Tokens {
 
   // Throws `not_found`.
   Token require(sql::Connection& db, const User& user, std::string_view name) const;
-  // Replaces the grant and drops every addition. The expiry counts from now.
-  void update(const User& user, std::string_view name, policy::Grant grant);
+  // Replaces the grant and drops every addition. With `renew`, the expiry counts from now.
+  void update(const User& user, std::string_view name, policy::Grant grant, bool renew = true);
   // Gives the ids of the token and its descendants. An automation goes with its token.
   std::vector<std::int64_t> revoke(Tx& tx, const User& user, std::string_view name);
 

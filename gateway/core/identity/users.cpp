@@ -49,15 +49,6 @@ void delete_user(sql::Connection& db, std::int64_t id) {
   db.run("DELETE FROM users WHERE id = ?", id);
 }
 
-std::optional<Time> restored_from(sql::Connection& db, std::int64_t user_id) {
-  const auto made = db.integer("SELECT backup_made FROM restored_users WHERE user_id = ?", user_id);
-  return made ? std::optional(from_unix(*made)) : std::nullopt;
-}
-
-void forget_restore(sql::Connection& db, std::int64_t user_id) {
-  db.run("DELETE FROM restored_users WHERE user_id = ?", user_id);
-}
-
 void insert_session(sql::Connection& db, const Session& session) {
   db.run("DELETE FROM sessions WHERE expires <= ?", session.created);
   db.run("INSERT INTO sessions VALUES (?, ?, ?, ?, ?, ?)", sql::Blob{session.hash}, session.user_id,

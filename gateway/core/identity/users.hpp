@@ -36,10 +36,6 @@ void update_user(sql::Connection& db, const User& user);
 // With everything of theirs but their audit entries.
 void delete_user(sql::Connection& db, std::int64_t id);
 
-// When the backup was made, for a user who has not resumed since it was restored.
-std::optional<Time> restored_from(sql::Connection& db, std::int64_t user_id);
-void forget_restore(sql::Connection& db, std::int64_t user_id);
-
 // Also drops the sessions that have expired.
 void insert_session(sql::Connection& db, const Session& session);
 // The newest first.

@@ -171,7 +171,7 @@ bool is_signed_by(const Answer& answer, const Passkey& passkey) {
   const auto assertion = owned(fido_assert_new(), fido_assert_free);
   auto* const parts = assertion.get();
   const bool whole =
-      answer.data.size() == kHeadBytes && fido_assert_set_count(parts, 1) == FIDO_OK &&
+      answer.data.size() <= kHeadBytes + kLongestId && fido_assert_set_count(parts, 1) == FIDO_OK &&
       fido_assert_set_rp(parts, passkey.host.c_str()) == FIDO_OK &&
       fido_assert_set_clientdata(parts, in(answer.client), answer.client.size()) == FIDO_OK &&
       fido_assert_set_authdata_raw(parts, 0, in(answer.data), answer.data.size()) == FIDO_OK &&

@@ -428,7 +428,7 @@ CREATE TABLE unread_messages (
 ) STRICT;
 CREATE TABLE model_use (
   token_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE, tokens INTEGER NOT NULL,
-  busy_until INTEGER
+  busy_until INTEGER, problem TEXT NOT NULL
 ) STRICT;
 
 ALTER TABLE automations ADD COLUMN trigger TEXT NOT NULL DEFAULT '{}';  -- JSON
@@ -442,6 +442,12 @@ DROP INDEX automation_runs_by_mail;
 CREATE INDEX automation_runs_by_mail ON automation_runs (automation_id, mail_id);
 CREATE INDEX automation_runs_by_batch ON automation_runs (batch) WHERE batch <> '';
 CREATE INDEX automation_runs_by_token ON automation_runs (token_id);
+
+DROP INDEX audit_outcomes;
+CREATE INDEX audit_outcomes ON audit (user, at, event, rule, token)
+  WHERE verdict IN ('deny', 'limited') OR event IN ('action.held', 'action.approved');
+CREATE INDEX audit_pauses ON audit (user) WHERE event = 'user.paused';
+CREATE INDEX root_tokens ON tokens (user_id) WHERE parent_id IS NULL AND revoked IS NULL;
 
 -- An automation, and with it its runs and standing approvals, ends with its token.
 CREATE TRIGGER end_automation AFTER UPDATE OF revoked ON tokens WHEN new.revoked IS NOT NULL BEGIN

@@ -126,6 +126,7 @@ web::CardView Actions::card_of(const Action& action) const {
     show_evidence(evidence, card);
     card.rejection = rejections.batch_of(action.id);
     card.can_redo = automations_.can_redo(action);
+    if (action.version == 1) card.unreleased = automations_.why_not_released(action);
   }
   kind.update_row(action, card.item);
   kind.draw(action, content, card);

@@ -27,6 +27,7 @@ json::object card_json(const Action& action, const web::CardView& card) {
   auto result = action_json(action);
   result["digest"] = card.digest;
   result["why_held"] = action.why_held;
+  if (!card.unreleased.empty()) result["why_not_released"] = card.unreleased;
   if (!card.finding.empty()) result["finding"] = card.finding;
   result["warnings"] = to_array(card.warnings, [](const auto& warning) {
     return json::object{{"level", severity_name(warning.level)}, {"text", warning.text}};

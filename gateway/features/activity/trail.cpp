@@ -7,8 +7,8 @@
   "WITH RECURSIVE family(member) AS (SELECT ? UNION ALL " \
   "SELECT id FROM tokens, family WHERE parent_id = member) "
 // The condition of the index audit_outcomes.
-#define IS_OUTCOME "(verdict = 'deny' OR event IN ('action.held', 'action.approved'))"
-#define IS_DENIAL "(event NOT GLOB 'action.*' AND token <> '')"
+#define IS_OUTCOME "(verdict IN ('deny', 'limited') OR event IN ('action.held', 'action.approved'))"
+#define IS_DENIAL "(event NOT GLOB 'action.*' AND event NOT GLOB 'automation.*' AND token <> '')"
 #define MENTIONS(word)                                                                     \
   "(" word " = '' OR addresses LIKE " word " ESCAPE '\\' OR event LIKE " word              \
   " ESCAPE '\\' "                                                                          \
@@ -52,7 +52,8 @@ std::vector<AuditEntry> Trail::search(const TrailSearch& search, std::size_t lim
       db_.query(SELECT_ENTRIES "INDEXED BY audit_by_user "
                 "WHERE user = ?1 AND number >= ?2 AND number < ?3 "
                 "AND (?4 = '' OR token = ?4 OR instr(token, ?4 || '/') = 1) "
-                "AND (?5 = '' OR verdict = ?5) AND (?6 IS NULL OR at < ?6) "
+                "AND (?5 = '' OR iif(?5 = 'deny', verdict IN ('deny', 'limited') AND " IS_DENIAL
+                " OR event = 'action.rejected', verdict = ?5)) AND (?6 IS NULL OR at < ?6) "
                 "AND " MENTIONS("?7") " AND " MENTIONS("?8")
                 " AND " MENTIONS("?9") " AND " MENTIONS("?10")
                 " ORDER BY number DESC LIMIT ?11",
@@ -60,6 +61,33 @@ std::vector<AuditEntry> Trail::search(const TrailSearch& search, std::size_t lim
                 pattern(words, 0), pattern(words, 1), pattern(words, 2), pattern(words, 3), limit),
       read_entry);
   // clang-format on
+}
+
+// Entries are in the order of their times, unless the clock was set back.
+std::int64_t Trail::first_from(Time time) const {
+  std::int64_t low = first_, high = store::audit_head(db_).first + 1;
+  while (low < high) {
+    const auto middle = low + (high - low) / 2;
+    const auto at =
+        db_.integer("SELECT at FROM audit WHERE number >= ? ORDER BY number LIMIT 1", middle);
+    at&& from_unix(*at) < time ? low = middle + 1 : high = middle;
+  }
+  return low;
+}
+
+void Trail::each_call(std::string_view token, std::int64_t from, std::int64_t before,
+                      const std::function<bool(const AuditEntry&)>& visit) const {
+  auto rows = db_.query(
+      SELECT_ENTRIES
+      "INDEXED BY audit_by_user WHERE user = ?1 AND number >= ?2 AND number < ?3 AND token <> '' "
+      "AND (?4 = '' OR token = ?4 OR instr(token, ?4 || '/') = 1) ORDER BY number DESC",
+      user_, std::max(from, first_), before, token);
+  while (rows.next() && visit(read_entry(rows))) continue;
+}
+
+bool is_refusal(const Event& event) {
+  return (event.verdict == "deny" || event.verdict == "limited") && !event.token.empty() &&
+         !event.event.starts_with("action.") && !event.event.starts_with("automation.");
 }
 
 std::vector<AuditEntry> Trail::denials(std::string_view token, Time from, Time to,

@@ -29,7 +29,13 @@ class Trail {
   std::vector<AuditEntry> search(const TrailSearch& search, std::size_t limit) const;
   std::vector<AuditEntry> denials(std::string_view token, Time from, Time to,
                                   std::size_t limit) const;
-  // Denied is what the policy refused or the owner rejected.
+  // Where a time begins among the entries' numbers.
+  std::int64_t first_from(Time time) const;
+  // The entries of tokens, or of one with those narrowed from it, between two numbers. The newest
+  // first, until `visit` says no.
+  void each_call(std::string_view token, std::int64_t from, std::int64_t before,
+                 const std::function<bool(const AuditEntry&)>& visit) const;
+  // Denied is what was refused to an agent, or what the owner rejected.
   Outcomes outcomes(Time from, Time until) const;
 
  private:
@@ -37,6 +43,9 @@ class Trail {
   std::string user_;
   std::int64_t first_;
 };
+
+// By a grant, a quota or a pause. Not a failed run, and no mistake of the owner's.
+bool is_refusal(const Event& event);
 
 struct Readings {
   std::int64_t listed = 0, opened = 0, files = 0;

@@ -1,10 +1,11 @@
 #include "gateway/features/automation/automations.hpp"
 
 #include "gateway/base/fields.hpp"
-#include "gateway/base/hours.hpp"
 #include "gateway/features/automation/ready.hpp"
+#include "gateway/features/automation/setup.hpp"
 #include "gateway/features/automation/standing.hpp"
 #include "gateway/features/automation/triggers.hpp"
+#include "gateway/features/mail/payload.hpp"
 #include "gateway/features/models/store.hpp"
 #include "gateway/features/registry/action_lists.hpp"
 #include "policy/wording.hpp"
@@ -14,49 +15,9 @@ namespace {
 
 using std::chrono::days;
 
-constexpr std::int64_t kMostCount = 100'000;
 constexpr Seconds kLongestStanding = days(366);
 constexpr Seconds kLongestDelay = days(1);
-constexpr Seconds kPatienceForSync{3};
 constexpr Seconds kRecordSpan = days(30);
-
-// So that mail which came a moment ago is behind the cursor. Older mail is known by its time.
-void catch_up(const Mailboxes::List& boxes) {
-  const auto deadline = std::chrono::steady_clock::now() + kPatienceForSync;
-  std::vector<std::uint64_t> wanted;
-  for (const auto& box : boxes) wanted.push_back(box->mirror->request_pass());
-  for (std::size_t i = 0; i < boxes.size(); ++i) {
-    while (boxes[i]->mirror->status().passes < wanted[i] &&
-           std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::milliseconds(5));
-    }
-  }
-}
-
-// Throws for an account or a folder that is missing or outside the grant.
-void require_visible(const mirror::View& view, const MailFilter& filter) {
-  for (const auto& folder : filter.folders) {
-    try {
-      view.search({.account = filter.account, .folder = folder, .limit = 1});
-    } catch (const Error& missing) {
-      throw invalid(missing.what())
-          .with_hint(" --account and --folder must lie within the grant.")
-          .at("folder");
-    }
-  }
-}
-
-std::int64_t count_in(std::string_view field, std::string_view text, std::int64_t usual) {
-  const auto count = text.empty() ? usual : parse_integer(trim(text)).value_or(0);
-  if (count >= 1 && count <= kMostCount) return count;
-  throw bad_field(field, cat("must be a whole number from 1 to ", kMostCount, "."));
-}
-
-Seconds span_in(std::string_view field, std::string_view text, Seconds usual, Seconds longest) {
-  const auto span = text.empty() ? usual : field_value(field, parse_duration(text));
-  if (span <= longest) return span;
-  throw bad_field(field, cat("can be ", describe_duration(longest), " at most."));
-}
 
 Standing checked_standing(const NewStanding& wanted, Time now) {
   const auto recipients = policy::AddressSet::parse(wanted.recipients).value_of("recipients");
@@ -68,10 +29,10 @@ Standing checked_standing(const NewStanding& wanted, Time now) {
       .id = crypto::random_id("s", 6),
       .recipients = recipients.patterns(),
       .released = wanted.released,
-      .per_day = count_in("per_day", wanted.per_day, 10),
-      .delay = span_in("delay", wanted.delay, std::chrono::minutes(5), kLongestDelay),
+      .per_day = automation::count_in("per_day", wanted.per_day, 10),
+      .delay = automation::span_in("delay", wanted.delay, std::chrono::minutes(5), kLongestDelay),
       .created = now,
-      .expires = now + span_in("expires", wanted.expires, days(30), kLongestStanding)};
+      .expires = now + automation::span_in("expires", wanted.expires, days(30), kLongestStanding)};
   for (const auto& source : standing.released) {
     if (source == Shown::kCalendar || source == Shown::kServices) continue;
     throw bad_field("release", cat("takes calendar or services, not ", in_quotes(source), "."));
@@ -82,29 +43,6 @@ Standing checked_standing(const NewStanding& wanted, Time now) {
         .at("expires");
   }
   return standing;
-}
-
-Trigger checked_trigger(const NewAutomation& wanted) {
-  if (!contains(Strings{"", "people", "thread"}, wanted.context))
-    throw bad_field("context", "takes people or thread.");
-  Trigger trigger{wanted.context != "thread", wanted.bulk};
-  if (!wanted.unanswered.empty())
-    trigger.unanswered = span_in("unanswered", wanted.unanswered, {}, days(90));
-  if (!wanted.at.empty()) trigger.schedule = canonical_schedule(wanted.at).value_of("at");
-  if (!trigger.unanswered && trigger.schedule.empty()) return trigger;
-  const auto& filter = wanted.filter;
-  const char* field = trigger.unanswered ? "unanswered" : "at";
-  if (trigger.unanswered && !trigger.schedule.empty())
-    throw bad_field("at", "does not go with --unanswered. Add two automations.");
-  if (trigger.bulk || !filter.folders.empty() || !filter.senders.empty())
-    throw bad_field(field,
-                    "starts runs without new mail, so leave out --bulk, --folder and --from.");
-  if (!trigger.unanswered &&
-      !(filter.account.empty() && filter.subject.empty() && wanted.context.empty()))
-    throw bad_field(
-        field,
-        "starts runs that read by their grant, so leave out --account, --subject and --context.");
-  return trigger;
 }
 
 const char* state_of(const Automation& automation, Time expires, Time now) {
@@ -172,8 +110,10 @@ Automation Automations::named(const Actor& actor, std::string_view name) const {
 AutomationInfo Automations::info_of(const Automation& automation) const {
   const auto db = core_.db.read();
   const auto token = store::token_by_id(*db, automation.id).value();
+  const std::string state = state_of(automation, token.expires.value_or(Time::max()), core_.now());
+  const auto failures = store::latest_failures(*db, automation.id, core_.now() - days(7));
   return {automation,
-          state_of(automation, token.expires.value_or(Time::max()), core_.now()),
+          failures.empty() || state != "active" ? state : "failing",
           token,
           policy::parse_grant_json(token.grant).value(),
           automation::sandbox_of(with_, automation),
@@ -181,41 +121,6 @@ AutomationInfo Automations::info_of(const Automation& automation) const {
           lost_accounts_words(*db, load_caller(*db, automation.id, core_.now()).value()),
           store::automation_record(*db, automation, core_.now() - kRecordSpan),
           store::model_tokens(*db, automation.id, core_.now() - kRecordSpan)};
-}
-
-AutomationInfo Automations::add(const Actor& actor, NewAutomation wanted) {
-  const auto& user = actor.user();
-  auto& grant = wanted.grant;
-  Automation made{.user_id = user.id,
-                  .name = wanted.name,
-                  .filter = wanted.filter,
-                  .per_sender = count_in("per_sender", wanted.per_sender, 10),
-                  .per_day = count_in("per_day", wanted.per_day, 50),
-                  .since = core_.now(),
-                  .trigger = checked_trigger(wanted)};
-  if (!grant.read)
-    throw invalid("The grant reads no mail, so none could start it. Add [mail.read].");
-  grant.may_ask = false;
-  made.filter.senders = policy::AddressSet::parse(made.filter.senders).value_of("from").patterns();
-  if (made.filter.folders.empty() && made.trigger.schedule.empty())
-    made.filter.folders = {made.trigger.unanswered ? "Sent" : "INBOX"};
-  const auto boxes = with_.mailboxes.of(user.id);
-  if (boxes.empty()) throw invalid("This user has no account yet. See: postern account add --help");
-  catch_up(boxes);
-  const policy::Link link{{std::make_shared<const policy::Grant>(grant)}};
-  const auto view = with_.mailboxes.view({.user = user, .authority = {{link}}});
-  require_visible(view, made.filter);
-  made.cursor = view.arrivals("", 1).next_cursor;
-  core_.db.write([&](Tx& tx) {
-    // Its secret is dropped: only its runs get tokens.
-    made.id = with_.tokens.create(tx, user, made.name, grant).id;
-    made.sealed_sandbox = automation::seal_sandbox(with_, made.id, wanted.sandbox);
-    store::insert_automation(tx.db, made);
-    core_.audit.append(tx, {user.name, made.name, "automation.added", "allow"});
-    core_.notify_after(tx, user.id);
-  });
-  scheduler_.wake();
-  return info_of(made);
 }
 
 std::vector<AutomationInfo> Automations::list(const Actor& actor) const {
@@ -261,7 +166,7 @@ RunInfo Automations::info_of(const Actor& actor, const AutomationRun& run) const
 std::vector<RunInfo> Automations::runs(const Actor& actor, std::string_view name,
                                        std::string_view limit) const {
   const auto id = name.empty() ? 0 : named(actor, name).id;
-  const auto most = count_in("limit", limit, 50);
+  const auto most = automation::count_in("limit", limit, 50);
   const auto all = store::automation_runs(*core_.db.read(), actor.user().id, id, most);
   return mapped(all, [&](const AutomationRun& run) { return info_of(actor, run); });
 }
@@ -283,10 +188,61 @@ RunInfo Automations::start_trial(const Actor& actor, std::string_view name,
   return info_of(actor, automation::request_trial(with_, automation, mail_id, words));
 }
 
+std::vector<mirror::Summary> Automations::trial_candidates(const Actor& actor,
+                                                           std::string_view name,
+                                                           const std::string& words) const {
+  constexpr std::size_t kListed = 20;
+  return automation::trial_candidates(with_, named(actor, name), words, kListed);
+}
+
+RunInfo Automations::require_run(const Actor& actor, std::string_view id) const {
+  auto info = find_run(actor, id);
+  if (!info) throw Error(Code::not_found, "You have no such run.");
+  return std::move(*info);
+}
+
+RunInfo Automations::stop_run(const Actor& actor, std::string_view id) {
+  const auto name = require_run(actor, id).automation;
+  const bool is_running = core_.db.write([&](Tx& tx) {
+    auto run = store::automation_run(tx.db, id);
+    if (!run || run->ended) throw Error(Code::conflict, "That run has ended already.");
+    core_.audit.append(
+        tx, {actor.user().name, name, "automation.stopped", "allow", "owner", {run->id}});
+    if (run->state == AutomationRun::kRunning) {
+      with_.tokens.expire(tx, run->token_id.value());
+      return true;
+    }
+    run->state = AutomationRun::kStopped;
+    run->why = "You stopped it.";
+    run->ended = core_.now();
+    run->due.reset();
+    store::update_automation_run(tx.db, *run);
+    core_.notify_after(tx, actor.user().id);
+    return false;
+  });
+  if (is_running) scheduler_.stop_run(std::string(id));
+  return require_run(actor, id);
+}
+
+RunInfo Automations::retry_run(const Actor& actor, std::string_view id) {
+  const auto ended = require_run(actor, id);
+  return info_of(actor,
+                 automation::request_retry(with_, named(actor, ended.automation), ended.run));
+}
+
+std::string Automations::why_not_released(const Action& action) const {
+  const auto run = action.kind == MailPayload::kKind
+                       ? store::run_of_token(*core_.db.read(), action.token_id)
+                       : std::nullopt;
+  return run && run->why.starts_with(automation::kHeldBecause)
+             ? run->why.substr(automation::kHeldBecause.size())
+             : "";
+}
+
 Strings Automations::able_to_study(const Actor& actor) const {
   Strings names;
   for (const auto& info : list(actor)) {
-    if (info.state == "active" && is_assistant(info.sandbox) &&
+    if (info.state != "paused" && info.state != "expired" && is_assistant(info.sandbox) &&
         info.grant.memory == policy::MemoryAccess::propose)
       names.push_back(info.automation.name);
   }

@@ -18,6 +18,18 @@ struct NewAutomation {
   std::string unanswered, at;
 };
 
+// What is unset stays as it is.
+struct AutomationChanges {
+  std::optional<std::string> account, subject;
+  std::optional<Strings> folders, senders;
+  std::optional<std::string> per_sender, per_day, context, unanswered, at;
+  std::optional<bool> bulk;
+  std::optional<Strings> accounts;               // Of its grant.
+  std::optional<std::string> model;              // "NAME:MODEL", or with one vendor "MODEL".
+  std::optional<std::string> instructions;       // Of the built-in assistant: as text,
+  std::optional<std::string> instructions_file;  // or for the home's owner a path.
+};
+
 struct NewStanding {
   std::string automation;
   std::string password;
@@ -27,7 +39,7 @@ struct NewStanding {
 
 struct AutomationInfo {
   Automation automation;
-  std::string state;  // "active", "paused" or "expired".
+  std::string state;  // "active", "failing", "paused" or "expired".
   Token token;
   policy::Grant grant;
   SandboxOptions sandbox;
@@ -75,6 +87,9 @@ class Automations : public Feature {
 
   // For someone who does not own the home, the dashboard chooses the command.
   AutomationInfo add(const Actor& actor, NewAutomation wanted);
+  // It keeps its runs, its waiting actions and its standing approvals.
+  AutomationInfo change(const Actor& actor, std::string_view name,
+                        const AutomationChanges& changes);
   AutomationInfo find(const Actor& actor, std::string_view name) const {
     return info_of(named(actor, name));
   }
@@ -90,6 +105,14 @@ class Automations : public Feature {
   // On that mail, or without an id on the newest that has those words.
   RunInfo start_trial(const Actor& actor, std::string_view name, std::string_view mail_id,
                       const std::string& words);
+
+  std::vector<mirror::Summary> trial_candidates(const Actor& actor, std::string_view name,
+                                                const std::string& words) const;
+  // Both throw `not_found` for a run that is not the actor's.
+  RunInfo stop_run(const Actor& actor, std::string_view id);
+  RunInfo retry_run(const Actor& actor, std::string_view id);
+  // Why no standing approval released that held action. Empty if none was asked.
+  std::string why_not_released(const Action& action) const;
 
   bool can_redo(const Action& action) const {
     return automation::can_redo(*core_.db.read(), action);
@@ -111,6 +134,9 @@ class Automations : public Feature {
 
  private:
   Automation named(const Actor& actor, std::string_view name) const;
+  RunInfo require_run(const Actor& actor, std::string_view id) const;
+  // Checks what is wanted, and sets it. The cursor is that of this moment.
+  void apply(const User& user, const NewAutomation& wanted, Automation& automation) const;
   AutomationInfo info_of(const Automation& automation) const;
   RunInfo info_of(const Actor& actor, const AutomationRun& run) const;
   StandingInfo info_of(const Automation& automation, const Standing& standing) const;

@@ -13,6 +13,7 @@ json::object automation_json(const Actor& actor, const AutomationInfo& info) {
           {"state", info.state},
           {"problem", info.problem},
           {"account", filter.account},
+          {"accounts", to_array(info.grant.accounts.value_or(Strings()))},
           {"folders", to_array(filter.folders)},
           {"from", to_array(filter.senders)},
           {"subject", filter.subject},
@@ -93,6 +94,31 @@ Declarations Automations::declare() {
                             args.text("per_sender"), args.text("per_day"), args.text("context"),
                             args.flag("bulk"), args.text("unanswered"), args.text("at")}));
           });
+  all.add({"automation.set",
+           "name account subject folder from per_sender per_day context unanswered at bulk no_bulk "
+           "accounts model instructions"},
+          [this](const Arguments& args) {
+            const auto list = [&](const char* key) {
+              return args.has(key) ? std::optional(args.strings(key)) : std::nullopt;
+            };
+            const AutomationChanges changes{args.optional_text("account"),
+                                            args.optional_text("subject"),
+                                            list("folder"),
+                                            list("from"),
+                                            args.optional_text("per_sender"),
+                                            args.optional_text("per_day"),
+                                            args.optional_text("context"),
+                                            args.optional_text("unanswered"),
+                                            args.optional_text("at"),
+                                            args.flag("bulk") || args.flag("no_bulk")
+                                                ? std::optional(args.flag("bulk"))
+                                                : std::nullopt,
+                                            list("accounts"),
+                                            args.optional_text("model"),
+                                            std::nullopt,
+                                            args.optional_text("instructions")};
+            return automation_json(args.actor(), change(args.actor(), args.text("name"), changes));
+          });
   all.add({"automation.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&Automations::list, this), automation_json);
   });
@@ -110,13 +136,19 @@ Declarations Automations::declare() {
     const auto latest = [&](const Actor& actor) { return runs(actor, name, args.text("limit")); };
     return items_of(name.empty() ? args.actors() : std::vector{args.actor()}, latest, run_json);
   });
-  all.add({"automation.run", "id"}, [this](const Arguments& args) {
-    for (const auto& actor : args.actors()) {
-      if (const auto run = find_run(actor, args.text("id"))) return run_json(actor, *run);
-    }
-    throw Error(Code::not_found, cat("There is no run ", in_quotes(args.text("id")),
-                                     ". `postern automation runs` shows them."));
-  });
+  const auto on_run = [this](auto operation) {
+    return [this, operation](const Arguments& args) {
+      for (const auto& actor : args.actors()) {
+        if (find_run(actor, args.text("id")))
+          return run_json(actor, (this->*operation)(actor, args.text("id")));
+      }
+      throw Error(Code::not_found, cat("There is no run ", in_quotes(args.text("id")),
+                                       ". `postern automation runs` shows them."));
+    };
+  };
+  all.add({"automation.run", "id"}, on_run(&Automations::require_run));
+  all.add({"automation.stop", "id"}, on_run(&Automations::stop_run));
+  all.add({"automation.retry", "id"}, on_run(&Automations::retry_run));
   all.add({"automation.test", "name mail search"}, [this](const Arguments& args) {
     const auto actor = args.actor();
     return run_json(actor,

@@ -156,7 +156,7 @@ std::optional<Time> next_attempt(const Handles& with, sql::Connection& db, const
   const auto caller = load_caller(db, run.token_id.value(), now);
   if (outcome.interrupted || (caller && caller->user.paused))
     return run.attempts < kMostAttempts ? std::optional(now) : std::nullopt;
-  const auto busy_until = store::model_busy_until(db, run.token_id.value());
+  const auto busy_until = store::model_use(db, run.token_id.value()).busy_until;
   if (outcome.failure.empty() || !busy_until || run.attempts > std::ssize(kPauses))
     return std::nullopt;
   return std::max<Time>(*busy_until, now + kPauses[run.attempts - 1]);
@@ -222,7 +222,11 @@ std::optional<StartedRun> begin_run(const Handles& with, AutomationRun run) {
       sandbox.variables[variable::kAudience] = as_variable(join(confinement->audience, " "));
     }
     const auto grant = grant_of_run(*caller, sandbox, run);
-    return with.core.db.write([&](Tx& tx) {
+    return with.core.db.write([&](Tx& tx) -> std::optional<StartedRun> {
+      // Its owner may have stopped it just now.
+      if (store::automation_run(tx.db, run.id).value_or(AutomationRun()).state !=
+          AutomationRun::kWaiting)
+        return std::nullopt;
       auto begun = run;
       const auto name = ++begun.attempts > 1 ? cat(run.id, '-', begun.attempts) : run.id;
       auto token = with.tokens.confine(tx, *caller, name, grant, confinement);
@@ -248,8 +252,9 @@ void end_run(const Handles& with, AutomationRun run, RunOutcome outcome) {
   const auto token_id = run.token_id.value();
   const auto again = with.core.db.write([&](Tx& tx) {
     with.tokens.expire(tx, token_id);
-    return !run.trial && has_made_nothing(tx.db, token_id) ? next_attempt(with, tx.db, run, outcome)
-                                                           : std::nullopt;
+    return !run.trial && !outcome.stopped && has_made_nothing(tx.db, token_id)
+               ? next_attempt(with, tx.db, run, outcome)
+               : std::nullopt;
   });
   run.output = std::move(outcome.output);
   if (again) {
@@ -263,6 +268,10 @@ void end_run(const Handles& with, AutomationRun run, RunOutcome outcome) {
 
   run.state = outcome.failure.empty() ? AutomationRun::kDone : AutomationRun::kFailed;
   run.why = std::move(outcome.failure);
+  const auto problem = store::model_use(*with.core.db.read(), token_id).problem;
+  if (!run.why.empty() && !problem.empty()) run.why = cat(problem, ' ', run.why);
+  if (outcome.stopped)
+    std::tie(run.state, run.why) = std::pair(AutomationRun::kStopped, "You stopped it.");
   run.exit_code = outcome.exit_code;
   const auto actions = store::actions_of_run(*with.core.db.read(), token_id);
   for (const auto& action : actions) {

@@ -45,6 +45,7 @@ struct RunOutcome {
   std::string output;
   std::string failure;       // Why it failed; empty if it ended well.
   bool interrupted = false;  // Through no fault of its own, so it may be tried again.
+  bool stopped = false;      // By its owner.
 };
 // Ends the run's token, and applies any standing approval.
 void end_run(const Handles& with, AutomationRun run, RunOutcome outcome);

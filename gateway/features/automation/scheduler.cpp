@@ -32,13 +32,15 @@ RunOutcome run_in_sandbox(const Handles& with, Runs& runs, const StartedRun& sta
   return outcome;
 }
 
-void work(const Handles& with, Runs& runs, const StartedRun& started, const std::stop_token& stop) {
+void work(const Handles& with, Runs& runs, const StartedRun& started, const std::stop_token& stop,
+          const std::atomic<bool>& by_owner) {
   RunOutcome outcome;
   try {
     outcome = run_in_sandbox(with, runs, started, stop);
   } catch (const std::exception& failure) {
     outcome.failure = cat("It could not be started. ", failure.what());
   }
+  outcome.stopped = by_owner;
   try {
     runs.finish(started.run.token_id.value());
     end_run(with, started.run, std::move(outcome));
@@ -62,12 +64,14 @@ struct Scheduler::Wakeup {
   std::condition_variable changed;
   std::set<std::int64_t> watched;  // The users of whom nothing has changed since the last look.
   bool rung = true;
+  Strings to_stop;  // Runs.
   std::atomic<bool> serving = false;
 };
 
 struct Scheduler::Worker {
   std::int64_t automation_id = 0;
-  std::atomic<bool> finished = false;
+  std::string run_id;
+  std::atomic<bool> finished = false, stopped = false;
   std::jthread thread;
 };
 
@@ -79,6 +83,14 @@ Scheduler::~Scheduler() { stop(); }
 bool Scheduler::is_serving() const { return wakeup_->serving; }
 
 void Scheduler::wake() { wakeup_->ring(); }
+
+void Scheduler::stop_run(const std::string& id) {
+  {
+    const std::lock_guard lock(wakeup_->mutex);
+    wakeup_->to_stop.push_back(id);
+  }
+  wake();
+}
 
 void Scheduler::start() {
   recover_runs(with_);
@@ -136,8 +148,12 @@ void Scheduler::watch(std::int64_t user_id) {
 
 void Scheduler::reap() {
   workers_.remove_if([](const Worker& worker) { return worker.finished.load(); });
+  std::unique_lock lock(wakeup_->mutex);
+  const auto to_stop = std::exchange(wakeup_->to_stop, {});
+  lock.unlock();
   for (auto& worker : workers_) {
-    if (!store::automation_by_id(*with_.core.db.read(), worker.automation_id)) {
+    if (contains(to_stop, worker.run_id)) worker.stopped = true;
+    if (worker.stopped || !store::automation_by_id(*with_.core.db.read(), worker.automation_id)) {
       worker.thread.request_stop();
     }
   }
@@ -154,9 +170,10 @@ bool Scheduler::launch_next() {
   if (!started) return true;
   auto& worker = workers_.emplace_back();
   worker.automation_id = started->run.automation_id;
+  worker.run_id = started->run.id;
   try {
     worker.thread = std::jthread([this, &worker, run = *started](const std::stop_token& stop) {
-      work(with_, runs_, run, stop);
+      work(with_, runs_, run, stop, worker.stopped);
       worker.finished = true;
       wakeup_->ring();
     });

@@ -17,8 +17,10 @@ class Scheduler {
   // Kills the runs. Those that have proposed nothing begin again after the next start.
   void stop();
   bool is_serving() const;
-  // After an automation was added.
+  // After an automation was added or changed.
   void wake();
+  // Kills that run, if it is under way.
+  void stop_run(const std::string& id);
 
  private:
   struct Wakeup;

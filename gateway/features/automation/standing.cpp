@@ -64,7 +64,7 @@ struct Reply {
   }
 };
 
-std::string held_because(std::string_view why) { return cat("The reply is held. ", why); }
+std::string held_because(std::string_view why) { return cat(kHeldBecause, why); }
 
 // Under the first of the rules that allows it.
 std::string release(Tx& tx, const Reply& judged, const std::vector<Standing>& rules) {
@@ -107,6 +107,10 @@ std::string apply_standing(const Handles& with, const Action& reply) {
   }
   if (const auto why = Approvals::why_never_released(*with.core.db.read(), *author); !why.empty())
     return held_because(why);
+  // The mail may have had its reply by the earlier run.
+  if (const auto run = store::run_of_token(*with.core.db.read(), reply.token_id);
+      run && !run->source.empty())
+    return held_because("You started its run again.");
   for (const auto check : {&Reply::check_form, &Reply::check_readers, &Reply::check_warnings}) {
     if (const auto why = (judged.*check)(); !why.empty()) return held_because(why);
   }

@@ -8,6 +8,8 @@ namespace postern {
 
 namespace automation {
 
+constexpr std::string_view kHeldBecause = "The reply is held. ";
+
 // Once a run has ended well and its token makes no more calls: approves its held mail, if a
 // standing approval covers it. Gives a sentence for the owner, or nothing if the automation has no
 // standing approval. A trial is judged alike, and approves nothing.

@@ -100,6 +100,23 @@ void insert_automation(sql::Connection& db, const Automation& automation) {
          trigger_text(automation.trigger));
 }
 
+void update_automation(sql::Connection& db, const Automation& automation) {
+  const auto& filter = automation.filter;
+  db.run(
+      "UPDATE automations SET account = ?, folders = ?, senders = ?, subject = ?, sandbox = ?, "
+      "per_sender = ?, per_day = ?, "
+      "since = ?, cursor = ?, cursor_saved = ?, trigger = ? WHERE id = ?",
+      filter.account, join(filter.folders, "\n"), join(filter.senders, "\n"), filter.subject,
+      sql::Blob{automation.sealed_sandbox}, automation.per_sender, automation.per_day,
+      automation.since, automation.cursor, automation.cursor_saved,
+      trigger_text(automation.trigger), automation.id);
+  // New caps, or a new model, may have room at once.
+  db.run(
+      "UPDATE automation_runs SET due = 1 WHERE state = 'waiting' AND automation_id = ? AND due "
+      "NOT NULL",
+      automation.id);
+}
+
 void pause_automation(sql::Connection& db, std::int64_t id, bool paused, Time since) {
   db.run("UPDATE automations SET paused = ?, since = ? WHERE id = ?", paused, since, id);
 }
@@ -210,17 +227,29 @@ void put_off(sql::Connection& db, std::int64_t automation_id, std::string_view s
       due, why, automation_id, sender_key);
 }
 
-std::pair<std::int64_t, std::int64_t> count_put_off_and_failed(sql::Connection& db,
-                                                               std::int64_t user_id, Time since) {
-  auto row = db.query(
-      "SELECT count(iif(state = 'waiting', due, NULL)), count(iif(state = 'failed' AND ended >= ?, "
-      "1, NULL)) "
-      "FROM automation_runs INDEXED BY automation_runs_by_state WHERE state IN ('waiting', "
-      "'failed') AND NOT trial "
-      "AND automation_id IN (SELECT id FROM automations WHERE user_id = ?)",
-      since, user_id);
-  row.next();
-  return {row.integer(0), row.integer(1)};
+std::int64_t count_put_off(sql::Connection& db, std::int64_t user_id) {
+  return db
+      .integer(
+          "SELECT count(due) FROM automation_runs INDEXED BY automation_runs_by_state WHERE state "
+          "= 'waiting' "
+          "AND automation_id IN (SELECT id FROM automations WHERE user_id = ?)",
+          user_id)
+      .value_or(0);
+}
+
+std::vector<AutomationRun> latest_failures(sql::Connection& db, std::int64_t automation_id,
+                                           Time since) {
+  return all(
+      db.query(
+          SELECT_RUNS
+          "INDEXED BY automation_runs_by_state WHERE automation_id = ?1 AND state IN ('failed', "
+          "'waiting') "
+          "AND (state = 'failed' OR attempts > 1) AND NOT trial AND coalesce(ended, started) >= ?2 "
+          "AND number > coalesce((SELECT max(number) FROM automation_runs WHERE state = 'done' AND "
+          "automation_id = ?1), 0) "
+          "ORDER BY number DESC LIMIT 100",
+          automation_id, since),
+      read_run);
 }
 
 AutomationRecord automation_record(sql::Connection& db, const Automation& automation, Time since) {

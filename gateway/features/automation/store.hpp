@@ -42,7 +42,7 @@ struct Automation {
 // One start of an automation's program, or a mail that passed its filter and was skipped.
 struct AutomationRun {
   static constexpr std::string_view kWaiting = "waiting", kRunning = "running", kDone = "done",
-                                    kFailed = "failed", kSkipped = "skipped";
+                                    kFailed = "failed", kSkipped = "skipped", kStopped = "stopped";
   // Its task. A lesson learns from a note or an edit, and a study from the owner's sent mail.
   static constexpr std::string_view kMail = "mail", kFollowUp = "follow-up", kSchedule = "schedule",
                                     kLesson = "lesson", kStudy = "style";
@@ -65,7 +65,7 @@ struct AutomationRun {
 
   std::string task{kMail};
   std::string batch;       // The same for mails of one thread and one audience.
-  std::string source;      // The action whose note, edit or answer started it,
+  std::string source;      // The action or the run from which its owner started it,
   std::int64_t place = 0;  // and the number of the action whose place in the queue it takes.
   std::map<std::string, std::string> given;  // Variables, beside those of every run.
   std::optional<Time> due;                   // It is put off until then.
@@ -87,6 +87,8 @@ std::optional<Automation> automation_by_id(sql::Connection& db, std::int64_t id)
 std::vector<Automation> automations(sql::Connection& db, std::int64_t user_id);
 std::vector<std::int64_t> users_with_automations(sql::Connection& db);
 void insert_automation(sql::Connection& db, const Automation& automation);
+// Stores all but its pause.
+void update_automation(sql::Connection& db, const Automation& automation);
 void pause_automation(sql::Connection& db, std::int64_t id, bool paused, Time since);
 void save_cursor(sql::Connection& db, std::int64_t id, std::string_view cursor, Time now);
 
@@ -115,9 +117,11 @@ std::vector<Time> starts_in_day(sql::Connection& db, std::int64_t automation_id,
 // Every capped run that has not begun: of that sender, or with an empty key of all.
 void put_off(sql::Connection& db, std::int64_t automation_id, std::string_view sender_key, Time due,
              std::string_view why);
-// Of all the user's automations: the runs that are put off, and those that failed since then.
-std::pair<std::int64_t, std::int64_t> count_put_off_and_failed(sql::Connection& db,
-                                                               std::int64_t user_id, Time since);
+std::int64_t count_put_off(sql::Connection& db, std::int64_t user_id);
+// The runs that have failed, or wait for another attempt, since the last that ended well. The
+// latest first.
+std::vector<AutomationRun> latest_failures(sql::Connection& db, std::int64_t automation_id,
+                                           Time since);
 AutomationRecord automation_record(sql::Connection& db, const Automation& automation, Time since);
 void insert_automation_run(sql::Connection& db, const AutomationRun& run);
 // Stores what can change.

@@ -200,39 +200,29 @@ void collect_schedule(const Handles& with, const Automation& automation, const C
   admit_all(with, caller, {scheduled_run(automation, clock, at, now)}, "", at);
 }
 
-AutomationRun trial_on_mail(const Handles& with, const Automation& automation, const Caller& caller,
-                            std::string_view mail_id, const std::string& words) {
-  const auto now = with.core.now();
-  const auto view = with.mailboxes.view(caller);
-  const auto own = own_addresses(with.mailboxes.of(automation.user_id));
-  if (!mail_id.empty()) {
-    const auto mail = view.read(mail_id);
-    if (!mail) throw Error(Code::not_found, "The automation's grant shows no mail with that id.");
-    auto run = run_for(automation, *mail, own, now);
-    if (automation.trigger.unanswered && !passes(automation.filter, mail->summary))
-      run.why = "It is not in Sent, or does not pass the filters.";
-    if (!run.why.empty()) throw invalid(cat("That mail would start no run. ", run.why));
-    return run;
-  }
-  const auto& filter = automation.filter;
-  const auto sender = filter.senders.size() == 1 ? filter.senders.front() : "";
-  const auto page = view.search(
-      {.query = automation.trigger.unanswered ? cat("is:awaiting-reply ", words) : words,
-       .account = filter.account,
-       .folder = filter.folders.size() == 1 ? filter.folders[0] : "",
-       .from = sender.starts_with('*') ? sender.substr(1) : sender,
-       .limit = kTrialCandidates,
-       .now = now,
-       .time_zone = caller.user.time_zone,
-       .own_addresses = own});
-  for (const auto& found : page.messages) {
-    const auto mail = passes(filter, found) ? view.read(found.id) : std::nullopt;
-    if (mail && why_skipped(automation.trigger, mail->message, own).empty())
-      return run_for(automation, *mail, own, now);
-  }
-  throw Error(
-      Code::not_found,
-      "No recent mail would start this automation. Choose one with --search WORDS or --mail ID.");
+AutomationRun run_on_mail(const Handles& with, const Automation& automation, const Caller& caller,
+                          std::string_view mail_id) {
+  const auto mail = with.mailboxes.view(caller).read(mail_id);
+  if (!mail) throw Error(Code::not_found, "The automation's grant shows no mail with that id.");
+  auto run = run_for(automation, *mail, own_addresses(with.mailboxes.of(automation.user_id)),
+                     with.core.now());
+  if (automation.trigger.unanswered && !passes(automation.filter, mail->summary))
+    run.why = "It is not in Sent, or does not pass the filters.";
+  if (!run.why.empty()) throw invalid(cat("That mail would start no run. ", run.why));
+  return run;
+}
+
+Caller valid_caller(const Handles& with, const Automation& automation) {
+  auto caller = load_caller(*with.core.db.read(), automation.id, with.core.now()).value();
+  if (const auto refusal = caller.refusal(with.core.now())) throw Error(*refusal);
+  return caller;
+}
+
+void store_requested(const Handles& with, const Automation& automation, const AutomationRun& run) {
+  with.core.db.write([&](Tx& tx) {
+    store::insert_automation_run(tx.db, run);
+    with.core.notify_after(tx, automation.user_id);
+  });
 }
 
 }  // namespace
@@ -277,23 +267,73 @@ void collect_triggers(const Handles& with, const Automation& automation) {
                               : collect_schedule)(with, automation, *caller);
 }
 
+std::vector<mirror::Summary> trial_candidates(const Handles& with, const Automation& automation,
+                                              const std::string& words, std::size_t most) {
+  const auto caller = valid_caller(with, automation);
+  const auto view = with.mailboxes.view(caller);
+  const auto own = own_addresses(with.mailboxes.of(automation.user_id));
+  const auto& filter = automation.filter;
+  const auto sender = filter.senders.size() == 1 ? filter.senders.front() : "";
+  auto page = view.search(
+      {.query = automation.trigger.unanswered ? cat("is:awaiting-reply ", words) : words,
+       .account = filter.account,
+       .folder = filter.folders.size() == 1 ? filter.folders[0] : "",
+       .from = sender.starts_with('*') ? sender.substr(1) : sender,
+       .limit = kTrialCandidates,
+       .now = with.core.now(),
+       .time_zone = caller.user.time_zone,
+       .own_addresses = own});
+  std::vector<mirror::Summary> candidates;
+  for (auto& found : page.messages) {
+    const auto mail =
+        candidates.size() < most && passes(filter, found) ? view.read(found.id) : std::nullopt;
+    if (mail && why_skipped(automation.trigger, mail->message, own).empty())
+      candidates.push_back(std::move(found));
+  }
+  return candidates;
+}
+
 AutomationRun request_trial(const Handles& with, const Automation& automation,
                             std::string_view mail_id, const std::string& words) {
   const auto now = with.core.now();
-  const auto caller = load_caller(*with.core.db.read(), automation.id, now).value();
-  if (const auto refusal = caller.refusal(now)) throw Error(*refusal);
-  const bool is_scheduled = !automation.trigger.schedule.empty();
-  if (is_scheduled && !(mail_id.empty() && words.empty()))
-    throw invalid("This automation starts at set times, and not on a mail. Name none.");
-  auto run = is_scheduled ? scheduled_run(automation, WallClock(caller.user.time_zone),
-                                          now - std::chrono::hours(12), now)
-                          : trial_on_mail(with, automation, caller, mail_id, words);
+  const auto caller = valid_caller(with, automation);
+  AutomationRun run;
+  if (!automation.trigger.schedule.empty()) {
+    if (!mail_id.empty() || !words.empty())
+      throw invalid("This automation starts at set times, and not on a mail. Name none.");
+    run = scheduled_run(automation, WallClock(caller.user.time_zone), now - std::chrono::hours(12),
+                        now);
+  } else if (!mail_id.empty()) {
+    run = run_on_mail(with, automation, caller, mail_id);
+  } else {
+    const auto newest = trial_candidates(with, automation, words, 1);
+    if (newest.empty())
+      throw Error(Code::not_found,
+                  "No recent mail would start this automation. Choose one with --search WORDS or "
+                  "--mail ID.");
+    run = run_on_mail(with, automation, caller, newest.front().id);
+  }
   run.trial = true;
   run.batch.clear();
-  with.core.db.write([&](Tx& tx) {
-    store::insert_automation_run(tx.db, run);
-    with.core.notify_after(tx, automation.user_id);
-  });
+  store_requested(with, automation, run);
+  return run;
+}
+
+AutomationRun request_retry(const Handles& with, const Automation& automation,
+                            const AutomationRun& ended) {
+  if (!ended.ended) throw Error(Code::conflict, "That run has not ended. Stop it first.");
+  if (automation.paused && !ended.trial)
+    throw Error(Code::conflict, "Its automation is paused. Resume it first.");
+  const auto caller = valid_caller(with, automation);
+  auto run = ended.is_wide() ? new_run(automation, ended.task, with.core.now())
+                             : run_on_mail(with, automation, caller, ended.mail_id);
+  if (ended.task == AutomationRun::kLesson) run.task = ended.task;
+  if (ended.trial) run.batch.clear();
+  run.trial = ended.trial;
+  run.source = ended.id;
+  run.place = ended.place;
+  run.given = ended.given;
+  store_requested(with, automation, run);
   return run;
 }
 

@@ -18,6 +18,13 @@ Seconds time_between_looks(const Automation& automation);
 AutomationRun request_trial(const Handles& with, const Automation& automation,
                             std::string_view mail_id, const std::string& words);
 
+// The newest mails that would start a run, and have those words.
+std::vector<mirror::Summary> trial_candidates(const Handles& with, const Automation& automation,
+                                              const std::string& words, std::size_t most);
+// Stores a waiting run like one that has ended. Throws Error if its mail would start none now.
+AutomationRun request_retry(const Handles& with, const Automation& automation,
+                            const AutomationRun& ended);
+
 // A waiting run with no mail.
 AutomationRun new_run(const Automation& automation, std::string_view task, Time now);
 

@@ -32,7 +32,9 @@ Declarations Services::with_commands(std::string_view kind, Declarations all) {
   });
   all.add({cat(kind, ".remove"), "name"}, [this, kind](const Arguments& args) -> json::object {
     const auto name = args.text("name");
-    return {{"name", name}, {"withdrawn", remove(args.actor(), kind, name)}};
+    return {{"name", name},
+            {"dependents", to_array(dependents(args.actor(), kind, name))},
+            {"withdrawn", remove(args.actor(), kind, name)}};
   });
   return all;
 }

@@ -3,6 +3,7 @@
 #include "connectors/net/url.hpp"
 #include "connectors/net/zone.hpp"
 #include "gateway/base/fields.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern {
 namespace {
@@ -24,8 +25,8 @@ std::string checked_secret(std::string_view given) {
 void require_reachable(const Egress& egress, const net::Url& url, bool local, bool remote) {
   if (remote && local) {
     throw Error(Code::denied,
-                "An address on this machine or a private network can be added only on the command "
-                "line. Use a public address, or ask whoever runs this gateway.");
+                "An address on this machine or a private network needs a code from whoever runs "
+                "this gateway. Ask them, or use a public address.");
   }
   if (!remote && !net::is_ip_address(url.host) && url.host != "localhost") return;
   try {
@@ -64,6 +65,11 @@ void apply_url(const Egress& egress, const Actor& actor, Upstream& upstream,
   }
 }
 
+std::string as_header(const Upstream& vendor, const std::string& key) {
+  return vendor.api == "openai" && !key.empty() && !istarts_with(key, "Bearer ") ? "Bearer " + key
+                                                                                 : key;
+}
+
 // With an account's own password, a route could reach its mail, calendar and forwarding rules past
 // every other grant.
 void refuse_account_password(const Credentials& credentials, const std::vector<Account>& accounts,
@@ -97,9 +103,8 @@ Upstream Services::add(const Actor& actor, std::string_view kind, const NewUpstr
                         "openai, which local servers such as llama.cpp speak too."))
           .at("api");
     }
-    const bool bearer = upstream.api == "openai";
-    upstream.header = bearer ? "Authorization" : "x-api-key";
-    if (bearer && !secret.empty() && !istarts_with(secret, "Bearer ")) secret.insert(0, "Bearer ");
+    upstream.header = upstream.api == "openai" ? "Authorization" : "x-api-key";
+    secret = as_header(upstream, secret);
   } else {
     upstream.header = wanted.header.empty() ? "Authorization" : wanted.header;
     if (!policy::can_carry_secret(upstream.header)) {
@@ -122,6 +127,36 @@ Upstream Services::add(const Actor& actor, std::string_view kind, const NewUpstr
     core_.audit.append(tx, {user.name, "", cat(kind, ".added"), "allow", "", {upstream.name}});
   });
   return upstream;
+}
+
+Strings Services::dependents(const Actor& actor, std::string_view kind,
+                             std::string_view name) const {
+  Strings names;
+  for (const auto& token : store::root_tokens(*core_.db.read(), actor.user().id)) {
+    const auto grant = policy::parse_grant_json(token.grant).value();
+    const auto named = kind == Upstream::kModel ? mapped(grant.models, &policy::ModelGrant::name)
+                                                : mapped(grant.http, &policy::HttpGrant::service);
+    if (contains(named, name) && token.expires.value_or(Time::max()) > core_.now())
+      names.push_back(token.name);
+  }
+  return names;
+}
+
+void Services::replace_key(const Actor& actor, const std::string& name, const std::string& key) {
+  const auto& user = actor.user();
+  const auto secret = checked_secret(key);
+  if (secret.empty()) throw invalid("Enter the new key.").at("secret");
+  core_.db.write([&](Tx& tx) {
+    auto vendor = store::upstream_by_name(tx.db, user.id, Upstream::kModel, name);
+    if (!vendor) throw Error(Code::not_found, "You have no model of that name.");
+    if (vendor->url.starts_with("http://") && !vendor->local)
+      throw invalid("Over http:// the key would cross the internet unencrypted.").at("secret");
+    store::delete_upstream(tx.db, vendor->id);
+    credentials_.seal_secret(*vendor, as_header(*vendor, secret));
+    store::insert_upstream(tx.db, *vendor);
+    core_.audit.append(tx, {user.name, "", "model.changed", "allow", "", {name}});
+  });
+  egress_.close_connections(user.id);
 }
 
 int Services::remove(const Actor& actor, std::string_view kind, const std::string& name) {

@@ -39,6 +39,10 @@ class Services : public Feature {
   }
   // Counts the waiting requests that it withdrew.
   int remove(const Actor& actor, std::string_view kind, const std::string& name);
+  // The live tokens and automations whose grants name it.
+  Strings dependents(const Actor& actor, std::string_view kind, std::string_view name) const;
+  // Of a model vendor, which keeps its name and its address.
+  void replace_key(const Actor& actor, const std::string& name, const std::string& key);
 
   // Adds the commands for services, or for model vendors.
   Declarations with_commands(std::string_view kind, Declarations all);

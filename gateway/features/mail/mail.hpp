@@ -38,6 +38,7 @@ class Mail : public Feature {
     drafts.filer().stop();
   }
   void erase_account(Tx& tx, const Account& account) override;
+  std::optional<Strings> withheld(const Caller& caller, const json::object& named) override;
 
   Mailboxes mailboxes;
   Drafts drafts;

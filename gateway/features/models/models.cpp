@@ -21,6 +21,30 @@ std::vector<ModelAccess> Models::usable_by(const Caller& caller) {
   return usable;
 }
 
+Strings Models::offered_by(const Upstream& vendor) {
+  constexpr std::size_t kMostNames = 500;
+  const bool anthropic = vendor.api == "anthropic";
+  http::Request request{.method = "GET",
+                        .target = anthropic ? "/models?limit=100" : "/models",
+                        .timeout = Seconds(3),
+                        .max_response = 4 << 20};
+  if (anthropic) request.headers.emplace_back("anthropic-version", "2023-06-01");
+  Strings names;
+  try {
+    const auto listed = parse_json(egress_.scrubber_for(vendor).scrub(
+                                       egress_.call_model(vendor, request, Seconds(1)).body))
+                            .value();
+    for (const auto& item :
+         listed.is_object() ? array_at(listed.get_object(), "data") : json::array()) {
+      auto name = item.is_object() ? text_at(item.get_object(), "id") : "";
+      if (!name.empty() && names.size() < kMostNames) names.push_back(std::move(name));
+    }
+  } catch (const Error&) {
+    return {};  // The form then asks for the name.
+  }
+  return names;
+}
+
 bool Models::has_no_storage(std::int64_t vendor_id) {
   const std::lock_guard lock(mutex_);
   return without_storage_.contains(vendor_id);

@@ -29,6 +29,9 @@ class Models : public Feature {
   // Those of the user's vendors at which the token may use a model, oldest first.
   std::vector<ModelAccess> usable_by(const Caller& caller);
 
+  // The names of the models that the vendor offers. Empty if it does not say.
+  Strings offered_by(const Upstream& vendor);
+
   // The most bytes that the caller's request may have. Throws `too_large` if its head says more.
   std::size_t admit(const Caller& caller, const web::Request& head) const;
   // Returns once the whole answer has passed.

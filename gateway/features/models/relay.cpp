@@ -58,7 +58,8 @@ class Models::Relay {
               store::add_model_use(
                   tx.db, *run,
                   {usage_.total(),
-                   busy_for_ ? std::optional(core_.now() + *busy_for_) : std::nullopt});
+                   busy_for_ ? std::optional(core_.now() + *busy_for_) : std::nullopt,
+                   problem_words(failure)});
           },
           Survives::crash);
     }
@@ -71,6 +72,22 @@ class Models::Relay {
   }
 
  private:
+  // For the owner. The words of a denial may quote the agent.
+  std::string problem_words(const std::optional<Error>& failure) const {
+    if (status_ == 401 || status_ == 403) return "The model's vendor refused the key.";
+    if (status_ == 402) return "The model's vendor asks for payment.";
+    if (status_ == 404) return "The model's vendor does not know that model, or that address.";
+    if (busy_for_ && status_ > 0)
+      return cat("The model's vendor is busy or out of quota (status ", status_, ").");
+    if (status_ >= 300)
+      return cat("The model's vendor refused the request (status ", status_, ").");
+    if (!failure || (gone_ && gone_->raised())) return {};
+    if (busy_for_) return cat("The model's vendor could not be reached. ", failure->plain());
+    if (failure->code() == Code::not_found && record_.rule == "model")
+      return "Its model has been removed, or speaks another API.";
+    return cat("Postern refused its request to the model, by the rule ", record_.rule, ".");
+  }
+
   void pass_on() {
     record_.rule = "limits";
     ticket_ = models_.rate_limits_.admit(caller_);
@@ -180,6 +197,7 @@ class Models::Relay {
     }
     record_.ids.push_back(cat("status=", part.status));
     if (part.status / 100 != 2) record_.verdict = code_name(Code::upstream);
+    status_ = part.status;
     busy_for_ = busy_time(part);
     require_relayable(part);
     web::Response response{part.status, {{"Cache-Control", "no-store"}}, std::move(piece), true};
@@ -197,7 +215,7 @@ class Models::Relay {
     if (head.status == 401) {
       throw Error(Code::unauthorized,
                   "The vendor refused the owner's key; the Postern token is in order. The owner "
-                  "must remove the model and add it again with a valid key.");
+                  "must give the model a valid key.");
     }
     if (head.status / 100 == 3 || head.status > 599) {
       throw Error(Code::upstream, cat("The vendor answered with the status ", head.status,
@@ -221,6 +239,7 @@ class Models::Relay {
   std::shared_ptr<net::Signal> gone_;
   UsageMeter usage_;
   std::optional<Seconds> busy_for_;
+  int status_ = 0;
   bool answering_ = false;
 };
 

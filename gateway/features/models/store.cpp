@@ -4,14 +4,16 @@ namespace postern::store {
 
 void add_model_use(sql::Connection& db, std::int64_t run_id, const ModelUse& use) {
   db.run(
-      "INSERT INTO model_use SELECT id, ?, ? FROM tokens WHERE id = ? ON CONFLICT DO UPDATE "
-      "SET tokens = tokens + excluded.tokens, busy_until = excluded.busy_until",
-      use.tokens, use.busy_until, run_id);
+      "INSERT INTO model_use SELECT id, ?, ?, ? FROM tokens WHERE id = ? ON CONFLICT DO UPDATE "
+      "SET tokens = tokens + excluded.tokens, busy_until = excluded.busy_until, problem = "
+      "excluded.problem",
+      use.tokens, use.busy_until, use.problem, run_id);
 }
 
-std::optional<Time> model_busy_until(sql::Connection& db, std::int64_t run_id) {
-  auto row = db.query("SELECT busy_until FROM model_use WHERE token_id = ?", run_id);
-  return row.next() ? row.optional_time(0) : std::nullopt;
+ModelUse model_use(sql::Connection& db, std::int64_t run_id) {
+  auto row =
+      db.query("SELECT tokens, busy_until, problem FROM model_use WHERE token_id = ?", run_id);
+  return row.next() ? ModelUse{row.integer(0), row.optional_time(1), row.text(2)} : ModelUse();
 }
 
 std::int64_t model_tokens(sql::Connection& db, std::int64_t parent_id, Time since) {

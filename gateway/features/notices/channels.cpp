@@ -107,7 +107,7 @@ NewChannel make_channel(const crypto::Sealer& sealer, const Actor& actor,
   auto [server, origin, target] = destination_of(trim(request.url), example);
   if (!actor.owns_home()) require_safe_server(server, false);
   if (!request.ca_pem.empty() && request.ca_pem.find("BEGIN CERTIFICATE") == std::string::npos) {
-    throw invalid("That file holds no certificate. --ca-file takes a file in PEM form.");
+    throw invalid("That holds no certificate in PEM form.").at("ca_pem");
   }
   std::string secret(trim(request.token));
 

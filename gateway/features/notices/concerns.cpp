@@ -3,6 +3,7 @@
 #include <set>
 
 #include "gateway/core/outbox/actions.hpp"
+#include "gateway/features/automation/troubles.hpp"
 #include "gateway/features/questions/questions.hpp"
 #include "gateway/features/registry/action_lists.hpp"
 
@@ -46,6 +47,12 @@ Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now
     if (message.urgent)
       all.open.push_back(
           {cat('!', message.number), message.created, Concern::urgent, "/actions/" + message.id});
+  }
+  for (const auto& trouble : agent_troubles(db, user_id, now)) {
+    all.open.push_back(
+        {trouble.key, trouble.since,
+         trouble.kind == AgentTrouble::failing ? Concern::automation : Concern::token,
+         trouble.kind == AgentTrouble::failing ? "/agents/automations" : "/agents"});
   }
   for (const auto& draft : store::withheld_drafts(db, user_id)) {
     all.open.push_back({action_key(State::held, -draft.number), draft.since, Concern::held,
@@ -99,6 +106,8 @@ Notice Concerns::notice_for(const Channel& channel) const {
     if (concern.kind == Concern::urgent) ++notice.urgent;
     if (concern.kind == Concern::trouble) ++notice.troubled;
     if (concern.kind == Concern::account) ++notice.accounts;
+    if (concern.kind == Concern::automation) ++notice.automations;
+    if (concern.kind == Concern::token) ++notice.tokens;
     if (first == nullptr || concern.kind < first->kind) first = &concern;
   }
   if (first != nullptr) notice.link = first->page;

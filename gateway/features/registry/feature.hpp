@@ -33,6 +33,11 @@ class Feature : boost::noncopyable {
   virtual void erase_account(Tx& /*tx*/, const Account& /*account*/) {}
   // In the same transaction, if its owner wants its History gone too.
   virtual void erase_history(Tx& /*tx*/, const Account& /*account*/) {}
+  // For the record of a call that found nothing: if what it named is there, but outside the
+  // caller's grant, the ids of that. The caller is never told.
+  virtual std::optional<Strings> withheld(const Caller& /*caller*/, const json::object& /*named*/) {
+    return std::nullopt;
+  }
   // The user has been removed, with all their rows.
   virtual void forget_user(std::int64_t /*user_id*/) {}
 };

@@ -2,6 +2,18 @@
 
 namespace postern::store {
 
+std::vector<Token> root_tokens(sql::Connection& db, std::int64_t user_id) {
+  std::vector<Token> tokens;
+  auto rows = db.query(
+      "SELECT id FROM tokens INDEXED BY root_tokens WHERE user_id = ? AND parent_id IS NULL AND "
+      "revoked IS NULL",
+      user_id);
+  while (rows.next()) {
+    if (auto token = token_by_id(db, rows.integer(0))) tokens.push_back(std::move(*token));
+  }
+  return tokens;
+}
+
 void each_shown(sql::Connection& db, std::int64_t root_id,
                 const std::function<void(const Shown&)>& visit) {
   auto rows = db.query(

@@ -1,18 +1,41 @@
 #include "gateway/features/tokens/agent_tokens.hpp"
 
+#include "gateway/core/approval/standing.hpp"
 #include "gateway/features/automation/store.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/runs/store.hpp"
+#include "policy/wording.hpp"
 
 namespace postern {
 
 void AgentTokens::update(const Actor& actor, std::string_view name, policy::Grant grant,
-                         bool names_expiry) {
+                         bool names_expiry, bool renew) {
   if (find(actor, name).is_automation) {
     grant.may_ask = false;
     if (!names_expiry) grant.expires.reset();
   }
-  tokens_.update(actor.user(), name, std::move(grant));
+  tokens_.update(actor.user(), name, std::move(grant), renew);
+}
+
+Strings AgentTokens::dependents(const Actor& actor, std::string_view name) const {
+  const auto info = find(actor, name);
+  const auto& token = info.caller.token();
+  const auto db = core_.db.read();
+  Strings all, children;
+  if (info.is_automation) {
+    const auto standing = std::ssize(store::standings(*db, token.id));
+    all.push_back(cat("The automation ", token.name, " goes with it",
+                      standing > 0 ? cat(", and its ", counted(standing, "standing approval")) : "",
+                      "."));
+  }
+  for (const auto& other : store::token_and_descendants(*db, token.id)) {
+    if (other.id != token.id && !other.run_id && !other.revoked &&
+        other.expires.value_or(Time::max()) > core_.now())
+      children.push_back(other.name);
+  }
+  if (!children.empty())
+    all.push_back(cat("These were narrowed from it, and end too: ", policy::listed(children), "."));
+  return all;
 }
 
 AgentTokens::Revoked AgentTokens::revoke(const Actor& actor, std::string_view name) {

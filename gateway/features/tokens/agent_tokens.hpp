@@ -32,7 +32,10 @@ class AgentTokens : public Feature {
     return tokens_.create(actor.user(), name, grant);
   }
   // An automation's token expires only if its grant says so in words.
-  void update(const Actor& actor, std::string_view name, policy::Grant grant, bool names_expiry);
+  void update(const Actor& actor, std::string_view name, policy::Grant grant, bool names_expiry,
+              bool renew = true);
+  // Sentences on all that would end with it.
+  Strings dependents(const Actor& actor, std::string_view name) const;
   Revoked revoke(const Actor& actor, std::string_view name);
   TokenInfo find(const Actor& actor, std::string_view name) const;
   // Nothing for one that is not the actor's.

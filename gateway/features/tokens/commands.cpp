@@ -44,8 +44,9 @@ Declarations AgentTokens::declare() {
     return showing(args);
   });
   all.add({"token.revoke", "name"}, [this](const Arguments& args) -> json::object {
+    const auto ended = to_array(dependents(args.actor(), args.text("name")));
     const auto revoked = revoke(args.actor(), args.text("name"));
-    return {{"tokens", revoked.tokens}, {"actions", revoked.actions}};
+    return {{"dependents", ended}, {"tokens", revoked.tokens}, {"actions", revoked.actions}};
   });
   all.add({"token.list", ""}, [this](const Arguments& args) {
     return items_of(args.actors(), std::bind_front(&AgentTokens::list, this),

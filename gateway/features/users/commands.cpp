@@ -32,6 +32,9 @@ Declarations Users::declare() {
   });
   all.add({"user.reset_passkeys", ""},
           [this](const Arguments& args) { return user_json(reset_passkeys(args.actor())); });
+  all.add({"user.allow_local", ""}, [this](const Arguments& args) -> json::object {
+    return {{"code", make_local_code(args.actor())}};
+  });
   all.add({"user.remove", ""}, [this](const Arguments& args) {
     return user_json(remove(args.sender(), args.actor().user().name));
   });

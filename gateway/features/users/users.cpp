@@ -1,5 +1,6 @@
 #include "gateway/features/users/users.hpp"
 
+#include "gateway/base/crypto.hpp"
 #include "gateway/base/fields.hpp"
 #include "gateway/base/hours.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
@@ -29,14 +30,14 @@ void apply_profile(User& user, const Profile& profile) {
 
 }  // namespace
 
-User Users::change(std::int64_t id, const char* event,
-                   const std::function<void(Tx&, User&)>& apply) {
+User Users::change(std::int64_t id, const char* event, const std::function<void(Tx&, User&)>& apply,
+                   const std::string& by) {
   return core_.db.write([&](Tx& tx) {
     auto user = store::user_by_id(tx.db, id);
     if (!user) throw Error(Code::not_found, "There is no such user.");
     apply(tx, *user);
     store::update_user(tx.db, *user);
-    core_.audit.append(tx, {user->name, "", event, "allow"});
+    core_.audit.append(tx, {user->name, "", event, "allow", by});
     tokens_.forget_after(tx, id);
     return *user;
   });
@@ -55,10 +56,60 @@ User Users::set_profile(const Actor& actor, const Profile& profile) {
 }
 
 User Users::set_paused(const Actor& actor, bool paused) {
-  return change(actor.user().id, paused ? "user.paused" : "user.resumed", [&](Tx& tx, User& user) {
-    user.paused = paused;
-    if (!paused) store::forget_restore(tx.db, user.id);
-  });
+  return change(
+      actor.user().id, paused ? "user.paused" : "user.resumed",
+      [&](Tx& tx, User& user) {
+        user.paused = paused;
+        if (!paused) tx.db.run("DELETE FROM restored_users WHERE user_id = ?", user.id);
+      },
+      actor.owns_home() ? "command" : "owner");
+}
+
+std::string Users::paused_by(const Actor& actor) const {
+  const auto db = core_.db.read();
+  auto row = db->query(
+      "SELECT rule FROM audit INDEXED BY audit_pauses WHERE user = ? AND event = 'user.paused' "
+      "ORDER BY number DESC LIMIT 1",
+      actor.user().name);
+  const auto rule = row.next() ? row.text(0) : "";
+  if (rule.starts_with("admin:")) return cat("the admin ", rule.substr(6));
+  return rule == "owner" ? "you" : rule.empty() ? "" : "whoever owns the home, on the command line";
+}
+
+std::string Users::make_local_code(const Actor& actor) {
+  actor.require_home();
+  if (core_.agent_url.empty())
+    throw Error(Code::conflict, "The code is for the dashboard. Start `postern serve` first.");
+  const std::lock_guard lock(mutex_);
+  return (local_codes_[actor.user().id] = {crypto::random_id("", 10),
+                                           core_.now() + std::chrono::minutes(15)})
+      .first;
+}
+
+void Users::with_local_code(const Actor& actor, std::string_view code,
+                            const std::function<void(const Actor&)>& work) {
+  if (code.empty()) return work(actor);
+  std::unique_lock lock(mutex_);
+  const auto found = local_codes_.find(actor.user().id);
+  if (found == local_codes_.end() || found->second.second < core_.now() ||
+      !crypto::equal(found->second.first, code))
+    throw Error(Code::denied, "That code is wrong, used, or over 15 minutes old. Get a new one.")
+        .at("local_code");
+  auto taken = local_codes_.extract(found);
+  lock.unlock();
+  try {
+    work(Actor::home_owner(actor.user()));
+  } catch (const Error&) {
+    // A mistake in the form does not cost the code.
+    lock.lock();
+    local_codes_.insert(std::move(taken));
+    throw;
+  }
+}
+
+std::optional<Time> store::restored_from(sql::Connection& db, std::int64_t user_id) {
+  const auto made = db.integer("SELECT backup_made FROM restored_users WHERE user_id = ?", user_id);
+  return made ? std::optional(from_unix(*made)) : std::nullopt;
 }
 
 User Users::set_password(const Actor& actor, std::string_view password) {
@@ -116,10 +167,13 @@ User Users::add(const Actor& actor, const std::string& name, std::string_view pa
 }
 
 void Users::pause(const Actor& actor, std::string_view name) {
-  change(find_other(actor, name).id, "user.paused", [&](Tx& tx, User& user) {
-    record_admin(tx, actor, "admin.paused", user);
-    user.paused = true;
-  });
+  change(
+      find_other(actor, name).id, "user.paused",
+      [&](Tx& tx, User& user) {
+        record_admin(tx, actor, "admin.paused", user);
+        user.paused = true;
+      },
+      actor.owns_home() ? "command" : "admin:" + actor.user().name);
 }
 
 User Users::remove(const Actor& actor, std::string_view name) {

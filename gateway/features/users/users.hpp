@@ -22,9 +22,17 @@ class Users : public Feature {
   // These are about the actor's own user.
   User set_profile(const Actor& actor, const Profile& profile);
   User set_paused(const Actor& actor, bool paused);
-  // These two are only for the home's owner.
+  // Who paused them last: "you", an admin's name, or whoever owns the home.
+  std::string paused_by(const Actor& actor) const;
+  // Runs `work` for the home's owner if the code is the one that they gave this user, which is then
+  // spent. Without a code, it runs for the actor.
+  void with_local_code(const Actor& actor, std::string_view code,
+                       const std::function<void(const Actor&)>& work);
+  // These three are only for the home's owner.
   User set_password(const Actor& actor, std::string_view password);
   User reset_passkeys(const Actor& actor);
+  // A code with which the user can add one server on this machine or its network in the dashboard.
+  std::string make_local_code(const Actor& actor);
 
   // These are for the home's owner or an admin. An admin cannot name themselves, so the last stays.
   std::vector<User> list(const Actor& actor) const;
@@ -35,7 +43,8 @@ class Users : public Feature {
   User remove(const Actor& actor, std::string_view name);
 
  private:
-  User change(std::int64_t id, const char* event, const std::function<void(Tx&, User&)>& apply);
+  User change(std::int64_t id, const char* event, const std::function<void(Tx&, User&)>& apply,
+              const std::string& by = "");
   void record_admin(Tx& tx, const Actor& actor, const char* event, const User& other) const;
 
   Core& core_;
@@ -43,6 +52,13 @@ class Users : public Feature {
   Logins& logins_;
   Mailboxes& mailboxes_;
   const Registry& registry_;
+  std::mutex mutex_;
+  std::map<std::int64_t, std::pair<std::string, Time>> local_codes_;  // By user, with their ends.
 };
+
+namespace store {
+// When the backup was made, for a user who has not resumed since it was restored.
+std::optional<Time> restored_from(sql::Connection& db, std::int64_t user_id);
+}  // namespace store
 
 }  // namespace postern

@@ -32,6 +32,22 @@ std::string_view other_source(const Caller& caller, const Tool* tool) {
              : std::string_view();
 }
 
+// To its owner, a read beyond the grant is a denial. The agent's answer stays that for what is
+// missing.
+void note_withheld(const Registry& registry, const Caller& caller, const json::object& named,
+                   Event& record) {
+  try {
+    for (const auto& feature : registry.features()) {
+      auto ids = feature->withheld(caller, named);
+      if (ids)
+        std::tie(record.verdict, record.rule, record.ids) =
+            std::tuple("deny", "mail.read", std::move(*ids));
+    }
+  } catch (const std::exception& fault) {
+    log_fault("tools", fault);
+  }
+}
+
 }  // namespace
 
 struct Runner::Running {
@@ -44,6 +60,7 @@ struct Runner::Running {
   std::optional<Signals::Deadline> deadline;
   Event record;
   std::vector<Shown> shown;
+  json::object named;  // The arguments that name mail, since a tool may take the others away.
 };
 
 std::shared_ptr<const Caller> Runner::authenticate(std::string_view secret) {
@@ -100,6 +117,10 @@ Answer Runner::attempt(Running& running, const std::shared_ptr<const Caller>& ca
                                          " bytes (limits.request_bytes). Send less."));
       }
       check_arguments(call.tool.args, running.args);
+      for (const auto* key :
+           {"id", "ids", "thread_id", "reply_to_id", "forward_id", "about_id", "folder"}) {
+        if (const auto* value = running.args.if_contains(key)) running.named[key] = *value;
+      }
     }
     Answer answer{200, again ? again(call) : call.tool.run(call)};
     if (call.again && !running.deadline) {
@@ -134,6 +155,8 @@ void Runner::step(const std::shared_ptr<Running>& running) {
   } catch (const Error& error) {
     answer = Answer::of(error);
     record.verdict = error.code() == Code::denied ? "deny" : code_name(error.code());
+    if (caller && error.code() == Code::not_found)
+      note_withheld(registry, *caller, running->named, record);
   } catch (const std::exception& fault) {
     answer = fault_answer(fault);
     record.verdict = "fault";

@@ -107,10 +107,8 @@ void AgentService::route(web::Request& request, const web::Respond& respond) {
 
   auto secret = web::bearer_token(request);
   const auto caller = runner_.authenticate(secret);
-  if (!posted) {
-    if (const auto refusal = caller->refusal(core_.now())) throw Error(*refusal);
-    return respond(web::json_response(200, tool_list(runner_.registry, *caller)));
-  }
+  // A paused token keeps its list, as over MCP, so that a client still has it afterwards.
+  if (!posted) return respond(web::json_response(200, tool_list(runner_.registry, *caller)));
   const auto bytes = request.body.size();
   if (path != "/mcp" && trim(request.body).empty()) request.body = "{}";
   auto parsed = parse_json(request.body, static_cast<std::size_t>(core_.settings.json_depth));

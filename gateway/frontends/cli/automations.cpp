@@ -74,6 +74,17 @@ void add_automation(Context& context) {
            same_user(context)));
 }
 
+void set_automation(Context& context) {
+  context.require_more_than({"name", "user"});
+  if (const auto file = optional_text(context.args, "instructions")) {
+    context.args["instructions"] = absolute_path(*file);
+    read_instructions(*file);
+  }
+  const auto made = context.call("automation.set");
+  tell(cat(cell(made, "name"), " now starts runs on: ", cell(made, "starts_on"), "\nIts accounts: ",
+           cell(made, "accounts"), '\n', cell(made, "reads"), '\n', what_it_opens(made)));
+}
+
 void remove_automation(Context& context) {
   const auto done = context.call("automation.remove");
   tell(cat("Removed ", cell(done, "name"), ", and withdrew ",
@@ -154,14 +165,8 @@ void remove_standing(Context& context) {
            ". Replies that were waiting out its delay are held again."));
 }
 
-Command add_command(const Option& name) {
-  std::vector<Option> options{
-      name,
-      kUser,
-      {"--ready", "NAME", "Run the built-in assistant: answer, triage, follow-up or digest"},
-      {"--instructions", "FILE", "Run the built-in assistant on these, or add them to --ready"},
-      {"--preset", "PRESET", "read-only, draft-only, replies or assistant"},
-      {"--grant", "FILE", "A grant in TOML, instead of a preset"},
+std::vector<Option> trigger_options() {
+  return {
       {"--account", "NAME", "Only mail of this account"},
       {"--folder", "FOLDER", "Only mail in this folder; default INBOX", Option::repeated},
       {"--from,--sender", "PATTERN", "Only mail from this address or *@domain", Option::repeated},
@@ -174,6 +179,32 @@ Command add_command(const Option& name) {
       {"--at", "TIMES", "Start instead at these times, such as \"Mon-Fri 07:30\""},
       {"--per-sender", "N", "At most this many runs for one sender in 24 hours; default 10"},
       {"--per-day", "N", "At most this many runs in 24 hours; default 50"}};
+}
+
+Command set_command(const Option& name) {
+  std::vector<Option> options{
+      name,
+      kUser,
+      {"--instructions", "FILE", "New instructions for the built-in assistant"},
+      {"--model", "NAME:MODEL", "Its one model from now on"},
+      {"--accounts", "NAME", "An account that it works in; repeat for each", Option::repeated},
+      {"--no-bulk", "", "Start on no list mail and automatic mail"}};
+  for (const auto& option : trigger_options()) options.push_back(option);
+  return {"automation set", "Change it, keeping its runs, waiting actions and standing approvals",
+          std::move(options), set_automation,
+          "What is not given stays. An empty value, such as --subject '', removes a filter.\n"
+          "`postern token update NAME` changes the rest of its grant."};
+}
+
+Command add_command(const Option& name) {
+  std::vector<Option> options{
+      name,
+      kUser,
+      {"--ready", "NAME", "Run the built-in assistant: answer, triage, follow-up or digest"},
+      {"--instructions", "FILE", "Run the built-in assistant on these, or add them to --ready"},
+      {"--preset", "PRESET", "read-only, draft-only, replies or assistant"},
+      {"--grant", "FILE", "A grant in TOML, instead of a preset"}};
+  for (const auto& option : trigger_options()) options.push_back(option);
   for (const auto& option : sandbox_options()) options.push_back(option);
   return {"automation add",
           "Start a sandboxed run for each new mail",
@@ -196,8 +227,9 @@ std::vector<Command> automation_commands() {
   return {
       {"automation", "Answer new mail unattended, in the sandbox"},
       add_command(name),
+      set_command(name),
       listing("automation list", "List the automations", "automation.list",
-              {"name", "user", "state", "starts_on", "runs_today", "problem"},
+              {"name", "user", "state", "starts_on", "accounts", "runs_today", "problem"},
               "There is no automation yet. See: postern automation add --help"),
       {"automation test",
        "Try it on a past mail, and send nothing",
@@ -219,6 +251,17 @@ std::vector<Command> automation_commands() {
        "Show one run, with what it printed",
        {{"id", "RUN", "From `automation runs`", Option::required}, kJson},
        show_output},
+      {"automation stop",
+       "Stop a run that waits or is under way",
+       {{"id", "RUN", "From `automation runs`", Option::required}},
+       [](Context& context) {
+         context.call("automation.stop");
+         tell("Stopped. What it has proposed stays in the queue.");
+       }},
+      {"automation retry",
+       "Start a run again, and print the new run's id",
+       {{"id", "RUN", "From `automation runs`", Option::required}},
+       [](Context& context) { print(cell(context.call("automation.retry"), "run_id")); }},
       {"automation pause", "Skip new mail, until resumed", {name, kUser}, pause_automation},
       {"automation resume", "Start runs for new mail again", {name, kUser}, resume_automation},
       {"automation remove",

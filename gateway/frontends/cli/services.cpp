@@ -36,14 +36,22 @@ void model_add(Context& context) {
           cell(model, "name"), "\"\n  models = [\"*\"]"));
 }
 
+void tell_dependents(const json::object& removed) {
+  if (!array_at(removed, "dependents").empty())
+    tell(cat("These tokens and automations have lost it: ", cell(removed, "dependents"), "."));
+}
+
 void service_remove(Context& context) {
   const auto removed = context.call("service.remove");
   tell(cat("Removed ", cell(removed, "name"), " and its secret, and withdrew ",
            counted(integer_at(removed, "withdrawn").value_or(0), "waiting request"), "."));
+  tell_dependents(removed);
 }
 
 void model_remove(Context& context) {
-  tell(cat("Removed ", cell(context.call("model.remove"), "name"), " and its key."));
+  const auto removed = context.call("model.remove");
+  tell(cat("Removed ", cell(removed, "name"), " and its key."));
+  tell_dependents(removed);
 }
 
 std::vector<Option> adding(const Option& own) {

@@ -75,6 +75,13 @@ std::vector<Command> setup_commands() {
        "Remove a user's passkeys and recovery codes, if all are lost",
        {user},
        user_reset_passkeys},
+      {"user allow-local",
+       "Print a code that lets a user add one local model or mail bridge in the dashboard",
+       {user},
+       [](Context& context) {
+         print(cell(context.call("user.allow_local"), "code"));
+         tell("It works once, within 15 minutes, for any address on this machine or its network.");
+       }},
       {"user list", "List the users", {kJson}, user_list},
       {"user remove", "Remove a user and all that Postern holds for them", {user}, user_remove},
   };

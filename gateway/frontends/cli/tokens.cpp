@@ -61,7 +61,12 @@ void connect_client(Context& context) {
   // Whatever can be refused is refused before a token is made.
   const auto known = lines_for(client, {}, "");
   if (!args.contains("grant") && !args.contains("preset")) args["preset"] = "replies";
-  gather_grant(args);
+  const bool is_preset = !args.contains("grant");
+  auto grant = read_run_grant(args);
+  // So that a refusal leads to a card. A grant file says itself whether its token may ask.
+  grant.may_ask = grant.may_ask || is_preset;
+  args["grant"] = policy::to_json(grant);
+  args.erase("preset");
   GatewayClient gateway(context);
   const bool exposed = is_exposed(gateway);
   if (exposed && known.has_shell && !flag_at(args, "unconfined")) {
@@ -108,6 +113,7 @@ void revoke(Context& context) {
   const auto done = context.call("token.revoke");
   tell(cat("Revoked ", counted(integer_at(done, "tokens").value_or(0), "token"), ", and withdrew ",
            counted(integer_at(done, "actions").value_or(0), "waiting action"), "."));
+  for (const auto& sentence : strings_at(done, "dependents")) tell(sentence);
 }
 
 void show_token(Context& context) {

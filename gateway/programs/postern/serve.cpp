@@ -96,6 +96,7 @@ bool awaits_home(const std::string& path) {
   if (!exists(path)) return true;
   std::error_code unreadable;
   const fs::directory_iterator entries(path, unreadable);
+  if (!unreadable && entries == fs::directory_iterator()) return true;
   return !unreadable && fs::status(path).permissions() == fs::perms::owner_all &&
          std::all_of(fs::begin(entries), fs::end(entries),
                      [](const auto& entry) { return entry.path().filename() == "settings.toml"; });

@@ -203,7 +203,8 @@ describe("connect", () => {
       await home.ok(connect("vscode", "--name", name, ...options));
       await owner.ok(["token", "create", `${name}-twin`, ...(same ?? options)]);
       const grantOf = async (token) => (await home.json("token", "show", token)).grant;
-      assert.deepEqual(await grantOf(name), await grantOf(`${name}-twin`));
+      const twin = { ...(await grantOf(`${name}-twin`)), may_ask: name !== "file" };
+      assert.deepEqual(await grantOf(name), twin);
     }
   });
 

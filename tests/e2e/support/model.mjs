@@ -131,6 +131,8 @@ export class ModelServer {
   requests = [];
   /** What it answers once the script has run out. */
   otherwise = "Done.";
+  /** The models that it lists. With none, it has no such route. */
+  offers = [];
   #turns = [];
 
   static async start() {
@@ -169,14 +171,17 @@ export class ModelServer {
   async #answer({ url, headers }, raw, response) {
     const [path, query = ""] = url.split("?");
     const seen = { path, query, headers, raw, body: raw ? JSON.parse(raw) : {} };
-    this.requests.push(seen);
+    if (!path.endsWith("/models")) this.requests.push(seen);
     const send = (status, json) =>
       response.writeHead(status, { "Content-Type": "application/json" }).end(JSON.stringify(json));
-    const key = path.startsWith("/v1/messages")
-      ? headers["x-api-key"]
-      : headers.authorization?.replace("Bearer ", "");
+    const key =
+      path.startsWith("/v1/messages") || (path === "/v1/models" && headers["anthropic-version"])
+        ? headers["x-api-key"]
+        : headers.authorization?.replace("Bearer ", "");
     if (key !== this.key) return send(401, { error: { message: `Incorrect API key: ${key}` } });
     if (path === "/v1/messages/count_tokens") return send(200, { input_tokens: USAGE.input });
+    if (path === "/v1/models" && this.offers.length)
+      return send(200, { data: this.offers.map((id) => ({ id })) });
     if (!APIS[path]) return send(404, { error: { message: `No such path: ${path}` } });
 
     let turn = this.#turns.shift() ?? this.otherwise;

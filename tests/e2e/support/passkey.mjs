@@ -15,6 +15,8 @@ export async function plugIn(page, transport = "internal") {
     },
   });
   return {
+    keys: async () =>
+      (await devtools.send("WebAuthn.getCredentials", { authenticatorId })).credentials,
     verifies: (isUserVerified) =>
       devtools.send("WebAuthn.setUserVerified", { authenticatorId, isUserVerified }),
   };
@@ -65,7 +67,8 @@ export class SoftPasskey {
   /** The form's field `passkey`. */
   get(offer, odd = {}) {
     const usual = { type: "webauthn.get", flags: PRESENT | VERIFIED };
-    const { client, data } = this.#parts(offer, usual, odd);
+    const { client, data: head } = this.#parts(offer, usual, odd);
+    const data = Buffer.concat([head, odd.extensions ?? Buffer.alloc(0)]);
     const hash = this.algorithm === "EdDSA" ? null : "sha256";
     const signed = Buffer.concat([data, sha256(client)]);
     const signature = sign(hash, signed, odd.privateKey ?? this.privateKey);

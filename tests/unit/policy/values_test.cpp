@@ -182,7 +182,8 @@ TEST(Time, ReadsDurations) {
     const auto duration = parse_duration(typed);
     EXPECT_EQ(duration ? describe_duration(*duration) : duration.error().message(), words);
   }
-  for (const auto* typed : {"", "30", "d", "0d", "-1d", "1.5h", "3M", "3 months", "5ms", "101y",
+  EXPECT_EQ(parse_duration("6 months").value(), std::chrono::days(180));
+  for (const auto* typed : {"", "30", "d", "0d", "-1d", "1.5h", "3M", "3 moons", "5ms", "101y",
                             "1d12h", "99999999999999999999d"}) {
     EXPECT_FALSE(parse_duration(typed)) << typed;
   }

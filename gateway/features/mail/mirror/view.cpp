@@ -84,6 +84,13 @@ std::optional<Mail> View::read(std::string_view id) const {
   return mail;
 }
 
+bool View::holds(std::string_view id) const {
+  bool found = false;
+  for (const auto& account : accounts_)
+    look(*account, [&](ScopedReader& scoped) { found = scoped.see(id).has_value() || found; });
+  return found;
+}
+
 std::vector<Summary> View::thread(std::string_view thread_id) const {
   std::vector<Summary> members;
   const auto root = thread_root(thread_id);

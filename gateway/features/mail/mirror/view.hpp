@@ -102,6 +102,7 @@ class View {
   // folder that is missing or out of scope.
   Page search(const Search& search) const;
   std::optional<Mail> read(std::string_view id) const;
+  bool holds(std::string_view id) const;
   // Oldest first, across folders. Empty if the scope holds none of it.
   std::vector<Summary> thread(std::string_view thread_id) const;
   // Some messages that thread() has named. Any that has left the scope since is left out.
