@@ -26,10 +26,10 @@ export async function benchmark(lab) {
   const scan = () => home.sql("SELECT count(*) FROM audit WHERE addresses LIKE '%person7@%'");
   const rows = [];
   for (const [what, path, most] of [
-    ["the newest, with the chart", "/activity", 1],
-    ["the oldest", "/activity?before=1100", 1],
+    ["the newest, with the chart", "/trail", 1],
+    ["the oldest", "/trail?before=1100", 1],
     ["a token's page", "/agents/token?id=1", 1],
-    ["a search through all", "/activity?q=person7@", 10],
+    ["a search through all", "/trail?q=person7@", 10],
   ]) {
     const { status, text } = await session.get(path);
     assert.equal(status, 200);

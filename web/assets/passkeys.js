@@ -38,6 +38,10 @@ async function fetchOffer(form) {
     csrf: valueOf(form, "csrf"),
     digest: valueOf(form, "digest"),
   });
+  // A wrong password must show before the device has stored a key.
+  if (form.matches(".new-passkey") && form.querySelector('[name="current"]')) {
+    body.set("current", valueOf(form, "current"));
+  }
   const path = page.base ? `${page.base}/settings/security/challenge` : "/login/challenge";
   const response = await fetch(path, { method: "POST", body }).catch(() => null);
   if (response?.ok) return response.json();

@@ -37,6 +37,50 @@ async function follow(place) {
   }
 }
 
+/** @param {HTMLSelectElement} menu Each choice is added to a list with commas. */
+function offerPicking(menu) {
+  const list = document.getElementById(menu.dataset.addsTo ?? "");
+  if (!(list instanceof HTMLInputElement)) return;
+  menu.hidden = false;
+  menu.addEventListener("change", () => {
+    const items = [...list.value.split(","), menu.value].map((item) => item.trim());
+    list.value = [...new Set(items.filter(Boolean))].join(", ");
+    menu.value = "";
+  });
+}
+
+/** @param {HTMLAnchorElement} tab It shows its part of the form, and the rest keeps its values. */
+function switchInPlace(tab) {
+  const way = document.querySelector('input[name="way"]');
+  if (!(way instanceof HTMLInputElement)) return;
+  tab.addEventListener("click", (event) => {
+    event.preventDefault();
+    way.value = tab.dataset.way ?? "";
+    if (way.form) Object.assign(way.form, { action: tab.dataset.action }).submit();
+  });
+}
+
+/** @param {HTMLSelectElement} zones */
+function suggestZone(zones) {
+  const own = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if (zones.value === own) return;
+  const button = Object.assign(document.createElement("button"), {
+    type: "button",
+    textContent: `Use ${own}, as this browser does`,
+  });
+  button.addEventListener("click", () => {
+    if (![...zones.options].some(({ value }) => value === own)) zones.add(new Option(own, own));
+    zones.value = own;
+    button.remove();
+  });
+  zones.after(button);
+}
+
+for (const menu of document.querySelectorAll("select")) {
+  if (menu.dataset.addsTo) offerPicking(menu);
+  if (menu.name === "time_zone") suggestZone(menu);
+}
+for (const link of document.querySelectorAll("a")) if (link.dataset.way) switchInPlace(link);
 document.querySelectorAll(".snippet").forEach(offerCopy);
 document.querySelectorAll("[data-progress]").forEach(follow);
 

@@ -78,6 +78,7 @@ Html small_print(const Frame& frame, const CardView& view) {
   if (mail != nullptr && mail->only_filed) {
     words.add("This account has no server to deliver mail, so nobody will receive it. ");
   }
+  if (!view.unreleased.empty()) words.add("No standing approval released it. {} ", view.unreleased);
   if (view.withheld)
     words.add("Postern has kept it out of your Drafts folder, where no warning would show. ");
   if (view.expires && view.rejection.empty())

@@ -16,12 +16,13 @@ struct Destination {
   std::string_view label;
 };
 
-constexpr std::array<Destination, 14> kDestinations{{
+constexpr std::array<Destination, 15> kDestinations{{
     {Section::agents, "agents", "Tokens"},
     {Section::agents, "agents/automations", "Automations"},
     {Section::agents, "agents/memory", "Memory"},
     {Section::agents, "agents/standing", "Standing approvals"},
-    {Section::activity, "activity", "Audit trail"},
+    {Section::activity, "activity", "Diary"},
+    {Section::activity, "trail", "Audit trail"},
     {Section::activity, "tidied", "Tidied"},
     {Section::activity, "hidden", "Hidden codes"},
     {Section::settings, "settings", "Accounts"},
@@ -89,6 +90,12 @@ Html with_code(std::string_view text) {
     all += std::exchange(code, !code) ? html("<code>{}</code>", piece) : plain(piece);
   }
   return all;
+}
+
+Response first_needs(const Frame& frame, const Page& page, std::string_view heading,
+                     std::string_view advice, std::string_view path, std::string_view label) {
+  return admin_page(frame, page,
+                    nothing_yet(heading, advice, link_button(below(frame, path), label, true)));
 }
 
 Html together(std::initializer_list<Html> parts) {
@@ -224,6 +231,16 @@ Html Fields::input(const Field& field) const {
                               field.autocomplete, invalid, own));
 }
 
+Html Fields::picked(const Field& field, const std::vector<std::string>& choices) const {
+  if (choices.empty()) return input(field);
+  Html options;
+  for (const auto& choice : choices)
+    options.add(R"(<option value="{}">{}</option>)", Typed{choice}, choice);
+  return html(R"(<div class="picker">{}<select data-adds-to="{}" aria-label="Pick for {}" hidden>
+<option value="">Pick…</option>{}</select></div>)",
+              input(field), id(field.name), field.label, options);
+}
+
 Html Fields::area(const Field& field, bool tall) const {
   // A browser drops the line break that follows the tag.
   return labelled(field,
@@ -294,6 +311,13 @@ Html certificate_field(const Fields& fields) {
   return fields.folded("Trust a private certificate", "ca_pem",
                        fields.area({"ca_pem", "Certificate authority",
                                     "In PEM. Only this is then trusted, not the system's."}));
+}
+
+Html local_code_field(const Frame& frame, const Fields& fields) {
+  const auto hint =
+      cat("Whoever runs Postern gets one with: postern user allow-local ", frame.user);
+  return fields.folded("A server on this machine or its network", "local_code",
+                       fields.input({"local_code", "Code", hint}));
 }
 
 Html side_by_side(const Html& first, const Html& second) {

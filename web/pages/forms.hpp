@@ -28,6 +28,9 @@ struct Page {
 };
 
 Response admin_page(Frame frame, const Page& page, const Html& content);
+// In the place of a form, for which something else must be set up before.
+Response first_needs(const Frame& frame, const Page& page, std::string_view heading,
+                     std::string_view advice, std::string_view path, std::string_view label);
 
 Html plain(std::string_view text);
 // Words between backticks are set as code.
@@ -118,6 +121,8 @@ class Fields {
       : state_(state), prefix_(id_prefix) {}
 
   Html input(const Field& field) const;
+  // For a list with commas. With script, a menu below it adds one of the choices.
+  Html picked(const Field& field, const std::vector<std::string>& choices) const;
   Html area(const Field& field, bool tall = false) const;
   Html select(const Field& field, const std::vector<Choice>& choices) const;
   Html radios(const Field& field, const std::vector<Choice>& choices) const;
@@ -145,6 +150,8 @@ class Fields {
 Html hidden_field(std::string_view name, std::string_view value);
 // `ca_pem`, for a server whose certificate the system does not trust.
 Html certificate_field(const Fields& fields);
+// `local_code`, for a server on this machine or its network.
+Html local_code_field(const Frame& frame, const Fields& fields);
 // Fields side by side, where there is room.
 Html side_by_side(const Html& first, const Html& second);
 Html fieldset(std::string_view legend, const Html& controls);

@@ -34,11 +34,16 @@ Html top_bar(const Frame& frame, std::optional<Section> current) {
 Html banners(const Frame& frame, std::optional<Section> current) {
   Html all;
   for (const auto& alert : frame.alerts) {
-    all.add(R"(<p class="alert" role="alert"><strong>Needs attention</strong> <span>{}</span></p>)",
-            Prose{alert});
+    all.add(
+        R"(<p class="alert" role="alert"><strong>Needs attention</strong> <span>{}</span>{}</p>)",
+        Prose{alert.words},
+        alert.remedy ? html(R"( <a href="{}">{}</a>)", alert.remedy->url, alert.remedy->words)
+                     : Html());
   }
   if (frame.notice.empty()) return all;
   Html onward;
+  if (const auto& step = frame.next_step)
+    onward.add(R"( <a href="{}">{}</a>)", step->url, step->words);
   if (frame.waiting > 0 && current != Section::queue) {
     onward.add(R"( <a href="{}" data-key="n">Next: {} waiting</a>)", url_of(frame, Section::queue),
                cat(frame.waiting));

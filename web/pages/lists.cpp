@@ -91,8 +91,13 @@ Html row(const Frame& frame, const ListView& view, const ItemView& item) {
               lines);
 }
 
+// In the queue, what is approved and not in trouble was released by a standing approval.
+bool is_released(const ItemView& item) { return item.state == "approved" && !item.troubled; }
+
 Html group_heading(const ListView& view, const ItemView& item) {
   if (item.unread) return html(R"(<li class="group" data-agent="/"><h2>Messages</h2></li>)");
+  if (is_released(item))
+    return html(R"(<li class="group" data-agent="//"><h2>Released, and about to leave</h2></li>)");
   if (item.state != "held")
     return html(R"(<li class="group trouble" data-agent=""><h2>Needs attention</h2></li>)");
   const auto group = view.groups.find(item.agent);
@@ -111,7 +116,10 @@ Html rows_of(const Frame& frame, const ListView& view) {
   Html rows;
   std::optional<std::string> group;
   for (const auto& item : view.items) {
-    const auto its = item.state == "held" ? item.agent : item.unread ? "/" : "";
+    const auto its = item.state == "held" ? item.agent
+                     : item.unread        ? "/"
+                     : is_released(item)  ? "//"
+                                          : "";
     if (view.section == Section::queue && std::exchange(group, its) != its)
       rows += group_heading(view, item);
     rows += row(frame, view, item);

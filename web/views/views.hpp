@@ -228,11 +228,23 @@ struct CardView {
   bool settled = false;  // Its outcome is the owner's word.
   bool can_retry = false;
   bool can_redo = false;           // A note can start its run again.
+  std::string unreleased;          // Why no standing approval released it.
   std::string rejection;           // Of a rejection that can still be undone: its batch.
   std::optional<EditForm> editor;  // Set if it can be edited.
   bool editing = false;
   bool withheld = false;      // A draft that was kept out of the Drafts folder.
   bool run_by_owner = false;  // Once approved, it waits for a command of theirs.
+};
+
+// A line with a link, about something that needs no decision.
+struct AsideView {
+  std::string words;
+  LocalUrl url;
+};
+
+struct AlertView {
+  std::string words;
+  std::optional<AsideView> remedy = {};
 };
 
 // What every page of a session has around it.
@@ -245,9 +257,10 @@ struct Frame {
   std::function<int(Moment)> utc_offset = [](Moment) { return 0; };
   std::size_t waiting = 0;
   std::size_t drafts = 0;
-  std::string stamp;                // Changes when the lists do; GET base/stamp gives the newest.
-  std::string notice;               // What just happened.
-  std::vector<std::string> alerts;  // An account that cannot sync, a paused user.
+  std::string stamp;              // Changes when the lists do; GET base/stamp gives the newest.
+  std::string notice;             // What just happened.
+  std::vector<AlertView> alerts;  // An account that cannot sync, a paused user.
+  std::optional<AsideView> next_step;  // It follows the notice.
   bool admin = false;
   bool paused = false;
   bool approves_by_passkey = false;
@@ -268,12 +281,6 @@ struct UndoView {
 struct GroupView {
   std::size_t count = 0;
   std::string selector;
-};
-
-// A line above the queue, on what needs no decision.
-struct AsideView {
-  std::string words;
-  LocalUrl url;
 };
 
 struct ListView {

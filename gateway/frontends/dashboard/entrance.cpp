@@ -15,8 +15,8 @@ constexpr std::size_t kLongestLink = 2000;
 
 // The first segments of a session's pages. Without the session's prefix, these are the addresses
 // that notices carry.
-constexpr std::array<std::string_view, 7> kSections = {"actions", "drafts",   "history", "hidden",
-                                                       "agents",  "activity", "settings"};
+constexpr std::array<std::string_view, 9> kSections = {
+    "actions", "drafts", "history", "hidden", "agents", "activity", "trail", "tidied", "settings"};
 
 bool is_in_a_section(std::string_view path) {
   return path.starts_with('/') && contains(kSections, split(path, '/')[1]);

@@ -1,5 +1,9 @@
+#include "gateway/features/automation/troubles.hpp"
+#include "gateway/features/notices/store.hpp"
 #include "gateway/features/registry/action_lists.hpp"
+#include "gateway/features/registry/history.hpp"
 #include "gateway/frontends/dashboard/visit.hpp"
+#include "web/pages/forms.hpp"
 #include "web/pages/pages.hpp"
 
 namespace postern {
@@ -62,31 +66,42 @@ Overview::Overview(const Visit& visit) {
   frame.approves_by_passkey = approves_by_passkey(visit.core, user);
   if (const auto made = store::restored_from(*visit.core.db.read(), user.id)) {
     frame.alerts.push_back(
-        cat("Postern was restored from a backup of ", moment_words(user.time_zone, *made),
-            ", so you are paused. What you revoked since then is back: look over your tokens and "
-            "automations under Agents, and resume there."));
+        {cat("Postern was restored from a backup of ", moment_words(user.time_zone, *made),
+             ", so you are paused. What you revoked since then is back: look over your tokens and "
+             "automations under Agents, and resume there.")});
   } else if (user.paused) {
+    const auto by = visit.users.paused_by(visit.actor);
     frame.alerts.push_back(
-        cat("Paused: no agent can call and nothing is sent. Resume under Agents, or run: ",
-            "postern resume --user ", user.name));
+        {cat("Paused", by.empty() ? "" : " by ", by,
+             ": no agent can call and nothing is sent. Resume under Agents, or run: ",
+             "postern resume --user ", user.name)});
   }
-  for (auto& alert : visit.notices.alerts(visit.actor)) frame.alerts.push_back(std::move(alert));
+  for (auto& alert : visit.notices.alerts(visit.actor)) frame.alerts.push_back({std::move(alert)});
+  for (const auto& trouble : agent_troubles(*visit.core.db.read(), user.id, now)) {
+    frame.alerts.push_back(
+        {trouble.words,
+         web::AsideView{
+             trouble.remedy,
+             web::below(frame, trouble.page).with_query(trouble.parameter, trouble.value)}});
+  }
   for (const auto& automation : store::automations(*visit.core.db.read(), user.id)) {
     const auto db = visit.core.db.read();
     const auto caller = automation.paused ? std::nullopt : load_caller(*db, automation.id, now);
     const auto lost = caller ? lost_accounts_words(*db, *caller) : "";
     if (!lost.empty())
       frame.alerts.push_back(
-          cat("The automation ", automation.name, " has lost an account. ", lost));
+          {cat("The automation ", automation.name, " has lost an account. ", lost),
+           web::AsideView{"Choose its accounts",
+                          web::named(frame, "agents/automation/change", automation.name)}});
   }
   for (const auto& box : visit.mail.mailboxes.of(user.id)) {
     const auto status = box->mirror->status();
     if (status.error.empty()) continue;
-    frame.alerts.push_back(cat("The account ", box->account.name,
-                               !status.paused    ? " cannot sync. "
-                               : status.complete ? " is behind. "
-                                                 : " is still filling. ",
-                               status.error));
+    frame.alerts.push_back({cat("The account ", box->account.name,
+                                !status.paused    ? " cannot sync. "
+                                : status.complete ? " is behind. "
+                                                  : " is still filling. ",
+                                status.error)});
   }
 }
 
@@ -100,6 +115,22 @@ std::string Overview::after(std::string_view id) const {
   if (at == ids.end() || ids.size() == 1) return at == ids.end() || queued ? "/" : "/drafts";
   const auto& next = *(at + 1 != ids.end() ? at + 1 : at - 1);
   return cat(next.starts_with('d') ? "/drafts/" : "/actions/", next);
+}
+
+std::vector<web::AsideView> next_steps(const Visit& visit) {
+  const web::LocalUrl base(visit.base);
+  if (visit.mail.mailboxes.of(visit.user.id).empty())
+    return {{"Next: add a mail account", base / "settings" / "accounts" / "find"}};
+  const auto db = visit.core.db.read();
+  const auto automations = store::automations(*db, visit.user.id).size();
+  std::vector<web::AsideView> steps;
+  if (store::root_tokens(*db, visit.user.id).empty())
+    steps.push_back({"Next: connect an agent", base / "agents" / "new"});
+  if (automations == 0)
+    steps.push_back({"Next: switch on a ready automation", base / "agents" / "automations"});
+  if (store::channels(*db, visit.user.id).empty())
+    steps.push_back({"Next: get notices on your phone", base / "settings" / "notices"});
+  return steps;
 }
 
 // The minute is a part of it, since an action can become overdue with nothing being written.

@@ -150,6 +150,19 @@ web::Response take(const Visit& visit, const SecurityStep& step) {
                                   turns_on ? "From now on, each approval needs your passkey." : "");
 }
 
+web::Response offer_unless_wrong_password(const Visit& visit) {
+  try {
+    if (visit.form.contains("current"))
+      visit.logins.check_password(visit.user.name, visit.field("current"), "settings");
+  } catch (const Error& error) {
+    auto refusal = web::plain_text(
+        error.code() == Code::unauthorized ? "That is not your current password." : error.what());
+    refusal.status = 409;
+    return refusal;
+  }
+  return offer_challenge(visit, visit.request, &visit);
+}
+
 }  // namespace
 
 std::optional<web::Response> security_route(const Visit& visit) {
@@ -159,7 +172,7 @@ std::optional<web::Response> security_route(const Visit& visit) {
     if (rest.empty()) return overview(visit);
     return web::security_step_page(frame_of(visit), step_at(visit, rest), {}, 200);
   }
-  if (rest == "challenge") return offer_challenge(visit, visit.request, &visit);
+  if (rest == "challenge") return offer_unless_wrong_password(visit);
   if (visit.segment(2) == "sessions" && visit.path.size() == 4) {
     return end_sessions(visit, visit.segment(3));
   }

@@ -55,11 +55,7 @@ std::vector<web::AsideView> asides(const Visit& visit, const Overview& overview)
   if (scheduled > 0)
     all.push_back({cat(counted(scheduled, "mail"), " scheduled"),
                    (base / "history").with_query("state", "approved")});
-  const auto [put_off, failed] =
-      store::count_put_off_and_failed(*db, visit.user.id, visit.core.now() - std::chrono::days(1));
-  if (failed > 0)
-    all.push_back({cat(counted(failed, "run"), " of automations failed in the last day"),
-                   base / "agents" / "automations"});
+  const auto put_off = store::count_put_off(*db, visit.user.id);
   if (put_off > 0)
     all.push_back(
         {cat(counted(put_off, "run"), " of automations put off"), base / "agents" / "automations"});
@@ -74,6 +70,7 @@ std::vector<web::AsideView> asides(const Visit& visit, const Overview& overview)
       all.push_back({cat(back == 0 ? "Today, " : "Yesterday, ", words),
                      (base / "tidied").with_query("day", clock.date(day))});
   }
+  if (overview.queue.empty()) std::ranges::move(next_steps(visit), std::back_inserter(all));
   return all;
 }
 
@@ -105,6 +102,12 @@ web::ListView queue_view(const Visit& visit, const Overview& all, std::string_vi
         view.groups[action->agent] = {static_cast<std::size_t>(its),
                                       cat(action->token_id, '-', last->number)};
     }
+  }
+  // What a standing approval has released needs no decision, but can still be stopped.
+  if (view.left_out > 0) return view;
+  for (const auto& action : store::actions_in(*db, visit.user.id, State::approved)) {
+    if (!action.standing_id.empty() && action.is_delayed() && !contains(ids, action.id))
+      view.items.push_back(visit.actions.item_of(action));
   }
   return view;
 }

@@ -8,6 +8,7 @@
 #include "gateway/features/actions/queue.hpp"
 #include "gateway/features/automation/automations.hpp"
 #include "gateway/features/memory/memories.hpp"
+#include "gateway/features/models/models.hpp"
 #include "gateway/features/notices/notices.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 #include "gateway/features/users/users.hpp"
@@ -29,6 +30,7 @@ struct Handles {
   Users& users;
   Memories& memories;
   Questions& questions;
+  Models& models;
 };
 
 struct Visit : Handles {
@@ -63,6 +65,8 @@ web::Response edit(const Visit& visit);
 web::Response card_page(const Visit& visit, const std::function<void(web::CardView&)>& change,
                         int status = 200);
 
+// What a new user has yet to set up, in turn.
+std::vector<web::AsideView> next_steps(const Visit& visit);
 // Changes whenever the user's lists or cards may have.
 std::string stamp_of(const Visit& visit);
 web::Frame frame_of(const Visit& visit);

@@ -161,7 +161,7 @@ test("the dashboard asks no server at a private address for settings", async () 
   await home.serve();
   const session = await logIn(home, { name: "ada", password: PASSWORD });
   fetched.length = 0;
-  const page = await session.post("/settings/accounts/find", { address: "me@auto.example" });
+  const page = await session.post("/settings/accounts/find", { address: "new@auto.example" });
   assert.match(page.text, /No settings were found/);
   assert.deepEqual(fetched, []);
 });

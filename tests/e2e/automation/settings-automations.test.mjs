@@ -118,7 +118,13 @@ test("a form sets no command or path, and a run is its owner's alone", async () 
   const owner = await world.owner();
   await model.addTo(owner, "claude", "anthropic");
   const session = await logIn(world.home, owner);
-  const form = { name: "inbox", instructions: "Wait.", vendor: "claude", model: "small" };
+  const form = {
+    name: "inbox",
+    instructions: "Wait.",
+    vendor: "claude",
+    model: "small",
+    "accounts.work": "on",
+  };
   const extras = { command: "true", read: world.lab.scratch, sandbox: '{"command":["true"]}' };
   assert.equal((await session.post("/agents/automations/new", { ...form, ...extras })).status, 303);
   const [{ command, opens }] = await listed(owner, "automation", "list");

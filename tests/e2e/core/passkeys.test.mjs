@@ -120,8 +120,9 @@ describe("proof of the owner", () => {
       await follow(page, "Add a passkey");
       await page.getByLabel("Name").fill("<b>Laptop</b>");
       await page.getByLabel("Your current password").fill("not it");
-      await press(page, "Add the passkey");
-      await sees(page, "That is not your current password.");
+      await page.getByRole("button", { name: "Add the passkey" }).click();
+      await page.getByText("That is not your current password.").waitFor();
+      assert.deepEqual(await authenticator.keys(), []);
       await check("security-add");
       await page.getByLabel("Your current password").fill(owner.password);
       await press(page, "Add the passkey");
@@ -200,6 +201,9 @@ describe("proof of the owner", () => {
       refused(await logInBy(key.get(await loginOffer(), { privateKey })), /does not know/);
       refused(await logInBy(other.get(await loginOffer())), /does not know/);
       assert.equal((await logInBy(key.get(await loginOffer()))).status, 303, algorithm);
+      const extensions = Buffer.from("\xa1\x63uvm\x80", "latin1");
+      const extended = key.get(await loginOffer(), { flags: 0x85, extensions });
+      assert.equal((await logInBy(extended)).status, 303, algorithm);
     }
     refused(await add(new SoftPasskey(home.dashboard, "ES384")), /kind of key/);
     const key = new SoftPasskey(home.dashboard);

@@ -17,7 +17,7 @@ after(() => world.stop());
 function routes() {
   const folder = join(ROOT, "gateway/frontends/dashboard/admin");
   const source = readdirSync(folder).map((name) => readFileSync(join(folder, name), "utf8"));
-  const found = source.join().matchAll(/"((?:agents|activity|settings)(?:\/[a-z]+)*)"/g);
+  const found = source.join().matchAll(/"((?:agents|activity|trail|settings)(?:\/[a-z]+)*)"/g);
   return [...new Set([...found].map(([, path]) => `/${path}`))];
 }
 
@@ -88,7 +88,11 @@ test("what is one user's, not even an admin can see or change", async () => {
   await admin.post(`/settings/users/remove?name=${owner.name}`);
   await admin.post("/settings/users/new", { name: owner.name, password: "it is mine now" });
   const heir = await logIn(home, { name: owner.name, password: "it is mine now" });
-  assert.doesNotMatch((await heir.get("/activity")).text, /confidant|class="chart"/);
+  for (const path of ["/activity", "/trail"])
+    assert.doesNotMatch(
+      (await heir.get(path)).text,
+      /confidant|class="chart"|class="box folds diary"/,
+    );
 });
 
 test("a short password is refused wherever one is set", async () => {
@@ -153,7 +157,11 @@ test("host paths and private addresses belong to whoever owns the home", async (
   // All are the lab. The last passes for a name, until it is resolved.
   for (const host of ["localhost", "127.0.0.1", "[::ffff:127.0.0.1]", "127.1"]) {
     const imap = lab.imap.replace(/\/\/.*:/, `//${host}:`);
-    await refused("/settings/accounts/new", { imap }, /imap-notes">[^/]*private network/);
+    await refused(
+      "/settings/accounts/new",
+      { imap, address: "second@example.com" },
+      /imap-notes">[^/]*private network/,
+    );
   }
   const folder = tempFolder();
   await refused("/settings/accounts/new", { imap: "", maildir: folder }, /Enter the IMAP server/);

@@ -37,11 +37,11 @@ for (const width of Object.keys(WIDTHS)) {
       await user.sees(/No agent is connected/);
       await check(page, "tokens-empty");
       await user.follow("New token");
-      await user.fill({ Name: "my desk" });
+      await user.fill({ Name: "my/desk" });
       await page.getByRole("radio", { name: /^Assistant/ }).check();
       await user.press("Preview");
       await user.isToldAt("Name", /cannot name a token/);
-      assert.equal(await user.field("Name").inputValue(), "my desk");
+      assert.equal(await user.field("Name").inputValue(), "my/desk");
       await check(page, "token-new");
       await user.fill({ Name: "desk" });
       await user.press("Preview");
@@ -176,7 +176,7 @@ for (const width of Object.keys(WIDTHS)) {
       );
       assert.deepEqual([grant.http[0].paths, grant.http[0].mode], [["/issues/*"], "approve"]);
 
-      await user.follow("Tokens", "New token", "Paste TOML");
+      await user.follow("Tokens", "New token", "Paste a grant file");
       const toml = '\n# </textarea> & "so on"\n[mail.read]\nfoldrs = ["Junk"]\n';
       await user.fill({ Name: "pasted", Grant: toml });
       await user.press("Preview");
@@ -227,7 +227,7 @@ for (const width of Object.keys(WIDTHS)) {
 
       const user = await sitDown(t, browser, owner, width);
       const { page } = user;
-      await user.follow("Activity");
+      await user.follow("Activity", "Audit trail");
       assert.deepEqual(await page.locator(".chart b").allInnerTexts(), [
         `${ids.length}`,
         "1",
@@ -278,7 +278,7 @@ test("an edit is charted as an edit, and an old page revokes no newer token", as
     text: "No.",
   };
   assert.equal((await session.post(`/actions/${id}/edit`, edit)).status, 303);
-  const totals = [...(await session.get("/activity")).text.matchAll(/<b>(\d+)<\/b>/g)];
+  const totals = [...(await session.get("/trail")).text.matchAll(/<b>(\d+)<\/b>/g)];
   assert.deepEqual(
     totals.map((found) => found[1]),
     ["1", "0", "1", "0"],

@@ -85,10 +85,8 @@ for (const width of Object.keys(WIDTHS)) {
       const user = await sitDown(t, browser, owner, width);
       const { page } = user;
       await user.follow("Settings", "Profile");
-      await user.fill({ "Time zone": "Berlin", "Working hours": "late" });
-      await user.press("Save");
-      await user.isToldAt("Time zone", /Europe\/Berlin/);
-      await user.fill({ "Time zone": "Asia/Tokyo" });
+      await user.fill({ "Working hours": "late" });
+      await user.field("Time zone").selectOption("Asia/Tokyo");
       await user.press("Save");
       await user.isToldAt("Working hours", /late/);
       await user.fill({ "Working hours": "8-16" });

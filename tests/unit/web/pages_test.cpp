@@ -70,7 +70,8 @@ std::string repeated(std::string_view piece, int times) {
 
 // Every page, with `s` in every string that does not choose what is drawn.
 std::vector<Response> every_page(const std::string& s) {
-  const Frame around{"/s/key", s, s, kNow, frame().utc_offset, 1, 1, s, s, {s}};
+  const Frame around{"/s/key", s, s, kNow, frame().utc_offset,
+                     1,        1, s, s,    {{s, AsideView{s, LocalUrl("/s/key") / "agents"}}}};
   const PersonView who{s, s, s, s};
   const ReceivedView original{{who}, {who}, {who}, s, kNow, s, {s}, s};
   const MailCard mail{.account = s,

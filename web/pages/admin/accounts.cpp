@@ -39,7 +39,7 @@ Html problem_of(const Frame& frame, const AccountView& account) {
       html("<p>{}</p><p>Postern keeps trying. {}.</p>", with_code(account.problem), remedy));
 }
 
-Html servers(const Fields& fields, bool added) {
+Html servers(const Frame& frame, const Fields& fields, bool added) {
   return fieldset(
       "Servers",
       together(
@@ -57,7 +57,7 @@ Html servers(const Fields& fields, bool added) {
                                       added ? "Empty keeps it. Changing a server needs it again."
                                             : "Many providers need an app password.",
                                       "password", "", "new-password"})),
-           certificate_field(fields)}));
+           certificate_field(fields), local_code_field(frame, fields)}));
 }
 
 Html identity(const Fields& fields) {
@@ -92,7 +92,7 @@ Html access(const Frame& frame, const Fields& fields, const AccountForm& form) {
                  "quiet", form.found,
                  html("<p>Your password will go to these servers, so look at them first. {}</p>",
                       form.help)),
-       servers(fields, !form.name.empty())});
+       servers(frame, fields, !form.name.empty())});
 }
 
 }  // namespace
@@ -102,10 +102,18 @@ std::string progress_words(const AccountView& account) {
                             : cat(account.done, " of ", account.total, " messages");
 }
 
-Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts) {
+Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts,
+                       const JoinOffer& offer) {
   const Html add = link_button(below(frame, "settings/accounts/find"), "Add an account", true);
   Table table("Accounts", {"Account", "State", ""});
   Html problems;
+  for (const auto& name : offer.automations) {
+    problems += callout(
+        "quiet", cat("The automation ", name, " does not work on ", offer.account),
+        link_button(
+            named(frame, "agents/automation/change", name).with_query("join", offer.account),
+            cat("Add it to ", name)));
+  }
   for (const auto& account : accounts) {
     const auto page = named(frame, "settings/account", account.name);
     table.row({with_note(text_link(page, account.name), account.address),

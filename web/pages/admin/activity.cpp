@@ -41,8 +41,8 @@ Html chart(const std::vector<DayView>& days) {
   Html all;
   for (std::size_t index = 0; index < kSeries.size(); ++index) all += series(days, index, highest);
   return part(cat("The last ", days.size(), " days"),
-              "A bar for each day, all to one scale. Denied is what the policy refused or you "
-              "rejected.",
+              "A bar for each day, all to one scale. Denied is what a grant or a limit refused, or "
+              "you rejected.",
               html(R"(<ul class="chart">{}</ul><details><summary>Show as a table</summary>{}
 </details>)",
                    all, table.draw()));
@@ -51,11 +51,13 @@ Html chart(const std::vector<DayView>& days) {
 Html verdict_badge(const EntryView& entry) {
   if (entry.event == "action.rejected") return badge("Rejected", "caution");
   // It was withdrawn, expired or failed, and nobody denied it.
-  if (entry.event.starts_with("action.") && entry.verdict == "deny")
+  if ((entry.event.starts_with("action.") || entry.event.starts_with("automation.")) &&
+      entry.verdict == "deny")
     return badge("Stopped", "quiet");
   if (entry.verdict == "allow") return badge("Allowed", "quiet");
   if (entry.verdict == "hold") return badge("Held", "active");
-  if (entry.verdict == "deny") return badge("Denied", "caution");
+  if (entry.verdict == "deny" && entry.token.empty()) return badge("Failed", "quiet");
+  if (entry.verdict == "deny" || entry.verdict == "limited") return badge("Denied", "caution");
   auto words = entry.verdict;
   std::ranges::replace(words, '_', ' ');
   return badge(cat("Error: ", words), "quiet");
@@ -88,7 +90,7 @@ Html search_form(const Frame& frame, const ActivityView& view) {
   for (const auto& name : view.tokens) tokens.push_back({name, name});
   return html(
       R"(<form class="entry filters" role="search" action="{}">{}{}{}{}<button>Search</button></form>)",
-      below(frame, "activity"),
+      below(frame, "trail"),
       fields.input({.name = "q", .label = "Words", .placeholder = "An address, a tool, a rule"}),
       fields.select({"token", "Token"}, tokens),
       fields.select({"verdict", "Verdict"},
@@ -98,7 +100,7 @@ Html search_form(const Frame& frame, const ActivityView& view) {
 
 Html older_link(const Frame& frame, const ActivityView& view) {
   if (view.older.empty()) return {};
-  auto url = below(frame, "activity");
+  auto url = below(frame, "trail");
   for (const auto& [name, value] : view.search.values) {
     if (!value.empty()) url = url.with_query(name, value);
   }
@@ -121,13 +123,13 @@ Response activity_page(const Frame& frame, const ActivityView& view) {
   Html found = search_form(frame, view);
   found += view.entries.empty()
                ? nothing_yet("Nothing matches", "Try fewer words, or another token or day.",
-                             link_button(below(frame, "activity"), "Show everything"))
+                             link_button(below(frame, "trail"), "Show everything"))
                : entry_table(frame, view.entries);
   found += older_link(frame, view);
   Html content = chart(view.days);
   content += content.empty() ? found : part("Every entry", "", found);
   return admin_page(frame,
-                    {.place = "activity",
+                    {.place = "trail",
                      .title = "Audit trail",
                      .lead = "Every call of your agents and every decision of yours. It holds no "
                              "subjects, texts or secrets.",

@@ -14,6 +14,7 @@ struct TokenLine {
   std::optional<Moment> expires;
   bool sandboxed = false;
   std::string problem;
+  bool can_change = false;
 };
 
 struct MailLine {
@@ -41,6 +42,7 @@ struct TokenView {
 // What a new token can be given.
 struct Grantable {
   Strings accounts, services, models;
+  Strings folders;
 };
 
 struct PreviewView {
@@ -51,6 +53,9 @@ struct PreviewView {
   Strings folders;
   std::vector<MailLine> newest;
   Strings caveats;
+  // For a token that is being changed:
+  bool changes = false;
+  Strings gained, lost;
 };
 
 struct Snippet {
@@ -70,7 +75,7 @@ struct SecretView {
 Response tokens_page(const Frame& frame, const TokensView& view);
 Response token_page(const Frame& frame, const TokenView& view);
 // The field `way` chooses the form: "preset", "form" or "toml". The fields of the second are named
-// like the keys of a grant.
+// like the keys of a grant. With the field `id`, it changes that token.
 Response new_token_page(const Frame& frame, const FormState& state, const Grantable& grantable);
 // Its forms post `typed` again.
 Response preview_page(const Frame& frame, const PreviewView& view, const Form& typed);
@@ -79,6 +84,8 @@ Response secret_page(const Frame& frame, const SecretView& view);
 // For the pages that show a grant or a list of mails.
 Html sentences(const Strings& words);
 Html mail_table(const Frame& frame, std::string_view when, const std::vector<MailLine>& mails);
-const std::vector<Choice>& preset_choices();
+Html request_table(const Frame& frame, const std::vector<ItemView>& items);
+// A box for each, named "accounts.NAME".
+Html account_boxes(const Fields& fields, const Strings& accounts);
 
 }  // namespace postern::web

@@ -6,13 +6,14 @@
 namespace postern::web {
 namespace {
 
-constexpr std::string_view kAutomations = "agents/automations";
 constexpr std::string_view kStanding = "agents/standing";
 constexpr std::size_t kMostOutput = 12'000;
 
 Html state_of(std::string_view state) {
-  constexpr std::array<std::array<std::string_view, 3>, 9> kStates{{
+  constexpr std::array<std::array<std::string_view, 3>, 11> kStates{{
       {"active", "Active", "active"},
+      {"failing", "Failing", "danger"},
+      {"stopped", "Stopped", "quiet"},
       {"paused", "Paused", "caution"},
       {"orphaned", "Account removed", "caution"},
       {"expired", "Expired", "quiet"},
@@ -98,12 +99,6 @@ Html other_reach(const AutomationView& view) {
   return sentences(view.opens);
 }
 
-Response first_needs(const Frame& frame, const Page& page, std::string_view heading,
-                     std::string_view advice, std::string_view path, std::string_view label) {
-  return admin_page(frame, page,
-                    nothing_yet(heading, advice, link_button(below(frame, path), label, true)));
-}
-
 }  // namespace
 
 Response automations_page(const Frame& frame, const std::vector<AutomationView>& automations,
@@ -136,6 +131,7 @@ Response automation_page(const Frame& frame, const AutomationView& view) {
   Html content =
       facts({{"State", state_of(view.state)},
              {"Starts on", isolated(view.starts_on)},
+             {"Accounts", isolated(join(view.accounts, ", "))},
              {"Reads", plain(view.reads)},
              {"At most", view.scheduled ? Html()
                                         : plain(cat(counted(view.per_day, "run"), " a day, and ",
@@ -152,59 +148,35 @@ Response automation_page(const Frame& frame, const AutomationView& view) {
            other_reach(view));
   content += part("Latest runs", "", run_table(frame, view.runs));
   const Html buttons =
-      together({view.state == "paused" ? post_button(frame, target("resume"), "Resume")
+      together({link_button(target("change"), "Change"),
+                view.scheduled ? post_button(frame, target("try"), "Try it")
+                               : link_button(target("try"), "Try it"),
+                view.state == "paused" ? post_button(frame, target("resume"), "Resume")
                                        : post_button(frame, target("pause"), "Pause"),
                 link_button(target("remove"), "Remove")});
   return admin_page(frame, {.place = kAutomations, .title = view.name, .action = buttons}, content);
 }
 
-Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models,
-                             const std::optional<ReadyView>& ready) {
-  const Page page{
-      .place = kAutomations,
-      .title = ready ? ready->title : "New automation",
-      .lead = ready ? ready->description
-                    : "The built-in assistant reads each new mail in the sandbox, and writes "
-                      "only to the people on it. Other programs are set on the command line.",
-      .status = state.status()};
-  if (models.empty()) {
-    return first_needs(frame, page, "Add a model first", "The assistant needs one to write with.",
-                       "settings/models/new", "Add a model");
+Response trial_page(const Frame& frame, const TrialView& view) {
+  const auto target = named(frame, "agents/automation/try", view.automation);
+  const Fields fields(view.search);
+  Table table("Mails", {"Mail", "Date", ""});
+  for (const auto& [id, mail] : view.mails) {
+    table.row({with_note(title_of(mail.subject), mail.from.address), short_time(frame, mail.date),
+               post_button(frame, target.with_query("mail", id), "Try it")});
   }
-  const Fields fields(state);
-  const auto vendors = mapped(models, [](const auto& name) { return Choice{name, name}; });
-  const Html instructions = fields.area(
-      {.name = "instructions",
-       .label = "Instructions",
-       .hint = "A sender may talk the assistant into repeating them.",
-       .placeholder = ready ? "" : "Answer requests for a meeting with three free times."},
-      !ready);
-  Html controls =
-      together({hidden_field("digest", "token"),
-                fields.input({"name", "Name", "Its cards show it."}), ready ? Html() : instructions,
-                side_by_side(fields.select({"vendor", "Vendor"}, vendors),
-                             fields.input({"model", "Model", "By the vendor's name for it."}))});
-  if (ready) {
-    controls += hidden_field("ready", ready->name);
-    if (state.values.contains("unanswered"))
-      controls += fields.input({"unanswered", "After no answer for"});
-    if (state.values.contains("at")) controls += fields.input({"at", "At", "On your clock."});
-    controls += fields.folded("Add instructions of your own", "instructions", instructions);
-  } else {
-    controls += fields.radios(
-        {"preset", "What it may write"},
-        {{"replies", "Replies", "They wait for your approval. It sees when you are busy."},
-         {"draft-only", "Drafts", "You send them yourself."}});
-    controls += fieldset(
-        "Which mail starts it",
-        together({fields.input({"folder", "Folders", "With commas between them."}),
-                  side_by_side(fields.input({"from", "Senders",
-                                             "Addresses or *@example.org. Empty: anyone."}),
-                               fields.input({"subject", "Subject has", "Empty: any."}))}));
-  }
-  controls += submit("Start it", link_button(below(frame, kAutomations), "Cancel"));
-  return admin_page(frame, page,
-                    fields.form(frame, below(frame, kAutomations) / "new", controls, "approve"));
+  const Html search = html(
+      R"(<form class="entry filters" role="search" action="{}">{}{}<button>Search</button></form>)",
+      target, hidden_field("name", view.automation), fields.input({"q", "Words"}));
+  const Html found = view.search.mistake.empty()
+                         ? quiet_box("No recent mail like that would start it.")
+                         : quiet_box(view.search.mistake);
+  return admin_page(frame,
+                    {.place = kAutomations,
+                     .title = "Try " + view.automation,
+                     .lead = "Choose a mail. You see what the agent proposes, and nothing is sent.",
+                     .status = view.search.status()},
+                    together({search, table.empty() ? found : table.draw()}));
 }
 
 Response run_page(const Frame& frame, const RunView& run) {
@@ -221,10 +193,24 @@ Response run_page(const Frame& frame, const RunView& run) {
                                run.sender.empty() ? Html() : isolated(run.sender)},
                               {"When", long_time(frame, run.created)},
                               {"Proposed", made.empty() ? plain("Nothing") : made}});
-  return admin_page(frame,
-                    {.place = kAutomations,
-                     .title = cat(run.trial ? "A trial of " : "A run of ", run.automation)},
-                    together({summary, output_of(run)}));
+  const auto target = [&](std::string_view verb) {
+    return (below(frame, "agents/run") / verb).with_query("id", run.id);
+  };
+  const bool is_open = run.state == "waiting" || run.state == "running";
+  return admin_page(
+      frame,
+      {.place = kAutomations,
+       .title = cat(run.trial ? "A trial of " : "A run of ", run.automation),
+       .action = is_open                  ? post_button(frame, target("stop"), "Stop")
+                 : run.state == "skipped" ? Html()
+                                          : post_button(frame, target("retry"), "Run again")},
+      together(
+          {summary,
+           !is_open ? output_of(run)
+           : run.due
+               ? Html()
+               : html(R"(<p data-progress="{}"><small>This page changes when it ends.</small></p>)",
+                      target("progress"))}));
 }
 
 Response standings_page(const Frame& frame, const std::vector<StandingView>& standings) {

@@ -5,10 +5,12 @@
 
 namespace postern::web {
 
+constexpr std::string_view kAutomations = "agents/automations";
+
 struct RunView {
   std::string id;
   std::string automation;
-  std::string state;  // "waiting", "running", "done", "failed" or "skipped".
+  std::string state;  // "waiting", "running", "done", "failed", "stopped" or "skipped".
   bool trial = false;
   std::string sender, subject;
   Moment created = 0;
@@ -21,8 +23,9 @@ struct RunView {
 
 struct AutomationView {
   std::string name;
-  std::string state;  // "active", "paused", "expired", or "orphaned" once an account is removed.
+  std::string state;  // "active", "failing", "paused", "expired", or "orphaned" without an account.
   std::string starts_on, reads;
+  Strings accounts;
   bool scheduled = false;
   std::int64_t runs_today = 0, per_day = 0, per_sender = 0;
   Strings opens;
@@ -39,6 +42,17 @@ struct ReadyView {
   std::string name, title, description;
 };
 
+// What its form offers. A model is "VENDOR:NAME".
+struct AutomationChoices {
+  Strings accounts, folders, vendors, models;
+};
+
+struct TrialView {
+  std::string automation;
+  FormState search;
+  std::vector<std::pair<std::string, MailLine>> mails;  // With their ids.
+};
+
 struct StandingView {
   std::string id;
   std::string automation;
@@ -52,8 +66,13 @@ struct StandingView {
 Response automations_page(const Frame& frame, const std::vector<AutomationView>& automations,
                           const std::vector<RunView>& runs, const std::vector<ReadyView>& ready);
 Response automation_page(const Frame& frame, const AutomationView& view);
-Response new_automation_page(const Frame& frame, const FormState& state, const Strings& models,
+Response new_automation_page(const Frame& frame, const FormState& state,
+                             const AutomationChoices& choices,
                              const std::optional<ReadyView>& ready);
+// It shows the fields that `stored` has.
+Response change_automation_page(const Frame& frame, const std::string& name, const Form& stored,
+                                const FormState& state, AutomationChoices choices);
+Response trial_page(const Frame& frame, const TrialView& view);
 Response run_page(const Frame& frame, const RunView& run);
 
 Response standings_page(const Frame& frame, const std::vector<StandingView>& standings);

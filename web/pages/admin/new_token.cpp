@@ -4,33 +4,35 @@
 namespace postern::web {
 namespace {
 
-Html ways(const Frame& frame, std::string_view current) {
+Html ways(const Frame& frame, std::string_view current, const LocalUrl& page) {
   Html links;
-  for (const auto& [way, label] :
-       {std::pair{"preset", "A preset"}, {"form", "Right by right"}, {"toml", "Paste TOML"}}) {
-    links.add(R"(<a href="{}" aria-current="{}">{}</a>)",
-              below(frame, "agents/new").with_query("way", way), way == current ? "true" : "false",
-              label);
+  for (const auto& [way, label] : {std::pair{"preset", "A preset"},
+                                   {"form", "Right by right"},
+                                   {"toml", "Paste a grant file"}}) {
+    links.add(R"(<a href="{}" aria-current="{}" data-way="{}" data-action="{}">{}</a>)",
+              page.with_query("way", way), way == current ? "true" : "false", way,
+              below(frame, "agents/change"), label);
   }
   return html(R"(<nav class="side ways" aria-label="Ways to make a token">{}</nav>)", links);
 }
 
-Html reach(const Fields& fields, const Grantable& grantable) {
-  Html boxes;
-  for (const auto& name : grantable.accounts) boxes += fields.checkbox({"accounts." + name, name});
-  return boxes.empty() ? boxes : fieldset("Accounts", boxes);
+// The form holds the controls of every way, so that a look at another loses nothing.
+Html panel(bool shown, const Html& controls) {
+  return shown ? html(R"(<div class="way">{}</div>)", controls)
+               : html(R"(<div class="way" hidden>{}</div>)", controls);
 }
 
-Html reading(const Fields& fields) {
+Html reading(const Fields& fields, const Strings& folders) {
   return fieldset(
       "Reading mail",
       together({fields.select({"read", "It may read"}, {{"bodies", "Whole mails"},
                                                         {"headers", "Only senders and subjects"},
                                                         {"none", "No mail"}}),
-                side_by_side(fields.input({"mail.read.folders", "Folders",
-                                           "With commas. Empty: all but Junk, Trash and Drafts."}),
+                side_by_side(fields.picked({"mail.read.folders", "Folders",
+                                            "Empty: all but Junk, Trash and Drafts."},
+                                           folders),
                              fields.input({"mail.read.max_age", "No older than",
-                                           "Such as 90 days. Empty: any age."})),
+                                           "Such as 6 months. Empty: any age."})),
                 fields.input({"mail.read.exclude_addresses", "Never mail from or to",
                               "Addresses, or whole domains like *@bank.example."}),
                 fields.checkbox({"mail.read.attachments", "May open attachments"}),
@@ -40,22 +42,24 @@ Html reading(const Fields& fields) {
                                  "With these, an agent can log in as you elsewhere."})}));
 }
 
-Html writing(const Fields& fields) {
+Html writing(const Fields& fields, const Strings& folders) {
   return fieldset(
       "Writing and tidying mail",
       together({fields.select({"send", "It may write"},
                               {{"none", "Nothing"},
                                {"draft", "Drafts, which you send"},
                                {"approve", "Drafts, and mail that waits for your approval"}}),
-                side_by_side(fields.input({"mail.send.recipients", "Recipients",
-                                           "thread, known, addresses, *@example.org, or * for "
-                                           "anyone."}),
+                fields.checkbox({"mail.send.thread", "To the people on a mail that it answers"}),
+                fields.checkbox({"mail.send.known", "To people whom you have written to"}),
+                side_by_side(fields.input({"mail.send.recipients", "Other recipients",
+                                           "Addresses, *@example.org, or * for anyone."}),
                              fields.input({"mail.send.per_day", "Mails a day, at most"})),
                 fields.checkbox({"mail.send.attachments", "May attach files"}),
                 fields.checkbox({"organize", "May mark, flag and move mail",
                                  "This needs no approval, and you can undo it."}),
-                side_by_side(fields.input({"mail.organize.folders", "Folders to move to",
-                                           "Filed/* is any folder below Filed."}),
+                side_by_side(fields.picked({"mail.organize.folders", "Folders to move to",
+                                            "Filed/* is any folder below Filed."},
+                                           folders),
                              fields.input({"mail.organize.labels", "Labels to add and remove",
                                            "With commas between them, or * for any."})),
                 fields.checkbox({"mail.organize.unsubscribe", "May ask to unsubscribe from lists",
@@ -89,7 +93,8 @@ Html service(const Fields& fields, const std::string& name) {
 }
 
 Html each_right(const Fields& fields, const Grantable& grantable) {
-  Html all = together({reading(fields), writing(fields), calendar(fields)});
+  Html all = together(
+      {reading(fields, grantable.folders), writing(fields, grantable.folders), calendar(fields)});
   for (const auto& name : grantable.services) all += service(fields, name);
   Html models;
   for (const auto& name : grantable.models) {
@@ -109,8 +114,6 @@ Html each_right(const Fields& fields, const Grantable& grantable) {
 
 Html step(const Snippet& snippet_view) { return snippet(snippet_view.advice, snippet_view.text); }
 
-}  // namespace
-
 const std::vector<Choice>& preset_choices() {
   static const std::vector<Choice> choices{
       {"read-only", "Read only", "Reads mail, with one-time codes and sign-in links hidden."},
@@ -123,45 +126,69 @@ const std::vector<Choice>& preset_choices() {
   return choices;
 }
 
+std::vector<Choice> expiries(const std::string& chosen, bool changes) {
+  std::vector<Choice> all{{"1d", "In a day"},    {"7d", "In a week"},     {"30d", "In 30 days"},
+                          {"90d", "In 90 days"}, {"180d", "In 6 months"}, {"365d", "In a year"},
+                          {"never", "Never"}};
+  if (changes) all.insert(all.begin(), {"", "When it does now"});
+  if (!chosen.empty() && !contains(mapped(all, &Choice::value), chosen))
+    all.push_back({chosen, "In " + chosen});
+  return all;
+}
+
+Html difference(const PreviewView& view) {
+  Html all;
+  if (!view.lost.empty()) all += part("No longer", "", sentences(view.lost));
+  if (!view.gained.empty()) all += part("From now on", "", sentences(view.gained));
+  return all.empty() ? quiet_box("Its rights stay as they are.") : all;
+}
+
+}  // namespace
+
+Html account_boxes(const Fields& fields, const Strings& accounts) {
+  Html boxes;
+  for (const auto& name : accounts) boxes += fields.checkbox({"accounts." + name, name});
+  return boxes.empty() ? boxes : fieldset("Accounts", boxes);
+}
+
 Response new_token_page(const Frame& frame, const FormState& state, const Grantable& grantable) {
   const Fields fields(state);
-  const auto& way = state.values.at("way");
-  const Html name = fields.input({"name", "Name", "Cards and the audit trail show it."});
-  Html controls = hidden_field("way", way);
-  if (way == "toml") {
-    controls += name;
-    controls += fields.area({.name = "toml",
-                             .label = "Grant",
-                             .placeholder = "expires = \"30d\"\n\n[mail.read]\n"
-                                            "folders = [\"INBOX\", \"Sent\"]"},
-                            true);
-  } else {
-    controls += side_by_side(name, fields.select({"expires", "Expires"}, {{"1d", "In a day"},
-                                                                          {"7d", "In a week"},
-                                                                          {"30d", "In 30 days"},
-                                                                          {"90d", "In 90 days"},
-                                                                          {"365d", "In a year"},
-                                                                          {"never", "Never"}}));
-    if (way == "preset") controls += fields.radios({"preset", "Preset"}, preset_choices());
-    controls += reach(fields, grantable);
-    if (way == "form") controls += each_right(fields, grantable);
-  }
-  controls += submit("Preview", link_button(below(frame, "agents"), "Cancel"));
+  auto values = state.values;
+  const auto &way = values["way"], &id = values["id"];
+  const auto page = id.empty() ? below(frame, "agents/new")
+                               : below(frame, "agents/token/change").with_query("id", id);
+  const Html controls = together(
+      {hidden_field("way", way),
+       id.empty() ? fields.input({"name", "Name", "Cards and the diary show it."})
+                  : together({hidden_field("id", id), hidden_field("name", values["name"])}),
+       panel(way != "toml",
+             fields.select({"expires", "Expires"}, expiries(values["expires"], !id.empty()))),
+       panel(way == "preset", fields.radios({"preset", "Preset"}, preset_choices())),
+       panel(way != "toml", account_boxes(fields, grantable.accounts)),
+       panel(way == "form", each_right(fields, grantable)),
+       panel(way == "toml",
+             fields.area({.name = "toml",
+                          .label = "Grant",
+                          .placeholder =
+                              "expires = \"30d\"\n\n[mail.read]\nfolders = [\"INBOX\", \"Sent\"]"},
+                         true)),
+       submit("Preview", link_button(below(frame, "agents"), "Cancel"))});
   return admin_page(
       frame,
       {.place = "agents",
-       .title = "New token",
+       .title = id.empty() ? "New token" : "Change " + values["name"],
        .lead = "Give it the least that its work needs. What is not granted is denied.",
        .status = state.status()},
-      together({ways(frame, way), fields.form(frame, below(frame, "agents/new"), controls)}));
+      together({ways(frame, way, page), fields.form(frame, below(frame, "agents/new"), controls)}));
 }
 
 Response preview_page(const Frame& frame, const PreviewView& view, const Form& typed) {
   Html content;
   if (!view.has_accounts) {
     content += callout("caution", "It would open no account",
-                       plain("A token never gains accounts that are added or ticked later."));
+                       plain("A token does not gain an account unless you change it."));
   }
+  if (view.changes) content += difference(view);
   Strings words = view.words;
   words.push_back(view.expiry);
   content += part("What it may do", "", sentences(words));
@@ -180,13 +207,17 @@ Response preview_page(const Frame& frame, const PreviewView& view, const Form& t
 
   Html again;
   for (const auto& [name, value] : typed) again += hidden_field(name, value);
-  content.add(R"(<div class="buttons">{}{}</div>)",
-              post_form(frame, below(frame, "agents/make"), "approve",
-                        html(R"({}{}<button class="primary">Make the token</button>)",
-                             hidden_field("digest", "token"), again)),
-              post_form(frame, below(frame, "agents/change"), "lone",
-                        html("{}<button>Change</button>", again)));
-  return admin_page(frame, {"agents", "Check the token " + view.name, "Nothing has been made yet."},
+  content.add(
+      R"(<div class="buttons">{}{}</div>)",
+      post_form(frame, below(frame, "agents/make"), "approve",
+                html(R"({}{}<button class="primary">{}</button>)", hidden_field("digest", "token"),
+                     again, view.changes ? "Save the change" : "Make the token")),
+      post_form(frame, below(frame, "agents/change"), "lone",
+                html("{}<button>Change</button>", again)));
+  return admin_page(frame,
+                    {"agents", "Check the token " + view.name,
+                     view.changes ? "Nothing has changed yet. It will keep its secret."
+                                  : "Nothing has been made yet."},
                     content);
 }
 

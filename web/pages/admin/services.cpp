@@ -30,9 +30,13 @@ Response list(const Frame& frame, const Wording& words, const std::vector<Endpoi
   const Html add = link_button(below(frame, words.place) / "new", words.add, true);
   Table table(words.title, {"Name", "Address", words.detail, ""});
   for (const auto& item : items) {
-    table.row({with_note(isolated(item.name), item.has_secret ? "" : "With no secret"),
-               isolated(item.url), isolated(item.detail),
-               link_button(named(frame, cat(words.place, "/remove"), item.name), "Remove")});
+    table.row(
+        {with_note(isolated(item.name), item.has_secret ? "" : "With no secret"),
+         isolated(item.url), isolated(item.detail),
+         together({&words == &kModels
+                       ? link_button(named(frame, "settings/models/key", item.name), "New key")
+                       : Html(),
+                   link_button(named(frame, cat(words.place, "/remove"), item.name), "Remove")})});
   }
   return admin_page(frame,
                     {words.place, std::string(words.title), std::string(words.lead),
@@ -50,10 +54,10 @@ Response entry_form(const Frame& frame, const Wording& words, const FormState& s
        .title = std::string(words.add),
        .lead = "The secret is stored sealed, goes only to this address, and is never shown again.",
        .status = state.status()},
-      fields.form(
-          frame, back / "new",
-          together({fields.input({"name", "Name", "Grants use it."}), controls,
-                    certificate_field(fields), submit("Add", link_button(back, "Cancel"))})));
+      fields.form(frame, back / "new",
+                  together({fields.input({"name", "Name", "Grants use it."}), controls,
+                            certificate_field(fields), local_code_field(frame, fields),
+                            submit("Add", link_button(back, "Cancel"))})));
 }
 
 }  // namespace
@@ -87,6 +91,19 @@ Response new_model_page(const Frame& frame, const FormState& state) {
                 fields.input({"url", "Base URL",
                               "Such as https://api.anthropic.com or https://api.openai.com/v1."}),
                 fields.input({"secret", "Key", "", "password", "", "new-password"})}));
+}
+
+Response model_key_page(const Frame& frame, const FormState& state, const EndpointView& vendor) {
+  const Fields fields(state);
+  return admin_page(
+      frame,
+      {.place = kModels.place,
+       .title = "A new key for " + vendor.name,
+       .lead = cat("It goes only to ", vendor.url, "."),
+       .status = state.status()},
+      fields.form(frame, named(frame, "settings/models/key", vendor.name),
+                  together({fields.input({"secret", "Key", "", "password", "", "new-password"}),
+                            submit("Save", link_button(below(frame, kModels.place), "Cancel"))})));
 }
 
 }  // namespace postern::web

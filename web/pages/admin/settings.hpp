@@ -18,7 +18,13 @@ struct AccountView {
   bool must_sign_in = false;
 };
 
-Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts);
+// An account that has just been added, and the automations that do not work on it.
+struct JoinOffer {
+  std::string account;
+  Strings automations;
+};
+Response accounts_page(const Frame& frame, const std::vector<AccountView>& accounts,
+                       const JoinOffer& offer);
 
 struct AccountForm {
   enum Access { password, oauth, folder };
@@ -31,7 +37,7 @@ Response account_page(const Frame& frame, const FormState& state, const AccountF
 // "120 of 4000 messages"
 std::string progress_words(const AccountView& account);
 
-Response profile_page(const Frame& frame, const FormState& state);
+Response profile_page(const Frame& frame, const FormState& state, const Strings& zones);
 
 // A service or a model vendor.
 struct EndpointView {
@@ -45,6 +51,7 @@ Response services_page(const Frame& frame, const std::vector<EndpointView>& serv
 Response new_service_page(const Frame& frame, const FormState& state);
 Response models_page(const Frame& frame, const std::vector<EndpointView>& models);
 Response new_model_page(const Frame& frame, const FormState& state);
+Response model_key_page(const Frame& frame, const FormState& state, const EndpointView& vendor);
 
 struct UserView {
   std::string name;

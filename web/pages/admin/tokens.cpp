@@ -53,18 +53,6 @@ Html what_it_read(const Frame& frame, const TokenView& view) {
       view.read.empty() ? Html() : mail_table(frame, "Read", view.read));
 }
 
-Html what_it_asked(const Frame& frame, const TokenView& view) {
-  Table table("Requests", {"Request", "To", "State", "When"});
-  for (const auto& item : view.asked) {
-    Html to = isolated(item.recipients.empty() ? "" : item.recipients.front());
-    if (item.recipients.size() > 1) to.add(" and {} more", cat(item.recipients.size() - 1));
-    table.row({with_note(html(R"(<a href="{}">{}</a>)", url_of(frame, item), title_of(item.title)),
-                         item.labels.name),
-               to, state_badge(item), short_time(frame, item.created)});
-  }
-  return part("What it asked", "", table.empty() ? quiet_box("Nothing so far.") : table.draw());
-}
-
 Html confinement(const TokenLine& token) {
   if (token.sandboxed) return with_note(plain("Yes"), "Postern is its program's only way out.");
   return with_note(plain("No"),
@@ -89,6 +77,18 @@ Html mail_table(const Frame& frame, std::string_view when, const std::vector<Mai
   return table.draw();
 }
 
+Html request_table(const Frame& frame, const std::vector<ItemView>& items) {
+  Table table("Requests", {"Request", "To", "State", "When"});
+  for (const auto& item : items) {
+    Html to = isolated(item.recipients.empty() ? "" : item.recipients.front());
+    if (item.recipients.size() > 1) to.add(" and {} more", cat(item.recipients.size() - 1));
+    table.row({with_note(html(R"(<a href="{}">{}</a>)", url_of(frame, item), title_of(item.title)),
+                         item.labels.name),
+               to, state_badge(item), short_time(frame, item.created)});
+  }
+  return table.draw();
+}
+
 Response tokens_page(const Frame& frame, const TokensView& view) {
   const Html make = link_button(below(frame, "agents/new"), "New token", true);
   Html content;
@@ -100,10 +100,9 @@ Response tokens_page(const Frame& frame, const TokensView& view) {
                           "it is made.",
                           make);
   } else {
-    content =
-        nothing_yet("Add a mail account first",
-                    "A token opens only the accounts that you have when you make it.",
-                    link_button(below(frame, "settings/accounts/find"), "Add an account", true));
+    content = nothing_yet(
+        "Add a mail account first", "A token opens only the accounts that you choose for it.",
+        link_button(below(frame, "settings/accounts/find"), "Add an account", true));
   }
   content += pause_switch(frame);
   if (!view.ended.empty()) {
@@ -126,14 +125,20 @@ Response token_page(const Frame& frame, const TokenView& view) {
              {"Sandboxed", confinement(token)}});
   content += part("What it may do", "", sentences(view.words));
   content += what_it_read(frame, view);
-  content += what_it_asked(frame, view);
+  content +=
+      part("What it asked", "",
+           view.asked.empty() ? quiet_box("Nothing so far.") : request_table(frame, view.asked));
   content +=
       part("What it was denied", "",
            view.denied.empty() ? quiet_box("Nothing so far.") : entry_table(frame, view.denied));
   if (!view.narrowed.empty()) {
     content += part("Narrowed from it", "", token_table(frame, "Narrowed tokens", view.narrowed));
   }
-  Html buttons = link_button(below(frame, "activity").with_query("token", token.name), "All calls");
+  Html buttons = link_button(below(frame, "trail").with_query("token", token.name), "All calls");
+  if (token.can_change)
+    buttons += link_button(url_for(frame, "agents/token/change", token), "Change");
+  if (token.can_change && token.expires)
+    buttons += link_button(url_for(frame, "agents/token/renew", token), "Renew");
   if (token.state != "revoked") {
     buttons += link_button(url_for(frame, "agents/token/revoke", token), "Revoke");
   }

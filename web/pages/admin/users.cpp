@@ -3,11 +3,14 @@
 
 namespace postern::web {
 
-Response profile_page(const Frame& frame, const FormState& state) {
+Response profile_page(const Frame& frame, const FormState& state, const Strings& zones) {
   const Fields fields(state);
   const Html controls = together(
-      {fields.input({"time_zone", "Time zone",
-                     "Such as Europe/Berlin. Times here and in the calendar are shown in it."}),
+      {fields.select({"time_zone", "Time zone", "Times here and in the calendar are shown in it."},
+                     mapped(zones,
+                            [](const auto& zone) {
+                              return Choice{zone, zone};
+                            })),
        fields.input({"working_hours", "Working hours",
                      "Such as Mon-Fri 09:00-17:00. Agents look for free time within them."}),
        submit("Save")});

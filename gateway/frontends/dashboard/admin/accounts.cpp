@@ -66,22 +66,27 @@ Account chosen_account(const Visit& visit) {
 
 web::AccountView view_of(const AccountInfo& info) {
   const bool ended = !info.sign_in_problem.empty();
-  return {info.account.name,
-          info.account.address,
-          info.synced(),
-          info.mail.messages,
-          info.mail.done,
-          info.mail.total,
-          ended ? info.sign_in_problem : info.sync_problem(),
-          info.calendars.names.size(),
-          static_cast<bool>(info.account.sign_in),
-          ended};
+  return {info.account.name, info.account.address,
+          // What it holds says nothing about its server, until that has been asked.
+          info.synced() && info.mail.passes > 0 && !info.calendars.awaited, info.mail.messages,
+          info.mail.done, info.mail.total, ended ? info.sign_in_problem : info.sync_problem(),
+          info.calendars.names.size(), static_cast<bool>(info.account.sign_in), ended};
 }
 
 web::Response show_accounts(const Visit& visit) {
   const auto views =
       mapped(visit.accounts.list(visit.actor), [](const auto& info) { return view_of(info); });
-  return web::accounts_page(frame_for(visit), views);
+  web::JoinOffer offer;
+  const auto boxes = visit.mail.mailboxes.of(visit.user.id);
+  if (contains(Strings{"connected", "signed-in"}, asked(visit, "done")) && !boxes.empty()) {
+    offer.account =
+        std::ranges::max(boxes, {}, [](const auto& box) { return box->account.id; })->account.name;
+    for (const auto& info : visit.automations.list(visit.actor)) {
+      if (!contains(info.grant.accounts.value_or(Strings()), offer.account))
+        offer.automations.push_back(info.automation.name);
+    }
+  }
+  return web::accounts_page(frame_for(visit), views, offer);
 }
 
 web::Response show_new_account(const Visit& visit) {
@@ -94,7 +99,11 @@ web::Response add_account(const Visit& visit) {
   };
   return attempt(visit, again, [&] {
     const auto changes = changes_in(visit, {}, true);
-    visit.accounts.add(visit.actor, required(visit, "name", "a name"), changes);
+    const auto name = typed_name(visit);
+    require_new_mailbox(visit, typed(visit, "address"));
+    visit.users.with_local_code(visit.actor, typed(visit, "local_code"), [&](const Actor& actor) {
+      visit.accounts.add(actor, name, changes);
+    });
     return done(visit, "settings", "connected");
   });
 }
@@ -119,8 +128,13 @@ web::Response change_account(const Visit& visit) {
   const auto again = [&](const auto& state) { return draw_account(visit, account, state); };
   return attempt(visit, again, [&] {
     const bool with_servers = access_to(account) == web::AccountForm::password;
-    visit.accounts.change(visit.actor, account.name,
-                          changes_in(visit, values_of(account), with_servers));
+    const auto changes = changes_in(visit, values_of(account), with_servers);
+    // The code allows an address, and not that the stored password goes there.
+    if (!typed(visit, "local_code").empty() && !changes.password)
+      throw invalid("Enter the password again.").at("password");
+    visit.users.with_local_code(visit.actor, typed(visit, "local_code"), [&](const Actor& actor) {
+      visit.accounts.change(actor, account.name, changes);
+    });
     return done(visit, "settings", "saved");
   });
 }
@@ -144,8 +158,7 @@ web::Response ask_to_remove_account(const Visit& visit) {
       cat("Postern forgets its login and its copy of the mail, and withdraws what waits to be sent "
           "from it. "
           "The mail itself stays where it is, and so does its History.",
-          users.empty() ? ""
-                        : cat(" These tokens and automations lose it: ", join(users, ", "), ".")),
+          who_loses_it(users)),
       "Remove", "Erase its History too");
 }
 

@@ -47,20 +47,10 @@ TrailSearch search_in(const Visit& visit) {
   return search;
 }
 
-Strings token_names(sql::Connection& db, const Visit& visit) {
-  std::set<std::string> names;
-  const auto tokens = store::tokens(db, visit.user.id);
-  for (auto token = tokens.rbegin(); token != tokens.rend(); ++token) {
-    if (!token->parent_id && names.size() < kMostTokens) names.insert(token->name);
-  }
-  if (const auto chosen = typed(visit, "token"); !chosen.empty()) names.insert(chosen);
-  return {names.begin(), names.end()};
-}
-
 web::Response show_trail(const Visit& visit) {
   const auto frame = frame_for(visit);
   const auto db = visit.core.db.read();
-  web::ActivityView view{.tokens = token_names(*db, visit)};
+  web::ActivityView view{.tokens = token_names(visit, typed(visit, "token"))};
   for (const auto* name : {"q", "token", "verdict", "until"}) {
     if (const auto value = typed(visit, name); !value.empty()) view.search.values[name] = value;
   }
@@ -85,6 +75,16 @@ web::Response show_trail(const Visit& visit) {
 
 }  // namespace
 
+Strings token_names(const Visit& visit, const std::string& chosen) {
+  std::set<std::string> names;
+  const auto tokens = store::tokens(*visit.core.db.read(), visit.user.id);
+  for (auto token = tokens.rbegin(); token != tokens.rend(); ++token) {
+    if (!token->parent_id && names.size() < kMostTokens) names.insert(token->name);
+  }
+  if (!chosen.empty()) names.insert(chosen);
+  return {names.begin(), names.end()};
+}
+
 std::vector<web::EntryView> entry_views(const std::vector<AuditEntry>& entries) {
   std::vector<web::EntryView> views;
   views.reserve(entries.size());
@@ -96,6 +96,6 @@ std::vector<web::EntryView> entry_views(const std::vector<AuditEntry>& entries) 
   return views;
 }
 
-std::vector<Route> activity_routes() { return {{"activity", show_trail}}; }
+std::vector<Route> activity_routes() { return {{"trail", show_trail}}; }
 
 }  // namespace postern::admin

@@ -1,10 +1,8 @@
-// The visitor's automations and standing approvals. The one command that can be set here is fixed
-// below; what the visitor types reaches it only as the value of a variable.
+// The visitor's automations, their runs and their standing approvals.
 #include "web/pages/admin/automations.hpp"
 #include "gateway/features/automation/ready.hpp"
 #include "gateway/features/automation/variables.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "policy/values/unicode.hpp"
 
 namespace postern::admin {
 namespace {
@@ -12,8 +10,6 @@ namespace {
 constexpr std::string_view kAutomations = "agents/automations";
 constexpr std::string_view kStanding = "agents/standing";
 constexpr std::string_view kLatestRuns = "25";
-constexpr std::size_t kLongestInstructions = 16'000;
-constexpr Seconds kRunTime = std::chrono::minutes(10);
 
 using variable::kInstructions;
 
@@ -48,6 +44,7 @@ web::AutomationView automation_view(AutomationInfo info) {
           .state = info.state == "active" && !info.problem.empty() ? "orphaned" : info.state,
           .starts_on = what_starts_it(automation),
           .reads = what_it_reads(automation.trigger),
+          .accounts = info.grant.accounts.value_or(Strings()),
           .scheduled = !automation.trigger.schedule.empty(),
           .runs_today = info.runs_today,
           .per_day = automation.per_day,
@@ -91,82 +88,43 @@ web::Response show_run(const Visit& visit) {
   return web::run_page(frame_for(visit), run_view(*run));
 }
 
-const ReadyAutomation* ready_asked(const Visit& visit) {
-  return visit.field("ready").empty() ? nullptr : &ready_automation(visit.field("ready"));
+web::Response to_run(const Visit& visit, const RunInfo& info, std::string_view outcome = "") {
+  return web::redirect(
+      cat(visit.base, "/agents/run?id=", info.run.id, outcome.empty() ? "" : "&done=", outcome));
 }
 
-web::Response draw_new(const Visit& visit, const web::FormState& state) {
-  const auto* ready = ready_asked(visit);
-  return web::new_automation_page(
-      frame_for(visit), state, upstream_names(visit, Upstream::kModel),
-      ready != nullptr
-          ? std::optional(web::ReadyView{ready->name, ready->title, ready->description})
-          : std::nullopt);
+web::Response stop_run(const Visit& visit) {
+  return to_run(visit, visit.automations.stop_run(visit.actor, asked(visit, "id")), "stopped");
 }
 
-web::Response show_new_automation(const Visit& visit) {
-  const auto* ready = ready_asked(visit);
-  if (ready == nullptr)
-    return draw_new(visit, {.values = {{"preset", "replies"}, {"folder", "INBOX"}}});
-  web::Form values{{"name", ready->name}, {"unanswered", ready->unanswered}, {"at", ready->at}};
-  std::erase_if(values, [](const auto& value) { return value.second.empty(); });
-  return draw_new(visit, {values});
+web::Response retry_run(const Visit& visit) {
+  return to_run(visit, visit.automations.retry_run(visit.actor, asked(visit, "id")));
 }
 
-SandboxOptions assistant_sandbox(const Visit& visit) {
-  const auto* ready = ready_asked(visit);
-  auto text = ready != nullptr ? typed(visit, "instructions")
-                               : required(visit, "instructions", "what the assistant is to do");
-  Strings command{"postern", "assistant"};
-  if (ready != nullptr) command.insert(command.end(), {"--ready", ready->name});
-  std::erase(text, '\r');
-  if (text.size() > kLongestInstructions || !is_utf8(text) || contains(text, '\0')) {
-    throw invalid(cat("Write plain text, of at most ", kLongestInstructions, " bytes."))
-        .at("instructions");
-  }
-  return {.command = command, .variables = {{kInstructions, text}}, .limits = {.time = kRunTime}};
+web::Response run_progress(const Visit& visit) {
+  const auto info = visit.automations.find_run(visit.actor, asked(visit, "id"));
+  return web::plain_text(
+      !info || info->run.ended || info->run.due ? "" : "0\n0\nThis page changes when it ends.");
 }
 
-policy::Grant assistant_grant(const Visit& visit) {
-  const auto vendor = visit.field("vendor");
-  if (!contains(upstream_names(visit, Upstream::kModel), vendor))
-    throw invalid("Choose a vendor.").at("vendor");
-  const auto model = required(visit, "model", "the model's name");
-  const auto* ready = ready_asked(visit);
-  auto grant =
-      ready != nullptr
-          ? ready->grant
-          : policy::preset(visit.field("preset") == "replies" ? "replies" : "draft-only").value();
-  grant.expires.reset();
-  if (grant.send) grant.send->to_known = false;
-  grant.models.push_back({vendor, {model}});
-  auto checked = policy::parse_grant_json(policy::to_json(grant));
-  if (model.ends_with('*') || !checked) {
-    throw invalid("Enter the whole name of one model, with no space or * in it.").at("model");
-  }
-  return std::move(checked).value();
-}
-
-web::Response add_automation(const Visit& visit) {
-  require_proof(visit, "token");
-  const auto again = [&](const auto& state) { return draw_new(visit, state); };
+web::Response show_trial(const Visit& visit) {
+  const auto name = visit.automations.find(visit.actor, asked(visit, "name")).automation.name;
+  web::TrialView view{name, {{{"q", typed(visit, "q")}}}};
+  const auto again = [&](const auto& state) {
+    return web::trial_page(frame_for(visit), {name, state});
+  };
   return attempt(visit, again, [&] {
-    NewAutomation wanted{.name = required(visit, "name", "a name"),
-                         .sandbox = assistant_sandbox(visit)};
-    wanted.grant = assistant_grant(visit);
-    wanted.filter = {"", typed_list(visit, "folder"), typed_list(visit, "from"),
-                     typed(visit, "subject")};
-    if (const auto* ready = ready_asked(visit)) {
-      wanted.bulk = ready->bulk;
-      wanted.per_sender = ready->per_sender;
-      wanted.per_day = ready->per_day;
-      if (!ready->unanswered.empty())
-        wanted.unanswered = required(visit, "unanswered", "a time such as 3 days");
-      if (!ready->at.empty()) wanted.at = required(visit, "at", "a time such as Mon-Fri 07:30");
-    }
-    visit.automations.add(visit.actor, std::move(wanted));
-    return done(visit, kAutomations, "added");
+    for (const auto& mail :
+         visit.automations.trial_candidates(visit.actor, name, typed(visit, "q")))
+      view.mails.emplace_back(
+          mail.id, web::MailLine{person_view(mail.from), mail.subject, to_unix(mail.date)});
+    return web::trial_page(frame_for(visit), view);
   });
+}
+
+web::Response start_trial(const Visit& visit) {
+  return to_run(visit, visit.automations.start_trial(visit.actor, asked(visit, "name"),
+                                                     asked(visit, "mail"), ""));
 }
 
 template <bool kPaused>
@@ -247,12 +205,16 @@ web::Response end_standing(const Visit& visit) {
 
 std::vector<Route> automation_routes() {
   return {{kAutomations, show_automations},
-          {"agents/automations/new", show_new_automation, add_automation},
+
           {"agents/automation", show_automation},
           {"agents/automation/pause", nullptr, set_paused<true>},
           {"agents/automation/resume", nullptr, set_paused<false>},
           {"agents/automation/remove", ask_to_remove_automation, remove_automation},
+          {"agents/automation/try", show_trial, start_trial},
           {"agents/run", show_run},
+          {"agents/run/progress", run_progress},
+          {"agents/run/stop", nullptr, stop_run},
+          {"agents/run/retry", nullptr, retry_run},
           {kStanding, show_standings},
           {"agents/standing/new", show_new_standing, add_standing},
           {"agents/standing/remove", ask_to_end_standing, end_standing}};

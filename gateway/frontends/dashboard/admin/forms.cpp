@@ -1,4 +1,5 @@
 #include "gateway/frontends/dashboard/admin/forms.hpp"
+#include "gateway/features/mail/mirror/store/terms.hpp"
 
 namespace postern::admin {
 namespace {
@@ -8,6 +9,12 @@ constexpr DoneNotice kNotices[] = {
     {"connected", "The login works, and the account was added."},
     {"signed-in", "You are signed in, and the account works."},
     {"saved", "Saved."},
+    {"rekeyed", "Saved. A run that failed can be run again from its page, under Automations."},
+    {"started", "It is switched on."},
+    {"made",
+     "This token has been made already. Its secret is shown only once: if you missed it, revoke it "
+     "and make another."},
+    {"stopped", "Stopped. What it has proposed stays in the queue."},
     {"removed", "Removed."},
     {"syncing", "A sync has begun."},
     {"studying", "The assistant is reading your sent mail. Its proposal will be listed here."},
@@ -21,11 +28,39 @@ Strings upstream_names(const Visit& visit, std::string_view kind) {
   return mapped(visit.services.list(visit.actor, kind), &Upstream::name);
 }
 
+void offer_next_step(const Visit& visit, web::Frame& frame) {
+  if (const auto steps = next_steps(visit); !steps.empty()) frame.next_step = steps.front();
+}
+
+Strings folder_names(const Visit& visit) {
+  Strings names;
+  for (const auto& one : visit.mail.mailboxes.owner_view(visit.user.id).folders()) {
+    if (!contains(names, one.folder.name)) names.push_back(one.folder.name);
+  }
+  return names;
+}
+
+Strings account_names(const Visit& visit) {
+  return mapped(visit.mail.mailboxes.of(visit.user.id),
+                [](const auto& box) { return box->account.name; });
+}
+
+void require_new_mailbox(const Visit& visit, const std::string& address) {
+  for (const auto& box : visit.mail.mailboxes.of(visit.user.id)) {
+    if (iequals(box->account.address, address))
+      throw invalid(cat("You have added this mailbox already, as ", box->account.name,
+                        ". Change that account instead."))
+          .at("address");
+  }
+}
+
 web::Frame frame_for(const Visit& visit) {
   auto frame = frame_of(visit);
   if (auto words = notice_for(kNotices, asked(visit, "done")); !words.empty()) {
     frame.notice = std::move(words);
   }
+  if (contains(Strings{"connected", "signed-in", "started"}, asked(visit, "done")))
+    offer_next_step(visit, frame);
   return frame;
 }
 
@@ -45,6 +80,28 @@ Strings typed_list(const Visit& visit, std::string_view name) {
     if (!trim(item).empty()) list.emplace_back(trim(item));
   }
   return list;
+}
+
+Strings ticked_below(const web::Form& form, std::string_view prefix) {
+  Strings names;
+  for (const auto& [name, value] : form) {
+    if (name.starts_with(prefix) && !value.empty()) names.push_back(name.substr(prefix.size()));
+  }
+  return names;
+}
+
+std::string typed_name(const Visit& visit) {
+  auto name = required(visit, "name", "a name");
+  if (!std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; }))
+    name = mirror::fold(name);
+  std::erase(name, '\'');
+  std::ranges::replace(name, ' ', '-');
+  return name;
+}
+
+std::string who_loses_it(const Strings& names) {
+  return names.empty() ? ""
+                       : cat(" These tokens and automations lose it: ", join(names, ", "), ".");
 }
 
 std::string required(const Visit& visit, std::string_view name, std::string_view what) {

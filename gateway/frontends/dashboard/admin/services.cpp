@@ -40,10 +40,12 @@ template <const UpstreamPages& kPages>
 web::Response add_upstream(const Visit& visit) {
   const auto again = [&](const auto& state) { return kPages.form(frame_for(visit), state); };
   return attempt(visit, again, [&] {
-    visit.services.add(visit.actor, kPages.noun,
-                       {required(visit, "name", "a name"), required(visit, "url", "the base URL"),
-                        typed(visit, "header"), typed(visit, "api"), visit.field("secret"),
-                        typed(visit, "ca_pem")});
+    const NewUpstream wanted{typed_name(visit),      required(visit, "url", "the base URL"),
+                             typed(visit, "header"), typed(visit, "api"),
+                             visit.field("secret"),  typed(visit, "ca_pem")};
+    visit.users.with_local_code(visit.actor, typed(visit, "local_code"), [&](const Actor& actor) {
+      visit.services.add(actor, kPages.noun, wanted);
+    });
     return done(visit, kPages.place(), "added");
   });
 }
@@ -54,13 +56,30 @@ web::Response ask_to_remove_upstream(const Visit& visit) {
                               &Upstream::name)
                         .name;
   return confirm(visit, kPages.place(), cat("Remove the ", kPages.noun, ' ', name, "?"),
-                 "Postern forgets its secret, and no agent can reach it any more.", "Remove");
+                 "Postern forgets its secret, and no agent can reach it any more." +
+                     who_loses_it(visit.services.dependents(visit.actor, kPages.noun, name)),
+                 "Remove");
 }
 
 template <const UpstreamPages& kPages>
 web::Response remove_upstream(const Visit& visit) {
   visit.services.remove(visit.actor, kPages.noun, asked(visit, "name"));
   return done(visit, kPages.place(), "removed");
+}
+
+web::Response draw_key(const Visit& visit, const web::FormState& state) {
+  const auto vendor = one_named(visit.services.list(visit.actor, kModel.noun), asked(visit, "name"),
+                                &Upstream::name);
+  return web::model_key_page(frame_for(visit), state, {vendor.name, vendor.url});
+}
+
+web::Response show_key(const Visit& visit) { return draw_key(visit, {}); }
+
+web::Response replace_key(const Visit& visit) {
+  return attempt(visit, std::bind_front(draw_key, std::cref(visit)), [&] {
+    visit.services.replace_key(visit.actor, asked(visit, "name"), visit.field("secret"));
+    return done(visit, kModel.place(), "rekeyed");
+  });
 }
 
 }  // namespace
@@ -71,6 +90,7 @@ std::vector<Route> service_routes() {
           {"settings/services/remove", ask_to_remove_upstream<kService>, remove_upstream<kService>},
           {"settings/models", show_upstreams<kModel>},
           {"settings/models/new", show_new_upstream<kModel>, add_upstream<kModel>},
+          {"settings/models/key", show_key, replace_key},
           {"settings/models/remove", ask_to_remove_upstream<kModel>, remove_upstream<kModel>}};
 }
 

@@ -50,6 +50,7 @@ web::Response find(const Visit& visit) {
   const auto again = [&](const auto& state) { return web::address_page(frame_for(visit), state); };
   return attempt(visit, again, [&] {
     const auto address = required(visit, "address", "the account's mail address");
+    require_new_mailbox(visit, address);
     const auto servers = visit.accounts.find_servers(visit.actor, {.address = address});
     const auto* provider = servers.found.provider;
     if (provider == nullptr || !provider->oauth) return ask_for_password(visit, address, servers);
@@ -87,7 +88,8 @@ web::Response begin_new(const Visit& visit) {
                            .provider = provider.id,
                            .no_calendar = visit.field("calendar").empty()};
     if (by_imap) changes.via = "imap";
-    return begin(visit, required(visit, "name", "a name"), changes);
+    require_new_mailbox(visit, typed(visit, "address"));
+    return begin(visit, typed_name(visit), changes);
   });
 }
 

@@ -27,6 +27,7 @@ web::TokenLine line_of(const Visit& visit, const TokenInfo& info) {
   web::TokenLine line{cat(token.id), token.name, info.state, abilities_of(info.caller.authority),
                       to_unix(token.created)};
   line.problem = info.problem;
+  line.can_change = !token.parent_id && !token.revoked;
   if (const auto expires = info.caller.expires()) line.expires = to_unix(*expires);
   // By the root: for a run that a token started, there is only that token's word.
   const auto db = visit.core.db.read();
@@ -35,11 +36,7 @@ web::TokenLine line_of(const Visit& visit, const TokenInfo& info) {
   return line;
 }
 
-TokenInfo chosen_token(const Visit& visit) {
-  auto info = visit.tokens.find(visit.actor, parse_integer(asked(visit, "id")).value_or(0));
-  if (!info) throw Error(Code::not_found, "You have no such token.");
-  return std::move(*info);
-}
+TokenInfo chosen_token(const Visit& visit) { return token_with_id(visit, asked(visit, "id")); }
 
 // The newest first.
 std::vector<Token> tokens_of(const Visit& visit) {
@@ -104,10 +101,12 @@ web::Response show_token(const Visit& visit) {
 }
 
 web::Response ask_to_revoke(const Visit& visit) {
-  return confirm(visit, "agents", cat("Revoke ", chosen_token(visit).caller.token().name, "?"),
-                 "It stops working at once, as do the tokens that were narrowed from it. What it "
-                 "has waiting is withdrawn. This cannot be undone.",
-                 "Revoke");
+  const auto caller = chosen_token(visit).caller;
+  const auto& name = caller.token().name;
+  auto words = caller.revoked() ? Strings() : visit.tokens.dependents(visit.actor, name);
+  words.insert(words.begin(), "It stops working at once, and what it has waiting is withdrawn.");
+  words.emplace_back("This cannot be undone.");
+  return confirm(visit, "agents", cat("Revoke ", name, "?"), join(words, " "), "Revoke");
 }
 
 web::Response revoke(const Visit& visit) {
@@ -128,6 +127,12 @@ web::Response resume_agents(const Visit& visit) {
 }
 
 }  // namespace
+
+TokenInfo token_with_id(const Visit& visit, std::string_view id) {
+  auto info = visit.tokens.find(visit.actor, parse_integer(id).value_or(0));
+  if (!info) throw Error(Code::not_found, "You have no such token.");
+  return std::move(*info);
+}
 
 std::vector<Route> token_routes() {
   return {{"agents", show_tokens},

@@ -8,14 +8,19 @@ namespace {
 
 constexpr std::string_view kUsers = "settings/users";
 
+web::Response draw_profile(const Visit& visit, const web::FormState& state) {
+  auto zones = time_zones();
+  if (!contains(zones, visit.user.time_zone)) zones.push_back(visit.user.time_zone);
+  return web::profile_page(frame_for(visit), state, zones);
+}
+
 web::Response show_profile(const Visit& visit) {
-  return web::profile_page(frame_for(visit),
-                           {.values = {{"time_zone", visit.user.time_zone},
-                                       {"working_hours", visit.user.working_hours}}});
+  return draw_profile(visit, {.values = {{"time_zone", visit.user.time_zone},
+                                         {"working_hours", visit.user.working_hours}}});
 }
 
 web::Response save_profile(const Visit& visit) {
-  const auto again = [&](const auto& state) { return web::profile_page(frame_for(visit), state); };
+  const auto again = [&](const auto& state) { return draw_profile(visit, state); };
   return attempt(visit, again, [&] {
     visit.users.set_profile(visit.actor, {required(visit, "time_zone", "a time zone"),
                                           required(visit, "working_hours", "your working hours")});
