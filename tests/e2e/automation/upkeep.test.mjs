@@ -145,6 +145,10 @@ test("a refused key is named, with the way to its fix, and the assistant is chan
   const { raw, body } = model.requests.at(-1);
   assert.equal(body.model, "large");
   for (const words of [/Sign as Sam/, /An old question/]) assert.match(raw, words);
+
+  await user.follow("Tokens", "New token", "Right by right");
+  await user.field("Pick for Models of claude").selectOption("large");
+  assert.equal(await user.field("Models of claude").inputValue(), "large");
 });
 
 test("a new account is offered to an automation, which has it only once its owner agrees", async (t) => {

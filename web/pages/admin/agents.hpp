@@ -43,6 +43,7 @@ struct TokenView {
 struct Grantable {
   Strings accounts, services, models;
   Strings folders;
+  std::map<std::string, Strings> offered;  // The models that each vendor lists.
 };
 
 struct PreviewView {

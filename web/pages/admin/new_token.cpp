@@ -98,8 +98,10 @@ Html each_right(const Fields& fields, const Grantable& grantable) {
   for (const auto& name : grantable.services) all += service(fields, name);
   Html models;
   for (const auto& name : grantable.models) {
-    models += fields.input({"model.models." + name, "Models of " + name,
-                            "The vendor's names for them, or * for all. Empty: no access."});
+    const auto offered = grantable.offered.find(name);
+    models += fields.picked({"model.models." + name, "Models of " + name,
+                             "The vendor's names for them, or * for all. Empty: no access."},
+                            offered == grantable.offered.end() ? Strings() : offered->second);
   }
   if (!models.empty()) all += fieldset("Models", models);
   return all +=

@@ -12,7 +12,12 @@ constexpr std::size_t kMostFolders = 100;
 web::Response draw_token_form(const Visit& visit, web::FormState state) {
   auto& way = state.values["way"];
   if (way != "form" && way != "toml") way = "preset";
-  return web::new_token_page(frame_for(visit), state, grantable(visit));
+  auto choices = grantable(visit);
+  if (way == "form") {
+    for (const auto& vendor : visit.services.list(visit.actor, Upstream::kModel))
+      choices.offered[vendor.name] = visit.models.offered_by(vendor);
+  }
+  return web::new_token_page(frame_for(visit), state, choices);
 }
 
 web::Response start(const Visit& visit) {
