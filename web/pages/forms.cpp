@@ -71,6 +71,14 @@ LocalUrl named(const Frame& frame, std::string_view path, std::string_view name)
   return below(frame, path).with_query("name", name);
 }
 
+LocalUrl filtered(const Frame& frame, std::string_view path, const Form& values) {
+  auto url = below(frame, path);
+  for (const auto& [name, value] : values) {
+    if (!value.empty()) url = url.with_query(name, value);
+  }
+  return url;
+}
+
 Response admin_page(Frame frame, const Page& page, const Html& content) {
   if (!page.notice.empty()) frame.notice = page.notice;
   const Html main = html(R"(<div class="admin">{}<main id="main">

@@ -15,6 +15,8 @@ namespace postern::web {
 LocalUrl below(const Frame& frame, std::string_view path);
 // The same, for the thing of that name.
 LocalUrl named(const Frame& frame, std::string_view path, std::string_view name);
+// The same, with those values of a filter that are not empty.
+LocalUrl filtered(const Frame& frame, std::string_view path, const Form& values);
 
 struct Page {
   // Its entry in the side navigation, as a path below the base: "settings/security". The first

@@ -4,6 +4,7 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/core/credentials/credentials.hpp"
 #include "gateway/core/credentials/oauth_client.hpp"
+#include "gateway/features/registry/history.hpp"
 
 namespace postern {
 namespace {
@@ -143,9 +144,8 @@ Strings Accounts::dependents(const Actor& actor, std::string_view name) {
   const auto account = mailboxes_.by_name(actor.user().id, name)->account.name;
   const auto db = core_.db.read();
   Strings names;
-  for (const auto& token : store::tokens(*db, actor.user().id)) {
-    if (token.parent_id || token.revoked || token.expires.value_or(Time::max()) <= core_.now())
-      continue;
+  for (const auto& token : store::root_tokens(*db, actor.user().id)) {
+    if (token.expires.value_or(Time::max()) <= core_.now()) continue;
     const auto caller = load_caller(*db, token.id, core_.now());
     if (caller && policy::covers_account(caller->authority, account)) names.push_back(token.name);
   }

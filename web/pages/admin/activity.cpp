@@ -100,10 +100,7 @@ Html search_form(const Frame& frame, const ActivityView& view) {
 
 Html older_link(const Frame& frame, const ActivityView& view) {
   if (view.older.empty()) return {};
-  auto url = below(frame, "trail");
-  for (const auto& [name, value] : view.search.values) {
-    if (!value.empty()) url = url.with_query(name, value);
-  }
+  const auto url = filtered(frame, "trail", view.search.values);
   return html(R"(<a class="older" rel="next" href="{}">Older</a>)",
               url.with_query("before", view.older));
 }

@@ -6,14 +6,6 @@
 namespace postern::web {
 namespace {
 
-LocalUrl filtered(const Frame& frame, const Form& values) {
-  auto url = below(frame, "activity");
-  for (const auto& [name, value] : values) {
-    if (!value.empty()) url = url.with_query(name, value);
-  }
-  return url;
-}
-
 Html refusal_table(const Frame& frame, const std::vector<RefusalLine>& lines) {
   Table table("Refusals", {"It tried to", "About", "When"});
   for (const auto& line : lines) {
@@ -33,13 +25,13 @@ Html entry_of(const Frame& frame, const DiaryView& view, const DiaryEntryView& e
                         std::string_view more, const Html& table) {
     if (list.count == 0) return Html();
     const auto rest = list.count - list.lines.size();
-    return html(
-        "<details><summary>{} {}{}</summary>{}{}</details>", verb,
-        counted(static_cast<std::int64_t>(list.count), noun), more, table,
-        rest == 0 ? Html()
-        : alone == view.filter.values
-            ? html("<p>And {} more. Name a person to find one.</p>", cat(rest))
-            : html("<p>{}</p>", text_link(filtered(frame, alone), cat("And ", rest, " more"))));
+    return html("<details><summary>{} {}{}</summary>{}{}</details>", verb,
+                counted(static_cast<std::int64_t>(list.count), noun), more, table,
+                rest == 0 ? Html()
+                : alone == view.filter.values
+                    ? html("<p>And {} more. Name a person to find one.</p>", cat(rest))
+                    : html("<p>{}</p>", text_link(filtered(frame, "activity", alone),
+                                                  cat("And ", rest, " more"))));
   };
   Html folds = together(
       {fold(entry.read, "Read", "mail", "", mail_table(frame, "Date", entry.read.lines)),
@@ -83,7 +75,7 @@ Response diary_page(const Frame& frame, const DiaryView& view) {
     content += callout("quiet", "Not complete", plain(caveat));
   if (!view.older.empty())
     content.add(R"(<a class="older" rel="next" href="{}">Older</a>)",
-                filtered(frame, view.filter.values).with_query("before", view.older));
+                filtered(frame, "activity", view.filter.values).with_query("before", view.older));
   return admin_page(frame,
                     {.place = "activity",
                      .title = "Diary",

@@ -85,7 +85,7 @@ web::DiaryEntryView entry_view(const Visit& visit, const WallClock& clock, const
     const auto& what = refusal.what;
     web::RefusalLine line{
         to_unix(refusal.at), attempt_words(what.event), reason_words(what), {}, what.addresses};
-    if (what.addresses.empty() && !what.ids.empty() && mirror.read(what.ids.front()))
+    if (what.addresses.empty() && !what.ids.empty() && mirror.holds(what.ids.front()))
       line.mail = mail_line(what.ids.front());
     return line;
   };
