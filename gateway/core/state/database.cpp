@@ -1,4 +1,5 @@
 #include "gateway/core/state/database.hpp"
+#include "gateway/base/schema.hpp"
 
 #include <utility>
 

@@ -4,7 +4,6 @@
 #include <condition_variable>
 #include <exception>
 #include <mutex>
-#include <span>
 #include <type_traits>
 
 #include "gateway/base/checkpointer.hpp"
@@ -68,16 +67,5 @@ class Database {
   std::vector<Job*> queue_;
   bool committing_ = false;
 };
-
-// The statements that bring the state to a format. A released one never changes.
-struct Migration {
-  int format;
-  sql::Literal statements;
-};
-
-// The first makes the oldest format that was released, from an empty file.
-std::span<const Migration> state_migrations();
-// Runs the missing migrations, all or none. Throws Error for a format that is none of theirs.
-void migrate(sql::Connection& db, std::span<const Migration> migrations);
 
 }  // namespace postern

@@ -8,6 +8,7 @@
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/hosts.hpp"
 #include "gateway/base/rows.hpp"
+#include "gateway/base/schema.hpp"
 #include "gateway/base/sorted_text.hpp"
 #include "gateway/core/state/database.hpp"
 #include "gateway/features/notices/timing.hpp"

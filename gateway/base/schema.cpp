@@ -1,5 +1,8 @@
 // The formats of the state database.
-#include "gateway/core/state/database.hpp"
+#include "gateway/base/schema.hpp"
+
+#include "policy/values/result.hpp"
+#include "policy/values/text.hpp"
 
 namespace postern {
 namespace {
