@@ -10,7 +10,7 @@ set(often base+core/state+core/audit
           features/mail/mirror+features/mail/mirror/search+features/mail/mirror/store+features/mail/mirror/sync
           features/registry+features/actions+features/http+features/models+frontends/agent)
 set(seldom features/accounts+features/tokens+features/users+features/runs+features/runs/sandbox
-           features/automation+features/memory+features/questions
+           features/automation+features/memory+features/questions+features/oauth
            features/notices+features/upkeep+features/activity
            frontends/dashboard+frontends/dashboard/admin+frontends/control+frontends/metrics)
 # Any other folder of features/ is a batch of its own.

@@ -39,6 +39,7 @@ struct Request {
   Headers headers;
   std::string body;
   std::string peer;                  // The client's IP address; empty on a Unix socket.
+  bool forwarded = false;            // A trusted proxy has named `peer`.
   std::optional<unsigned> peer_uid;  // On a Unix socket.
   std::shared_ptr<Outlet> outlet;    // Set for Service::handle.
 
@@ -62,6 +63,15 @@ Form parse_form(std::string_view text);
 // Call once, from any thread, at any later time. Dropping it uncalled closes the connection.
 using Respond = std::function<void(Response)>;
 
+// Who sends a request, as far as the limits on strangers need to know.
+struct Standing {
+  // What is costly has a password hashed or something stored.
+  enum Cost { cheap, costly, costly_if_wrong };
+  bool signed_in = false;  // By a token or a session.
+  Cost cost = cheap;
+  std::string known_as;  // The user as whom that browser has logged in before.
+};
+
 // What a listener serves. Its functions run on worker threads, never on the event loop, and may
 // block.
 class Service {
@@ -74,7 +84,8 @@ class Service {
   // answer that ends it.
   virtual std::variant<std::size_t, Response> admit(const Request& head) = 0;
   virtual void handle(Request request, Respond respond) = 0;
-  // Words an answer that the server gives itself: 400, 413, 431 or 500.
+  virtual Standing standing_of(const Request& /*request*/) { return {}; }
+  // Words an answer that the server gives itself: 400, 413, 429, 431 or 500.
   virtual Response error(int status, std::string_view message) = 0;
 };
 

@@ -180,6 +180,8 @@ Tokens first_tokens_in(const Client& client, const json::object& answer) {
 
 }  // namespace
 
+std::string code_challenge(std::string_view verifier) { return url_safe(sha256(verifier)); }
+
 Challenge Challenge::fresh(std::string redirect) {
   return {random_text(), random_text(), std::move(redirect)};
 }
@@ -191,7 +193,7 @@ std::string Challenge::url(const Client& client, std::string_view address) const
                       {"redirect_uri", redirect},
                       {"scope", scopes_of(client)},
                       {"state", state},
-                      {"code_challenge", url_safe(sha256(verifier))},
+                      {"code_challenge", code_challenge(verifier)},
                       {"code_challenge_method", "S256"},
                       {"login_hint", std::string(address)}}),
              client.more_query.empty() ? "" : "&", client.more_query);

@@ -30,6 +30,9 @@ struct Tokens {
   Seconds life{0};      // Of the access token.
 };
 
+// By the method S256 of RFC 7636 section 4.2.
+std::string code_challenge(std::string_view verifier);
+
 // One try at the code flow.
 struct Challenge {
   std::string state, verifier, redirect;

@@ -56,7 +56,7 @@ std::string ListenAddress::str() const {
 }
 
 Site Site::of(std::string_view public_url, const ListenAddress& listener, bool tls,
-              const Strings& names) {
+              const Strings& names, std::string_view setting) {
   const std::string_view scheme = tls ? "https" : "http";
   const bool everywhere = listener.host == "0.0.0.0" || listener.host == "::";
   Site site{.url = origin_of(scheme, {everywhere ? "localhost" : listener.host, listener.port})};
@@ -68,9 +68,8 @@ Site Site::of(std::string_view public_url, const ListenAddress& listener, bool t
 
   const auto url = net::Url::parse(public_url, "");
   if (!url || (url->scheme != "https" && url->scheme != "http") || !url->path.empty()) {
-    throw invalid(
-        "serve.public_url in the settings is not an address for the dashboard. Write it like "
-        "\"https://postern.example.org\", with no path.");
+    throw invalid(cat(setting, " in the settings is not an address for a listener. Write it like ",
+                      "\"https://postern.example.org\", with no path."));
   }
   site.url = origin_of(url->scheme, {url->host, url->port_or_default()});
   site.public_host = url->host;

@@ -16,16 +16,17 @@ struct ListenAddress {
   std::string str() const;
 };
 
-// Where browsers reach the dashboard. It follows from the settings and the listener, never from a
+// Where a listener is reached. It follows from the settings and the listener, never from a
 // request: a page on another port of this host could pass on what it had a passkey sign.
 struct Site {
   std::string url;          // For links, without a final slash: the public one, if there is one.
   std::string public_host;  // Empty if there is none.
   Strings origins;          // Each in the form of an Origin header.
 
-  // `names` are further names of the listener. Throws Error for a public URL that is none.
+  // `names` are further names of the listener. Throws Error for a public URL that is none, naming
+  // the setting that gave it.
   static Site of(std::string_view public_url, const ListenAddress& listener, bool tls,
-                 const Strings& names);
+                 const Strings& names, std::string_view setting = "serve.public_url");
 };
 
 // The host of "HOST[:PORT]" or of an origin, in lower case and without brackets.

@@ -456,6 +456,33 @@ CREATE INDEX root_tokens ON tokens (user_id) WHERE parent_id IS NULL AND revoked
 CREATE TRIGGER end_automation AFTER UPDATE OF revoked ON tokens WHEN new.revoked IS NOT NULL BEGIN
   DELETE FROM automations WHERE id = new.id;
 END;
+
+-- The clients that have registered themselves. `redirects` has one a line.
+CREATE TABLE oauth_clients (
+  id TEXT PRIMARY KEY, name TEXT NOT NULL, redirects TEXT NOT NULL, secret_hash BLOB NOT NULL,
+  created INTEGER NOT NULL
+) STRICT;
+
+-- The tokens that clients got by signing in. `generation` counts their refresh tokens.
+CREATE TABLE authorizations (
+  token_id INTEGER PRIMARY KEY REFERENCES tokens ON DELETE CASCADE,
+  family_hash BLOB NOT NULL UNIQUE,
+  client_id TEXT NOT NULL,
+  client_name TEXT NOT NULL,
+  host TEXT NOT NULL,
+  generation INTEGER NOT NULL,
+  rotated INTEGER NOT NULL,
+  replayed INTEGER
+) STRICT;
+CREATE INDEX authorizations_of_client ON authorizations (client_id);
+CREATE INDEX replayed_authorizations ON authorizations (replayed) WHERE replayed IS NOT NULL;
+
+CREATE TABLE access_tokens (
+  hash BLOB NOT NULL UNIQUE,
+  token_id INTEGER NOT NULL REFERENCES tokens ON DELETE CASCADE,
+  expires INTEGER NOT NULL
+) STRICT;
+CREATE INDEX access_tokens_of_token ON access_tokens (token_id);
 )sql";
 
 constexpr Migration kMigrations[] = {{10, kBaseline}, {11, kFormat11}};

@@ -12,7 +12,8 @@ struct Settings {
   std::string metrics;
   Strings hosts;
   Strings private_hosts, private_list_hosts;
-  std::string public_url;
+  std::string public_url, agents_url;
+  Strings proxies;
   std::string tls_certificate, tls_key;
   std::string shared_folder;
 
@@ -28,6 +29,8 @@ struct Settings {
   std::int64_t calls_per_second = 100;
   std::int64_t call_burst = 1000;
   std::int64_t calls_at_once = 64;
+  std::int64_t anonymous_per_second = 50;
+  std::int64_t anonymous_per_second_in_all = 500;
   std::int64_t narrowed_tokens = 100;
   std::int64_t organize_per_day = 1000;
   std::int64_t text_bytes = 32 << 10;

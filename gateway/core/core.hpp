@@ -34,7 +34,8 @@ struct Core {
 
   // `serve` sets these before its first request. They are empty in any other process.
   std::string agent_url;
-  Site site;
+  Site site;         // Of the dashboard,
+  Site agents_site;  // and of the agents' listener.
 };
 
 }  // namespace postern

@@ -3,7 +3,8 @@ import { readFileSync, readdirSync } from "node:fs";
 import { output } from "../e2e/support/process.mjs";
 
 export const NO_LIMITS =
-  "[limits]\ncalls_per_second = 1000000\ncall_burst = 1000000\nheld_actions = 100000";
+  "[limits]\ncalls_per_second = 1000000\ncall_burst = 1000000\nheld_actions = 100000\n" +
+  "anonymous_per_second = 1000000";
 
 export const MESSAGES = Number(process.env.POSTERN_MESSAGES ?? 20_000);
 

@@ -21,12 +21,12 @@ set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/fi
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone
           connectors/oauth/flows
           gateway/base/crypto gateway/base/hosts gateway/base/hours
-          gateway/base/settings gateway/base/word_diff gateway/base/zones
+          gateway/base/networks gateway/base/settings gateway/base/word_diff gateway/base/zones
           gateway/core/identity/webauthn gateway/features/calendar/wording
           gateway/features/http/call gateway/features/http/card gateway/features/http/response
           gateway/features/mail/mirror/store/names gateway/features/mail/mirror/store/terms
           gateway/features/mail/mirror/search/query
-          gateway/features/models/usage gateway/features/notices/timing
+          gateway/features/models/usage gateway/features/notices/timing gateway/features/oauth/client_metadata
           gateway/features/registry/arguments gateway/features/runs/diff
           gateway/features/runs/sandbox/changes gateway/features/runs/sandbox/screen
           gateway/features/runs/sandbox/tree web/http web/markup/url web/server/wire)

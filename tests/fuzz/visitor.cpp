@@ -3,7 +3,9 @@
 
 #include "connectors/oauth/flows.hpp"
 #include "gateway/base/hosts.hpp"
+#include "gateway/base/networks.hpp"
 #include "gateway/core/identity/webauthn.hpp"
+#include "gateway/features/oauth/client_metadata.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 #include "web/markup/url.hpp"
 #include "web/server/wire.hpp"
@@ -97,6 +99,27 @@ void redirect(std::string_view text) {
   });
 }
 
+void client(std::string_view text) {
+  const auto id = take_field(text);
+  const auto asked = take_field(text);
+  accepted(document_url(id));
+  const auto read = ClientMetadata::read_document(id, text);
+  if (!accepted(read)) return;
+  const auto back = read->redirect(asked);
+  if (!accepted(back)) return;
+  require(back->is_loopback || contains(read->redirects, back->text),
+          "a code goes only where it was declared");
+  require(lower(back->text).find(back->host) <= std::string_view("https://[").size(),
+          "the page shows the real host");
+  require(is_line(back->with({{"state", text}})), "a redirect fits in a header");
+}
+
+void address(std::string_view text) {
+  const auto network = Network::parse(text);
+  if (accepted(network) && !subscriber_of(text).empty())
+    require(network->has(text), "an address is in its own network");
+}
+
 }  // namespace
 
 std::vector<Parser> parsers() {
@@ -107,6 +130,11 @@ std::vector<Parser> parsers() {
       {"host", host, "e2e/dashboard/tls* e2e/agent/protocols* e2e/dashboard/dashboard*",
        "http://[::1]:7421"},
       {"link", link, "unit/web/pages*", fields({"/a/b", "..", "c d"})},
+      {"client", client, "",
+       fields(
+           {"https://a.example/c", "http://localhost:5/b",
+            R"({"client_id":"https://a.example/c","client_name":"A","redirect_uris":["http://localhost/b"]})"})},
+      {"address", address, "unit/core/sign_in*"},
       {"passkey", passkey_field, "unit/core/passkeys* e2e/support/passkey*"},
       {"passkey-parts", passkey_parts, "", new_passkey()},
       {"redirect", redirect, "e2e/accounts/sign-in*",

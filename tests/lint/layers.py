@@ -39,6 +39,7 @@ NAMED_ONLY_IN = {
     # The others are programs that talk to a gateway.
     r"Client::to_url": (
         "gateway/core/egress/",
+        "gateway/frontends/cli/reach.cpp",
         "gateway/frontends/cli/relay.cpp",
         "gateway/programs/assistant/",
         "gateway/programs/postern/demo/",

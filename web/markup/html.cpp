@@ -156,8 +156,9 @@ void Html::write(Typed typed, Place /*place*/) { escape(bytes_, repair_utf8(type
 
 void Html::write(const LocalUrl& url, Place /*place*/) { escape(bytes_, url.str()); }
 
-void Html::write(ProviderUrl url, Place /*place*/) {
-  escape(bytes_, url.text.starts_with("https://") ? url.text : "/");
+void Html::write(OutsideUrl url, Place /*place*/) {
+  escape(bytes_,
+         url.text.starts_with("https://") || url.text.starts_with("http://") ? url.text : "/");
 }
 
 void Html::write(const Html& inner, Place /*place*/) { *this += inner; }

@@ -27,8 +27,9 @@ struct Typed {
   std::string_view text;
 };
 
-// The one kind of link that leaves the dashboard: a provider's page. It must start with https://.
-struct ProviderUrl {
+// The one kind of link that leaves the dashboard: to a provider's page, or back to a client. It
+// must start with https:// or http://.
+struct OutsideUrl {
   std::string_view text;
 };
 
@@ -70,7 +71,7 @@ class Html;
 template <class Value>
 constexpr bool fits(Place place) {
   if (std::is_same_v<Value, LocalUrl>) return place == Place::link || place == Place::label;
-  if (std::is_same_v<Value, ProviderUrl>) return place == Place::link;
+  if (std::is_same_v<Value, OutsideUrl>) return place == Place::link;
   if (std::is_same_v<Value, Html> || std::is_same_v<Value, Prose>) return place == Place::content;
   return place == Place::content || place == Place::label;
 }
@@ -129,7 +130,7 @@ class Html {
   void write(Prose prose, Place place);
   void write(Typed typed, Place place);
   void write(const LocalUrl& url, Place place);
-  void write(ProviderUrl url, Place place);
+  void write(OutsideUrl url, Place place);
   void write(const Html& inner, Place place);
 
   std::string bytes_;

@@ -24,6 +24,7 @@ struct Notice {
   std::string link = "/";
   bool test = false;
   std::size_t urgent = 0, automations = 0, tokens = 0;  // Messages, failing ones, expiring ones.
+  std::size_t replays = 0;  // Tokens that were revoked, since a copy of their sign-in was used.
 };
 
 struct NoticeServer {
@@ -72,6 +73,8 @@ class Egress {
                           const net::Signal& cancel);
   // Looks for an address's mail servers. Only its domain is told to anyone.
   std::optional<connectors::Found> discover(const Actor& actor, const Address& address) const;
+  // What a client that wants to sign in says of itself. The owner has chosen to fetch it.
+  http::Response client_document(const Actor& owner, const net::Followed& link) const;
   // The requests of an OAuth sign-in. The sign-in later refreshes its tokens at the same server.
   static constexpr auto redeem_code = &connectors::oauth::redeem;
   static constexpr auto ask_for_device_code = &connectors::oauth::ask_for_device_code;
@@ -100,6 +103,8 @@ class Egress {
 
   std::function<std::unique_ptr<connectors::CalendarSource>()> calendar_opener(
       const Account& account) const;
+  std::unique_ptr<http::Client> stranger_at(const net::Url& url,
+                                            const Strings& private_hosts) const;
   std::unique_ptr<http::Client> client_for(const Upstream& upstream, Seconds max_idle);
   http::Response send(const Upstream& upstream, http::Request request, Seconds max_idle);
 

@@ -23,9 +23,9 @@ Strings Egress::locate(const std::string& host, std::uint16_t port, bool may_be_
     return Error(Code::denied, cat(net::peer_name(host, port), " is this gateway itself, which no ",
                                    "service or model may be. Check the URL's host and port."));
   };
-  if (const auto proxy = net::Url::parse(core_.settings.public_url, "");
-      proxy && proxy->host == host && proxy->port_or_default() == port) {
-    throw own_listener();
+  for (const auto* url : {&core_.settings.public_url, &core_.settings.agents_url}) {
+    const auto proxy = net::Url::parse(*url, "");
+    if (proxy && proxy->host == host && proxy->port_or_default() == port) throw own_listener();
   }
   auto addresses = resolver_(host, deadline, cancel);
   for (const auto& address : addresses) {

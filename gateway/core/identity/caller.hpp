@@ -12,7 +12,7 @@ struct Caller {
   User user;
   std::vector<Token> chain;  // The root first and its own token last, like the authority's links.
   policy::Authority authority;
-  std::optional<Time> authority_changes;  // When the first of its additions runs out.
+  std::optional<Time> authority_changes;  // When an addition, or its access token, runs out.
 
   const Token& token() const { return chain.back(); }
   const Token& root() const { return chain.front(); }

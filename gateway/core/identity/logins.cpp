@@ -2,6 +2,7 @@
 
 #include "gateway/base/crypto.hpp"
 #include "gateway/base/fields.hpp"
+#include "gateway/base/networks.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/core/identity/passkey_store.hpp"
 #include "policy/values/unicode.hpp"
@@ -9,9 +10,6 @@
 namespace postern {
 namespace {
 
-constexpr int kFreeAttempts = 5;
-constexpr Seconds kFirstWait{10};
-constexpr Seconds kLongestLockout = std::chrono::minutes(15);
 constexpr std::size_t kRecoveryCodes = 8;
 
 // 100 bits to copy by hand: "7kq2m-x0d4h-…", without the letters that look like digits.
@@ -62,29 +60,28 @@ std::string new_password_hash(std::string_view password) {
       .at("password");
 }
 
-// An attempt counts as a failure until it succeeds, so guesses made at once gain nothing.
-void Logins::count_attempt(const std::string& name) {
-  const auto now = core_.now();
-  const std::lock_guard lock(mutex_);
-  std::erase_if(failures_,
-                [&](const auto& entry) { return entry.second.last + std::chrono::hours(6) < now; });
-  auto& failures = failures_[name];
-  failures.last = std::min(failures.last, now);  // The clock may have been set back.
-  if (failures.count >= kFreeAttempts) {
-    const auto doublings = std::min(failures.count - kFreeAttempts, 10);
-    const auto next = failures.last + std::min(kFirstWait * (1 << doublings), kLongestLockout);
-    if (now < next) {
-      throw Error(Code::limited, cat("Too many wrong passwords. Try again in ",
-                                     describe_duration(next - now), "."));
-    }
-  }
-  failures = {failures.count + 1, now};
+std::string Logins::browser_mark(const User& user, std::string_view nonce) const {
+  const auto words = cat(user.id, '.', nonce);
+  return cat(words, '.', hex(crypto::hmac(key_, {"browser", words, user.password_hash})));
+}
+
+std::optional<User> Logins::marked_for(std::string_view mark) const {
+  const auto parts = split(mark, '.');
+  if (parts.size() != 3) return std::nullopt;
+  const auto user = store::user_by_id(*core_.db.read(), parse_integer(parts[0]).value_or(0));
+  return user && crypto::equal(mark, browser_mark(*user, parts[1])) ? user : std::nullopt;
 }
 
 User Logins::check_password(std::string_view name, std::string_view password,
-                            std::string_view place) {
+                            std::string_view place, const LoginClient& client) {
   const auto typed = typed_name(name);
-  count_attempt(typed);
+  Guesses::Source source{std::string(place), true};
+  if (const auto known = marked_for(client.mark); known && lower(known->name) == typed) {
+    source.key = client.mark;
+  } else if (!client.address.empty() && !is_localhost(client.address)) {
+    source = {cat("from ", subscriber_of(client.address))};
+  }
+  guesses_.count(typed, source, core_.now());
   const auto user = store::user_by_name(*core_.db.read(), typed);
   const bool right = crypto::verify_password(password, user ? user->password_hash : "");
   core_.db.write([&](Tx& tx) {
@@ -97,13 +94,8 @@ User Logins::check_password(std::string_view name, std::string_view password,
                 "Wrong user name or password. Whoever owns the home can set a new password with "
                 "`postern user passwd`.");
   }
-  forget_failures(typed);
+  guesses_.succeeded(typed, source);
   return *user;
-}
-
-void Logins::forget_failures(std::string_view name) {
-  const std::lock_guard lock(mutex_);
-  failures_.erase(lower(name));
 }
 
 void Logins::change_password(const User& user, std::string_view password,

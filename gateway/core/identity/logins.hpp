@@ -3,8 +3,8 @@
 
 #include <memory>
 #include <mutex>
-#include <unordered_map>
 
+#include "gateway/core/identity/guesses.hpp"
 #include "gateway/core/identity/passkeys.hpp"
 
 namespace postern {
@@ -16,6 +16,12 @@ struct SessionSecrets {
   std::string key;
 };
 
+// Where a password that came over the network is from.
+struct LoginClient {
+  std::string address;
+  std::string mark;  // What Logins::browser_mark() gave that browser at an earlier login.
+};
+
 class Logins {
  public:
   // `key` signs sessions' forms and recovery codes.
@@ -23,8 +29,13 @@ class Logins {
 
   // Throws `unauthorized`, the same for a wrong name as for a wrong password, or `limited` after
   // too many failures. `place` is for the audit log.
-  User check_password(std::string_view name, std::string_view password, std::string_view place);
-  void forget_failures(std::string_view name);
+  User check_password(std::string_view name, std::string_view password, std::string_view place,
+                      const LoginClient& client = {});
+  void forget_failures(std::string_view name) { guesses_.forget(lower(name)); }
+  // It tells a browser that has logged in from a stranger's, and gives no other right. It holds
+  // until the password changes.
+  std::string browser_mark(const User& user, std::string_view nonce) const;
+  std::optional<User> marked_for(std::string_view mark) const;
   // Ends every session of the user but that one.
   void change_password(const User& user, std::string_view password, const SessionSecrets& kept);
 
@@ -51,18 +62,13 @@ class Logins {
   Passkeys& passkeys() { return passkeys_; }
 
  private:
-  struct Failures {
-    int count = 0;
-    Time last;
-  };
-  void count_attempt(const std::string& name);
   std::string code_hash(const User& user, std::string_view code) const;
 
   Core& core_;
   const std::string key_;
   Passkeys passkeys_;
   std::mutex mutex_;
-  std::unordered_map<std::string, Failures> failures_;
+  Guesses guesses_;
   std::string first_secret_;
 };
 

@@ -35,6 +35,22 @@ std::optional<Token> token_by_hash(sql::Connection& db, std::string_view hash) {
   return first(db.query(SELECT_TOKENS "WHERE secret_hash = ?", sql::Blob{hash}), read_token);
 }
 
+std::optional<std::pair<std::int64_t, Time>> access_token(sql::Connection& db,
+                                                          std::string_view hash) {
+  auto row =
+      db.query("SELECT token_id, expires FROM access_tokens WHERE hash = ?", sql::Blob{hash});
+  return row.next() ? std::optional(std::pair(row.integer(0), row.time(1))) : std::nullopt;
+}
+
+void insert_access_token(sql::Connection& db, std::int64_t token_id, std::string_view hash,
+                         Time expires) {
+  db.run("INSERT INTO access_tokens VALUES (?, ?, ?)", sql::Blob{hash}, token_id, expires);
+  db.run(
+      "DELETE FROM access_tokens WHERE rowid IN (SELECT rowid FROM access_tokens "
+      "WHERE token_id = ? ORDER BY rowid DESC LIMIT -1 OFFSET 8)",
+      token_id);
+}
+
 std::optional<Token> token_by_name(sql::Connection& db, std::int64_t user_id,
                                    std::string_view name) {
   return first(

@@ -30,6 +30,13 @@ namespace store {
 
 std::optional<Token> token_by_id(sql::Connection& db, std::int64_t id);
 std::optional<Token> token_by_hash(sql::Connection& db, std::string_view hash);
+// The same by an access token: a short-lived secret that a client which has signed in holds in the
+// place of the token's own. It gives that secret's end too, which may have passed.
+std::optional<std::pair<std::int64_t, Time>> access_token(sql::Connection& db,
+                                                          std::string_view hash);
+// Forgets all but the token's latest few.
+void insert_access_token(sql::Connection& db, std::int64_t token_id, std::string_view hash,
+                         Time expires);
 // Among those that are not revoked.
 std::optional<Token> token_by_name(sql::Connection& db, std::int64_t user_id,
                                    std::string_view name);

@@ -63,6 +63,13 @@ std::shared_ptr<const Caller> Tokens::identify(std::string_view secret) {
   const sql::Transaction snapshot(*db);
   const auto token = store::token_by_hash(*db, hash);
   auto loaded = token ? load_caller(*db, token->id, now) : std::nullopt;
+  if (const auto access = token ? std::nullopt : store::access_token(*db, hash);
+      access && now < access->second) {
+    loaded = load_caller(*db, access->first, now);
+    if (loaded)
+      loaded->authority_changes =
+          std::min(loaded->authority_changes.value_or(Time::max()), access->second);
+  }
   if (!loaded) return nullptr;
   auto caller = std::make_shared<const Caller>(std::move(*loaded));
 
@@ -106,6 +113,13 @@ Tokens::Made Tokens::create(Tx& tx, const User& user, const std::string& name,
 
 std::string Tokens::create(const User& user, const std::string& name, policy::Grant grant) {
   return core_.db.write([&](Tx& tx) { return create(tx, user, name, std::move(grant)).secret; });
+}
+
+std::string Tokens::issue_access(Tx& tx, const Token& token, Seconds life) {
+  auto secret = crypto::random_id("psa_", 24);
+  store::insert_access_token(tx.db, token.id, crypto::sha256({secret}), core_.now() + life);
+  forget_after(tx, token.user_id);
+  return secret;
 }
 
 Tokens::Made Tokens::confine(Tx& tx, const Caller& automation, const std::string& run,

@@ -29,6 +29,8 @@ class Tokens {
   };
   // A root token, inside the transaction of whatever it is made for.
   Made create(Tx& tx, const User& user, const std::string& name, policy::Grant grant);
+  // Another secret for that token, which holds for so long.
+  std::string issue_access(Tx& tx, const Token& token, Seconds life);
   // The token of one run of an automation.
   Made confine(Tx& tx, const Caller& automation, const std::string& run, const policy::Grant& grant,
                const std::optional<policy::Confinement>& reach);

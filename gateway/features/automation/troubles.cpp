@@ -1,6 +1,7 @@
 #include "gateway/features/automation/troubles.hpp"
 
 #include "gateway/features/models/store.hpp"
+#include "gateway/features/oauth/store.hpp"
 #include "gateway/features/registry/history.hpp"
 #include "gateway/features/runs/store.hpp"
 #include "policy/grant.hpp"
@@ -42,6 +43,15 @@ AgentTrouble failure_of(sql::Connection& db, const Token& token,
 
 std::vector<AgentTrouble> agent_troubles(sql::Connection& db, std::int64_t user_id, Time now) {
   std::vector<AgentTrouble> all;
+  for (const auto& ended : store::replayed_since(db, user_id, now - kWeek)) {
+    const auto name = store::token_by_id(db, ended.token_id).value_or(Token()).name;
+    all.push_back({AgentTrouble::replayed, ended.token_id, cat("replayed", ended.token_id),
+                   ended.replayed.value_or(now),
+                   cat("Postern revoked the token ", name,
+                       ", because a secret of its sign-in was used twice. ",
+                       "Someone may have a copy. Sign in again from the client."),
+                   "See what it did", "agents/token", "id", cat(ended.token_id)});
+  }
   for (const auto& token : store::root_tokens(db, user_id)) {
     const auto end = token.expires.value_or(Time::max());
     if (end <= now) continue;

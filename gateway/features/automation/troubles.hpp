@@ -6,7 +6,7 @@
 namespace postern {
 
 struct AgentTrouble {
-  enum Kind { failing, expiring };
+  enum Kind { failing, expiring, replayed };
   Kind kind = failing;
   std::int64_t token_id = 0;
   std::string key;  // The same for as long as it lasts.
@@ -16,7 +16,8 @@ struct AgentTrouble {
   std::string page, parameter, value;
 };
 
-// Automations whose latest run of the last week has failed, and tokens that expire within a week.
+// Automations whose latest run of the last week has failed, tokens that expire within a week, and
+// those that were revoked in the last week since a copy of their sign-in was used.
 std::vector<AgentTrouble> agent_troubles(sql::Connection& db, std::int64_t user_id, Time now);
 
 }  // namespace postern

@@ -6,6 +6,7 @@
 #include "gateway/features/automation/troubles.hpp"
 #include "gateway/features/questions/questions.hpp"
 #include "gateway/features/registry/action_lists.hpp"
+#include "policy/values/enums.hpp"
 
 namespace postern {
 namespace {
@@ -49,10 +50,12 @@ Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now
           {cat('!', message.number), message.created, Concern::urgent, "/actions/" + message.id});
   }
   for (const auto& trouble : agent_troubles(db, user_id, now)) {
-    all.open.push_back(
-        {trouble.key, trouble.since,
-         trouble.kind == AgentTrouble::failing ? Concern::automation : Concern::token,
-         trouble.kind == AgentTrouble::failing ? "/agents/automations" : "/agents"});
+    constexpr std::pair<AgentTrouble::Kind, std::pair<Concern::Kind, const char*>> kTold[] = {
+        {AgentTrouble::failing, {Concern::automation, "/agents/automations"}},
+        {AgentTrouble::expiring, {Concern::token, "/agents"}},
+        {AgentTrouble::replayed, {Concern::replay, "/agents"}}};
+    const auto [kind, page] = value_for(kTold, trouble.kind);
+    all.open.push_back({trouble.key, trouble.since, kind, page});
   }
   for (const auto& draft : store::withheld_drafts(db, user_id)) {
     all.open.push_back({action_key(State::held, -draft.number), draft.since, Concern::held,
@@ -108,6 +111,7 @@ Notice Concerns::notice_for(const Channel& channel) const {
     if (concern.kind == Concern::account) ++notice.accounts;
     if (concern.kind == Concern::automation) ++notice.automations;
     if (concern.kind == Concern::token) ++notice.tokens;
+    if (concern.kind == Concern::replay) ++notice.replays;
     if (first == nullptr || concern.kind < first->kind) first = &concern;
   }
   if (first != nullptr) notice.link = first->page;

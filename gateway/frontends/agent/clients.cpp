@@ -37,6 +37,23 @@ json::object relay(const AgentAddress& address, std::string_view token) {
           {"env", std::move(variables)}};
 }
 
+// For a client that can only start a program, on a machine that need not have Postern. The header
+// has no space, and its value is a variable, since Claude Desktop on Windows splits arguments.
+json::object bridge(const AgentAddress& address, std::string_view token) {
+  if (!address.ca_file.empty()) return relay(address, token);
+  Strings words{"-y",
+                "mcp-remote@0.18.3",
+                address.url + "/mcp",
+                "--transport",
+                "http-only",
+                "--header",
+                "Authorization:${POSTERN_AUTHORIZATION}"};
+  if (address.url.starts_with("http:")) words.emplace_back("--allow-http");
+  return {{"command", "npx"},
+          {"args", to_array(words)},
+          {"env", json::object{{"POSTERN_AUTHORIZATION", cat("Bearer ", token)}}}};
+}
+
 // Each client has its own way to trust a certificate, or none, so the relay does it for them.
 json::object server_entry(const AgentAddress& address, std::string_view token) {
   if (!address.ca_file.empty()) return relay(address, token);
@@ -91,6 +108,7 @@ std::string toml_pairs(const json::object& object, std::string_view separator) {
 }  // namespace
 
 AgentAddress agent_address(std::string_view url, std::string_view home, const Settings& settings) {
+  if (const auto outer = net::Url::parse(settings.agents_url, "")) return {outer->origin()};
   const auto parsed = net::Url::parse(url, "");
   if (!parsed) return {std::string(url)};
   ListenAddress listener{parsed->host, parsed->port_or_default()};
@@ -111,16 +129,32 @@ std::vector<ClientLines> client_lines(const AgentAddress& address, std::string_v
            "Run in the folder where you start Claude Code, after “claude mcp remove postern” if it "
            "was added before",
            claude_command(server, token)},
-          // It would dial a URL from its maker's servers, so it always needs the relay.
+          // It would dial a URL from its maker's servers, so it always needs a program.
           {"claude-desktop", "Claude Desktop",
-           "Add to claude_desktop_config.json (Settings, Developer, Edit Config), and restart it",
-           json_file("mcpServers", relay(address, token)), /*has_shell=*/false},
+           "Add to claude_desktop_config.json (Settings, Developer, Edit Config), and restart it. "
+           "That machine needs Node.js 20 or later",
+           json_file("mcpServers", bridge(address, token)), /*has_shell=*/false},
           {"codex", "Codex", "Add to ~/.codex/config.toml, in place of any table of that name",
            "[mcp_servers.postern]\n" + toml_pairs(server, "\n")},
           {"cursor", "Cursor", "Add to ~/.cursor/mcp.json",
            json_file("mcpServers", server.contains("url") ? server : with_type(server))},
           {"vscode", "VS Code", "Add to the file that “MCP: Open User Configuration” opens",
            json_file("servers", with_type(server))}};
+}
+
+std::vector<ClientLines> hosted_lines(std::string_view url) {
+  constexpr std::string_view kConsent =
+      "Your browser opens Postern's dashboard. Check that the token goes to ";
+  constexpr std::string_view kChoice = ",\n   pick a preset and accounts, and press Connect.";
+  return {
+      {"claude-ai", "Claude", "On claude.ai. Claude's desktop and phone apps then have it too",
+       cat("1. Open Customize, Connectors, and add a custom connector.\n2. Name it Postern, and "
+           "give it this URL and nothing else:\n     ",
+           url, "/mcp\n3. Press Connect.\n4. ", kConsent, "claude.ai", kChoice)},
+      {"chatgpt", "ChatGPT", "On chatgpt.com. Which plans may use tools that write is up to OpenAI",
+       cat("1. Open Settings, Apps, and turn on developer mode under the advanced settings.\n2. "
+           "Create an app named Postern, with OAuth as its authentication and this URL:\n     ",
+           url, "/mcp\n3. ", kConsent, "chatgpt.com", kChoice)}};
 }
 
 ClientLines curl_lines(const AgentAddress& address, std::string_view token, std::string_view tool) {

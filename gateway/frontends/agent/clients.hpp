@@ -15,7 +15,7 @@ struct AgentAddress {
   std::string ca_file;  // The listener's own certificate, if the client is to trust that.
 };
 
-// For the listener with that URL, of the home at that path.
+// For the listener with that URL, of the home at that path. Its public URL comes first.
 AgentAddress agent_address(std::string_view url, std::string_view home, const Settings& settings);
 
 struct ClientLines {
@@ -27,6 +27,8 @@ struct ClientLines {
 };
 
 std::vector<ClientLines> client_lines(const AgentAddress& address, std::string_view token);
+// The steps for the clients that call from their makers' servers. They sign in, and take no token.
+std::vector<ClientLines> hosted_lines(std::string_view url);
 ClientLines curl_lines(const AgentAddress& address, std::string_view token,
                        std::string_view tool = "whoami");
 // The command that prints those for a client, with a new token.

@@ -41,6 +41,11 @@ class Runner {
   void run(Invocation invocation, Done done);
   bool knows(std::string_view secret) { return tokens_.identify(secret) != nullptr; }
 
+  bool is_live(std::string_view secret) {
+    const auto caller = secret.empty() ? nullptr : tokens_.identify(secret);
+    return caller && !caller->revoked() && core_.now() < caller->expires().value_or(Time::max());
+  }
+
   const Registry& registry;
 
  private:

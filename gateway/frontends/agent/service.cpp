@@ -28,9 +28,9 @@ json::object tool_list(const Registry& registry, const Caller& caller) {
 }  // namespace
 
 web::Response AgentService::error(int status, std::string_view message) {
-  const auto code = status == 413 || status == 431 ? Code::too_large
-                    : status == 503                ? Code::limited
-                                                   : Code::invalid;
+  const auto code = status == 413 || status == 431   ? Code::too_large
+                    : status == 429 || status == 503 ? Code::limited
+                                                     : Code::invalid;
   auto body = error_object(
       {code, cat(message, status == 413 ? " The setting is limits.request_bytes, or "
                                           "limits.attachment_request_bytes with attachments."
@@ -79,6 +79,11 @@ void AgentService::handle(web::Request request, web::Respond respond) {
   } catch (const Error& refusal) {
     respond(to_model ? model_error(request.path, refusal) : web::json_response(refusal));
   }
+}
+
+bool AgentService::has_live_token(const web::Request& request) {
+  const auto key = request.header("x-api-key");
+  return runner_.is_live(web::bearer_token(request)) || (key && runner_.is_live(*key));
 }
 
 // Anthropic's clients may send both headers, and one of them may be left over from elsewhere.

@@ -29,8 +29,11 @@ class AgentService : public web::Service {
   void handle(web::Request request, web::Respond respond) override;
   web::Response error(int status, std::string_view message) override;
 
- private:
+  // Throws `denied` for another site's page, and for a name that is not this listener's.
   void require_own_origin(const web::Request& request) const;
+  bool has_live_token(const web::Request& request);
+
+ private:
   std::shared_ptr<const Caller> model_caller(const web::Request& request);
   void route(web::Request& request, const web::Respond& respond);
 

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include "connectors/net/url.hpp"
+#include "connectors/net/zone.hpp"
 #include "gateway/frontends/cli/command.hpp"
+#include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/frontends/control/listeners.hpp"
 #include "gateway/frontends/control/shared.hpp"
 
@@ -66,8 +68,41 @@ ClientLines lines_for(std::string_view client, const AgentAddress& address,
     if (lines.id == client) return std::move(lines);
     known.push_back(lines.id);
   }
+  for (const auto& hosted : hosted_lines("")) known.push_back(hosted.id);
   throw Usage(cat("There is no client ", in_quotes(client), ". ", suggestion(client, known),
                   "\nFor any other program, make a token with `postern token create`."));
+}
+
+bool connect_hosted(Context& context) {
+  const auto& args = context.args;
+  const auto steps_at = [&](std::string_view url) -> std::optional<ClientLines> {
+    for (auto& lines : hosted_lines(url)) {
+      if (lines.id == text_at(args, "client")) return std::move(lines);
+    }
+    return std::nullopt;
+  };
+  const auto known = steps_at("");
+  if (!known) return false;
+  for (const auto* key : {"preset", "grant", "name", "url"}) {
+    if (!args.contains(key)) continue;
+    throw Usage(cat(known->name,
+                    " signs in at serve.agents_url, and you choose its name and rights in the "
+                    "dashboard. Leave out --",
+                    key, "."));
+  }
+  GatewayClient gateway(context);
+  const auto url =
+      (gateway.is_service() ? address_of(gateway, std::nullopt) : address_of(context.connect()))
+          .url;
+  if (!url.starts_with("https://") || net::is_local_host(host_of(url))) {
+    throw invalid(cat(known->name, " calls from its maker's servers, which cannot reach ", url,
+                      ". Give Postern a public name with TLS, as docs/internet.md shows, and set "
+                      "serve.agents_url."));
+  }
+  tell(cat(known->where, ":\n"));
+  print(steps_at(url).value().text);
+  tell("\nNo token is made until then. If it cannot connect, run: postern doctor");
+  return true;
 }
 
 void mark_as_demo(const std::string& home) { write_file(demo_mark(home), ""); }

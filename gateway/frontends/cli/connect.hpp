@@ -16,6 +16,9 @@ AgentAddress address_of(GatewayClient& service, const std::optional<std::string>
 // Throws Usage for an unknown client.
 ClientLines lines_for(std::string_view client, const AgentAddress& address, std::string_view token);
 
+// Prints the steps, if the context's client is one that signs in from its maker's servers.
+bool connect_hosted(Context& context);
+
 // A demo's home holds nothing to keep from an agent.
 void mark_as_demo(const std::string& home);
 // Whether an agent with the caller's shell could read real secrets in that gateway's home.

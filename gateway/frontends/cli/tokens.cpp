@@ -56,6 +56,7 @@ json::object create_numbered(GatewayClient& gateway, json::object args, const st
 }
 
 void connect_client(Context& context) {
+  if (connect_hosted(context)) return;
   auto& args = context.args;
   const auto client = text_at(args, "client");
   // Whatever can be refused is refused before a token is made.
@@ -173,7 +174,8 @@ std::vector<Command> token_commands() {
   return {
       {"connect",
        "Make a token, and print the configuration for an agent's program",
-       {{"client", "CLIENT", "claude-code, claude-desktop, codex, cursor or vscode",
+       {{"client", "CLIENT",
+         "claude-ai, chatgpt, claude-code, claude-desktop, codex, cursor or vscode",
          Option::required},
         kServiceUser,
         {"--preset", "PRESET", "read-only, draft-only, replies (the default) or assistant"},
@@ -183,7 +185,8 @@ std::vector<Command> token_commands() {
         {"--unconfined", "", "Connect a client that has a shell, though you can read the home"},
         kPasswordStdin},
        connect_client,
-       "Every client but claude-desktop has a shell, and is refused if you can read the home.\n"
+       "For claude-ai and chatgpt, which sign in, it prints the steps and makes no token. Of the\n"
+       "others, all but claude-desktop have a shell, and are refused if you can read the home.\n"
        "With the service, it asks for your dashboard password.\n"
        "The configuration alone goes to standard output, and no file is changed. For the presets,\n"
        "see: postern token create --help"},

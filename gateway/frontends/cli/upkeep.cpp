@@ -4,6 +4,7 @@
 #include "gateway/features/upkeep/backup.hpp"
 #include "gateway/features/upkeep/doctor.hpp"
 #include "gateway/frontends/cli/command.hpp"
+#include "gateway/frontends/cli/reach.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 #include "gateway/frontends/control/listeners.hpp"
 
@@ -131,6 +132,7 @@ json::array examine(const Context& context) {
     const bool served = !holder.agent_url().empty();
     if (served) {
       findings.fine("serving", cat("Agents reach it at ", holder.agent_url(), '.'));
+      check_public_urls(load_settings(home.settings_file()), findings);
     } else {
       findings.warn("serving", "Nothing serves this home.", "Start it: postern serve");
     }
@@ -193,7 +195,9 @@ std::vector<Command> upkeep_commands() {
        "Check the home, database, accounts, clock and sandbox, and say what to do",
        {kJson},
        doctor,
-       "It logs in to every account, and sends nothing. It exits with 1 if a check failed."},
+       "It logs in to every account, calls Postern by its public URLs, and sends nothing. It "
+       "exits\n"
+       "with 1 if a check failed."},
   };
 }
 

@@ -1,4 +1,5 @@
 #include "gateway/frontends/control/listeners.hpp"
+#include "gateway/frontends/control/anonymous.hpp"
 
 namespace postern {
 namespace {
@@ -28,7 +29,8 @@ Certificate certificate_of(const Home& home, const Settings& settings) {
 
 Listener agents_listener(const Settings& settings, const ListenOptions& options,
                          const Certificate& certificate) {
-  return for_programs({"--listen", options.agent, settings.listen, options, certificate});
+  return for_programs(
+      {Listener::kAgentsFlag, options.agent, settings.listen, options, certificate});
 }
 
 std::optional<Listener> metrics_listener(const Settings& settings, const ListenOptions& options,
@@ -38,8 +40,11 @@ std::optional<Listener> metrics_listener(const Settings& settings, const ListenO
 }
 
 std::string planned_agent_url(const Home& home, const Settings& settings) {
-  return agents_listener(settings, {.allow_plain_http = true}, certificate_of(home, settings))
-      .url(settings);
+  const auto listener =
+      agents_listener(settings, {.allow_plain_http = true}, certificate_of(home, settings));
+  listener.agents_site(settings);
+  trusted_proxies(settings);
+  return listener.url(settings);
 }
 
 }  // namespace postern

@@ -18,12 +18,14 @@ struct ListenOptions {
 };
 
 // The URL that the agents' listener would get from the settings alone. Throws Error where serving
-// would, for a bad address or certificate.
+// would, for a bad address, proxy or certificate.
 std::string planned_agent_url(const Home& home, const Settings& settings);
 
 using Certificate = std::shared_ptr<const web::Certificate>;
 
 struct Listener {
+  static constexpr std::string_view kAgentsFlag = "--listen";
+
   Listener(std::string_view option, const std::string& asked, const std::string& usual,
            const ListenOptions& options, Certificate own)
       : flag(option),
@@ -41,10 +43,21 @@ struct Listener {
     return Site::of(settings.public_url, address, certificate != nullptr, settings.hosts);
   }
 
+  // The same, for the listener of agents. Clients on this machine call it by name or by address.
+  Site agents_site(const Settings& settings) const {
+    auto names = hosts(settings);
+    names.insert(names.end(), {"127.0.0.1", "::1"});
+    const bool by_name = certificate && !address.is_loopback() && !settings.public_url.empty();
+    return Site::of(settings.agents_url.empty() && by_name ? url(settings) : settings.agents_url,
+                    address, certificate != nullptr, names, "serve.agents_url");
+  }
   Strings hosts(const Settings& settings) const {
     auto names = settings.hosts;
     names.push_back(address.host);
     if (!settings.public_url.empty()) names.push_back(site(settings).public_host);
+    if (flag == kAgentsFlag && !settings.agents_url.empty())
+      names.push_back(
+          Site::of(settings.agents_url, address, false, {}, "serve.agents_url").public_host);
     return names;
   }
 

@@ -11,12 +11,14 @@ namespace {
 
 using Way = web::LoginView::Step;
 
-constexpr std::size_t kLongestLink = 2000;
+constexpr std::size_t kLongestLink = 8000;
+constexpr Seconds kMarkLife = std::chrono::days(365);
 
 // The first segments of a session's pages. Without the session's prefix, these are the addresses
 // that notices carry.
-constexpr std::array<std::string_view, 9> kSections = {
-    "actions", "drafts", "history", "hidden", "agents", "activity", "trail", "tidied", "settings"};
+constexpr std::array<std::string_view, 10> kSections = {"actions",  "drafts",   "history", "hidden",
+                                                        "agents",   "activity", "trail",   "tidied",
+                                                        "settings", "authorize"};
 
 bool is_in_a_section(std::string_view path) {
   return path.starts_with('/') && contains(kSections, split(path, '/')[1]);
@@ -77,8 +79,13 @@ web::Response enter(const Handles& with, const web::Request& request, Way step) 
   const auto next = page_behind(form["next"]);
   const auto begin = [&](const User& user, std::string_view method, std::string_view onward) {
     const auto secrets = logins.open_session(user, method, browser_of(request));
-    return with_cookie(web::redirect(cat(kSessionPath, secrets.key, onward)), with, request,
-                       secrets, with.core.settings.session);
+    auto response = with_cookie(web::redirect(cat(kSessionPath, secrets.key, onward)), with,
+                                request, secrets, with.core.settings.session);
+    response.headers.emplace_back(
+        "Set-Cookie", cat(kBrowserCookie, '=', logins.browser_mark(user, crypto::random_id("")),
+                          "; Path=/; Max-Age=", kMarkLife.count(), "; HttpOnly; SameSite=Lax",
+                          is_secure(with.core.site, request) ? "; Secure" : ""));
+    return response;
   };
   try {
     if (step == Way::first) {
@@ -94,8 +101,9 @@ web::Response enter(const Handles& with, const web::Request& request, Way step) 
     if (form.contains("passkey")) {
       return begin(logins.passkeys().log_in(form["passkey"]), "passkey", next);
     }
-    return begin(logins.check_password(form["user"], form["password"], "dashboard"), "password",
-                 next);
+    return begin(logins.check_password(form["user"], form["password"], "dashboard",
+                                       {request.peer, mark_in(request)}),
+                 "password", next);
   } catch (const Error& refusal) {
     const bool secret_was_wrong = refusal.code() == Code::unauthorized;
     return page(with,
@@ -140,6 +148,11 @@ web::Response log_out(const Visit& visit) {
   visit.logins.close_session(visit.user, visit.session);
   return with_cookie(web::redirect("/login?ended=1"), visit, visit.request,
                      {.key = visit.session.key}, Seconds(0));
+}
+
+std::string mark_in(const web::Request& request) {
+  const auto marks = request.cookies(kBrowserCookie);
+  return marks.empty() ? "" : std::string(marks.front());
 }
 
 std::string browser_of(const web::Request& request) {

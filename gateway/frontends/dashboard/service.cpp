@@ -39,6 +39,17 @@ std::variant<std::size_t, web::Response> OwnerService::admit(const web::Request&
   return static_cast<std::size_t>(with_.core.settings.attachment_request_bytes);
 }
 
+web::Standing OwnerService::standing_of(const web::Request& request) {
+  const auto& path = request.path;
+  if (SessionSecrets secrets; path.starts_with(kSessionPath) && find_session(request, secrets))
+    return {true};
+  const bool tries =
+      request.method == "POST" && path.starts_with("/login") && path != "/login/challenge";
+  const auto known = with_.logins.marked_for(mark_in(request));
+  return {false, tries ? web::Standing::costly_if_wrong : web::Standing::cheap,
+          known ? known->name : ""};
+}
+
 web::Response OwnerService::error(int status, std::string_view message) {
   return web::error_page(nullptr, status, message);
 }

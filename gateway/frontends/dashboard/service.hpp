@@ -17,6 +17,7 @@ class OwnerService : public web::Service {
 
   std::variant<std::size_t, web::Response> admit(const web::Request& head) override;
   void handle(web::Request request, web::Respond respond) override;
+  web::Standing standing_of(const web::Request& request) override;
   web::Response error(int status, std::string_view message) override;
 
  private:
@@ -31,6 +32,7 @@ class OwnerService : public web::Service {
 
 // The pages and forms that need no session, and begin one. Anyone who can connect fills them in.
 constexpr std::string_view kSessionCookie = "postern_session";
+constexpr std::string_view kBrowserCookie = "postern_browser";
 constexpr std::string_view kSessionPath = "/s/";
 
 // Nothing for a path that is not its own.
@@ -41,6 +43,8 @@ web::Response session_ended(const Handles& with, const web::Request& request,
                             std::string_view path);
 web::Response log_out(const Visit& visit);
 
+// Empty if the browser has none.
+std::string mark_in(const web::Request& request);
 // Such as "Safari on iPhone", in words of our own, since the header is anyone's to write.
 std::string browser_of(const web::Request& request);
 

@@ -10,6 +10,7 @@
 #include "gateway/features/memory/memories.hpp"
 #include "gateway/features/models/models.hpp"
 #include "gateway/features/notices/notices.hpp"
+#include "gateway/features/oauth/authorization_server.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 #include "gateway/features/users/users.hpp"
 
@@ -31,6 +32,7 @@ struct Handles {
   Memories& memories;
   Questions& questions;
   Models& models;
+  AuthorizationServer& authorization;
 };
 
 struct Visit : Handles {

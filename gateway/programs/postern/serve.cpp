@@ -62,10 +62,11 @@ ListenOptions listen_options(const json::object& args) {
           flag_at(args, "allow_plain_http")};
 }
 
-std::string addresses(const Serving& serving, const Site& site) {
+std::string addresses(const Serving& serving, const Site& site, const Site& agents) {
   auto lines =
       cat("Agents:    ", serving.agent_url, "/mcp\nDashboard: ", serving.dashboard_url, '/');
   if (!site.public_host.empty()) lines += cat("\nPublic:    ", site.url, '/');
+  if (!agents.public_host.empty()) lines += cat("\nClients:   ", agents.url, "/mcp");
   if (!serving.metrics_url.empty()) lines += cat("\nMetrics:   ", serving.metrics_url, "/metrics");
   return lines;
 }
@@ -109,7 +110,8 @@ int serve_until_signal(Gateway& gateway, ListenOptions& options, const StopSigna
   const Serving serving(gateway, options);
   options = serving.bound;
   const auto& site = gateway.core.site;
-  print(addresses(serving, site) + hand_over_first_login(gateway.core.home, secret));
+  print(addresses(serving, site, gateway.core.agents_site) +
+        hand_over_first_login(gateway.core.home, secret));
   log(Level::info, "serve.started",
       {{"version", POSTERN_VERSION},
        {"agents", serving.agent_url},

@@ -3,7 +3,7 @@ import { Client } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { parseArgs } from "node:util";
@@ -12,6 +12,7 @@ import { Home } from "../support/home.mjs";
 import { localOwner } from "../support/local_owner.mjs";
 import "../support/mcp.mjs"; // It gives Node 18 what the SDK needs.
 import { ModelServer } from "../support/model.mjs";
+import { NODE_22, installed } from "../support/node22.mjs";
 import { ROOT, output, tempFolder } from "../support/process.mjs";
 
 const PLACES = {
@@ -55,9 +56,20 @@ async function readClaudeCommand(line) {
     : { type: values.transport, command: target, args, env: pairs(values.env, "=") };
 }
 
+/** What npx would fetch is installed already. Only a certificate's file ties it to this machine. */
+function readDesktopEntry(text) {
+  const { command, args, env } = JSON.parse(text).mcpServers.postern;
+  if (env.POSTERN_CA_FILE) return { type: "stdio", command, args, env };
+  const { version } = JSON.parse(readFileSync(installed("mcp-remote/package.json")));
+  assert.deepEqual([command, ...args.slice(0, 2)], ["npx", "-y", `mcp-remote@${version}`]);
+  assert.doesNotMatch(text, /"\//, "it names no path");
+  const words = [installed(".bin/mcp-remote"), ...args.slice(2)];
+  return { type: "stdio", command: NODE_22, args: words, env: { ...env, HOME: tempFolder() } };
+}
+
 const READERS = {
   "claude-code": readClaudeCommand,
-  "claude-desktop": (text) => ({ ...JSON.parse(text).mcpServers.postern, type: "stdio" }),
+  "claude-desktop": readDesktopEntry,
   cursor: (text) => ({ type: "http", ...JSON.parse(text).mcpServers.postern }),
   vscode: (text) => JSON.parse(text).servers.postern,
 };
@@ -225,6 +237,26 @@ describe("connect", () => {
     }
     await home.fails(["connect", "codex", "--unconfined", "--user", "nobody"], /no user 'nobody'/);
     assert.deepEqual(await home.json("token", "list"), tokens);
+  });
+
+  test("a hosted client gets steps and no token, once Postern has a public name", async () => {
+    const fresh = await Home.make();
+    await fresh.ok(["user", "add", "ada"], owner.password);
+    await fresh.fails(["connect", "claude-ai"], /cannot reach http:..127.0.0.1:7420.*agents_url/);
+    fresh.configure('[serve]\nagents_url = "https://Agents.example.org/"');
+    for (const [client, host] of [
+      ["claude-ai", "claude.ai"],
+      ["chatgpt", "chatgpt.com"],
+    ]) {
+      const steps = await fresh.ok(["connect", client]);
+      assert.match(steps, / https:\/\/agents.example.org\/mcp\n/);
+      assert.ok(steps.includes(`the token goes to ${host}`), steps);
+    }
+    await fresh.fails(["connect", "chatgpt", "--preset", "replies"], /Leave out --preset/, {
+      code: 2,
+    });
+    assert.deepEqual(await fresh.json("token", "list"), []);
+    assert.equal((await cursorOf(fresh)).url, "https://agents.example.org/mcp");
   });
 
   test("--url names the listener as the client reaches it", async () => {

@@ -6,6 +6,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
 import { launch, openDashboard } from "../support/browser.mjs";
+import { makeCertificate } from "../support/certificate.mjs";
 import { FREE_PORTS, Home } from "../support/home.mjs";
 import { freePort, postForm, request } from "../support/http.mjs";
 import { localOwner } from "../support/local_owner.mjs";
@@ -14,16 +15,6 @@ import { POSTERN, ROOT, output, run, start, tempFolder, until } from "../support
 
 // Chromium resolves every name under localhost to loopback.
 const PUBLIC_NAME = "postern.localhost";
-const folder = tempFolder();
-
-async function makeCertificate(name, names) {
-  const [cert, key] = ["cert", "key"].map((part) => join(folder, `${name}.${part}`));
-  const shape = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 -subj /CN=t";
-  const rest = ["-addext", `subjectAltName=${names}`, "-out", cert, "-keyout", key];
-  await output("openssl", [...shape.split(" "), ...rest]);
-  return { cert, key };
-}
-
 const tlsSettings = ({ cert, key }) => `[serve]\ntls_certificate = "${cert}"\ntls_key = "${key}"\n`;
 
 /** Sends the bytes, and gives all that comes back. */
@@ -63,8 +54,8 @@ describe("HTTPS", () => {
   before(async () => {
     [browser, local, elsewhere] = await Promise.all([
       launch(),
-      makeCertificate("local", "DNS:localhost,IP:127.0.0.1"),
-      makeCertificate("public", `DNS:${PUBLIC_NAME}`),
+      makeCertificate("DNS:localhost,IP:127.0.0.1"),
+      makeCertificate(`DNS:${PUBLIC_NAME}`),
     ]);
   });
   after(() => browser.close());
@@ -84,7 +75,7 @@ describe("HTTPS", () => {
     await plugIn(page);
     assert.deepEqual(
       (await page.context().cookies()).map(({ secure }) => secure),
-      [true],
+      [true, true],
     );
     await page.goto(`${page.url()}settings/security/passkeys`);
     await page.getByLabel("Your current password").fill(owner.password);
@@ -139,12 +130,9 @@ describe("HTTPS", () => {
     const port = await freePort();
     const sample = readFileSync(join(ROOT, "deploy/nginx.conf"), "utf8")
       .replaceAll("postern.example.org", PUBLIC_NAME)
-      .replace(`"https://${PUBLIC_NAME}"`, `"https://${PUBLIC_NAME}:${port}"`);
+      .replaceAll(`${PUBLIC_NAME}"`, `${PUBLIC_NAME}:${port}"`);
     const home = await served(t, sample.match(/(?<=^# {3}).*/gm).join("\n"));
-    const { cert, key } = await makeCertificate(
-      "both",
-      `DNS:${PUBLIC_NAME},DNS:agents.${PUBLIC_NAME}`,
-    );
+    const { cert, key } = await makeCertificate(`DNS:${PUBLIC_NAME},DNS:agents.${PUBLIC_NAME}`);
     const servers = sample
       .replaceAll("listen 443", `listen 127.0.0.1:${port}`)
       .replace(":7420", `:${new URL(home.url).port}`)

@@ -44,8 +44,8 @@ export class Home {
   }
 
   /** `through` is a command that ends by running its further arguments, such as `env A=1`. */
-  async serve(through = []) {
-    const [program, ...args] = [...through, POSTERN, "--home", this.path, "serve", ...FREE_PORTS];
+  async serve(through = [], listeners = FREE_PORTS) {
+    const [program, ...args] = [...through, POSTERN, "--home", this.path, "serve", ...listeners];
     const server = start(program, args);
     this.server = server;
     const addresses = /Agents: +(\S+)\/mcp\nDashboard: +(\S+)\/\n/;

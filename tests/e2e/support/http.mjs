@@ -1,11 +1,13 @@
 // Plain HTTP, with whatever headers a test wants. fetch() would not send its own Host.
-import { request as send } from "node:http";
+import { request as sendPlainly } from "node:http";
+import { request as sendSecurely } from "node:https";
 import { createServer } from "node:net";
 
-export function request(url, { method, headers = {}, body } = {}) {
+export function request(url, { method, headers = {}, body, ...connection } = {}) {
   method ??= body === undefined ? "GET" : "POST";
   return new Promise((resolve, reject) => {
-    const sent = send(url, { method, headers, agent: false }, (response) => {
+    const send = `${url}`.startsWith("https:") ? sendSecurely : sendPlainly;
+    const sent = send(url, { method, headers, agent: false, ...connection }, (response) => {
       const chunks = [];
       response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
       response.on("end", () => {
@@ -19,9 +21,13 @@ export function request(url, { method, headers = {}, body } = {}) {
   });
 }
 
-export function postForm(url, fields, headers = {}) {
+export function postForm(url, fields, headers = {}, connection = {}) {
   const type = { "Content-Type": "application/x-www-form-urlencoded" };
-  return request(url, { headers: { ...type, ...headers }, body: `${new URLSearchParams(fields)}` });
+  return request(url, {
+    headers: { ...type, ...headers },
+    body: `${new URLSearchParams(fields)}`,
+    ...connection,
+  });
 }
 
 /** The hidden fields by which a card's page says what it showed. */

@@ -4,7 +4,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { ROOT } from "./process.mjs";
 
-const MODULES = join(ROOT, "tests/conformance/node_modules");
+export const MODULES = join(ROOT, "tests/conformance/node_modules");
+export const installed = (path) => join(MODULES, path);
 export const NODE_22 = join(MODULES, `node-linux-${process.arch}/bin/node`);
 export const CONFORMANCE = join(MODULES, "@modelcontextprotocol/conformance/dist/index.js");
 

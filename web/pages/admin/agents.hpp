@@ -15,6 +15,7 @@ struct TokenLine {
   bool sandboxed = false;
   std::string problem;
   bool can_change = false;
+  std::string client, client_host;  // If it was made by signing in.
 };
 
 struct MailLine {
@@ -25,6 +26,7 @@ struct MailLine {
 
 struct TokensView {
   std::vector<TokenLine> live, ended;
+  std::string url;  // At which clients sign in.
   bool has_accounts = false;
 };
 
@@ -86,6 +88,9 @@ Response secret_page(const Frame& frame, const SecretView& view);
 Html sentences(const Strings& words);
 Html mail_table(const Frame& frame, std::string_view when, const std::vector<MailLine>& mails);
 Html request_table(const Frame& frame, const std::vector<ItemView>& items);
+const std::vector<Choice>& preset_choices();
+// The usual spans and the chosen one. A token that `changes` can keep its own.
+std::vector<Choice> expiries(const std::string& chosen, bool changes);
 // A box for each, named "accounts.NAME".
 Html account_boxes(const Fields& fields, const Strings& accounts);
 

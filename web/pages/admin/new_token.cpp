@@ -116,6 +116,15 @@ Html each_right(const Fields& fields, const Grantable& grantable) {
 
 Html step(const Snippet& snippet_view) { return snippet(snippet_view.advice, snippet_view.text); }
 
+Html difference(const PreviewView& view) {
+  Html all;
+  if (!view.lost.empty()) all += part("No longer", "", sentences(view.lost));
+  if (!view.gained.empty()) all += part("From now on", "", sentences(view.gained));
+  return all.empty() ? quiet_box("Its rights stay as they are.") : all;
+}
+
+}  // namespace
+
 const std::vector<Choice>& preset_choices() {
   static const std::vector<Choice> choices{
       {"read-only", "Read only", "Reads mail, with one-time codes and sign-in links hidden."},
@@ -137,15 +146,6 @@ std::vector<Choice> expiries(const std::string& chosen, bool changes) {
     all.push_back({chosen, "In " + chosen});
   return all;
 }
-
-Html difference(const PreviewView& view) {
-  Html all;
-  if (!view.lost.empty()) all += part("No longer", "", sentences(view.lost));
-  if (!view.gained.empty()) all += part("From now on", "", sentences(view.gained));
-  return all.empty() ? quiet_box("Its rights stay as they are.") : all;
-}
-
-}  // namespace
 
 Html account_boxes(const Fields& fields, const Strings& accounts) {
   Html boxes;

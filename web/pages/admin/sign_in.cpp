@@ -19,15 +19,15 @@ Html client_fields(const Fields& fields, const ProviderView& provider, bool stor
       together(
           {html(R"(<p>You register it once, at <a href="{}" target="_blank" rel="noreferrer">{}</a>,
 as an app for the desktop. The manual's page for {} has the steps.</p>)",
-                ProviderUrl{provider.console_url}, provider.console_url, provider.name),
+                OutsideUrl{provider.console_url}, provider.console_url, provider.name),
            provider.is_microsoft
                ? html(
                      R"(<p>A personal account first needs a directory, which comes with <a href="{}" target="_blank"
 rel="noreferrer">a free Azure account</a>. At work, an administrator may have to consent to the app.</p>)",
-                     ProviderUrl{"https://azure.microsoft.com/free/"})
+                     OutsideUrl{"https://azure.microsoft.com/free/"})
                : html(
                      R"(<p>Google shows only the calendars that are ticked at <a href="{}" target="_blank" rel="noreferrer">its sync settings</a>.</p>)",
-                     ProviderUrl{"https://calendar.google.com/calendar/syncselect"}),
+                     OutsideUrl{"https://calendar.google.com/calendar/syncselect"}),
            side_by_side(id, second)}));
 }
 
@@ -111,7 +111,7 @@ Response signing_in_page(const Frame& frame, const FormState& state, const SignI
   content += box(html(
       R"(<div><a class="button primary" href="{}" target="_blank" rel="noreferrer">Open {}</a></div>
 <p data-progress="{}"><small>{}</small></p><p>{}</p>)",
-      ProviderUrl{view.url}, view.provider, (here / "progress").with_query("id", view.id),
+      OutsideUrl{view.url}, view.provider, (here / "progress").with_query("id", view.id),
       view.words, text_link(here.with_query("id", view.id), "Look again")));
   if (view.user_code.empty()) {
     const Fields fields(state);

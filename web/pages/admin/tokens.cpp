@@ -22,7 +22,9 @@ Html token_table(const Frame& frame, std::string_view label, const std::vector<T
   for (const auto& token : tokens) {
     Html expires = token.expires ? short_time(frame, *token.expires) : plain("Never");
     table.row({with_note(text_link(url_for(frame, "agents/token", token), token.name),
-                         token.sandboxed ? "In the sandbox" : ""),
+                         token.sandboxed             ? "In the sandbox"
+                         : token.client_host.empty() ? ""
+                                                     : "Signed in from " + token.client_host),
                plain(token.abilities.empty() ? "Nothing" : join(token.abilities, " · ")),
                state_of(frame, token), token.state == "revoked" ? Html() : std::move(expires)});
   }
@@ -104,6 +106,11 @@ Response tokens_page(const Frame& frame, const TokensView& view) {
         "Add a mail account first", "A token opens only the accounts that you choose for it.",
         link_button(below(frame, "settings/accounts/find"), "Add an account", true));
   }
+  if (view.has_accounts) {
+    content += snippet(
+        "Or give a client such as Claude or ChatGPT this address. It sends you here to consent.",
+        view.url);
+  }
   content += pause_switch(frame);
   if (!view.ended.empty()) {
     content += part("Recently ended", "", token_table(frame, "Ended tokens", view.ended));
@@ -118,11 +125,13 @@ Response tokens_page(const Frame& frame, const TokensView& view) {
 
 Response token_page(const Frame& frame, const TokenView& view) {
   const auto& token = view.token;
-  Html content =
-      facts({{"State", state_of(frame, token)},
-             {"Made", long_time(frame, token.created)},
-             {"Expires", token.expires ? long_time(frame, *token.expires) : plain("Never")},
-             {"Sandboxed", confinement(token)}});
+  Html content = facts(
+      {{"State", state_of(frame, token)},
+       {"Made", long_time(frame, token.created)},
+       {"Expires", token.expires ? long_time(frame, *token.expires) : plain("Never")},
+       {"Signed in from", with_note(isolated(token.client_host),
+                                    token.client.empty() ? "" : "It calls itself " + token.client)},
+       {"Sandboxed", confinement(token)}});
   content += part("What it may do", "", sentences(view.words));
   content += what_it_read(frame, view);
   content +=

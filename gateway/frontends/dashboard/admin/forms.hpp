@@ -20,6 +20,7 @@ struct Route {
 
 std::vector<Route> token_routes();
 std::vector<Route> new_token_routes();
+std::vector<Route> consent_routes();
 std::vector<Route> automation_routes();
 std::vector<Route> automation_form_routes();
 std::vector<Route> memory_routes();

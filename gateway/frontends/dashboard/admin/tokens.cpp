@@ -33,6 +33,8 @@ web::TokenLine line_of(const Visit& visit, const TokenInfo& info) {
   const auto db = visit.core.db.read();
   const auto root_id = info.caller.root().id;
   line.sandboxed = store::automation_by_id(*db, root_id) || store::is_sandboxed(*db, root_id);
+  if (const auto signed_in = store::authorization_of(*db, token.id))
+    std::tie(line.client, line.client_host) = std::tie(signed_in->client_name, signed_in->host);
   return line;
 }
 
@@ -51,7 +53,8 @@ void add_line(const Visit& visit, const Token& token, std::vector<web::TokenLine
 }
 
 web::Response show_tokens(const Visit& visit) {
-  web::TokensView view{.has_accounts = !visit.mail.mailboxes.of(visit.user.id).empty()};
+  web::TokensView view{.url = visit.authorization.issuer() + "/mcp",
+                       .has_accounts = !visit.mail.mailboxes.of(visit.user.id).empty()};
   const auto now = visit.core.now();
   for (const auto& token : tokens_of(visit)) {
     const bool ended = token.revoked || (token.expires && *token.expires <= now);

@@ -8,6 +8,7 @@
 #include "gateway/features/automation/automations.hpp"
 #include "gateway/features/memory/memories.hpp"
 #include "gateway/features/notices/notices.hpp"
+#include "gateway/features/oauth/authorization_server.hpp"
 #include "gateway/features/questions/questions.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 #include "gateway/features/upkeep/upkeep.hpp"
@@ -51,6 +52,8 @@ struct Gateway : OpenHome {
   Services& services = registry.add<Services>(core, outbox, credentials, egress, mail.mailboxes);
   Models& models = registry.add<Models>(core, rate_limits, egress, services);
   Runs& runs = registry.add<Runs>(core, tokens, outbox, dispatcher, models);
+  AuthorizationServer& authorization =
+      registry.add<AuthorizationServer>(core, tokens, rate_limits, outbox, egress, keys.sessions);
   Automations& automations =
       registry.add<Automations>(automation::Handles{core,
                                                     tokens,

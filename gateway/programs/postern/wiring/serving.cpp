@@ -23,13 +23,13 @@ Serving::Serving(Gateway& gateway, const ListenOptions& options, const Certifica
       owner_({core_, gateway.logins, gateway.approvals, gateway.outbox, gateway.mail,
               gateway.accounts, gateway.services, gateway.automations, gateway.notices,
               gateway.actions, gateway.agent_tokens, gateway.users, gateway.memories,
-              gateway.questions, gateway.models},
+              gateway.questions, gateway.models, gateway.authorization},
              for_owners_.hosts(core_.settings), admin_route),
       metrics_(core_, gateway.mail.mailboxes,
                for_metrics_ ? for_metrics_->hosts(core_.settings) : Strings()),
-      agent_url(for_agents_.open(server_, agent_, core_.settings)),
-      dashboard_url(for_owners_.open(server_, owner_, core_.settings)),
-      metrics_url(for_metrics_ ? for_metrics_->open(server_, metrics_, core_.settings) : ""),
+      agent_url(for_agents_.open(server_, agents_limits_, core_.settings)),
+      dashboard_url(for_owners_.open(server_, owners_limits_, core_.settings)),
+      metrics_url(for_metrics_ ? for_metrics_->open(server_, metrics_limits_, core_.settings) : ""),
       bound{for_agents_.address.str(), for_owners_.address.str(),
             for_metrics_ ? for_metrics_->address.str() : "", options.allow_plain_http},
       control_(core_.home, gateway.registry, server_,
@@ -43,6 +43,7 @@ Serving::Serving(Gateway& gateway, const ListenOptions& options, const Certifica
 Serving::Serving(Gateway& gateway, const ListenOptions& options)
     : Serving(gateway, options, certificate_of(gateway.core.home, gateway.core.settings)) {
   core_.site = for_owners_.site(core_.settings);
+  core_.agents_site = for_agents_.agents_site(core_.settings);
   core_.agent_url = agent_url;
   Strings own{agent_url, dashboard_url, metrics_url};
   std::erase(own, "");

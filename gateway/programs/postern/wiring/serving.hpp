@@ -6,6 +6,8 @@
 #include "gateway/base/log.hpp"
 #include "gateway/features/runs/runs.hpp"
 #include "gateway/frontends/agent/service.hpp"
+#include "gateway/frontends/agent/sign_in.hpp"
+#include "gateway/frontends/control/anonymous.hpp"
 #include "gateway/frontends/control/listeners.hpp"
 #include "gateway/frontends/control/shared.hpp"
 #include "gateway/frontends/control/socket.hpp"
@@ -34,6 +36,11 @@ class Serving {
   AgentService agent_;
   OwnerService owner_;
   MetricsService metrics_;
+  // These stand before them on the network. A sandbox's socket leads straight to `agent_`.
+  SignInService sign_in_{core_, gateway_.authorization, agent_};
+  AnonymousLimits agents_limits_{core_.settings, "agents", sign_in_};
+  AnonymousLimits owners_limits_{core_.settings, "dashboard", owner_};
+  AnonymousLimits metrics_limits_{core_.settings, "metrics", metrics_};
 
  public:
   const std::string agent_url, dashboard_url, metrics_url;  // The last may be empty.
