@@ -1,7 +1,7 @@
 postern_library(postern_wire BATCHES mime/wire+ical/wire USES postern_values)
 postern_library(postern_connectors
                 BATCHES net+http+oauth+providers+smtp+. imap+local+mime+ical
-                        graph+graph/calendar+calendar
+                        graph+graph/calendar+calendar mcp
                 USES postern_wire
                 NEEDS Boost::url OpenSSL::SSL PkgConfig::cmark PkgConfig::pugixml Threads::Threads ${MIMETIC} resolv)
 

@@ -46,6 +46,8 @@ bool gives(const Grant& grant, Ability ability) {
       return !grant.http.empty();
     case Ability::model:
       return !grant.models.empty();
+    case Ability::upstream:
+      return !grant.upstreams.empty();
   }
   return false;
 }
@@ -171,7 +173,8 @@ std::string_view grant_key(Ability ability) {
       {calendar_details, "calendar.read"},
       {calendar_write, "calendar.write"},
       {http, "http"},
-      {model, "model"}};
+      {model, "model"},
+      {upstream, "upstream"}};
   return value_for(kKeys, ability);
 }
 

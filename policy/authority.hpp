@@ -61,7 +61,8 @@ enum class Ability {
   calendar_details,
   calendar_write,
   http,
-  model
+  model,
+  upstream
 };
 bool has(const Authority& authority, Ability ability);
 // The key of a grant that gives it.

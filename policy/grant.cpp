@@ -4,6 +4,7 @@
 
 #include "policy/grant_field.hpp"
 #include "policy/http.hpp"
+#include "policy/upstream.hpp"
 
 namespace postern::policy {
 namespace {
@@ -174,6 +175,25 @@ ModelGrant check_model(const Field& table) {
   return model;
 }
 
+UpstreamGrant check_upstream(const Field& table) {
+  table.require_table();
+  const auto tools =
+      table.require("tools", R"(List names from `postern upstream review`, or use ["*"].)");
+  UpstreamGrant upstream{
+      one_name(table.require("name", "Give the name from `postern upstream add`."), "server"),
+      each_text(tools, "\"read_*\"", plain_word)};
+  if (const auto field = table.find("mode")) upstream.allow = field->chooses("approve", "allow");
+  if (const auto field = table.find("per_day")) upstream.per_day = field->count();
+  for (auto& tool : upstream.tools) {
+    if (upstream.allow && contains(tool, '*'))
+      tools.refuse(cat(
+          in_quotes(tool),
+          R"( could match a tool that you have never seen. With mode = "allow", list each by its exact name.)"));
+    tool = plain_tool_name(tool, "*");
+  }
+  return upstream;
+}
+
 MemoryAccess check_memory(const Field& field) {
   const auto word = lower(field.text("\"read\""));
   if (word == "propose") return MemoryAccess::propose;
@@ -202,6 +222,8 @@ Grant check_root(const Field& root) {
   if (const auto table = root.find("calendar")) grant.calendar = check_calendar(*table);
   for (const auto& table : root.tables("http")) grant.http.push_back(check_http(table));
   for (const auto& table : root.tables("model")) grant.models.push_back(check_model(table));
+  for (const auto& table : root.tables("upstream"))
+    grant.upstreams.push_back(check_upstream(table));
   return grant;
 }
 

@@ -57,6 +57,13 @@ struct ModelGrant {
   int per_day = 500;
 };
 
+struct UpstreamGrant {
+  std::string name;
+  Strings tools;       // Names, in which * stands for anything.
+  bool allow = false;  // Then the names are exact. Otherwise each call is held.
+  int per_day = 1000;
+};
+
 enum class MemoryAccess { none, read, propose };
 
 struct Grant {
@@ -71,6 +78,7 @@ struct Grant {
   std::optional<CalendarGrant> calendar;
   std::vector<HttpGrant> http;
   std::vector<ModelGrant> models;
+  std::vector<UpstreamGrant> upstreams;
 };
 
 // Errors name the line. An unknown key is an error.

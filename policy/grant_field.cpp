@@ -11,8 +11,8 @@ struct Table {
   std::string_view path;
   std::string_view keys;
 };
-constexpr std::array<Table, 8> kTables = {{
-    {"", "expires accounts may_ask may_tell memory mail calendar http model"},
+constexpr std::array<Table, 9> kTables = {{
+    {"", "expires accounts may_ask may_tell memory mail calendar http model upstream"},
     {"mail", "read send organize"},
     {"mail.read", "folders max_age exclude_addresses bodies attachments pictures secrets"},
     {"mail.send", "mode recipients max_recipients per_day attachments"},
@@ -20,6 +20,7 @@ constexpr std::array<Table, 8> kTables = {{
     {"calendar", "calendars read write attendees per_day"},
     {"http", "service methods paths query mode per_day"},
     {"model", "name models per_day"},
+    {"upstream", "name tools mode per_day"},
 }};
 
 std::string place(std::string_view path) {

@@ -92,6 +92,13 @@ json::object table(const ModelGrant& model) {
   return {{"name", model.name}, {"models", list(model.models)}, {"per_day", model.per_day}};
 }
 
+json::object table(const UpstreamGrant& upstream) {
+  return {{"name", upstream.name},
+          {"tools", list(upstream.tools)},
+          {"mode", upstream.allow ? "allow" : "approve"},
+          {"per_day", upstream.per_day}};
+}
+
 template <class Part>
 json::array tables(const std::vector<Part>& parts) {
   return to_array(parts, [](const auto& part) { return table(part); });
@@ -126,6 +133,7 @@ std::string to_json(const Grant& grant) {
   if (grant.calendar) out["calendar"] = table(*grant.calendar);
   if (!grant.http.empty()) out["http"] = tables(grant.http);
   if (!grant.models.empty()) out["model"] = tables(grant.models);
+  if (!grant.upstreams.empty()) out["upstream"] = tables(grant.upstreams);
   return json::serialize(out);
 }
 

@@ -123,6 +123,20 @@ std::string Scrubber::settle(std::string_view& text, bool more_follows) const {
 
 std::string Scrubber::scrub(std::string_view text) const { return settle(text, false); }
 
+void Scrubber::scrub_json(json::value& value) const {
+  if (needles_.empty()) return;
+  if (auto* text = value.if_string()) *text = scrub(*text);
+  if (auto* list = value.if_array()) {
+    for (auto& item : *list) scrub_json(item);
+  }
+  if (auto* members = value.if_object()) {
+    json::object cleaned;
+    for (auto& member : *members)
+      scrub_json(cleaned[scrub(member.key())] = std::move(member.value()));
+    *members = std::move(cleaned);
+  }
+}
+
 std::string Scrubber::feed(std::string_view piece) {
   const auto joined = std::move(held_.append(piece));
   std::string_view rest = joined;

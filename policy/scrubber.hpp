@@ -3,6 +3,7 @@
 
 #include <bitset>
 
+#include "policy/values/json.hpp"
 #include "policy/values/text.hpp"
 
 namespace postern::policy {
@@ -18,6 +19,8 @@ class Scrubber {
   explicit Scrubber(std::string_view secret);
 
   std::string scrub(std::string_view text) const;
+  // Each string in it, keys too.
+  void scrub_json(json::value& value) const;
   // For text that comes in pieces. Holds back only an end that could be the secret's start.
   std::string feed(std::string_view piece);
   std::string flush();

@@ -111,6 +111,19 @@ std::string describe_model(const ModelGrant& model) {
              " a day. That vendor can learn whatever the token reads.");
 }
 
+std::string describe_upstream(const UpstreamGrant& upstream) {
+  const auto& tools = upstream.tools;
+  return cat("May ", upstream.allow ? "call " : "ask to call ",
+             contains(tools, "*") ? "any tool"
+             : tools.empty()      ? "no tool"
+                                  : listed_names(tools, "or"),
+             " of the MCP server ", listed_names({upstream.name}), " ",
+             counted(upstream.per_day, "time"), " a day.",
+             upstream.allow
+                 ? " That needs no approval, so the server can learn whatever the token reads."
+                 : " Each call waits for the owner's approval.");
+}
+
 // A stranger may steer a run, so these words name no folder, account or address of the grant.
 Strings describe_run(const Authority& authority) {
   const auto& run = *authority.confinement;
@@ -138,6 +151,11 @@ Strings describe_run(const Authority& authority) {
   if (has(authority, Ability::http)) {
     for (const auto& grant : authority.links.back().grants) {
       for (const auto& route : grant->http) out.push_back(describe_route(route));
+    }
+  }
+  if (has(authority, Ability::upstream)) {
+    for (const auto& grant : authority.links.back().grants) {
+      for (const auto& upstream : grant->upstreams) out.push_back(describe_upstream(upstream));
     }
   }
   if (has(authority, Ability::tell)) out.emplace_back("May tell and ask the owner things.");
@@ -193,6 +211,7 @@ Strings describe(const Grant& grant) {
                       listed_names(*grant.accounts), "."));
   }
   for (const auto& http : grant.http) out.push_back(describe_route(http));
+  for (const auto& upstream : grant.upstreams) out.push_back(describe_upstream(upstream));
   for (const auto& model : grant.models) out.push_back(describe_model(model));
   if (grant.may_tell) out.emplace_back("May leave messages and questions in the owner's queue.");
   if (grant.memory != MemoryAccess::none) {

@@ -15,6 +15,7 @@ namespace {
 namespace beast = boost::beast;
 
 constexpr Seconds kConnectTimeout{30};
+constexpr std::chrono::milliseconds kLastBytes{50};
 constexpr std::uint32_t kMaxHeader = 65536;
 constexpr std::size_t kJoinBodyUpTo = 65536;  // A body this small goes in one write with the head.
 
@@ -101,7 +102,7 @@ void read_message(net::Stream& stream, Parser& parser, const Request& request) {
       request.on_progress(parser.response);
     }
   };
-  while (!parser.is_done() && !fault) {
+  for (auto enough_by = net::Deadline::max(); !parser.is_done() && !fault;) {
     if (const auto input = stream.input(); !input.empty()) {
       stream.consume(parser.put(boost::asio::const_buffer(input.data(), input.size()), fault));
       if (fault != beast::http::error::need_more) continue;
@@ -110,6 +111,10 @@ void read_message(net::Stream& stream, Parser& parser, const Request& request) {
       fault.clear();
     }
     report();
+    if (request.has_enough && request.has_enough()) {
+      if (enough_by == net::Deadline::max()) enough_by = net::after(kLastBytes);
+      if (net::Clock::now() >= enough_by || !stream.await(enough_by)) return;
+    }
     if (!parser.is_header_done() || !parser.need_eof()) {
       stream.read();
     } else if (!stream.read_or_end()) {
@@ -159,7 +164,7 @@ class StreamClient final : public Client {
       read_message(*stream, parser, request);
       if (parser.response.status / 100 == 1) continue;  // Interim (RFC 9110 section 15.2).
       stream->set_cancel(nullptr);
-      if (whole && parser.keep_alive()) stream_ = std::move(stream);
+      if (whole && parser.is_done() && parser.keep_alive()) stream_ = std::move(stream);
       return std::move(parser.response);
     }
   }

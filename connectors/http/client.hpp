@@ -41,6 +41,8 @@ struct Request {
   // For a streamed read: called once the header is whole, and whenever the body has grown. It may
   // take the body's bytes away, and may throw. Nothing is read while it runs.
   std::function<void(Response&)> on_progress;
+  // Asked after that. Once it is true, a body that does not end in a moment is left unread.
+  std::function<bool()> has_enough;
 };
 
 using net::Locate;

@@ -9,6 +9,7 @@
 #include <stdexcept>
 
 #include "connectors/http/client.hpp"
+#include "connectors/net/url.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::connectors::oauth {
@@ -99,22 +100,19 @@ Error refusal(const Client& client, std::string_view error, std::string_view des
 // Gives a success, or an error of RFC 6749 section 5.2.
 json::object post(const Client& client, const std::string& url, Fields fields,
                   const net::Signal* cancel) {
-  fields.emplace_back("client_id", client.registration.id);
-  fields.emplace_back("client_secret", client.registration.secret);
-  const auto slash = url.find('/', std::string_view("https://").size());
-  if (!url.starts_with("https://") || slash == std::string::npos) {
-    throw invalid(cat("The sign-in URLs of ", client.provider, " must be https://HOST/PATH."));
+  http::Headers headers{{"Content-Type", "application/x-www-form-urlencoded"}};
+  const auto& [id, secret, tenant] = client.registration;
+  fields.emplace_back("client_id", id);
+  fields.emplace_back("resource", client.resource);
+  if (client.basic) {
+    headers.emplace_back("Authorization",
+                         "Basic " + base64(cat(percent_encoded(id), ':', percent_encoded(secret))));
+  } else {
+    fields.emplace_back("client_secret", secret);
   }
   const auto response =
-      http::Client::to_url(url.substr(0, slash), client.ca_pem)
-          ->send({.method = "POST",
-                  .target = url.substr(slash),
-                  .headers = {{"Content-Type", "application/x-www-form-urlencoded"},
-                              {"Accept", "application/json"}},
-                  .body = encoded(fields),
-                  .timeout = Seconds(30),
-                  .max_response = std::size_t{256} << 10,
-                  .cancel = cancel});
+      ask(client, url,
+          {.method = "POST", .headers = headers, .body = encoded(fields), .cancel = cancel});
   auto parsed = parse_json(response.body);
   auto answer = parsed && parsed->is_object() ? parsed->get_object() : json::object();
   const auto error = text_at(answer, "error");
@@ -124,7 +122,8 @@ json::object post(const Client& client, const std::string& url, Fields fields,
   if (!passing && !error.empty()) {
     auto description = text_at(answer, "error_description");
     for (const auto& [name, value] : fields) {
-      const bool is_secret = name != "client_id" && name != "scope" && name != "grant_type";
+      const bool is_secret =
+          name != "client_id" && name != "scope" && name != "resource" && name != "grant_type";
       if (is_secret && !value.empty() && description.find(value) != std::string::npos)
         description.clear();
     }
@@ -172,13 +171,32 @@ Tokens tokens_in(const Client& client, const json::object& answer) {
 
 Tokens first_tokens_in(const Client& client, const json::object& answer) {
   auto tokens = tokens_in(client, answer);
-  if (!tokens.refresh.empty()) return tokens;
+  // Some MCP servers give only an access token, which lasts.
+  if (!tokens.refresh.empty() || !client.resource.empty()) return tokens;
   throw Error(Code::unauthorized, cat(client.provider,
                                       " gave no lasting access. Remove the app from your account's "
                                       "permissions there, and start again."));
 }
 
 }  // namespace
+
+net::Followed endpoint_of(const Client& client, const std::string& url) {
+  auto place = is_token(url) && !contains(url, '#') && !contains(url, '\\') ? net::follow(url, url)
+                                                                            : std::nullopt;
+  const bool plain = place && client.may_be_plain && url.starts_with("http://") &&
+                     contains(Strings{"localhost", "127.0.0.1", "::1"}, place->url.host);
+  if (place && (plain || url.starts_with("https://"))) return std::move(*place);
+  throw invalid(cat("The sign-in URLs of ", client.provider, " must be https://HOST/PATH."));
+}
+
+http::Response ask(const Client& client, const std::string& url, http::Request request) {
+  const auto place = endpoint_of(client, url);
+  request.target = cat(place.path, place.query.empty() ? "" : "?", place.query);
+  request.headers.emplace_back("Accept", "application/json");
+  request.timeout = Seconds(30);
+  request.max_response = std::size_t{256} << 10;
+  return http::Client::to_url(place.url.origin(), client.ca_pem, client.locate)->send(request);
+}
 
 std::string code_challenge(std::string_view verifier) { return url_safe(sha256(verifier)); }
 
@@ -187,7 +205,7 @@ Challenge Challenge::fresh(std::string redirect) {
 }
 
 std::string Challenge::url(const Client& client, std::string_view address) const {
-  return cat(client.authorize_url, '?',
+  return cat(client.authorize_url, contains(client.authorize_url, '?') ? '&' : '?',
              encoded({{"client_id", client.registration.id},
                       {"response_type", "code"},
                       {"redirect_uri", redirect},
@@ -195,6 +213,7 @@ std::string Challenge::url(const Client& client, std::string_view address) const
                       {"state", state},
                       {"code_challenge", code_challenge(verifier)},
                       {"code_challenge_method", "S256"},
+                      {"resource", client.resource},
                       {"login_hint", std::string(address)}}),
              client.more_query.empty() ? "" : "&", client.more_query);
 }
@@ -216,6 +235,11 @@ std::optional<std::string> Challenge::code_in(const Client& client, std::string_
   if (given.size() != state.size() ||
       CRYPTO_memcmp(given.data(), state.data(), state.size()) != 0) {
     return std::nullopt;
+  }
+  if (const auto issuer = value("iss"); !client.issuer.empty() && issuer != client.issuer &&
+                                        (client.names_issuer || !issuer.empty())) {
+    throw Error(Code::unauthorized,
+                cat("The answer is not from the sign-in service of ", client.provider, "."));
   }
   if (const auto error = value("error"); !error.empty()) {
     throw refusal(client, error, value("error_description"));

@@ -2,7 +2,10 @@
 // device flow (RFC 8628), and refreshing. The provider's answers are untrusted.
 #pragma once
 
+#include "connectors/http/client.hpp"
+#include "connectors/net/dial.hpp"
 #include "connectors/net/system.hpp"
+#include "connectors/net/url.hpp"
 #include "policy/values/json.hpp"
 
 namespace postern::connectors::oauth {
@@ -22,6 +25,13 @@ struct Client {
   Registration registration;
   Strings needed;      // The scopes that must be granted,
   Strings also_asked;  // and those that an answer need not name.
+  // The rest is for an MCP server's, which that server has named.
+  std::string resource;       // RFC 8707.
+  std::string issuer;         // RFC 9207,
+  bool names_issuer = false;  // if it has said that it does so.
+  bool basic = false;         // It takes the client's secret in a header.
+  bool may_be_plain = false;  // On loopback it needs no TLS.
+  net::Locate locate;
 };
 
 struct Tokens {
@@ -29,6 +39,11 @@ struct Tokens {
   std::string refresh;  // Empty: the one before it stays good.
   Seconds life{0};      // Of the access token.
 };
+
+// One of that client's URLs. Throws `invalid` unless it is of HTTPS, or may be plain.
+net::Followed endpoint_of(const Client& client, const std::string& url);
+// Sends the request there, and follows no redirect.
+http::Response ask(const Client& client, const std::string& url, http::Request request);
 
 // By the method S256 of RFC 7636 section 4.2.
 std::string code_challenge(std::string_view verifier);

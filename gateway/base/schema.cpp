@@ -483,6 +483,16 @@ CREATE TABLE access_tokens (
   expires INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX access_tokens_of_token ON access_tokens (token_id);
+
+-- The tools of another MCP server, as JSON: those that its owner has seen, and those it last listed.
+CREATE TABLE upstream_pins (
+  upstream_id INTEGER PRIMARY KEY REFERENCES upstreams ON DELETE CASCADE,
+  changed INTEGER,  -- since when the two differ
+  failed INTEGER,
+  problem TEXT NOT NULL,
+  pinned TEXT NOT NULL,
+  offered TEXT NOT NULL
+) STRICT;
 )sql";
 
 constexpr Migration kMigrations[] = {{10, kBaseline}, {11, kFormat11}};

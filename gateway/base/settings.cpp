@@ -53,6 +53,7 @@ constexpr std::array kKeys = {
     Key{"limits.occurrences", &Settings::occurrences},
     Key{"limits.http_response_bytes", &Settings::http_response_bytes},
     Key{"limits.http_time", &Settings::http_time},
+    Key{"limits.upstream_time", &Settings::upstream_time},
     Key{"limits.model_request_bytes", &Settings::model_request_bytes},
     Key{"limits.runs_at_once", &Settings::runs_at_once},
     Key{"outbox.undo", &Settings::undo, "0s"},

@@ -37,6 +37,7 @@ struct Settings {
   std::int64_t occurrences = 10'000;
   std::int64_t http_response_bytes = 8 << 20;
   Seconds http_time{30};
+  Seconds upstream_time{50};
   std::int64_t model_request_bytes = 32 << 20;
   std::int64_t runs_at_once = 4;
 

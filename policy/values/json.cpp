@@ -3,6 +3,8 @@
 #include <array>
 #include <boost/json/parser.hpp>
 #include <boost/json/serialize.hpp>
+#include <charconv>
+#include <cmath>
 
 #include "policy/values/enums.hpp"
 
@@ -72,6 +74,20 @@ json::object stored_object(std::string_view text) {
 std::string to_text(const json::value& value) { return json::serialize(value); }
 std::string to_text(const json::object& object) { return json::serialize(object); }
 std::string canonical_text(const json::value& value) { return json::serialize(sorted(value)); }
+std::string decimal_text(const json::value& value) {
+  if (const auto* array = value.if_array())
+    return cat('[', join(mapped(*array, decimal_text), ","), ']');
+  if (const auto* object = value.if_object()) {
+    const auto pair = [](const auto& member) {
+      return cat(json::serialize(member.key()), ':', decimal_text(member.value()));
+    };
+    return cat('{', join(mapped(*object, pair), ","), '}');
+  }
+  if (!value.is_double() || !std::isfinite(value.get_double())) return json::serialize(value);
+  std::array<char, 32> digits{};
+  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value.get_double()).ptr};
+}
+
 std::string pretty_text(const json::value& value) { return indented(value, ""); }
 
 json::array to_array(const Strings& strings) {

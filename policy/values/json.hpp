@@ -17,6 +17,8 @@ std::string to_text(const json::value& value);
 std::string to_text(const json::object& object);
 // With keys in order, so that equal values give equal text.
 std::string canonical_text(const json::value& value);
+// With fractions as people write them: 0.5, where to_text() gives 5E-1.
+std::string decimal_text(const json::value& value);
 // Indented, for people.
 std::string pretty_text(const json::value& value);
 

@@ -108,12 +108,11 @@ void check_invisibles(Report& report) {
   const auto level = written ? (found.deceptive ? Severity::danger : Severity::caution)
                      : found.deceptive && !quotation_is_old_news(report) ? Severity::caution
                                                                          : Severity::note;
-  report.add(
-      level, "invisible",
-      cat(written || !original ? "The mail holds " : "What is taken from the original holds ",
-          counted(static_cast<std::int64_t>(found.count), "invisible character"),
-          found.count > 1 ? ", such as " : ", ", reveal_invisible(example, ""),
-          found.deceptive ? ", which can hide or reorder text." : "."));
+  report.add(level, "invisible",
+             cat(written || !original ? "This holds " : "What is taken from the original holds ",
+                 counted(static_cast<std::int64_t>(found.count), "invisible character"),
+                 found.count > 1 ? ", such as " : ", ", reveal_invisible(example, ""),
+                 found.deceptive ? ", which can hide or reorder text." : "."));
 }
 
 void check_padding(Report& report) {

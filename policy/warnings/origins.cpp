@@ -299,7 +299,7 @@ void check_links(Report& report) {
     const auto unknown =
         std::ranges::count_if(rest, [](auto& link) { return !link.second.origin; });
     report.add(rest.front().first, "link",
-               cat("The mail has ", counted(std::ssize(rest), "more link"),
+               cat("This has ", counted(std::ssize(rest), "more link"),
                    unknown > 0 ? cat(" (origin unknown for ", unknown, ")") : "", "."));
   }
 }

@@ -1,4 +1,5 @@
-// What the gateway adds to an allowed HTTP request, and to the first byte of a model's answer.
+// What the gateway adds to an allowed HTTP request, to an allowed call of another MCP server's tool,
+// and to the first byte of a model's answer.
 import assert from "node:assert/strict";
 import { mkdtempSync, rmSync } from "node:fs";
 import { Agent, request } from "node:http";
@@ -12,6 +13,11 @@ const GRANT = `[[http]]
 service = "tracker"
 methods = ["GET"]
 paths = ["/issues/*"]
+mode = "allow"
+per_day = 100000
+[[upstream]]
+name = "issues"
+tools = ["get_issue"]
 mode = "allow"
 per_day = 100000
 [[model]]
@@ -46,18 +52,31 @@ function firstByte(agent, url, headers, body, words) {
   });
 }
 
-/** The medians of a direct call and of one through the gateway, taken in turns. */
-async function compare(direct, through) {
+/** The medians of each call, taken in turns. */
+async function compare(...calls) {
   const agent = new Agent({ keepAlive: true });
-  const times = [[], []];
-  for (let run = -100; run < 500; run++) {
-    for (const [index, call] of [direct, through].entries()) {
+  const times = calls.map(() => []);
+  for (let run = -100; run < 1000; run++) {
+    for (const [index, call] of calls.entries()) {
       const time = await firstByte(agent, ...call);
       if (run >= 0) times[index].push(time);
     }
   }
   agent.destroy();
   return times.map(median);
+}
+
+/** The same words as a web API, and at /mcp as an MCP server. */
+function answerWithIssue({ url, body }, response) {
+  const issue = { title: "An issue ".repeat(200) };
+  if (url !== "/mcp") return response.end(JSON.stringify(issue));
+  const { id, method } = JSON.parse(body);
+  const result = {
+    "server/discover": { supportedVersions: ["2026-07-28"] },
+    "tools/list": { tools: [{ name: "get_issue", inputSchema: { type: "object" } }] },
+    "tools/call": { content: [{ type: "text", text: JSON.stringify(issue) }] },
+  }[method];
+  response.end(JSON.stringify({ jsonrpc: "2.0", id, result }));
 }
 
 async function measure(folder) {
@@ -68,22 +87,27 @@ async function measure(folder) {
   const [service, model] = await Promise.all([Service.start(), ModelServer.start(), home.serve()]);
   const owner = await bareOwner(home);
   await owner.ok(["service", "add", "tracker", "--url", service.url, "--secret-stdin"], model.key);
+  service.answer = answerWithIssue;
+  await owner.ok(
+    ["upstream", "add", "issues", "--url", `${service.url}/mcp`, "--secret-stdin"],
+    model.key,
+  );
   await model.addTo(owner, "claude", "anthropic");
   const { token } = await owner.agent(GRANT);
-  service.answer = (_, response) =>
-    response.end(JSON.stringify({ title: "An issue ".repeat(200) }));
   const call = JSON.stringify({ service: "tracker", method: "GET", path: "/issues/7" });
   const bearer = { Authorization: `Bearer ${token}` };
-  const http = await compare(
+  const both = await compare(
     [`${service.url}/issues/7`, {}, undefined, "An issue"],
     [`${home.url}/v1/tools/http_request`, bearer, call, "An issue"],
+    [`${service.url}/mcp`, {}, '{"id":1,"method":"tools/call"}', "An issue"],
+    [`${home.url}/v1/tools/issues__get_issue`, bearer, '{"number":7}', "An issue"],
   );
   const relay = await compare(
     [`${model.url}/v1/messages`, { "x-api-key": model.key }, CONVERSATION, "message_stop"],
     [`${home.url}/model/claude/v1/messages`, bearer, CONVERSATION, "message_stop"],
   );
   await Promise.all([home.stop(), service.stop(), model.stop()]);
-  return [http, relay];
+  return [both.slice(0, 2), both.slice(2), relay];
 }
 
 export async function benchmark() {
@@ -92,14 +116,23 @@ export async function benchmark() {
   const memory = mkdtempSync("/dev/shm/postern-bench-");
   const unsynced = await measure(memory).finally(() => rmSync(memory, { recursive: true }));
   const synced = await measure();
-  const names = ["an allowed HTTP request", "a model's first byte, 100 KB request"];
-  const bounds = [8, 3];
+  const names = [
+    "an allowed HTTP request",
+    "an allowed tool of an MCP server",
+    "a model's first byte, 100 KB request",
+  ];
+  const added = ([direct, through]) => through - direct;
+  const targets = [
+    atMost(8, "direct", unsynced[0][1], unsynced[0][0]),
+    atMost(1, "the HTTP request's", added(unsynced[1]), added(unsynced[0])),
+    atMost(3, "direct", unsynced[2][1], unsynced[2][0]),
+  ];
   table(
     ["median, ms", "direct", "through Postern", "added", "added with disk syncs", "target"],
     unsynced.map(([direct, through], row) => [
       names[row],
       ...[direct, through, through - direct, synced[row][1] - synced[row][0]].map(figure),
-      atMost(bounds[row], "direct", through, direct),
+      targets[row],
     ]),
   );
 }

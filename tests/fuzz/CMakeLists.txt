@@ -16,6 +16,7 @@ set(folders policy policy/values policy/secrets policy/warnings
             connectors/mime/reader/html connectors/mime/reader/text connectors/ical/wire
             connectors/mime/reader/syntax connectors/mime/reader/office connectors/ical/worker)
 set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/files
+    connectors/mcp/authorization connectors/mcp/messages connectors/mcp/session connectors/mcp/streamable
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
           connectors/mime/introductions
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone
@@ -29,7 +30,8 @@ set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/fi
           gateway/features/models/usage gateway/features/notices/timing gateway/features/oauth/client_metadata
           gateway/features/registry/arguments gateway/features/runs/diff
           gateway/features/runs/sandbox/changes gateway/features/runs/sandbox/screen
-          gateway/features/runs/sandbox/tree web/http web/markup/url web/server/wire)
+          gateway/features/runs/sandbox/tree gateway/features/upstreams/call gateway/features/upstreams/definitions
+    web/http web/markup/url web/server/wire)
 list(TRANSFORM folders PREPEND ${PROJECT_SOURCE_DIR}/)
 list(TRANSFORM files REPLACE ".+" "${PROJECT_SOURCE_DIR}/\\0.cpp")
 postern_sources(sources ${folders})

@@ -34,6 +34,7 @@ MOST_CORE_LINES = 6000
 NAMED_ONLY_IN = {
     # What opens a connection.
     r"submit_(smtp|graph)|check_smtp|open_(imap|caldav|graph_\w+)|net::dial\w*"
+    r"|mcp::(over_\w+|Session|find_authorization)|oauth::ask"
     r"|(smtp|imap)::\w+|graph::Client|connectors::discover|oauth::(redeem|refresh|poll|ask_for\w+)":
     ("gateway/core/egress/",),
     # The others are programs that talk to a gateway.

@@ -33,6 +33,12 @@ Html file_of(const DiffFile& file) {
 
 }  // namespace
 
+Html diff_list(const std::vector<DiffFile>& files) {
+  Html items;
+  for (const auto& file : files) items += file_of(file);
+  return html("<ul>{}</ul>", items);
+}
+
 Html content_of(const Frame& /*frame*/, const CardView& view, const DiffCard& content) {
   Html how;
   if (view.item.state == "held" || view.item.state == "approved") {
@@ -40,11 +46,11 @@ Html content_of(const Frame& /*frame*/, const CardView& view, const DiffCard& co
 <code>postern actions apply {}</code>, or by the run if it still waits on its terminal.</p>)",
             view.item.id);
   }
-  Html files;
-  for (const auto& file : content.files) files += file_of(file);
+
   return html(R"(<section class="diff" aria-label="The changes"><h3>{} in
-<bdi dir="ltr">{}</bdi></h3>{}<ul>{}</ul></section>)",
-              counted(std::ssize(content.files), "change"), content.folder, how, files);
+<bdi dir="ltr">{}</bdi></h3>{}{}</section>)",
+              counted(std::ssize(content.files), "change"), content.folder, how,
+              diff_list(content.files));
 }
 
 }  // namespace postern::web

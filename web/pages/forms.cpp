@@ -16,7 +16,7 @@ struct Destination {
   std::string_view label;
 };
 
-constexpr std::array<Destination, 15> kDestinations{{
+constexpr std::array<Destination, 16> kDestinations{{
     {Section::agents, "agents", "Tokens"},
     {Section::agents, "agents/automations", "Automations"},
     {Section::agents, "agents/memory", "Memory"},
@@ -27,6 +27,7 @@ constexpr std::array<Destination, 15> kDestinations{{
     {Section::activity, "hidden", "Hidden codes"},
     {Section::settings, "settings", "Accounts"},
     {Section::settings, "settings/services", "Services"},
+    {Section::settings, "settings/upstreams", "MCP servers"},
     {Section::settings, "settings/models", "Models"},
     {Section::settings, "settings/profile", "Profile"},
     {Section::settings, "settings/security", "Security"},

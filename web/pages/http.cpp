@@ -1,8 +1,9 @@
-// The path, the query, the headers and the body come from an agent. They stay text, and nothing
-// that would leave is cut or shown only behind a fold.
+// The cards of a request to a service and of a call to a tool. Their values come from an agent.
+// They stay text, and nothing that would leave is cut or shown only behind a fold.
 #include "web/views/http.hpp"
 #include "policy/values/text.hpp"
 #include "web/pages/words.hpp"
+#include "web/views/upstream.hpp"
 
 namespace postern::web {
 namespace {
@@ -74,6 +75,36 @@ Html content_of(const Frame& /*frame*/, const CardView& /*view*/, const HttpCard
 <h3 dir="ltr"><span class="http-method">{}</span> <span><b>{}</b>{}</span></h3>{}</header>{}
 </section>)",
               content.service, content.method, content.origin, content.target, answer, parts);
+}
+
+Html content_of(const Frame& /*frame*/, const CardView& /*view*/, const ToolCard& content) {
+  Html parts;
+  for (const auto& [name, value, is_text, declared] : content.arguments) {
+    parts.add(R"(<div class="http-part"><h4><bdi>{}</bdi> <span>{}{}</span></h4>
+<div class="http-body" dir="ltr">{}</div></div>)",
+              name,
+              !is_text        ? "JSON"
+              : value.empty() ? "empty text"
+                              : "text",
+              declared ? "" : ", which the tool does not declare",
+              is_text ? html("{}", Prose{value}) : indented(value));
+  }
+  if (parts.empty()) parts.add(R"(<p class="http-part aside">It has no arguments.</p>)");
+  Html about;
+  if (!content.description.empty()) {
+    about.add(R"(<details><summary>What the server says of this tool</summary>
+<div class="http-body" dir="ltr">{}</div></details>)",
+              Prose{content.description});
+  }
+  if (!content.result.empty()) {
+    parts.add(
+        R"(<div class="http-part"><h4>{}</h4><div class="http-body http-error" dir="ltr">{}</div></div>)",
+        content.refused ? "The server answered with an error" : "The server answered",
+        Prose{content.result});
+  }
+  return html(R"(<section class="http" aria-label="The call"><header>
+<p class="aside">To the MCP server <bdi>{}</bdi></p><h3 dir="ltr"><b>{}</b></h3>{}</header>{}</section>)",
+              content.server, content.tool, about, parts);
 }
 
 }  // namespace postern::web

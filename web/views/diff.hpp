@@ -28,6 +28,7 @@ struct DiffCard {
   std::vector<DiffFile> files;
 };
 
+Html diff_list(const std::vector<DiffFile>& files);
 Html content_of(const Frame& frame, const CardView& view, const DiffCard& content);
 
 }  // namespace postern::web

@@ -34,6 +34,11 @@ std::int64_t insert_upstream(sql::Connection& db, const Upstream& upstream) {
   return db.last_id();
 }
 
+void update_upstream_secret(sql::Connection& db, const Upstream& upstream) {
+  db.run("UPDATE upstreams SET secret = ? WHERE id = ?", sql::Blob{upstream.sealed_secret},
+         upstream.id);
+}
+
 void delete_upstream(sql::Connection& db, std::int64_t id) {
   db.run("DELETE FROM upstreams WHERE id = ?", id);
 }

@@ -24,6 +24,7 @@ struct Notice {
   std::string link = "/";
   bool test = false;
   std::size_t urgent = 0, automations = 0, tokens = 0;  // Messages, failing ones, expiring ones.
+  std::size_t servers = 0;                              // MCP servers that fail, or have changed.
   std::size_t replays = 0;  // Tokens that were revoked, since a copy of their sign-in was used.
 };
 
@@ -39,7 +40,8 @@ class Egress {
   using CalendarOpener = std::function<std::unique_ptr<connectors::CalendarReader>()>;
   using Resolver = std::function<Strings(const std::string&, net::Deadline, const net::Signal*)>;
 
-  Egress(Core& core, const Credentials& credentials) : core_(core), secrets_(credentials) {}
+  Egress(Core& core, const Credentials& credentials)
+      : core_(core), credentials_(credentials), secrets_(credentials) {}
 
   // The exits that need an approved step.
 
@@ -94,6 +96,8 @@ class Egress {
   void set_resolver(Resolver resolver) { resolver_ = std::move(resolver); }
 
  private:
+  friend class McpExit;  // In mcp.hpp, which has the exits to other MCP servers.
+
   struct Idle {
     std::int64_t upstream_id;
     std::int64_t user_id;
@@ -109,6 +113,7 @@ class Egress {
   http::Response send(const Upstream& upstream, http::Request request, Seconds max_idle);
 
   Core& core_;
+  const Credentials& credentials_;
   const Unsealer secrets_;
   Resolver resolver_ = net::resolve;
   std::vector<std::uint16_t> own_ports_;

@@ -39,6 +39,7 @@ std::string words_of(const Notice& notice) {
   say(notice.held, "action", "waits for you.", "wait for you.");
   say(notice.accounts, "account", "cannot sync.", "cannot sync.");
   say(notice.automations, "automation", "is failing.", "are failing.");
+  say(notice.servers, "MCP server", "needs your attention.", "need your attention.");
   say(notice.replays, "token", "was revoked for safety.", "were revoked for safety.");
   say(notice.tokens, "token", "expires soon.", "expire soon.");
   return join(sentences, " ");

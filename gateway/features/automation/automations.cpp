@@ -78,9 +78,15 @@ Strings what_it_opens(const policy::Grant& grant, const SandboxOptions& sandbox)
                               .organize = grant.organize,
                               .calendar = grant.calendar,
                               .http = grant.http,
-                              .models = grant.models};
+                              .models = grant.models,
+                              .upstreams = grant.upstreams};
   auto opens = policy::describe(besides);
   if (!grant.organize && !grant.calendar) opens.erase(opens.begin());  // It speaks of mail.
+  if (!grant.upstreams.empty()) {
+    opens.emplace_back(
+        "An MCP server can carry what one run told it to the next, and so from one person to "
+        "another.");
+  }
   if (policy::reveals_known(grant)) {
     opens.emplace_back("Can learn whether you have written to the people on its mail.");
   }

@@ -39,8 +39,9 @@ void add_thread(Mailboxes& mailboxes, const Caller& automation, const mirror::Ma
 }
 
 bool has_unheld_exit(const Caller& automation) {
-  return std::ranges::any_of(automation.authority.links.front().grants.front()->http,
-                             &policy::HttpGrant::allow);
+  const auto& grant = *automation.authority.links.front().grants.front();
+  return std::ranges::any_of(grant.http, &policy::HttpGrant::allow) ||
+         std::ranges::any_of(grant.upstreams, &policy::UpstreamGrant::allow);
 }
 
 }  // namespace

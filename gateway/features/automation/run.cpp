@@ -35,6 +35,7 @@ policy::Grant grant_of_run(const Caller& automation, const SandboxOptions& sandb
              .read = grant.read,
              .models = grant.models};
   for (auto& route : grant.http) route.allow = route.allow && !run.is_wide();
+  for (auto& table : grant.upstreams) table.allow = table.allow && !run.is_wide();
   grant.expires = sandbox.limits.time + kGrace;
   if (grant.send) grant.send->per_day = std::min(grant.send->per_day, kMailsARun);
   if (auto& calendar = grant.calendar) {
@@ -45,6 +46,7 @@ policy::Grant grant_of_run(const Caller& automation, const SandboxOptions& sandb
     // These would happen without a card.
     grant.organize.reset();
     std::erase_if(grant.http, [](const policy::HttpGrant& route) { return route.allow; });
+    std::erase_if(grant.upstreams, [](const policy::UpstreamGrant& table) { return table.allow; });
   }
   return grant;
 }

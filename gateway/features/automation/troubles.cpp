@@ -4,6 +4,7 @@
 #include "gateway/features/oauth/store.hpp"
 #include "gateway/features/registry/history.hpp"
 #include "gateway/features/runs/store.hpp"
+#include "gateway/features/upstreams/store.hpp"
 #include "policy/grant.hpp"
 
 namespace postern {
@@ -43,6 +44,18 @@ AgentTrouble failure_of(sql::Connection& db, const Token& token,
 
 std::vector<AgentTrouble> agent_troubles(sql::Connection& db, std::int64_t user_id, Time now) {
   std::vector<AgentTrouble> all;
+  for (const auto& server : store::upstream_conditions(db, user_id)) {
+    const auto add = [&](std::string_view what, Time since, std::string_view words,
+                         const char* remedy) {
+      all.push_back({AgentTrouble::upstream, 0, cat("upstream", server.id, what), since,
+                     cat("The MCP server ", server.name, words), remedy, "settings/upstream",
+                     "name", server.name});
+    };
+    if (server.failed) add("failed", *server.failed, " has failed.", "See why");
+    if (server.changed)
+      add("changed", *server.changed,
+          " has changed its tools. Agents lack those until you have looked.", "Review them");
+  }
   for (const auto& ended : store::replayed_since(db, user_id, now - kWeek)) {
     const auto name = store::token_by_id(db, ended.token_id).value_or(Token()).name;
     all.push_back({AgentTrouble::replayed, ended.token_id, cat("replayed", ended.token_id),

@@ -6,7 +6,7 @@
 namespace postern {
 
 struct AgentTrouble {
-  enum Kind { failing, expiring, replayed };
+  enum Kind { failing, expiring, replayed, upstream };
   Kind kind = failing;
   std::int64_t token_id = 0;
   std::string key;  // The same for as long as it lasts.
@@ -17,7 +17,8 @@ struct AgentTrouble {
 };
 
 // Automations whose latest run of the last week has failed, tokens that expire within a week, and
-// those that were revoked in the last week since a copy of their sign-in was used.
+// those that were revoked in the last week since a copy of their sign-in was used. And MCP
+// servers that fail, or whose tools have changed.
 std::vector<AgentTrouble> agent_troubles(sql::Connection& db, std::int64_t user_id, Time now);
 
 }  // namespace postern

@@ -1,10 +1,9 @@
 // The kind of action that sends one request to a service.
 #pragma once
 
-#include <atomic>
-
 #include "gateway/core/egress/egress.hpp"
 #include "gateway/features/http/call.hpp"
+#include "gateway/features/http/responses.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/registry/action_kind.hpp"
 
@@ -12,11 +11,12 @@ namespace postern {
 
 class HttpKind : public ActionKind {
  public:
-  HttpKind(Core& core, Mailboxes& mailboxes, Egress& egress)
+  HttpKind(Core& core, Mailboxes& mailboxes, Egress& egress, Responses& responses)
       : ActionKind(HttpCall::kKind, {"Web request"}),
         core_(core),
         mailboxes_(mailboxes),
-        egress_(egress) {}
+        egress_(egress),
+        responses_(responses) {}
 
   policy::Decision recheck(const Caller& caller, const Content& content) override;
   Outcome run(const ApprovedStep& step) override;
@@ -26,16 +26,13 @@ class HttpKind : public ActionKind {
   void describe(const web::CardContent& content, json::object& result) const override;
   void report(const Action& action, Call& call, json::object& result) override;
 
-  void forget_old_responses();
-
  private:
   Upstream service_of(const Action& action, const HttpCall& call);
-  void keep(const Action& action, const StoredResponse& response);
 
   Core& core_;
   Mailboxes& mailboxes_;
   Egress& egress_;
-  std::atomic<std::int64_t> kept_since_ = 0;  // Bytes, since responses were last forgotten.
+  Responses& responses_;
 };
 
 }  // namespace postern

@@ -88,7 +88,8 @@ void refuse_account_password(const Credentials& credentials, const std::vector<A
 
 }  // namespace
 
-Upstream Services::add(const Actor& actor, std::string_view kind, const NewUpstream& wanted) {
+std::pair<Upstream, std::string> Services::checked(const Actor& actor, std::string_view kind,
+                                                   const NewUpstream& wanted) const {
   const auto& user = actor.user();
   Upstream upstream{
       .user_id = user.id, .kind = std::string(kind), .name = wanted.name, .ca_pem = wanted.ca_pem};
@@ -116,17 +117,25 @@ Upstream Services::add(const Actor& actor, std::string_view kind, const NewUpstr
     refuse_account_password(credentials_, store::accounts(*core_.db.read(), user.id), secret);
   }
   blaming("url", [&] { apply_url(egress_, actor, upstream, wanted, !secret.empty()); });
-  credentials_.seal_secret(upstream, secret);
-  core_.db.write([&](Tx& tx) {
-    for (const auto& other : store::upstreams(tx.db, user.id, kind)) {
-      if (!iequals(other.name, upstream.name)) continue;
-      throw name_taken(cat("This user has a ", kind, " named ", other.name,
-                           " already. Choose another name, or remove that one first."));
-    }
-    upstream.id = store::insert_upstream(tx.db, upstream);
-    core_.audit.append(tx, {user.name, "", cat(kind, ".added"), "allow", "", {upstream.name}});
-  });
-  return upstream;
+  return {std::move(upstream), std::move(secret)};
+}
+
+void Services::insert(Tx& tx, const User& user, Upstream& upstream) const {
+  const auto& kind = upstream.kind;
+  for (const auto& other : store::upstreams(tx.db, user.id, kind)) {
+    if (!iequals(other.name, upstream.name)) continue;
+    throw name_taken(cat("This user has ", kind == Upstream::kMcp ? "an " : "a ", kind, " named ",
+                         other.name, " already. Choose another name, or remove that one first."));
+  }
+  upstream.id = store::insert_upstream(tx.db, upstream);
+  core_.audit.append(tx, {user.name, "", cat(kind, ".added"), "allow", "", {upstream.name}});
+}
+
+Upstream Services::add(const Actor& actor, std::string_view kind, const NewUpstream& wanted) {
+  auto made = checked(actor, kind, wanted);
+  credentials_.seal_secret(made.first, made.second);
+  core_.db.write([&](Tx& tx) { insert(tx, actor.user(), made.first); });
+  return made.first;
 }
 
 Strings Services::dependents(const Actor& actor, std::string_view kind,
@@ -135,7 +144,9 @@ Strings Services::dependents(const Actor& actor, std::string_view kind,
   for (const auto& token : store::root_tokens(*core_.db.read(), actor.user().id)) {
     const auto grant = policy::parse_grant_json(token.grant).value();
     const auto named = kind == Upstream::kModel ? mapped(grant.models, &policy::ModelGrant::name)
-                                                : mapped(grant.http, &policy::HttpGrant::service);
+                       : kind == Upstream::kMcp
+                           ? mapped(grant.upstreams, &policy::UpstreamGrant::name)
+                           : mapped(grant.http, &policy::HttpGrant::service);
     if (contains(named, name) && token.expires.value_or(Time::max()) > core_.now())
       names.push_back(token.name);
   }
@@ -170,7 +181,9 @@ int Services::remove(const Actor& actor, std::string_view kind, const std::strin
     store::delete_upstream(tx.db, upstream->id);
     core_.audit.append(tx, {user.name, "", cat(kind, ".removed"), "allow", "", {name}});
     const auto calls_it = [&](const Action& action) { return action.upstream_id == upstream->id; };
-    return outbox_.stop_waiting(tx, user.id, calls_it, "Its service was removed.");
+    return outbox_.stop_waiting(
+        tx, user.id, calls_it,
+        kind == Upstream::kMcp ? "Its server was removed." : "Its service was removed.");
   });
   egress_.close_connections(user.id);
   return withdrawn;

@@ -1,5 +1,5 @@
-// The feature of HTTP services that agents may call. Model vendors are stored like them, so the
-// operations take the kind: Upstream::kService or Upstream::kModel.
+// The feature of HTTP services that agents may call. Model vendors and other MCP servers are stored
+// like them, so the operations take an Upstream's kind.
 #pragma once
 
 #include "gateway/features/http/agent_services.hpp"
@@ -20,20 +20,25 @@ class Services : public Feature {
  public:
   Services(Core& core, Outbox& outbox, const Credentials& credentials, Egress& egress,
            Mailboxes& mailboxes)
-      : core_(core),
+      : responses(core),
+        core_(core),
         outbox_(outbox),
         credentials_(credentials),
         egress_(egress),
-        kind_(core, mailboxes, egress) {}
+        kind_(core, mailboxes, egress, responses) {}
 
   Declarations declare() override {
     return with_commands(Upstream::kService, {tools::http(for_agents_), {&kind_}});
   }
-  void start() override { kind_.forget_old_responses(); }
+  void start() override { responses.forget_old(); }
   void forget_user(std::int64_t user_id) override { egress_.close_connections(user_id); }
 
   // Only the home's owner may name an address on this machine or a private network.
   Upstream add(const Actor& actor, std::string_view kind, const NewUpstream& wanted);
+  // The two halves of that. The first gives the secret beside it, not yet sealed.
+  std::pair<Upstream, std::string> checked(const Actor& actor, std::string_view kind,
+                                           const NewUpstream& wanted) const;
+  void insert(Tx& tx, const User& user, Upstream& upstream) const;
   std::vector<Upstream> list(const Actor& actor, std::string_view kind) {
     return store::upstreams(*core_.db.read(), actor.user().id, kind);
   }
@@ -46,6 +51,8 @@ class Services : public Feature {
 
   // Adds the commands for services, or for model vendors.
   Declarations with_commands(std::string_view kind, Declarations all);
+
+  Responses responses;
 
  private:
   Core& core_;

@@ -24,7 +24,8 @@ void forget_responses(sql::Connection& db, std::int64_t bytes) {
   db.run(
       "DELETE FROM http_responses WHERE rowid IN (SELECT row FROM ("
       "  SELECT r.rowid AS row,"
-      "    sum(r.size) OVER (PARTITION BY a.user_id ORDER BY r.rowid DESC) AS newer"
+      "    sum(r.size + length(CAST(r.headers AS BLOB))) OVER (PARTITION BY a.user_id ORDER BY "
+      "r.rowid DESC) AS newer"
       "  FROM http_responses r CROSS JOIN actions a ON a.id = r.action_id"
       ") WHERE newer > ?)",
       bytes);

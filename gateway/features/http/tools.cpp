@@ -1,6 +1,4 @@
 // The tool by which an agent calls a service. Every argument is the agent's.
-#include <array>
-#include <charconv>
 
 #include "gateway/features/http/agent_services.hpp"
 
@@ -12,9 +10,7 @@ std::string text_of(const json::value& value, std::string_view argument) {
   if (value.is_structured()) {
     throw invalid(cat("The values of `", argument, "` must be strings, numbers, true or false."));
   }
-  if (!value.is_double()) return to_text(value);
-  std::array<char, 32> digits{};
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), value.get_double()).ptr};
+  return decimal_text(value);
 }
 
 // A list repeats its key.

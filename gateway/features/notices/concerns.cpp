@@ -53,6 +53,7 @@ Concerns concerns_of_actions(sql::Connection& db, std::int64_t user_id, Time now
     constexpr std::pair<AgentTrouble::Kind, std::pair<Concern::Kind, const char*>> kTold[] = {
         {AgentTrouble::failing, {Concern::automation, "/agents/automations"}},
         {AgentTrouble::expiring, {Concern::token, "/agents"}},
+        {AgentTrouble::upstream, {Concern::upstream, "/settings/upstreams"}},
         {AgentTrouble::replayed, {Concern::replay, "/agents"}}};
     const auto [kind, page] = value_for(kTold, trouble.kind);
     all.open.push_back({trouble.key, trouble.since, kind, page});
@@ -112,6 +113,7 @@ Notice Concerns::notice_for(const Channel& channel) const {
     if (concern.kind == Concern::automation) ++notice.automations;
     if (concern.kind == Concern::token) ++notice.tokens;
     if (concern.kind == Concern::replay) ++notice.replays;
+    if (concern.kind == Concern::upstream) ++notice.servers;
     if (first == nullptr || concern.kind < first->kind) first = &concern;
   }
   if (first != nullptr) notice.link = first->page;

@@ -10,7 +10,7 @@ namespace postern {
 
 struct Concern {
   // A notice leads to the page of the first kind that it has news of.
-  enum Kind { urgent, trouble, held, account, automation, replay, token };
+  enum Kind { urgent, trouble, held, account, automation, upstream, replay, token };
 
   std::string key;
   Time since;

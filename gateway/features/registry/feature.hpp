@@ -29,6 +29,11 @@ class Feature : boost::noncopyable {
   // `serve` calls these two, once each.
   virtual void start() {}
   virtual void stop() {}
+  // Tools that are not declared, since they differ from user to user: those that the caller can
+  // use, and the one for a name, if that name is of this feature's form.
+  virtual std::vector<ToolRef> more_tools(const Caller& /*caller*/) { return {}; }
+  virtual ToolRef find_tool(const Caller& /*caller*/, std::string_view /*name*/) { return nullptr; }
+
   // In the transaction that removes the account, before its actions are withdrawn.
   virtual void erase_account(Tx& /*tx*/, const Account& /*account*/) {}
   // In the same transaction, if its owner wants its History gone too.

@@ -3,9 +3,9 @@
 namespace postern {
 namespace {
 
-Strings names_of(const std::vector<const Tool*>& tools) {
+Strings names_of(const std::vector<ToolRef>& tools) {
   Strings names;
-  for (const auto* tool : tools) names.emplace_back(tool->name);
+  for (const auto& tool : tools) names.emplace_back(tool->name);
   return names;
 }
 
@@ -26,7 +26,7 @@ Feature& Registry::take(std::unique_ptr<Feature> feature) {
     require_new(outbox_.add_executor(kind->name, *kind), kind->name);
   kinds_.insert(kinds_.end(), declared.kinds.begin(), declared.kinds.end());
   for (auto& tool : declared.tools) {
-    require_new(find_tool(tool.name) == nullptr, tool.name);
+    require_new(std::ranges::find(tools_, tool.name, &Tool::name) == tools_.end(), tool.name);
     if (tool.effect == Effect::proposes && declared.kinds.empty()) {
       throw std::logic_error(
           cat(tool.name, " proposes, but its feature declares no kind of action"));
@@ -55,9 +55,12 @@ Evidence Registry::evidence_of(const Action& action) const {
       Survives::crash);
 }
 
-const Tool* Registry::find_tool(std::string_view name) const {
+ToolRef Registry::find_tool(const Caller& caller, std::string_view name) const {
   for (const auto& tool : tools_) {
-    if (tool.name == name) return &tool;
+    if (tool.name == name) return {ToolRef(), &tool};
+  }
+  for (const auto& feature : features_) {
+    if (auto tool = feature->find_tool(caller, name)) return tool;
   }
   return nullptr;
 }
@@ -67,11 +70,13 @@ Error Registry::no_such_tool(const Caller& caller, std::string_view name) const 
                                suggestion(name, names_of(tools_of(caller))))};
 }
 
-std::vector<const Tool*> Registry::tools_of(const Caller& caller) const {
-  std::vector<const Tool*> usable;
+std::vector<ToolRef> Registry::tools_of(const Caller& caller) const {
+  std::vector<ToolRef> usable;
   for (const auto& tool : tools_) {
-    if (policy::has(caller.authority, tool.needs)) usable.push_back(&tool);
+    if (policy::has(caller.authority, tool.needs)) usable.emplace_back(ToolRef(), &tool);
   }
+  for (const auto& feature : features_)
+    std::ranges::move(feature->more_tools(caller), std::back_inserter(usable));
   return usable;
 }
 

@@ -34,8 +34,8 @@ class Registry : boost::noncopyable {
 
   // In the order in which they are listed.
   const std::vector<Tool>& tools() const { return tools_; }
-  std::vector<const Tool*> tools_of(const Caller& caller) const;
-  const Tool* find_tool(std::string_view name) const;
+  std::vector<ToolRef> tools_of(const Caller& caller) const;
+  ToolRef find_tool(const Caller& caller, std::string_view name) const;
   Error no_such_tool(const Caller& caller, std::string_view name) const;
   // Allows, or denies with what the token may do instead.
   policy::Decision may_use(const Caller& caller, const Tool& tool) const;

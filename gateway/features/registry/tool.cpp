@@ -146,6 +146,12 @@ std::pair<std::string, std::shared_ptr<const Caller>> Call::narrow(
   return {secret, registry_.tokens_.identify(secret)};
 }
 
+void Tool::check(json::object& given) const {
+  if (!foreign_schema) check_arguments(args, given);
+}
+
+json::object Tool::schema() const { return foreign_schema ? *foreign_schema : input_schema(args); }
+
 Quota quota_by_run(const Caller& caller, std::string_view name, std::string_view noun, int per_day,
                    int per_run) {
   return {name, noun, mapped(caller.chain, [&](const Token& token) {

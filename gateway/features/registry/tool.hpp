@@ -104,7 +104,15 @@ struct Tool {
   std::function<json::object(Call&)> run;
   // What policy would say, with no effect. Unset where `needs` is all there is to it.
   std::function<policy::Decision(DryRun&)> judge;
+  // Of another server's tool, in the place of `args`. That server checks the arguments.
+  std::optional<json::object> foreign_schema;
+
+  void check(json::object& given) const;
+  json::object schema() const;
 };
+
+// A feature can make some of its tools for the occasion.
+using ToolRef = std::shared_ptr<const Tool>;
 
 // A handler that also gets its feature's handle for agents.
 template <class Handle, class Result>

@@ -76,7 +76,7 @@ std::vector<TokenInfo> AgentTokens::list(const Actor& actor) const {
 policy::Decision AgentTokens::explain(const Actor& actor, std::string_view token,
                                       std::string_view tool_name, json::object args) const {
   const auto caller = find(actor, token).caller;
-  const auto* tool = registry_.find_tool(tool_name);
+  const auto tool = registry_.find_tool(caller, tool_name);
   if (tool == nullptr) throw registry_.no_such_tool(caller, tool_name);
   if (const auto refusal = caller.refusal(core_.now())) {
     return {policy::Verdict::deny, refusal->code() == Code::denied ? "pause" : "expires",
@@ -84,7 +84,7 @@ policy::Decision AgentTokens::explain(const Actor& actor, std::string_view token
   }
   auto use = registry_.may_use(caller, *tool);
   if (use.verdict == policy::Verdict::deny || !tool->judge) return use;
-  check_arguments(tool->args, args);
+  tool->check(args);
   DryRun call(registry_, caller, *tool, args, {});
   try {
     return tool->judge(call);

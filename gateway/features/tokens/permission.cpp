@@ -47,15 +47,15 @@ policy::Decision PermissionKind::decide(const Caller& caller) {
 
 Proposal PermissionKind::propose(const Caller& caller, const json::object& wanted) {
   auto grant = policy::parse_grant_json(to_text(wanted)).value();
-  for (const auto& route : grant.http) {
-    if (!route.allow) continue;
+  if (std::ranges::any_of(grant.http, &policy::HttpGrant::allow) ||
+      std::ranges::any_of(grant.upstreams, &policy::UpstreamGrant::allow)) {
     throw Error(Code::denied, R"(No request can switch holding off. Ask with mode = "approve".)");
   }
   if (!grant.models.empty()) {
     throw Error(Code::denied, "Calls to a model are not held, so only the owner can grant them.");
   }
   if (!grant.read && !grant.send && !grant.organize && !grant.calendar && grant.http.empty() &&
-      !grant.may_tell && grant.memory == policy::MemoryAccess::none) {
+      grant.upstreams.empty() && !grant.may_tell && grant.memory == policy::MemoryAccess::none) {
     throw invalid(
         "The grant asks for nothing. Write it like {\"mail\": {\"read\": {\"folders\": "
         "[\"Junk\"]}}}.");

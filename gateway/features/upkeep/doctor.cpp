@@ -11,6 +11,7 @@
 #include "gateway/features/runs/sandbox/layout.hpp"
 #include "gateway/features/runs/sandbox/process.hpp"
 #include "gateway/features/upkeep/store.hpp"
+#include "gateway/features/upstreams/store.hpp"
 
 namespace postern::upkeep {
 namespace {
@@ -102,6 +103,15 @@ void check_users(Core& core, const std::vector<User>& users, Findings& findings)
       findings.warn(
           "user", cat(user.name, " is paused."),
           cat("Once they have looked over their tokens: postern resume --user ", user.name));
+    }
+    for (const auto& server : store::upstream_conditions(*core.db.read(), user.id)) {
+      const auto remedy = cat("postern upstream review ", server.name, " --user ", user.name);
+      if (server.failed)
+        findings.fail("upstream", cat(server.name, " of ", user.name, ": ", server.problem),
+                      remedy);
+      if (server.changed)
+        findings.warn("upstream", cat(server.name, " of ", user.name, " has changed its tools."),
+                      remedy);
     }
     if (const auto count = store::count_in(*core.db.read(), user.id, State::unknown); count > 0) {
       findings.warn("user",

@@ -1,6 +1,6 @@
 #include <mutex>
 
-#include "gateway/frontends/agent/mcp_wire.hpp"
+#include "connectors/mcp/wire.hpp"
 #include "gateway/frontends/agent/service.hpp"
 #include "web/api.hpp"
 
@@ -65,7 +65,7 @@ bool check_era(const web::Request& request, const std::string& method, const jso
     if (header && !contains(kLegacy, *header) && method != "initialize") throw unsupported(*header);
     return false;
   }
-  const auto* declared = meta.if_contains("io.modelcontextprotocol/clientCapabilities");
+  const auto* declared = meta.if_contains(kCapabilitiesKey);
   if (!version || declared == nullptr || !declared->is_object()) {
     throw Refusal{400, kInvalidParams,
                   cat("params._meta must hold ", kVersionKey,
@@ -80,13 +80,13 @@ bool check_era(const web::Request& request, const std::string& method, const jso
 
 json::object mcp_tool_list(const McpPost& post) {
   json::array tools;
-  for (const auto* tool : post.runner.registry.tools_of(post.caller)) {
+  for (const auto& tool : post.runner.registry.tools_of(post.caller)) {
     json::object hints{{"readOnlyHint", tool->effect == Effect::reads},
                        {"openWorldHint", tool->effect == Effect::proposes}};
-    if (tool->effect != Effect::reads) hints["destructiveHint"] = false;
+    if (tool->effect != Effect::reads && !tool->foreign_schema) hints["destructiveHint"] = false;
     tools.emplace_back(json::object{{"name", tool->name},
                                     {"description", tool->description},
-                                    {"inputSchema", input_schema(tool->args)},
+                                    {"inputSchema", tool->schema()},
                                     {"annotations", std::move(hints)}});
   }
   return {{"tools", std::move(tools)}};
@@ -139,11 +139,35 @@ json::object tool_result(Answer answer) {
                                       {"mimeType", text_at(fields, "content_type")}});
     fields.erase("base64");
   }
+  if (auto* response = answer.body.if_contains("response");
+      response != nullptr && response->as_object().contains("content")) {
+    for (auto& block : response->at("content").as_array()) {
+      if (text_at(block.as_object(), "type") == "text") continue;
+      content.push_back(
+          std::exchange(block, json::object{{"type", text_at(block.as_object(), "type")},
+                                            {"note", "It follows as a block of its own."}}));
+    }
+  }
   content.emplace(content.begin(), json::object{{"type", "text"}, {"text", to_text(answer.body)}});
   json::object result;
   result["content"] = std::move(content);
+  if (answer.status != 200 || flag_at(answer.body, "isError")) result["isError"] = true;
   result["structuredContent"] = std::move(answer.body);
-  if (answer.status != 200) result["isError"] = true;
+  return result;
+}
+
+// Another server's result keeps its form. Postern's own fields follow as one more block, and stand
+// in the structured content too, since some clients show a model nothing else.
+json::object foreign_result(json::object body) {
+  json::object result;
+  for (const auto* key : {"content", "structuredContent", "isError"}) {
+    if (auto* value = body.if_contains(key)) result[key] = std::move(*value);
+    body.erase(key);
+  }
+  if (auto* structured = result.if_contains("structuredContent"))
+    structured->as_object()["untrusted"] = body["untrusted"];
+  result["content"].as_array().emplace_back(
+      json::object{{"type", "text"}, {"text", to_text(body)}});
   return result;
 }
 
@@ -152,14 +176,19 @@ void call_tool(const McpPost& post, const json::value& id, bool modern, json::ob
   auto name = text_at(params, "name");
   auto& given = params["arguments"];
   if (given.is_null()) given.emplace_object();
-  const bool malformed = post.runner.registry.find_tool(name) == nullptr || !given.is_object();
+  const auto tool = post.runner.registry.find_tool(post.caller, name);
+  const bool malformed = tool == nullptr || !given.is_object();
+  const bool is_foreign = tool != nullptr && tool->foreign_schema;
   auto args = given.is_object() ? Result<json::object>(std::move(given.get_object()))
                                 : invalid("`arguments` must be an object.");
   post.runner.run({post.secret, std::move(name), std::move(args), post.bytes}, [=](Answer answer) {
     if (malformed) {
       return reply(200, error_reply(id, kInvalidParams, error_from(answer.body).what()));
     }
-    reply(200, result_reply(id, modern, tool_result(std::move(answer))));
+    const bool is_theirs = is_foreign && answer.body.contains("content");
+    reply(200, result_reply(id, modern,
+                            is_theirs ? foreign_result(std::move(answer.body))
+                                      : tool_result(std::move(answer))));
   });
 }
 

@@ -22,7 +22,7 @@ std::string_view other_source(const Caller& caller, const Tool* tool) {
   using policy::Ability;
   if (!caller.authority.confinement || tool == nullptr) return {};
   if (!policy::has(caller.authority, tool->needs)) return {};
-  if (tool->needs == Ability::http) return Shown::kServices;
+  if (tool->needs == Ability::http || tool->needs == Ability::upstream) return Shown::kServices;
   const bool events = tool->needs == Ability::calendar_read &&
                       tool->name != "calendar_free_slots" &&
                       policy::has(caller.authority, Ability::calendar_details);
@@ -53,7 +53,7 @@ void note_withheld(const Registry& registry, const Caller& caller, const json::o
 struct Runner::Running {
   Invocation invocation;
   Done done;
-  const Tool* tool = nullptr;
+  ToolRef tool;
   json::object args;
   RateLimits::Ticket ticket;
   std::function<json::object(Call&)> again;
@@ -83,7 +83,7 @@ std::shared_ptr<const Caller> Runner::authenticate(std::string_view secret) {
 
 void Runner::run(Invocation invocation, Done done) {
   const auto running = std::make_shared<Running>(Running{std::move(invocation), std::move(done)});
-  running->tool = registry.find_tool(running->invocation.tool);
+
   step(running);
 }
 
@@ -91,6 +91,7 @@ Answer Runner::attempt(Running& running, const std::shared_ptr<const Caller>& ca
   auto again = std::exchange(running.again, nullptr);
   auto& record = running.record;
   if (!running.ticket) {
+    running.tool = registry.find_tool(*caller, running.invocation.tool);
     // The name that an agent made up does not go on record.
     record = caller->event(running.tool != nullptr ? running.tool->name : "unknown_tool");
     record.rule = "limits";
@@ -112,14 +113,17 @@ Answer Runner::attempt(Running& running, const std::shared_ptr<const Caller>& ca
     if (!again) {
       running.args = std::move(running.invocation.args).value();
       const auto limit = static_cast<std::size_t>(core_.settings.request_bytes);
-      if (running.invocation.bytes > limit && array_at(running.args, "attachments").empty()) {
+      if (running.invocation.bytes > limit &&
+          (call.tool.foreign_schema || array_at(running.args, "attachments").empty())) {
         throw Error(Code::too_large, cat("A request without attachments can have ", limit,
                                          " bytes (limits.request_bytes). Send less."));
       }
-      check_arguments(call.tool.args, running.args);
+      call.tool.check(running.args);
       for (const auto* key :
            {"id", "ids", "thread_id", "reply_to_id", "forward_id", "about_id", "folder"}) {
-        if (const auto* value = running.args.if_contains(key)) running.named[key] = *value;
+        if (const auto* value = running.args.if_contains(key);
+            value != nullptr && !call.tool.foreign_schema)
+          running.named[key] = *value;
       }
     }
     Answer answer{200, again ? again(call) : call.tool.run(call)};
@@ -172,7 +176,7 @@ void Runner::step(const std::shared_ptr<Running>& running) {
             const auto now = core_.now();
             for (const auto& shown : running->shown)
               store::add_shown(tx.db, caller->family_id(), shown, now);
-            if (const auto source = other_source(*caller, running->tool); !source.empty())
+            if (const auto source = other_source(*caller, running->tool.get()); !source.empty())
               store::add_shown(tx.db, caller->family_id(), {"", std::string(source)}, now);
           },
           Survives::crash);
@@ -182,7 +186,11 @@ void Runner::step(const std::shared_ptr<Running>& running) {
     record.verdict = "fault";
   }
   core_.counters.count_call(
-      running->tool != nullptr ? std::string(running->tool->name) : "unknown_tool", record.verdict,
+      // The names of other servers' tools are each user's own, and there is no end to them.
+      running->tool == nullptr        ? "unknown_tool"
+      : running->tool->foreign_schema ? "upstream_tool"
+                                      : std::string(running->tool->name),
+      record.verdict,
       std::chrono::duration_cast<std::chrono::microseconds>(std::chrono::steady_clock::now() -
                                                             began));
   running->ticket.reset();

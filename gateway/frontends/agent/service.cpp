@@ -17,10 +17,10 @@ Result<json::object> arguments_in(Result<json::value> parsed) {
 
 json::object tool_list(const Registry& registry, const Caller& caller) {
   json::array tools;
-  for (const auto* tool : registry.tools_of(caller)) {
+  for (const auto& tool : registry.tools_of(caller)) {
     tools.emplace_back(json::object{{"name", tool->name},
                                     {"description", tool->description},
-                                    {"input_schema", input_schema(tool->args)}});
+                                    {"input_schema", tool->schema()}});
   }
   return {{"tools", std::move(tools)}};
 }

@@ -3,6 +3,7 @@
 
 #include <stdexcept>
 
+#include "connectors/oauth/loopback.hpp"
 #include "gateway/frontends/control/client.hpp"
 
 namespace postern::cli {
@@ -84,6 +85,7 @@ std::vector<Command> token_commands();
 std::vector<Command> action_commands();
 std::vector<Command> audit_commands();
 std::vector<Command> service_commands();
+std::vector<Command> upstream_commands();
 std::vector<Command> run_commands();
 std::vector<Command> automation_commands();
 std::vector<Command> notice_commands();
@@ -92,5 +94,10 @@ std::vector<Command> upkeep_commands();
 // Tells the owner where to sign in, takes a pasted redirect from standard input, and waits until
 // the account is stored. Gives the sign-in's last status, or throws its problem.
 json::object follow_sign_in(ControlClient& home, json::object status);
+// The same where this process itself takes the redirect. Gives what `finish` makes of it.
+json::object await_redirect(connectors::oauth::Loopback& loopback, const std::string& url,
+                            const std::function<json::object(const std::string&)>& finish);
+// For the result of a command that removes what grants name.
+void tell_dependents(const json::object& removed);
 
 }  // namespace postern::cli

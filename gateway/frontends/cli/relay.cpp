@@ -6,7 +6,7 @@
 #include <mutex>
 #include <thread>
 
-#include "gateway/frontends/agent/mcp_wire.hpp"
+#include "connectors/mcp/wire.hpp"
 #include "gateway/frontends/cli/connect.hpp"
 #include "gateway/frontends/cli/terminal.hpp"
 
@@ -15,13 +15,6 @@ namespace {
 
 constexpr std::size_t kMostThreads = 64;
 constexpr std::size_t kJsonDepth = 256;  // The gateway has the limit that counts.
-
-std::string header_value(std::string_view text) {
-  const bool plain = std::ranges::all_of(text, [](char c) { return c > ' ' && c < 127; });
-  return plain && !text.starts_with(mcp::kEncodedOpen)
-             ? std::string(text)
-             : cat(mcp::kEncodedOpen, base64(text), mcp::kEncodedClose);
-}
 
 std::optional<std::string> read_line() {
   char* bytes = nullptr;
@@ -92,10 +85,10 @@ class Relay {
     const auto& params = object_at(message, "params");
     if (const auto version = optional_text(object_at(params, "_meta"), mcp::kVersionKey)) {
       const auto method = text_at(message, "method");
-      headers.emplace_back("MCP-Protocol-Version", header_value(*version));
-      headers.emplace_back("Mcp-Method", header_value(method));
+      headers.emplace_back("MCP-Protocol-Version", mcp::header_text(*version));
+      headers.emplace_back("Mcp-Method", mcp::header_text(method));
       if (method == "tools/call") {
-        headers.emplace_back("Mcp-Name", header_value(text_at(params, "name")));
+        headers.emplace_back("Mcp-Name", mcp::header_text(text_at(params, "name")));
       }
     }
     return headers;

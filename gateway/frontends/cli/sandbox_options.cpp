@@ -185,6 +185,7 @@ SandboxOptions read_sandbox_options(const Context& context, const SandboxLimits&
     return absolute_path(given);
   };
   for (const auto& path : strings_at(args, "read")) options.read.push_back(path_in(path));
+  for (const auto& path : strings_at(args, "write")) options.write.push_back(path_in(path));
   if (const auto workdir = optional_text(args, "workdir")) options.workdir = path_in(*workdir);
 
   const Layout layout(options, hidden.empty() ? Home(Home::locate(context.home)).path() : hidden);

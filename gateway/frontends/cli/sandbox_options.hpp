@@ -9,8 +9,8 @@ namespace postern::cli {
 // --model, --read, --env and the limits.
 std::vector<Option> sandbox_options();
 
-// Reads those options, "command" and any "workdir" from the context's arguments. Paths and
-// variables are this process's. Throws Usage, or an Error that says what to pass if the command
+// Reads those options, "command", and any "workdir" or "write" from the context's arguments. Paths
+// and variables are this process's. Throws Usage, or an Error that says what to pass if the command
 // would not be visible inside. `hidden` is Launch::home, where that is not the context's home.
 SandboxOptions read_sandbox_options(const Context& context, const SandboxLimits& defaults = {},
                                     const std::string& hidden = "");

@@ -36,11 +36,6 @@ void model_add(Context& context) {
           cell(model, "name"), "\"\n  models = [\"*\"]"));
 }
 
-void tell_dependents(const json::object& removed) {
-  if (!array_at(removed, "dependents").empty())
-    tell(cat("These tokens and automations have lost it: ", cell(removed, "dependents"), "."));
-}
-
 void service_remove(Context& context) {
   const auto removed = context.call("service.remove");
   tell(cat("Removed ", cell(removed, "name"), " and its secret, and withdrew ",
@@ -66,6 +61,11 @@ std::vector<Option> adding(const Option& own) {
 }
 
 }  // namespace
+
+void tell_dependents(const json::object& removed) {
+  if (!array_at(removed, "dependents").empty())
+    tell(cat("These tokens and automations have lost it: ", cell(removed, "dependents"), "."));
+}
 
 std::vector<Command> service_commands() {
   const Option name{"name", "NAME", "Its name", Option::required};

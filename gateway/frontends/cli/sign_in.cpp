@@ -12,6 +12,9 @@ namespace {
 
 constexpr int kPauseMilliseconds = 100;
 constexpr std::size_t kLongestUrl = std::size_t{64} << 10;
+constexpr std::string_view kPasteAdvice =
+    "If your browser is on another machine, it ends at a page that does not load. Paste\n"
+    "that page's address here, and press Enter.";
 
 // Standard input, read only when it has something.
 class Lines {
@@ -42,15 +45,39 @@ class Lines {
 
 }  // namespace
 
+json::object await_redirect(connectors::oauth::Loopback& loopback, const std::string& url,
+                            const std::function<json::object(const std::string&)>& finish) {
+  tell(cat("\nOpen this link, and sign in:\n\n    ", url, "\n\n", kPasteAdvice));
+  const net::Signal never;
+  std::optional<json::object> done;
+  std::optional<Error> failure;
+  const auto take = [&](std::string_view redirected) {
+    if (redirected.find("state=") == npos) return "This is not the end of the sign-in.";
+    try {
+      done = finish(repair_utf8(redirected));
+      return "You are signed in, and can close this page.";
+    } catch (const Error& error) {
+      failure = error;
+      return "The sign-in has failed. The terminal says why.";
+    }
+  };
+  const auto end = net::after(std::chrono::minutes(15));
+  for (Lines lines; !done && !failure;) {
+    if (net::Clock::now() > end)
+      throw invalid("Nobody signed in within 15 minutes, so nothing was stored.");
+    loopback.answer_one(take, net::after(std::chrono::milliseconds(kPauseMilliseconds)), never,
+                        never);
+    if (const auto line = done || failure ? "" : lines.next(); !line.empty()) tell(take(line));
+  }
+  if (failure) throw Error(*failure);
+  return std::move(done).value();
+}
+
 json::object follow_sign_in(ControlClient& home, json::object status) {
   const auto code = cell(status, "user_code");
   tell(cat("\nOpen this link, and ", code.empty() ? "" : cat("enter the code ", code, " to "),
            "sign in to ", cell(status, "title"), ":\n\n    ", cell(status, "url"), '\n'));
-  if (code.empty()) {
-    tell(
-        "If your browser is on another machine, it ends at a page that does not load. Paste\n"
-        "that page's address here, and press Enter.");
-  }
+  if (code.empty()) tell(kPasteAdvice);
   const json::object which{{"user", status["user"]}, {"id", status["id"]}};
   for (Lines lines; text_at(status, "state") != "done";) {
     auto args = which;

@@ -12,6 +12,7 @@
 #include "gateway/features/notices/notices.hpp"
 #include "gateway/features/oauth/authorization_server.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
+#include "gateway/features/upstreams/upstreams.hpp"
 #include "gateway/features/users/users.hpp"
 
 namespace postern {
@@ -33,6 +34,7 @@ struct Handles {
   Questions& questions;
   Models& models;
   AuthorizationServer& authorization;
+  Upstreams& upstreams;
 };
 
 struct Visit : Handles {

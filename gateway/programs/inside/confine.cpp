@@ -11,6 +11,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include <sys/stat.h>
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
@@ -42,7 +43,8 @@ void restrict_files(const Orders& orders) {
   const auto rules =
       static_cast<int>(syscall(SYS_landlock_create_ruleset, &handled, sizeof handled, 0));
   const auto allow = [rules](const std::string& path, std::uint64_t rights) {
-    const int folder = open(path.c_str(), O_PATH | O_DIRECTORY);
+    const int folder = open(path.c_str(), O_PATH);
+    if (access((path + "/.").c_str(), F_OK) != 0) rights &= LANDLOCK_ACCESS_FS_WRITE_FILE;
     const landlock_path_beneath_attr rule{rights, folder};
     require(syscall(SYS_landlock_add_rule, rules, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) == 0,
             "add a Landlock rule for " + path);
@@ -52,6 +54,7 @@ void restrict_files(const Orders& orders) {
   allow("/dev", LANDLOCK_ACCESS_FS_WRITE_FILE);
   for (const char* path : {"/tmp", "/dev/shm", kHomeFolder, kConfigFolder}) allow(path, kAll);
   if (!orders.workdir.empty()) allow(orders.workdir, kAll);
+  for (const auto& path : orders.writable) allow(path, kAll);
   require(syscall(SYS_landlock_restrict_self, rules, 0) == 0, "apply Landlock");
   close(rules);
 }
@@ -80,6 +83,19 @@ class Filter {
 // The kernel reads only the lower half of an int argument.
 scmp_arg_cmp is(unsigned argument, scmp_datum_t value, scmp_datum_t mask = 0xFFFFFFFF) {
   return {argument, SCMP_CMP_MASKED_EQ, mask, value};
+}
+
+// On the host, such a file would run with the rights of Postern's user, whoever started it.
+void deny_set_id_files(Filter& filter) {
+  constexpr int kFchmodat2 = 452;  // Newer than some headers, and the same on every architecture.
+  constexpr std::pair<int, unsigned> kModeArguments[] = {
+      {SCMP_SYS(chmod), 1},  {SCMP_SYS(fchmod), 1}, {SCMP_SYS(fchmodat), 2},
+      {kFchmodat2, 2},       {SCMP_SYS(creat), 1},  {SCMP_SYS(open), 2},
+      {SCMP_SYS(openat), 3}, {SCMP_SYS(mknod), 1},  {SCMP_SYS(mknodat), 2}};
+  for (const auto& [call, argument] : kModeArguments) {
+    for (const unsigned bit : {S_ISUID, S_ISGID}) filter.deny(EPERM, call, is(argument, bit, bit));
+  }
+  filter.deny(ENOSYS, SCMP_SYS(openat2));  // Its mode lies in memory, where no filter sees it.
 }
 
 void limit(decltype(RLIMIT_AS) resource, rlim_t most) {
@@ -165,6 +181,7 @@ void confine_command(const Orders& orders) {
   for (const unsigned type : {SOCK_DGRAM, SOCK_RAW}) {
     filter.deny(EACCES, SCMP_SYS(socketpair), is(1, type, 0xF));
   }
+  if (!orders.writable.empty()) deny_set_id_files(filter);
   filter.load();
   // Set here, the limit counts the processes of this user namespace alone.
   limit(RLIMIT_NPROC, orders.processes + 1);

@@ -12,10 +12,10 @@
 namespace postern::sandbox {
 
 struct Orders {
-  std::vector<std::string> command, variables, files;
+  std::vector<std::string> command, variables, files, writable;
   std::string workdir;
   std::uint64_t memory = 0, processes = 0, disk = 0;
-  bool terminal = false;
+  bool terminal = false, gateway = false;
 };
 
 // These tell whoever started the sandbox why, and end it.

@@ -16,6 +16,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <optional>
 
 #include "gateway/features/runs/sandbox/protocol.hpp"
 #include "gateway/programs/inside/inside.hpp"
@@ -54,6 +55,8 @@ Orders read_orders() {
     if (order == Order::processes) orders.processes = std::stoull(text);
     if (order == Order::disk) orders.disk = std::stoull(text);
     if (order == Order::terminal) orders.terminal = true;
+    if (order == Order::writable) orders.writable.push_back(text);
+    if (order == Order::gateway) orders.gateway = true;
   }
   return orders;
 }
@@ -161,7 +164,10 @@ void pass_signal(pid_t command) {
   require(chdir(orders.workdir.empty() ? kHomeFolder : orders.workdir.c_str()) == 0 &&
               prctl(PR_SET_DUMPABLE, 0) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0,
           "prepare the sandbox");
-  Relay relay;
+  for (const auto& path : orders.writable)
+    require(access(path.c_str(), W_OK) == 0, "write in " + path);
+  std::optional<Relay> relay;
+  if (orders.gateway) relay.emplace();
   confine_sandbox(orders);
   report_ready(orders);
 
@@ -177,11 +183,11 @@ void pass_signal(pid_t command) {
   std::vector<pollfd> events;
   for (auto checked = std::chrono::steady_clock::now();;) {
     events = {{endings, POLLIN}, {kChannel, POLLIN}};
-    relay.watch(events);
+    if (relay) relay->watch(events);
     require(poll(events.data(), events.size(), kCheckEvery.count()) >= 0 || errno == EINTR, "wait");
     if (events[0].revents != 0) reap(endings, command);
     if (events[1].revents != 0) pass_signal(command);
-    relay.work(&events[2]);
+    if (relay) relay->work(&events[2]);
     if (const auto now = std::chrono::steady_clock::now(); now - checked >= kCheckEvery) {
       enforce_totals(orders);
       checked = now;

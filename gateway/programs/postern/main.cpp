@@ -84,9 +84,9 @@ std::unique_ptr<OpenHome> open_gateway(const Home& home) {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   for (const auto group :
-       {serving_commands, setup_commands, account_commands, service_commands, token_commands,
-        action_commands, run_commands, automation_commands, assistant::commands, notice_commands,
-        audit_commands, upkeep_commands, reference_commands}) {
+       {serving_commands, setup_commands, account_commands, service_commands, upstream_commands,
+        token_commands, action_commands, run_commands, automation_commands, assistant::commands,
+        notice_commands, audit_commands, upkeep_commands, reference_commands}) {
     for (auto& command : group()) commands.push_back(std::move(command));
   }
   return commands;

@@ -3,8 +3,10 @@
 // exit status. docs/sandbox.md walks through it.
 //
 //   postern-sandbox SECONDS DISK_BYTES STEP...
-//     hide PATH        that path of the host is never inside; these come first
+//     network          it has the host's network; this comes first
+//     hide PATH        that path of the host is never inside; these come next
 //     read FROM TO     the host's FROM is at TO, read-only
+//     write FROM TO    the same, writable
 //     link TARGET AT   a symbolic link
 //     scratch AT       an empty folder of at most DISK_BYTES
 //
@@ -65,26 +67,32 @@ bool is_folder(const std::string& path) {
 class Plan {
  public:
   Plan(const std::string& disk, const Words& steps) {
-    add({kBubblewrap, "--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-net"});
+    add({kBubblewrap, "--unshare-user", "--unshare-pid", "--unshare-ipc"});
+    const bool network = steps.at(0) == "network";
+    if (!network) add({"--unshare-net"});
     add({"--unshare-uts", "--unshare-cgroup", "--disable-userns", "--cap-drop", "ALL"});
     add({"--new-session", "--die-with-parent", "--as-pid-1", "--clearenv"});
     add({"--uid", "1000", "--gid", "1000", "--hostname", "postern", "--chdir", "/"});
     add({"--size", disk, "--tmpfs", "/", "--dir", "/tmp", "--proc", "/proc", "--dev", "/dev"});
     add({"--size", "67108864", "--tmpfs", "/dev/shm", "--remount-ro", "/dev"});
 
-    std::size_t at = 0;
+    std::size_t at = network ? 1 : 0;
     for (; at < steps.size() && steps[at] == "hide"; at += 2) {
       hidden_.push_back(real_path(steps.at(at + 1)));
       require(!hidden_.back().empty(), "find " + steps[at + 1]);
     }
     if (hidden_.empty()) refuse("Postern's home was not named.");
     for (const char* path : kSystemPaths) add_system(path);
+    for (const char* path : {"/etc/resolv.conf", "/etc/hosts", "/etc/nsswitch.conf",
+                             "/etc/pki/tls/certs", "/etc/pki/ca-trust", "/etc/ca-certificates"}) {
+      if (network) add_system(path);
+    }
     while (at < steps.size()) {
       const auto& step = steps[at++];
       const auto& first = steps.at(at++);
-      if (step == "read") {
+      if (step == "read" || step == "write") {
         granted.push_back(words.size() + 1);
-        add_read_only(first, steps.at(at++));
+        add_bind(first, steps.at(at++), step == "write");
       } else if (step == "link") {
         add({"--symlink", first, steps.at(at++)});
       } else if (step == "scratch") {
@@ -97,7 +105,7 @@ class Plan {
   }
 
   Words words;
-  std::vector<std::size_t> granted;  // Which of the words are the FROM of a `read`.
+  std::vector<std::size_t> granted;  // Which of the words are the FROM of a step.
 
  private:
   void add(const Words& more) { words.insert(words.end(), more.begin(), more.end()); }
@@ -106,17 +114,18 @@ class Plan {
     const auto real = real_path(path);
     if (real.empty()) return;
     if (real != path && is_within(real, "/usr")) return add({"--symlink", real, path});
-    add_read_only(path, path);
+    add_bind(path, path, false);
   }
 
   // The only way by which a file of the host gets inside.
-  void add_read_only(const std::string& from, const std::string& to) {
+  void add_bind(const std::string& from, const std::string& to, bool writable) {
     const auto real = real_path(from);
     require(!real.empty(), "find " + from);
-    add({"--ro-bind", real, to});
+    add({writable ? "--bind" : "--ro-bind", real, to});
     for (const auto& secret : hidden_) {
       if (is_within(real, secret)) refuse(from + " is part of Postern's home.");
       if (!is_within(secret, real)) continue;
+      if (writable) refuse(from + " holds Postern's home.");
       const auto place = to + "/" + secret.substr(real.size());
       add(is_folder(secret) ? Words{"--tmpfs", place, "--remount-ro", place}
                             : Words{"--ro-bind", "/dev/null", place});

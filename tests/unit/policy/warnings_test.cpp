@@ -242,8 +242,7 @@ TEST(Warnings, SayWhereALinkWasFirstSeen) {
   EXPECT_TRUE(scene.sentence("link").ends_with("(origin unknown)."));
   for (int i = 0; i < 20; ++i) scene.words.insert(0, cat("https://a.test/", i, ' '));
   EXPECT_EQ(scene.summary(), "caution link, note link, note link, note link, note link, note link");
-  EXPECT_EQ(scene.run().warnings.back().text,
-            "The mail has 16 more links (origin unknown for 16).");
+  EXPECT_EQ(scene.run().warnings.back().text, "This has 16 more links (origin unknown for 16).");
 }
 
 TEST(Warnings, CopiedPassages) {

@@ -46,6 +46,8 @@ struct Grantable {
   Strings accounts, services, models;
   Strings folders;
   std::map<std::string, Strings> offered;  // The models that each vendor lists.
+  // For each MCP server its pinned tools, with what it says of each.
+  std::map<std::string, std::vector<std::pair<std::string, std::string>>> upstreams;
 };
 
 struct PreviewView {

@@ -92,10 +92,27 @@ Html service(const Fields& fields, const std::string& name) {
                                  "The service can then learn whatever the token reads."})}));
 }
 
+Html upstream_rights(const Fields& fields, const std::string& name,
+                     const std::vector<std::pair<std::string, std::string>>& tools) {
+  Html choices;
+  for (const auto& [tool, hint] : tools) {
+    choices += fields.select(
+        {cat("upstream.", tool, '.', name), tool, cat("The server says that it ", hint, ".")},
+        {{"", "Hidden"}, {"approve", "Ask me each time"}, {"allow", "Allow without asking"}});
+  }
+  return fieldset(
+      "The MCP server " + name,
+      html(
+          R"(<p class="lead">Through any tool that you allow, the server can learn whatever the token reads.</p>
+<div class="tool-rights">{}</div>)",
+          choices));
+}
+
 Html each_right(const Fields& fields, const Grantable& grantable) {
   Html all = together(
       {reading(fields, grantable.folders), writing(fields, grantable.folders), calendar(fields)});
   for (const auto& name : grantable.services) all += service(fields, name);
+  for (const auto& [name, tools] : grantable.upstreams) all += upstream_rights(fields, name, tools);
   Html models;
   for (const auto& name : grantable.models) {
     const auto offered = grantable.offered.find(name);

@@ -45,8 +45,7 @@ Response list(const Frame& frame, const Wording& words, const std::vector<Endpoi
 }
 
 Response entry_form(const Frame& frame, const Wording& words, const FormState& state,
-                    const Html& controls) {
-  const Fields fields(state);
+                    const Fields& fields, const Html& controls) {
   const auto back = below(frame, words.place);
   return admin_page(
       frame,
@@ -73,7 +72,7 @@ Response models_page(const Frame& frame, const std::vector<EndpointView>& models
 Response new_service_page(const Frame& frame, const FormState& state) {
   const Fields fields(state);
   return entry_form(
-      frame, kServices, state,
+      frame, kServices, state, fields,
       together({fields.input(
                     {.name = "url", .label = "Base URL", .placeholder = "https://api.example.org"}),
                 side_by_side(fields.input({"header", "Header"}),
@@ -85,7 +84,7 @@ Response new_service_page(const Frame& frame, const FormState& state) {
 Response new_model_page(const Frame& frame, const FormState& state) {
   const Fields fields(state);
   return entry_form(
-      frame, kModels, state,
+      frame, kModels, state, fields,
       together({fields.select({"api", "API"},
                               {{"anthropic", "Anthropic"}, {"openai", "OpenAI, or one like it"}}),
                 fields.input({"url", "Base URL",

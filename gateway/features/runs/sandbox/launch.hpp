@@ -24,6 +24,9 @@ struct SandboxOptions {
   TextByName variables;
   SandboxLimits limits;
   std::string workdir;  // Only `postern run` has one.
+  // Only another MCP server's program has these. They stay out of the JSON, by which runs are made.
+  Strings write;
+  bool network = false;
 
   json::object to_json() const;
   static SandboxOptions from_json(const json::object& object);
@@ -34,6 +37,7 @@ struct Launch {
   SandboxOptions options;  // With Postern's own variables added.
   TextByName files;        // Written inside before the command starts.
   std::string home;        // Or a service's shared folder. It has the socket, and is never inside.
+  bool reaches_gateway = true;
 
   json::object to_json() const;
   static Launch from_json(const json::object& object);

@@ -88,9 +88,31 @@ Strings secret_paths(const std::string& home) {
   return paths;
 }
 
+void Layout::add_writable(const Strings& paths, TextByName& wanted) {
+  Strings reals;
+  for (const auto& path : paths) {
+    const auto& real = reals.emplace_back(wanted[path] = usable_path(path, "--write", secrets_));
+    // Whoever can write around the home, or over a program, has the home too in the end.
+    auto kept = secrets_;
+    kept.insert(kept.end(), {program_path("postern"), real_path(helper_folder())});
+    if (is_system(real) || std::ranges::any_of(kept, [&](const auto& own) {
+          return is_within(own, real) || is_within(real, own);
+        })) {
+      throw invalid(cat(path,
+                        " holds Postern's home or programs, or is part of the system. Give --write "
+                        "a folder of its own."));
+    }
+  }
+  std::ranges::sort(reals);
+  for (const auto& real : reals) {
+    if (!is_within_any(real, writable_)) writable_.push_back(real);
+  }
+}
+
 Layout::Layout(const SandboxOptions& options, const std::string& home)
-    : secrets_(secret_paths(home)) {
+    : secrets_(secret_paths(home)), network_(options.network) {
   TextByName wanted;
+  add_writable(options.write, wanted);
   if (!options.workdir.empty()) {
     workdir_ = wanted[options.workdir] = usable_path(options.workdir, "--workdir", secrets_);
     if (!exists(workdir_ + "/.")) throw file_error("use --workdir", options.workdir);
@@ -103,10 +125,16 @@ Layout::Layout(const SandboxOptions& options, const std::string& home)
   }
   std::ranges::sort(reals);
   for (const auto& real : reals) {
+    if (is_within_any(real, writable_)) {
+      throw invalid(cat(real,
+                        " is within a path of --write, so it cannot be read-only. Give --write "
+                        "less, or leave out that --read."));
+    }
     if (real == workdir_ || is_system(real) || is_within_any(real, granted_)) continue;
     granted_.push_back(real);
   }
   Strings taken = granted_;
+  taken.insert(taken.end(), writable_.begin(), writable_.end());
   for (const auto& [path, real] : wanted) {
     if (path == real || is_system(path) || is_within_any(path, taken)) continue;
     taken.push_back(path);
@@ -116,7 +144,7 @@ Layout::Layout(const SandboxOptions& options, const std::string& home)
 
 bool Layout::shows(const std::string& path) const {
   const auto is_inside = [this](const std::string& place) {
-    return is_system(place) || is_within_any(place, granted_) ||
+    return is_system(place) || is_within_any(place, granted_) || is_within_any(place, writable_) ||
            (!workdir_.empty() && is_within(place, workdir_));
   };
   const bool linked =
@@ -134,6 +162,10 @@ std::string Layout::place_of(const std::string& path) const {
   const bool diverted = std::ranges::any_of(
       granted_, [&](const auto& grant) { return is_within(path, grant) && is_diverted(grant); });
   return diverted ? cat(kDiverted, path) : path;
+}
+
+Strings Layout::writable_inside() const {
+  return mapped(writable_, [this](const std::string& path) { return place_of(path); });
 }
 
 Strings Layout::kept_out() const {
@@ -154,10 +186,12 @@ Strings Layout::steps() const {
   const auto add = [&](const Strings& step) {
     steps.insert(steps.end(), step.begin(), step.end());
   };
+  if (network_) add({"network"});
   for (const auto& secret : secrets_) add({"hide", secret});
   add({"read", program_path("postern-inside"), kInsideProgram});
   add({"read", program_path("postern"), cat(kProgramFolder, "/postern")});
   for (const auto& grant : granted_) add({"read", grant, place_of(grant)});
+  for (const auto& path : writable_) add({"write", path, place_of(path)});
   if (!workdir_.empty()) add({"scratch", workdir_inside()});
   for (const auto& grant : granted_) {
     if (is_diverted(grant)) add({"link", place_of(grant), grant});

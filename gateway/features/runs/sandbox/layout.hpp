@@ -24,15 +24,20 @@ class Layout {
   std::string workdir_inside() const { return place_of(workdir_); }
   // The paths, relative to the workdir, that are neither copied in nor taken back.
   Strings kept_out() const;
+  // Where the paths that it may write are inside.
+  Strings writable_inside() const;
   // For postern-sandbox.
   Strings steps() const;
 
  private:
+  void add_writable(const Strings& paths, TextByName& wanted);
   bool is_diverted(const std::string& path) const;
   std::string place_of(const std::string& path) const;
 
   Strings secrets_;
   std::string workdir_;
+  bool network_;
+  Strings writable_;  // Like the next, and none of those is within one of these.
   Strings granted_;   // Real paths, none within another.
   TextByName links_;  // Paths as the owner wrote them, and the real ones that they lead to.
 };

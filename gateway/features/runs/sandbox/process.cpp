@@ -68,6 +68,8 @@ Descriptor orders_for(const Launch& launch, const Layout& layout, bool with_term
   add(Order::memory, cat(options.limits.memory));
   add(Order::processes, cat(options.limits.processes));
   add(Order::disk, cat(options.limits.disk));
+  for (const auto& path : layout.writable_inside()) add(Order::writable, path);
+  if (launch.reaches_gateway) add(Order::gateway, "");
   if (with_terminal) add(Order::terminal, "");
   auto file = out_of_the_way(::memfd_create("orders", MFD_CLOEXEC));
   if (::write(file.get(), orders.data(), orders.size()) != std::ssize(orders)) {
@@ -165,7 +167,9 @@ void Sandbox::spawn(const Launch& launch, bool with_terminal) {
   passed[STDOUT_FILENO] = out_of_the_way(::fcntl(passed[STDIN_FILENO].get(), F_DUPFD_CLOEXEC, 0));
   passed[STDERR_FILENO] = make_pipe(complaints_, false);
   passed[kOrders] = orders_for(launch, layout, with_terminal);
-  passed[kGateway] = gateway_socket(launch.home);
+  passed[kGateway] = launch.reaches_gateway
+                         ? gateway_socket(launch.home)
+                         : out_of_the_way(::open("/dev/null", O_PATH | O_CLOEXEC));
   passed[kChannel] = make_channel(channel_);
   passed[kInput] = make_pipe(input, true);
   passed[kOutput] = make_pipe(output, false);

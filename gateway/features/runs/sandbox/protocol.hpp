@@ -29,6 +29,8 @@ enum class Order : char {
   processes = 'p',
   disk = 'd',
   terminal = 't',
+  writable = 'o',  // A path that is the host's own.
+  gateway = 'g',   // Without this, nothing leads there.
 };
 
 // What every sandbox sees of the host, read-only.

@@ -25,6 +25,7 @@ std::string attempt_words(std::string_view tool) {
       {"mail_unsubscribe", "Unsubscribe"},
       {"calendar_", "Use the calendar"},
       {"http_", "Call a service"},
+      {"upstream_", "Call a tool of an MCP server"},
       {"model.", "Call a model"},
       {"memory_", "Propose a memory"},
       {"owner_", "Write to you"},
@@ -37,6 +38,7 @@ std::string attempt_words(std::string_view tool) {
 
 std::string reason_words(const Event& event) {
   if (event.rule == "pause") return "You were paused";
+  if (event.rule == "upstream.pin") return "The tool had changed";
   if (event.verdict == "limited") return "It had reached a limit";
   return event.rule == "run.audience" ? "Beyond the people on its mail" : "Beyond its grant";
 }

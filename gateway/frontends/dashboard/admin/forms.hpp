@@ -30,6 +30,7 @@ std::vector<Route> tidied_routes();
 std::vector<Route> account_routes();
 std::vector<Route> sign_in_routes();
 std::vector<Route> service_routes();
+std::vector<Route> upstream_routes();
 std::vector<Route> user_routes();
 
 // The one with that name. Throws `not_found`.

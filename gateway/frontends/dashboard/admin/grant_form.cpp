@@ -1,5 +1,6 @@
 // Between a grant and the fields of the form for a token.
 #include "gateway/frontends/dashboard/admin/forms.hpp"
+#include "policy/upstream.hpp"
 
 namespace postern::admin {
 namespace {
@@ -79,6 +80,19 @@ void add_model(const Visit& visit, const std::string& name, policy::Grant& grant
       parse_one("model", {{"name", name}, {"models", to_array(models)}}, name).models.at(0));
 }
 
+void add_upstream_tables(const Visit& visit, const web::Grantable& grantable,
+                         policy::Grant& grant) {
+  for (const auto& [name, tools] : grantable.upstreams) {
+    for (const auto* mode : {"approve", "allow"}) {
+      policy::UpstreamGrant table{.name = name, .allow = std::string_view(mode) == "allow"};
+      for (const auto& [tool, hint] : tools) {
+        if (visit.field(cat("upstream.", tool, '.', name)) == mode) table.tools.push_back(tool);
+      }
+      if (!table.tools.empty()) grant.upstreams.push_back(std::move(table));
+    }
+  }
+}
+
 policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantable) {
   const auto wanted = [&](std::string_view name) {
     return ticked(visit, name) && visit.field(name) != "none";
@@ -100,6 +114,7 @@ policy::Grant from_each_right(const Visit& visit, const web::Grantable& grantabl
   auto grant = parse(document, "");
   for (const auto& name : grantable.services) add_service(visit, name, grant);
   for (const auto& name : grantable.models) add_model(visit, name, grant);
+  add_upstream_tables(visit, grantable, grant);
   return grant;
 }
 
@@ -165,6 +180,25 @@ void merge_tables(std::vector<Table>& now, const std::vector<Table>& old, std::s
   now = std::move(merged);
 }
 
+// A server's tables stay as they are, patterns and all, unless the form has changed one of its
+// tools.
+void merge_upstreams(const Visit& visit, const web::Form& first, const policy::Grant& old,
+                     policy::Grant& grant) {
+  const auto is_changed = [&](const policy::UpstreamGrant& table) {
+    return differs(visit, first, "upstream.", "." + table.name);
+  };
+  std::erase_if(grant.upstreams, std::not_fn(is_changed));
+  for (auto& table : grant.upstreams) {
+    std::optional<int> least;
+    for (const auto& earlier : old.upstreams) {
+      if (earlier.name == table.name)
+        least = std::min(least.value_or(earlier.per_day), earlier.per_day);
+    }
+    table.per_day = least.value_or(table.per_day);
+  }
+  std::ranges::remove_copy_if(old.upstreams, std::back_inserter(grant.upstreams), is_changed);
+}
+
 // A grant file can say more than the form shows, and none of that may be lost or widened unasked.
 void keep_the_rest(const Visit& visit, const web::Form& first, const policy::Grant& old,
                    policy::Grant& grant) {
@@ -176,6 +210,7 @@ void keep_the_rest(const Visit& visit, const web::Form& first, const policy::Gra
   if (!changed("read", "mail.read.")) grant.read = old.read;
   if (!changed("organize", "mail.organize.")) grant.organize = old.organize;
   if (!changed("calendar", "calendar.")) grant.calendar = old.calendar;
+  merge_upstreams(visit, first, old, grant);
   merge_tables<policy::HttpGrant>(
       grant.http, old.http, &policy::HttpGrant::service,
       [&](const std::string& name) { return differs(visit, first, "http.", "." + name); });
@@ -204,8 +239,13 @@ void require_folders(const Visit& visit, const policy::Grant& grant, const polic
 }  // namespace
 
 web::Grantable grantable(const Visit& visit) {
-  return {account_names(visit), upstream_names(visit, Upstream::kService),
-          upstream_names(visit, Upstream::kModel), folder_names(visit)};
+  web::Grantable all{account_names(visit), upstream_names(visit, Upstream::kService),
+                     upstream_names(visit, Upstream::kModel), folder_names(visit)};
+  for (const auto& server : visit.upstreams.list(visit.actor)) {
+    for (const auto& tool : server.catalog->pinned.tools)
+      all.upstreams[server.record.name].emplace_back(tool.name, tool.hint());
+  }
+  return all;
 }
 
 web::Form grant_defaults(const web::Grantable& grantable) {
@@ -278,6 +318,15 @@ web::Form grant_values(const policy::Grant& grant, const web::Grantable& grantab
   for (const auto& name : grantable.models) {
     const auto model = std::ranges::find(grant.models, name, &policy::ModelGrant::name);
     if (model != grant.models.end()) list("model.models." + name, model->models);
+  }
+  const policy::Authority alone{{{{std::make_shared<policy::Grant>(grant)}}}};
+  for (const auto& [name, tools] : grantable.upstreams) {
+    for (const auto& [tool, hint] : tools) {
+      const auto verdict = policy::decide_tool(alone, name, tool).decision.verdict;
+      form[cat("upstream.", tool, '.', name)] = verdict == policy::Verdict::allow  ? "allow"
+                                                : verdict == policy::Verdict::hold ? "approve"
+                                                                                   : "";
+    }
   }
   tick("may_ask", grant.may_ask);
   tick("may_tell", grant.may_tell);

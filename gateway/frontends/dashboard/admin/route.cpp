@@ -11,7 +11,7 @@ std::optional<web::Response> admin_route(const Visit& visit) {
     for (const auto group :
          {token_routes, new_token_routes, consent_routes, automation_routes, automation_form_routes,
           memory_routes, diary_routes, activity_routes, tidied_routes, account_routes,
-          sign_in_routes, service_routes, user_routes}) {
+          sign_in_routes, service_routes, upstream_routes, user_routes}) {
       for (const auto& route : group()) all.push_back(route);
     }
     return all;

@@ -18,6 +18,7 @@ Strings abilities_of(const policy::Authority& authority) {
   if (has(Ability::organize)) words.emplace_back("Organize");
   if (has(Ability::calendar_read)) words.emplace_back("Calendar");
   if (has(Ability::http)) words.emplace_back("Services");
+  if (has(Ability::upstream)) words.emplace_back("MCP servers");
   if (has(Ability::model)) words.emplace_back("Models");
   return words;
 }

@@ -12,6 +12,7 @@
 #include "gateway/features/questions/questions.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 #include "gateway/features/upkeep/upkeep.hpp"
+#include "gateway/features/upstreams/upstreams.hpp"
 #include "gateway/features/users/users.hpp"
 #include "gateway/frontends/control/client.hpp"
 
@@ -52,6 +53,8 @@ struct Gateway : OpenHome {
   Services& services = registry.add<Services>(core, outbox, credentials, egress, mail.mailboxes);
   Models& models = registry.add<Models>(core, rate_limits, egress, services);
   Runs& runs = registry.add<Runs>(core, tokens, outbox, dispatcher, models);
+  Upstreams& upstreams =
+      registry.add<Upstreams>(core, credentials, egress, services, mail.mailboxes);
   AuthorizationServer& authorization =
       registry.add<AuthorizationServer>(core, tokens, rate_limits, outbox, egress, keys.sessions);
   Automations& automations =

@@ -23,7 +23,7 @@ Serving::Serving(Gateway& gateway, const ListenOptions& options, const Certifica
       owner_({core_, gateway.logins, gateway.approvals, gateway.outbox, gateway.mail,
               gateway.accounts, gateway.services, gateway.automations, gateway.notices,
               gateway.actions, gateway.agent_tokens, gateway.users, gateway.memories,
-              gateway.questions, gateway.models, gateway.authorization},
+              gateway.questions, gateway.models, gateway.authorization, gateway.upstreams},
              for_owners_.hosts(core_.settings), admin_route),
       metrics_(core_, gateway.mail.mailboxes,
                for_metrics_ ? for_metrics_->hosts(core_.settings) : Strings()),

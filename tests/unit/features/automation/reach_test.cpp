@@ -184,7 +184,9 @@ TEST(Schedule, IsReadOnTheOwnersClock) {
 TEST(Schedule, ARunReadsByItsGrantAndHasNoUnheldWayOut) {
   Desk desk;
   fill(desk);
-  desk.automate(cat(kRemembers, kReplies, kOpenRoute), {{"at", "07:30"}});
+  desk.automate(cat(kRemembers, kReplies, kOpenRoute,
+                    "[[upstream]]\nname = 'notes'\ntools = ['find']\nmode = 'allow'\n"),
+                {{"at", "07:30"}});
   desk.put({"new", kTom, dmarc_pass(kTom)});
   EXPECT_TRUE(desk.collect().empty());
   desk.pass(72 * kHour);
@@ -195,6 +197,7 @@ TEST(Schedule, ARunReadsByItsGrantAndHasNoUnheldWayOut) {
   EXPECT_EQ(array_at(desk.call(run.secret, "mail_search").body, "messages").size(), 3U);
   const auto caller = desk.gateway().tokens.identify(run.secret);
   EXPECT_FALSE(caller->authority.links.back().grants.front()->http.at(0).allow);
+  EXPECT_FALSE(caller->authority.links.back().grants.front()->upstreams.at(0).allow);
   EXPECT_NE(Approvals::why_never_released(*desk.gateway().db.read(), *caller), "");
   const auto draft =
       desk.call(run.secret, "mail_draft", {{"reply_to_id", desk.id_of("new")}, {"text", "Hello."}})
