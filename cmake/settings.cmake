@@ -7,8 +7,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 # Designated initializers leave fields at their defaults on purpose.
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers
-                    -fstack-protector-strong)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -fstack-protector-strong)
+# A new compiler's new warning must not stop a user's build.
+if(POSTERN_TESTS OR POSTERN_FUZZ)
+  add_compile_options(-Werror)
+endif()
 add_link_options(-Wl,-z,relro,-z,now -Wl,--as-needed)
 
 if(POSTERN_FUZZ)
@@ -27,7 +30,14 @@ elseif(POSTERN_THREADS)
   add_link_options(-fsanitize=thread -fuse-ld=lld)
 elseif(NOT CMAKE_BUILD_TYPE)
   add_compile_options(-O2)
-  add_compile_definitions(_FORTIFY_SOURCE=2)
+  # Some compilers, such as Ubuntu's, fortify by themselves, and at a higher level.
+  include(CheckCXXSourceCompiles)
+  set(CMAKE_REQUIRED_FLAGS -O2)
+  check_cxx_source_compiles("static_assert(_FORTIFY_SOURCE >= 2); int main() {}" POSTERN_FORTIFIED)
+  unset(CMAKE_REQUIRED_FLAGS)
+  if(NOT POSTERN_FORTIFIED)
+    add_compile_options(-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=2)
+  endif()
 endif()
 
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND POSTERN_BATCHES)

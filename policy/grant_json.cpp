@@ -17,7 +17,7 @@ GrantNode convert(const json::value& from, int depth) {
     node.kind = Kind::text;
     node.text.assign(text->data(), text->size());
   } else if (from.is_number()) {
-    json::error_code inexact;
+    boost::system::error_code inexact;
     node.number = from.to_number<std::int64_t>(inexact);
     if (!inexact) node.kind = Kind::integer;
   } else if (const auto* boolean = from.if_bool()) {
@@ -100,7 +100,7 @@ json::array tables(const std::vector<Part>& parts) {
 }  // namespace
 
 Result<Grant> parse_grant_json(std::string_view text) {
-  json::error_code error;
+  boost::system::error_code error;
   const auto value = json::parse(text, error);
   if (error) {
     return invalid(cat("The grant is not valid JSON (", error.message(),

@@ -90,7 +90,7 @@ bool overrides_method(std::string_view field) {
 bool body_overrides_method(std::string_view body, std::string_view type) {
   boost::json::parse_options options;
   options.max_depth = 512;
-  boost::json::error_code fault;
+  boost::system::error_code fault;
   const auto value = boost::json::parse(body, fault, {}, options);
   if (const auto* object = value.if_object()) {
     for (const auto& member : *object) {

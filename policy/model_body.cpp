@@ -239,7 +239,7 @@ Result<ModelRequest> check_model_request(ModelApi api, std::string_view body, st
       {ModelApi::responses, read_forms(ModelApi::responses)}};
   json::parse_options options;
   options.max_depth = depth;
-  json::error_code fault;
+  boost::system::error_code fault;
   json::monotonic_resource memory(body.size() + 4096);
   auto value = json::parse(body, fault, &memory, options);
   if (fault || !value.is_object()) {

@@ -2,6 +2,7 @@
 #include "connectors/http/client.hpp"
 
 #include <boost/beast/http/basic_parser.hpp>
+#include <boost/version.hpp>
 #include <ctime>
 
 #include "connectors/net/dial.hpp"
@@ -37,6 +38,9 @@ class Parser final : public beast::http::basic_parser<false> {
     // Trailers are dropped, so that they cannot pass for headers.
     if (!in_body_) response.headers.emplace_back(name, value);
   }
+#if BOOST_VERSION >= 109000
+  void on_trailer_field_impl(beast::http::field, View, View, Fault&) override {}
+#endif
   void on_header_impl(Fault&) override { in_body_ = true; }
   void on_body_init_impl(const boost::optional<std::uint64_t>& length, Fault&) override {
     if (length && !streamed_) response.body.reserve(*length);

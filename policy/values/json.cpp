@@ -53,7 +53,7 @@ Result<json::value> parse_json(std::string_view text, std::size_t depth) {
   json::parse_options options;
   options.max_depth = depth;
   json::parser parser({}, options);
-  json::error_code error;
+  boost::system::error_code error;
   const auto read = parser.write(text, error);
   if (error == json::error::too_deep) {
     return invalid(cat("The JSON is nested deeper than the limit of ", depth, " levels."));
@@ -103,7 +103,7 @@ Strings strings_at(const json::object& object, std::string_view key) {
 std::optional<std::int64_t> integer_at(const json::object& object, std::string_view key) {
   const auto* value = object.if_contains(key);
   if (value == nullptr || !value->is_number()) return std::nullopt;
-  json::error_code error;
+  boost::system::error_code error;
   const auto number = value->to_number<std::int64_t>(error);
   return error ? std::nullopt : std::optional(number);
 }

@@ -15,6 +15,7 @@
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http/basic_parser.hpp>
+#include <boost/version.hpp>
 #include <exception>
 #include <utility>
 #include <variant>
@@ -70,6 +71,9 @@ class Parser : public http::basic_parser<true> {
     // RFC 9110 section 6.5.1: a trailer must not pass for a header, which admit() has seen.
     if (!is_header_done()) request.headers.emplace_back(name, value);
   }
+#if BOOST_VERSION >= 109000
+  void on_trailer_field_impl(http::field, View, View, error_code&) override {}
+#endif
   std::size_t on_body_impl(View bytes, error_code&) override {
     request.body.append(bytes.data(), bytes.size());
     return bytes.size();
