@@ -219,8 +219,8 @@ void apply_markup(const GumboNode& element, Box& box) {
   if (tag == GUMBO_TAG_SMALL) box.apply("font-size", "smaller");
   if (tag == GUMBO_TAG_OL) box.apply("list-style", "decimal");
   if (tag == GUMBO_TAG_UL) box.apply("list-style", "disc");
-  if (tag == GUMBO_TAG_UNKNOWN && has_type(element, "dialog") &&
-      attribute(element, "open") == nullptr) {
+  // By its name, since only newer versions of Gumbo have a constant for it.
+  if (has_type(element, "dialog") && attribute(element, "open") == nullptr) {
     box.apply("display", "none");
   }
   if (element.v.element.attributes.length == 0) return;
