@@ -99,10 +99,11 @@ def program(name: str) -> str:
     return found
 
 
-def run(name: str, *arguments: str, cwd: Path | None = None, also_fine: int = 0) -> None:
+def run(name: str, *arguments: str, cwd: Path | None = None, also_fine: int = 0) -> str:
     done = subprocess.run([program(name), *arguments], cwd=cwd, capture_output=True)
     if done.returncode not in (0, also_fine):
         raise LabError(f"{name} failed: {done.stderr.decode().strip()}")
+    return done.stdout.decode(errors="replace")
 
 
 def mail_owner() -> pwd.struct_passwd:

@@ -6,6 +6,7 @@ Debian's package is unpacked and not installed, since it would displace the mach
 from __future__ import annotations
 
 import os
+import re
 import shutil
 import smtplib
 import socket
@@ -21,17 +22,24 @@ OWNER = "dovecot"
 QUEUES = "incoming active deferred bounce defer trace corrupt flush hold private public".split()
 
 
+def download(folder: Path) -> None:
+    """Postfix, and those of its libraries that this system lacks."""
+    plan = run("apt-get", "install", "--simulate", "--no-install-recommends", "postfix")
+    run("apt-get", "download", "postfix", *re.findall(r"^Inst (lib\S+)", plan, re.M), cwd=folder)
+
+
 def unpack() -> None:
     if UNPACKED.exists():
         return
     with tempfile.TemporaryDirectory(prefix="build-", dir=UNPACKED.parent) as name:
         scratch = Path(name)
         try:
-            run("apt-get", "download", "postfix", cwd=scratch)
+            download(scratch)
         except LabError:
             run("apt-get", "update")
-            run("apt-get", "download", "postfix", cwd=scratch)
-        run("dpkg-deb", "--extract", str(next(scratch.glob("*.deb"))), str(scratch / "files"))
+            download(scratch)
+        for package in scratch.glob("*.deb"):
+            run("dpkg-deb", "--extract", str(package), str(scratch / "files"))
         if not UNPACKED.exists():
             (scratch / "files").rename(UNPACKED)
 
@@ -132,7 +140,8 @@ def start(lab: Lab) -> None:
         postfix_queue=str(lab.root / "postfix/queue"),
     )
     programs = UNPACKED / "usr/lib/postfix"
-    command = [program("env"), f"LD_LIBRARY_PATH={programs}", f"{programs}/sbin/master"]
+    libraries = ":".join(map(str, [programs, *UNPACKED.glob("usr/lib/*-linux-*")]))
+    command = [program("env"), f"LD_LIBRARY_PATH={libraries}", f"{programs}/sbin/master"]
     master = servers.spawn(lab.root, "postfix", [*command, "-c", f"{lab.root}/etc/postfix"])
     servers.wait_for(lab, "postfix", master, check)
     write_json(lab.root / "lab.json", lab.info)

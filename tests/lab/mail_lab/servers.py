@@ -69,7 +69,7 @@ def make_certificates(tls: Path) -> None:
     for options in (authority, server, misnamed):
         run("openssl", *common.split(), *options.split(), cwd=tls)
     request = "req -new -config /dev/null -subj /CN=localhost -key server.key -out expired.csr"
-    expired = "x509 -req -in expired.csr -out expired.pem -CA ca.pem -CAkey ca.key -days -1"
+    expired = "x509 -req -in expired.csr -out expired.pem -CA ca.pem -CAkey ca.key -days 0"
     for command in (request, expired):
         run("openssl", *command.split(), cwd=tls)
     (tls / "ca.key").unlink()
@@ -99,7 +99,7 @@ def prepare(root: Path, ports: dict[str, int]) -> Lab:
     )
     lab = Lab(root, info)
     (root / "etc/dovecot.conf").write_text(dovecot.config(lab))
-    dovecot.write_oauth_settings(lab)
+    dovecot.write_oauth_key(lab)
     return lab
 
 
