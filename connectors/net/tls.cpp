@@ -6,8 +6,10 @@
 #include <openssl/ssl.h>
 #include <openssl/x509v3.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include <cerrno>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 
@@ -43,6 +45,21 @@ void trust(SSL_CTX& context, const std::string& pem) {
   X509_STORE_set_flags(store, X509_V_FLAG_PARTIAL_CHAIN);
 }
 
+// OpenSSL looks where the system that built it keeps its authorities. The copy in Postern's archive
+// runs on other systems too.
+void trust_system(SSL_CTX& context) {
+  require(SSL_CTX_set_default_verify_paths(&context) == 1);
+  const bool named = std::getenv(X509_get_default_cert_file_env()) != nullptr ||
+                     std::getenv(X509_get_default_cert_dir_env()) != nullptr;
+  if (named || ::access(X509_get_default_cert_dir(), F_OK) == 0) return;
+  for (const char* file : {"/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",  // Fedora
+                           "/etc/ssl/certs/ca-certificates.crt",                 // Arch
+                           "/etc/ssl/ca-bundle.pem"}) {                          // openSUSE
+    if (SSL_CTX_load_verify_file(&context, file) == 1) break;
+  }
+  ERR_clear_error();
+}
+
 Context make_context(const std::string& ca_pem) {
   Context context(SSL_CTX_new(TLS_client_method()), SSL_CTX_free);
   require(context && SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION) == 1);
@@ -50,7 +67,7 @@ Context make_context(const std::string& ca_pem) {
   SSL_CTX_set_options(context.get(), SSL_OP_NO_RENEGOTIATION);
   SSL_CTX_set_mode(context.get(), SSL_MODE_ENABLE_PARTIAL_WRITE);
   if (ca_pem.empty()) {
-    require(SSL_CTX_set_default_verify_paths(context.get()) == 1);
+    trust_system(*context);
   } else {
     trust(*context, ca_pem);
   }

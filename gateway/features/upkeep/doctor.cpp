@@ -182,6 +182,13 @@ void check_parsers(Findings& findings) {
       sandbox::program_path(name);
     const auto message = mime::Parser().parse(mime::Source{"Subject: Trial\r\n\r\nText\r\n"});
     if (message.subject != "Trial") throw invalid(message.unreadable);
+    // The C library's converters are files, which some systems package apart.
+    const auto russian = mime::Parser().parse(mime::Source{"Subject: =?koi8-r?q?=C4=C1?=\r\n\r\n"});
+    if (russian.subject != "да") {
+      return findings.fail("parsers", "Mail in many charsets would be garbled.",
+                           "Install the C library's gconv modules. On Fedora, they are in the "
+                           "package glibc-gconv-extra.");
+    }
     findings.fine("parsers", "A confined parser reads mail.");
   } catch (const Error& error) {
     findings.fail("parsers", error.what());

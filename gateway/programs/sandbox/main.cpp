@@ -197,7 +197,7 @@ void stop_being_root(Plan& plan) {
   arguments.push_back(nullptr);
   std::array<char*, 1> no_variables{};
   execve(kBubblewrap, arguments.data(), no_variables.data());
-  refuse("There is no /usr/bin/bwrap. Install bubblewrap: apt install bubblewrap");
+  refuse("There is no /usr/bin/bwrap. Install your system's package bubblewrap.");
 }
 
 // Step 4. Gives the exit code.

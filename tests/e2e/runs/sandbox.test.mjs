@@ -237,7 +237,7 @@ os.execv(sys.argv[2], sys.argv[2:])`;
     [
       PYTHON,
       ["-c", without, "unshare", copyOfPrograms(), ...args],
-      /user namespaces.*deploy\/apparmor/,
+      /user namespaces.*apparmor\/install/,
     ],
     [copyOfPrograms([]), args, /postern-sandbox is missing.*Install it beside/],
   ];

@@ -40,7 +40,10 @@ std::string usable_path(const std::string& path, std::string_view option, const 
   return real;
 }
 
-// Those that this program has loaded, which `postern` needs inside too.
+// The folder of the libraries that came with Postern's archive. Empty in any other installation.
+std::string bundled_libraries() { return real_path(helper_folder() + "/../../lib/postern"); }
+
+// The others that this program has loaded, which `postern` needs inside too.
 Strings own_libraries() {
   Strings paths;
   dl_iterate_phdr(
@@ -52,6 +55,9 @@ Strings own_libraries() {
         return 0;
       },
       &paths);
+  if (const auto bundled = bundled_libraries(); !bundled.empty()) {
+    std::erase_if(paths, [&](const auto& path) { return is_within(real_path(path), bundled); });
+  }
   return paths;
 }
 
@@ -157,6 +163,9 @@ Strings Layout::steps() const {
   for (const auto& secret : secrets_) add({"hide", secret});
   add({"read", program_path("postern-inside"), kInsideProgram});
   add({"read", program_path("postern"), cat(kProgramFolder, "/postern")});
+  if (const auto bundled = bundled_libraries(); !bundled.empty()) {
+    add({"read", bundled, kLibraryFolder});
+  }
   for (const auto& grant : granted_) add({"read", grant, place_of(grant)});
   if (!workdir_.empty()) add({"scratch", workdir_inside()});
   for (const auto& grant : granted_) {

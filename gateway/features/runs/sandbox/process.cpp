@@ -122,8 +122,9 @@ std::string remedy_for(std::string_view complaint) {
   if (says("Unknown option")) return " Install bubblewrap 0.8 or later.";
   if (says("namespace") || says("user ns") || says("uid map") || says("loopback") ||
       says("Operation not permitted")) {
-    return " The sandbox needs user namespaces. On Ubuntu 24.04 or later, install the profile in "
-           "deploy/apparmor. Elsewhere, set the sysctl user.max_user_namespaces above 0 and "
+    return " The sandbox needs user namespaces. On Ubuntu 24.04 or later, run Postern's "
+           "share/postern/apparmor/install as root. Elsewhere, set the sysctl "
+           "user.max_user_namespaces above 0 and "
            "kernel.unprivileged_userns_clone to 1. A container must allow them, and a new /proc.";
   }
   return " Check the paths given to --read. As root, make them and Postern's programs readable by "

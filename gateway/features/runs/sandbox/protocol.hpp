@@ -38,10 +38,11 @@ inline constexpr std::array kSystemPaths = {
     "/etc/localtime", "/etc/ssl/certs", "/etc/os-release", "/etc/ssl/openssl.cnf",
     "/etc/protocols", "/etc/services",  "/etc/mime.types", "/etc/ld.so.cache"};
 
-// Places inside.
+// Places inside. The programs lie as in an installation, so that they find an archive's libraries.
 constexpr const char* kOwnFolder = "/postern";
 constexpr const char* kProgramFolder = "/postern/bin";
-constexpr const char* kInsideProgram = "/postern/postern-inside";
+constexpr const char* kLibraryFolder = "/postern/lib/postern";
+constexpr const char* kInsideProgram = "/postern/libexec/postern/postern-inside";
 constexpr const char* kHomeFolder = "/postern/home";
 constexpr const char* kConfigFolder = "/postern/config";
 constexpr int kPort = 7420;
