@@ -23,7 +23,7 @@ foreach(folder IN LISTS features)
 endforeach()
 
 add_test(NAME walls WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-         COMMAND clang++-14 -std=c++20 -I. -fsyntax-only -w -Xclang -verify
+         COMMAND clang++ -std=c++20 -I. -fsyntax-only -w -Xclang -verify
                  -Xclang -verify-ignore-unexpected=note tests/walls/handler.cpp)
 
 postern_program(mime_confinement_probe BATCHES unit/connectors/mime/probe NEEDS postern_parser_base)

@@ -79,7 +79,9 @@ test("every link between the manual's pages leads to a file and a heading", () =
 
 test("the list of dependencies names every library that the build needs", () => {
   const listed = readFileSync(join(ROOT, "docs/dependencies.md"), "utf8");
-  for (const name of readFileSync(join(ROOT, "deploy/packages.txt"), "utf8").match(/^\S+-dev/gm)) {
+  for (const name of readFileSync(join(ROOT, "deploy/packages.txt"), "utf8").match(
+    /^[^\s|]+-dev/gm,
+  )) {
     assert.ok(listed.includes(`\`${name}\``), name);
   }
 });

@@ -1,4 +1,4 @@
-// The tools in tests/conformance. Their Node is called by its path, and is never on PATH.
+// The tools in tests/conformance. Their Node is called by its path, since PATH may have an older one.
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
