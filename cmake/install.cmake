@@ -19,9 +19,10 @@ add_custom_target(manual ALL DEPENDS ${printed})
 
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/postern)
 install(DIRECTORY docs DESTINATION share/doc/postern PATTERN __pycache__ EXCLUDE)
-install(FILES deploy/postern.service deploy/nginx.conf deploy/settings.toml deploy/Containerfile
+install(FILES deploy/postern.service deploy/nginx.conf deploy/settings.toml deploy/compose.yaml
         DESTINATION share/doc/postern/deploy)
-install(DIRECTORY deploy/apparmor DESTINATION share/doc/postern/deploy)
+# Not under share/doc, which a minimal Ubuntu leaves out.
+install(DIRECTORY deploy/apparmor DESTINATION share/postern USE_SOURCE_PERMISSIONS)
 
 # Only the package sets up a service.
 install(FILES deploy/postern.service DESTINATION /lib/systemd/system
