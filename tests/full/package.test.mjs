@@ -4,7 +4,6 @@ import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { Agent } from "../e2e/support/agent.mjs";
 import { FREE_PORTS } from "../e2e/support/home.mjs";
 import { mail } from "../e2e/support/mail.mjs";
 import { commandsIn } from "../e2e/support/manual.mjs";
@@ -17,6 +16,7 @@ import {
   tempFolder,
   until,
 } from "../e2e/support/process.mjs";
+import { assertDemo } from "./demo.mjs";
 import { Machine } from "./machine.mjs";
 
 const [prefix, shared] = [tempFolder(), tempFolder()];
@@ -29,16 +29,6 @@ const asUser = (name, script) =>
   `runuser -u ${name} -- env HOME=/home/${name} sh -c 'cd && ${script}'`;
 const withoutComment = (line) => line.replace(/ +#.*/, "");
 const asAda = (script) => asUser("ada", script);
-
-/** The demo must come up with its scripted agent's work done. */
-async function assertDemo(running) {
-  await until("the demo is ready", () => "code" in running || running.err.includes("Ctrl-C"), 3600);
-  assert.match(running.err, /(held .*\s+){3}denied /);
-  const [, url, token] = /postern (\S+)\/mcp --header "Authorization: Bearer (\w+)"/.exec(
-    running.out,
-  );
-  return new Agent({ url }, token);
-}
 
 let deb;
 before(async () => {

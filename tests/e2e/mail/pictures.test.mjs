@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, describe, test } from "node:test";
-import { filesOf, mailWith, word, wordRun } from "../support/documents.mjs";
+import { filesOf, mailWith, pdf, word, wordRun } from "../support/documents.mjs";
 import { connect } from "../support/mcp.mjs";
 import { ROOT, output } from "../support/process.mjs";
 import { World } from "../support/world.mjs";
@@ -18,16 +18,6 @@ const pillow = (args, input) =>
   });
 const make = async (...args) => Buffer.from(await pillow(["make", ...args]), "base64");
 const look = async (base64) => JSON.parse(await pillow(["look"], base64));
-
-/** Its first page has those words, and its second is black. */
-const pdf = (words) => `%PDF-1.4
-1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
-2 0 obj <</Type/Pages/Kids[3 0 R 4 0 R]/Count 2/MediaBox[0 0 400 200]>> endobj
-3 0 obj <</Type/Page/Parent 2 0 R/Contents 5 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
-4 0 obj <</Type/Page/Parent 2 0 R/Contents 6 0 R>> endobj
-5 0 obj <</Length ${words.length + 27}>> stream\nBT /F 12 Tf 9 99 Td (${words}) Tj ET\nendstream endobj
-6 0 obj <</Length 16>> stream\n0 0 400 200 re f\nendstream endobj
-trailer <</Root 1 0 R>>\n%%EOF\n`;
 
 describe("pictures", () => {
   let world, owner, agent, photo;

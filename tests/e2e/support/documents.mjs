@@ -137,6 +137,16 @@ export const word = (body, parts) =>
 export const wordRun = (text, properties = "") =>
   `<w:r><w:rPr>${properties}</w:rPr><w:t>${text}</w:t></w:r>`;
 
+/** A PDF whose first page has those words, and whose second is black. */
+export const pdf = (words) => `%PDF-1.4
+1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
+2 0 obj <</Type/Pages/Kids[3 0 R 4 0 R]/Count 2/MediaBox[0 0 400 200]>> endobj
+3 0 obj <</Type/Page/Parent 2 0 R/Contents 5 0 R/Resources<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>>> endobj
+4 0 obj <</Type/Page/Parent 2 0 R/Contents 6 0 R>> endobj
+5 0 obj <</Length ${words.length + 27}>> stream\nBT /F 12 Tf 9 99 Td (${words}) Tj ET\nendstream endobj
+6 0 obj <</Length 16>> stream\n0 0 400 200 re f\nendstream endobj
+trailer <</Root 1 0 R>>\n%%EOF\n`;
+
 export function openDocument(kind, body, styles = "", more = {}) {
   const prefixes = Object.entries({
     office: "office",
