@@ -51,7 +51,7 @@ std::string refused_people(const AddressSet& allowed, const Strings& people) {
 
 CalendarAccess calendar_access(const Authority& authority, std::string_view account,
                                std::string_view calendar) {
-  const auto all = [&](bool CalendarGrant::*right) {
+  const auto all = [&](bool CalendarGrant::* right) {
     return every_link_has(authority, [&](const Grant& grant) {
       return covers(grant, account, calendar) && (right == nullptr || *grant.calendar.*right);
     });

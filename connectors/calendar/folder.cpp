@@ -23,7 +23,7 @@ File open_file(const std::string& path, const char* mode) {
 
 // Empty unless it is a regular file.
 std::string etag_of(const std::string& path) {
-  struct stat about {};
+  struct stat about{};
   if (stat(path.c_str(), &about) != 0 || !S_ISREG(about.st_mode)) return "";
   return cat(about.st_ino, '-', about.st_size, '-', about.st_mtim.tv_sec, '.',
              about.st_mtim.tv_nsec);

@@ -119,8 +119,7 @@ std::string words_of(const http::Response& response) {
   const auto fault = fault_of(response);
   auto words = cat(response.status, ' ', text_at(fault, "code"), ' ', text_at(fault, "message"));
   words.resize(std::min(words.size(), kLongestWords));
-  std::ranges::replace_if(
-      words, [](unsigned char c) { return c < ' ' || c > '~'; }, ' ');
+  std::ranges::replace_if(words, [](unsigned char c) { return c < ' ' || c > '~'; }, ' ');
   return std::string(trim(words));
 }
 

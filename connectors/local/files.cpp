@@ -85,7 +85,7 @@ void for_each_file(const Maildir& maildir, const std::function<void(int, std::st
 }
 
 std::optional<struct stat> status_of(const File& file) {
-  struct stat status {};
+  struct stat status{};
   if (fstatat(file.directory, file.name.c_str(), &status, AT_SYMLINK_NOFOLLOW) != 0 ||
       !S_ISREG(status.st_mode)) {
     return std::nullopt;
@@ -98,7 +98,7 @@ std::optional<Fetched> read_message(const File& file, std::size_t most, const st
   const Descriptor opened(
       openat(file.directory, file.name.c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   if (!opened && (errno == ENOENT || errno == ELOOP)) return std::nullopt;
-  struct stat status {};
+  struct stat status{};
   if (!opened || fstat(opened.get(), &status) != 0) throw disk_error("read", path);
   if (!S_ISREG(status.st_mode)) return std::nullopt;
   Fetched message{.key = std::string(key_of(file.name)),

@@ -23,7 +23,7 @@ std::string stamp_of(const Maildir& maildir) {
   const auto settled = std::time(nullptr) - 2;
   std::string stamp;
   for (const auto* directory : {&maildir.fresh, &maildir.cur}) {
-    struct stat status {};
+    struct stat status{};
     if (fstat(directory->get(), &status) != 0 || status.st_ctime > settled) return {};
     stamp += cat(status.st_ino, ' ', status.st_ctime, '.', status.st_ctim.tv_nsec, ' ');
   }

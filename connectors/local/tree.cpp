@@ -39,7 +39,7 @@ Descriptor make_below(const Descriptor& parent, const std::string& name, const s
 
 bool is_kind(int directory, const dirent& entry, Kind kind) {
   auto type = entry.d_type;
-  struct stat status {};
+  struct stat status{};
   if (type == DT_UNKNOWN && fstatat(directory, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) == 0) {
     type = IFTODT(status.st_mode);
   }
@@ -129,7 +129,7 @@ std::vector<Folder> Tree::refresh() {
   bool has_mail = inbox_at_top_;
   for_each_name(root, Kind::directory, root_, [&](std::string_view name) {
     const auto child = cat(name, "/cur");
-    struct stat status {};
+    struct stat status{};
     has_mail = has_mail || (fstatat(root.get(), child.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0 &&
                             S_ISDIR(status.st_mode));
   });

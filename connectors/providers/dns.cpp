@@ -54,7 +54,7 @@ std::vector<Target> targets_in(std::string_view answer, Type type) {
 }
 
 std::vector<Target> look_up(const std::string& name, Type type, const std::string& nameserver) {
-  struct __res_state state {};
+  struct __res_state state{};
   if (res_ninit(&state) != 0) return {};
   const std::unique_ptr<struct __res_state, void (*)(res_state)> closer(&state, res_nclose);
   state.retrans = 2;

@@ -86,7 +86,7 @@ void move_file(const std::string& from, const std::string& to) {
 }
 
 void require_own_folder(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) throw file_error("open", path);
   if (status.st_uid == ::geteuid()) return;
   const auto* owner = ::getpwuid(status.st_uid);

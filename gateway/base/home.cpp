@@ -17,7 +17,7 @@ constexpr const char* kServiceHome = "/var/lib/postern";
 std::string key_of(const std::string& home) { return home + "/key"; }
 
 bool open_to_others(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) throw file_error("open", path);
   if (!S_ISDIR(status.st_mode)) throw invalid(cat(path, " is not a folder. Choose another home."));
   return (status.st_mode & 077) != 0;

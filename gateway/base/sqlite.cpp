@@ -180,7 +180,7 @@ void Connection::release_memory() {
 }
 
 void Connection::leave_log_on_close() {
-  struct stat log {};
+  struct stat log{};
   if (::stat(sqlite3_filename_wal(sqlite3_db_filename(db_, "main")), &log) != 0 || log.st_size == 0)
     return;
   sqlite3_db_config(db_, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);

@@ -24,8 +24,7 @@ constexpr std::string_view kOfferWords =
 
 bool has_word(std::string_view text, std::string_view list) {
   auto words = lower(text);
-  std::ranges::replace_if(
-      words, [](char c) { return is_ascii(c) && !is_alphanumeric(c); }, ' ');
+  std::ranges::replace_if(words, [](char c) { return is_ascii(c) && !is_alphanumeric(c); }, ' ');
   return std::ranges::any_of(split(words, ' '),
                              [&](auto word) { return !word.empty() && is_one_of(word, list); });
 }

@@ -56,8 +56,7 @@ Sender::Sender(const Provenance& provenance)
   // What follows a plus sign is a tag. RFC 5321 section 4.5.3.1.1 gives the length.
   auto local =
       lower(provenance.from.substr(0, std::min(at, provenance.from.find('+'))).substr(0, 64));
-  std::ranges::replace_if(
-      local, [](char c) { return !is_letter(c); }, ' ');
+  std::ranges::replace_if(local, [](char c) { return !is_letter(c); }, ' ');
   auto letters = local;
   std::erase(letters, ' ');
   const auto words = split(local, ' ');

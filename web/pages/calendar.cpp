@@ -23,7 +23,7 @@ Html words(std::string_view text) {
 }
 
 // One field, with what it was if that differs.
-Html changed(const CalendarCard& card, std::string EventView::*field) {
+Html changed(const CalendarCard& card, std::string EventView::* field) {
   const auto& now = (card.after ? *card.after : *card.before).*field;
   if (!card.before || !card.after || *card.before.*field == now) return words(now);
   const auto or_none = [](std::string_view text) {

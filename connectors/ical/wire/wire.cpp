@@ -62,8 +62,7 @@ void pass_event(auto& stream, auto& event) {
 
 void pass_reading(auto& stream, auto& reading) {
   stream.line(reading.method);
-  stream.list(
-      reading.events, [&](auto& event) { pass_event(stream, event); }, kMostItems);
+  stream.list(reading.events, [&](auto& event) { pass_event(stream, event); }, kMostItems);
   stream.list(
       reading.occurrences,
       [&](auto& each) {

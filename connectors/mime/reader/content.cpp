@@ -45,8 +45,7 @@ std::string shown_filename(std::string_view name, const Attachment& about, Notes
   if (shown.substr(std::min<std::size_t>(1, shown.size()), 2) == ":\\") {
     shown.erase(0, shown.rfind('\\') + 1);
   }
-  std::ranges::replace_if(
-      shown, [](char c) { return c == '/' || c == '\\'; }, '_');
+  std::ranges::replace_if(shown, [](char c) { return c == '/' || c == '\\'; }, '_');
   if (shown.find_first_not_of('.') != npos) return shown;
   const auto* kind =
       std::ranges::find_if(kFileKinds, [&](auto& each) { return each.type == about.content_type; });

@@ -176,9 +176,8 @@ json::object events(Call& call, const AgentCalendars& calendars) {
   const auto window = window_of(call, view.clock());
   const auto instances = view.events(window, query);
   const auto busy = query.empty() ? view.busy(window) : std::vector<Interval>();
-  auto rows = mapped(instances, [](const auto& instance) {
-    return Row{instance.at.start, &instance};
-  });
+  auto rows =
+      mapped(instances, [](const auto& instance) { return Row{instance.at.start, &instance}; });
   for (const auto& interval : busy) rows.push_back({to_unix(interval.start), nullptr, &interval});
   const auto earlier = [](const Row& a, const Row& b) { return a.start < b.start; };
   std::inplace_merge(rows.begin(), rows.begin() + std::ssize(instances), rows.end(), earlier);

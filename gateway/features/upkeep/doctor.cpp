@@ -148,11 +148,11 @@ Findings check_state(const Actor& actor, Core& core, Mailboxes& mailboxes,
 }
 
 void check_folder(const Home& home, Findings& findings) {
-  struct stat folder {};
+  struct stat folder{};
   ::stat(home.path().c_str(), &folder);
   const auto before = findings.items.size();
   for (const auto& path : {home.key_file(), home.state_file(), home.mirror_folder()}) {
-    struct stat file {};
+    struct stat file{};
     if (::stat(path.c_str(), &file) != 0) continue;
     if (file.st_uid != folder.st_uid) {
       findings.fail("home", cat(path, " belongs to another system user than the home."),
@@ -164,7 +164,7 @@ void check_folder(const Home& home, Findings& findings) {
   }
   if (findings.items.size() == before) findings.fine("home", cat(home.path(), " is private."));
 
-  struct statvfs disk {};
+  struct statvfs disk{};
   if (::statvfs(home.path().c_str(), &disk) != 0) throw file_error("measure", home.path());
   const auto room = static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize) / kMiB;
   const auto text = cat(room, " MiB are free.");

@@ -75,7 +75,7 @@ void mark_as_demo(const std::string& home) { write_file(demo_mark(home), ""); }
 bool is_exposed(const GatewayClient& gateway) {
   if (!gateway.is_service()) return is_exposed_home(gateway.folder());
   // A service shares only a folder that belongs to the owner of its home.
-  struct stat shared {};
+  struct stat shared{};
   if (::stat(gateway.folder().c_str(), &shared) != 0) throw file_error("open", gateway.folder());
   return ::geteuid() == 0 || (::geteuid() == shared.st_uid && !is_service_user());
 }

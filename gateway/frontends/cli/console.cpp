@@ -88,7 +88,7 @@ class CaughtSignals : boost::noncopyable {
     sigset_t caught{};
     for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGWINCH}) {
       // One that is ignored, as under nohup, stays so.
-      struct sigaction present {};
+      struct sigaction present{};
       ::sigaction(number, nullptr, &present);
       if (present.sa_handler != SIG_IGN) sigaddset(&caught, number);
     }

@@ -52,7 +52,7 @@ struct SharedSocket::Claim : boost::noncopyable {
     const auto reason = file_error("make", path);
     if (!exists(path)) throw unfit(cat("is missing. ", reason.what()));
     folder = Descriptor(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    struct stat status {};
+    struct stat status{};
     if (!folder || ::fstat(folder.get(), &status) != 0) throw file_error("open", path);
     // Whoever could put another socket there would be given passwords.
     if (status.st_uid != ::geteuid() || (status.st_mode & 022) != 0) {

@@ -56,8 +56,7 @@ std::string first_of(const Strings& words, std::string_view text) {
   // In a sentence, "needs no reply" must not count as REPLY.
   const bool is_one_word = !contains(trim(text), ' ');
   std::string spaced(text);
-  std::ranges::replace_if(
-      spaced, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
+  std::ranges::replace_if(spaced, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
   for (const auto said : split(spaced, ' ')) {
     for (const auto& word : words) {
       if (is_one_word ? iequals(said, word) : said == word) return word;

@@ -192,7 +192,7 @@ void enforce_totals(const Orders& orders) {
     give_up("The run was ended, since it used more memory than it may. See --memory.", 137);
   }
   for (const char* path : {"/", "/dev/shm", orders.workdir.c_str()}) {
-    struct statvfs use {};
+    struct statvfs use{};
     if (statvfs(path, &use) == 0 && use.f_files - use.f_ffree > orders.disk / kBytesPerFile) {
       give_up("The run was ended, since it made more files than it may. See --disk.", 137);
     }

@@ -36,7 +36,7 @@ namespace {
 constexpr std::chrono::milliseconds kCheckEvery{50};
 
 Orders read_orders() {
-  struct stat status {};
+  struct stat status{};
   require(fstat(kOrders, &status) == 0, "read the orders");
   std::string all(static_cast<std::size_t>(status.st_size), '\0');
   require(pread(kOrders, all.data(), all.size(), 0) == status.st_size, "read the orders");

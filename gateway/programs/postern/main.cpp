@@ -33,8 +33,7 @@ void declare(CLI::App& app, const Option& option, json::object& args) {
   const std::string help(option.help);
   const auto key = key_of(option);
   if (option.value.empty()) {
-    app.add_flag_callback(
-        name, [&args, key] { args[key] = true; }, help);
+    app.add_flag_callback(name, [&args, key] { args[key] = true; }, help);
     return;
   }
   const bool repeated = option.use == Option::repeated;

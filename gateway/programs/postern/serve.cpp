@@ -26,7 +26,7 @@ class StopSignals {
     sigemptyset(&signals_);
     for (const int signal : {SIGINT, SIGTERM, SIGHUP, kRotate}) {
       // One that is ignored, as under nohup, stays so.
-      struct sigaction present {};
+      struct sigaction present{};
       sigaction(signal, nullptr, &present);
       if (signal != SIGHUP || present.sa_handler != SIG_IGN) sigaddset(&signals_, signal);
     }
@@ -72,7 +72,7 @@ std::string addresses(const Serving& serving, const Site& site) {
 
 // As systemd.exec(5) describes under $JOURNAL_STREAM.
 bool prints_to_journal() {
-  struct stat output {};
+  struct stat output{};
   return ::fstat(STDOUT_FILENO, &output) == 0 &&
          environment("JOURNAL_STREAM") == cat(output.st_dev, ':', output.st_ino);
 }

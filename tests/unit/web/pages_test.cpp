@@ -322,9 +322,7 @@ TEST(Card, OffersWhatItsStateAllowsAndNamesTheConsequence) {
        {move, "actions/act_1/approve: File in Sent without sending", reject}},
       {[](CardView& c) { c.digest.clear(); }, {reject}},
       {[](CardView& c) { mail_of(c).to.clear(); }, {move, reject}},
-      {[](CardView& c) {
-         c.item = {"dr_1", true, "mail", "draft"};
-       },
+      {[](CardView& c) { c.item = {"dr_1", true, "mail", "draft"}; },
        {"drafts/dr_1/send: Send to 1 person", "drafts/dr_1/discard: Discard draft"}},
       {[](CardView& c) { c.item.state = "unknown"; },
        {"actions/act_1/settle sent: It was sent",

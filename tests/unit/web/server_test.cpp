@@ -361,7 +361,7 @@ TEST(Server, ServesAPrivateUnixSocketAndKnowsTheCaller) {
   const std::string path = folder + "/socket";
   Running running;
   running.server.listen_unix(path, running.service);
-  struct stat about {};
+  struct stat about{};
   ASSERT_EQ(::stat(path.c_str(), &about), 0);
   EXPECT_EQ(about.st_mode & 0777U, 0600U);
   const Reply reply = TestClient(path).ask(get("/"));

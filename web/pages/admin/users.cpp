@@ -7,10 +7,7 @@ Response profile_page(const Frame& frame, const FormState& state, const Strings&
   const Fields fields(state);
   const Html controls = together(
       {fields.select({"time_zone", "Time zone", "Times here and in the calendar are shown in it."},
-                     mapped(zones,
-                            [](const auto& zone) {
-                              return Choice{zone, zone};
-                            })),
+                     mapped(zones, [](const auto& zone) { return Choice{zone, zone}; })),
        fields.input({"working_hours", "Working hours",
                      "Such as Mon-Fri 09:00-17:00. Agents look for free time within them."}),
        submit("Save")});

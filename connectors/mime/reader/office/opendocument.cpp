@@ -178,8 +178,7 @@ class OpenReader {
       if (node.type() != pugi::node_element) {
         // Section 6.1.2: white space in the XML is a space.
         std::string text = node.value();
-        std::ranges::replace_if(
-            text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+        std::ranges::replace_if(text, [](char c) { return c == '\n' || c == '\t'; }, ' ');
         out_.append(line, text, format);
       } else if (name == "text:s") {
         require_room(repeats(node, "text:c"), 1);

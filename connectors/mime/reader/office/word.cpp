@@ -44,9 +44,8 @@ void apply_shading(Node shading, Format& format) {
 
 // Whether something is drawn that may lie behind other text.
 bool has_floating(Node part) {
-  return part.find_node([](Node each) {
-    return is_any(name_of(each), {"wp:anchor", "w:pict", "v:background"});
-  });
+  return part.find_node(
+      [](Node each) { return is_any(name_of(each), {"wp:anchor", "w:pict", "v:background"}); });
 }
 
 class WordReader {

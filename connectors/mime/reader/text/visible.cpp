@@ -115,8 +115,7 @@ std::string visible_text(std::string_view text, Notes& notes) {
 
 std::string visible_line(std::string_view text, std::size_t bytes, Notes& notes) {
   auto line = visible_text(text, notes);
-  std::ranges::replace_if(
-      line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
+  std::ranges::replace_if(line, [](char c) { return c == '\n' || c == '\t'; }, ' ');
   const auto whole = trim(line);
   if (whole.size() <= bytes) return std::string(whole);
   constexpr std::string_view kCut = "…";

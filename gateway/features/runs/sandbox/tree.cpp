@@ -85,7 +85,7 @@ Descriptor Tree::folder(const std::string& path) const {
 }
 
 struct stat Tree::status(const std::string& path) const {
-  struct stat found {};
+  struct stat found{};
   const auto place = open(path, O_PATH | O_NOFOLLOW);
   if (!place && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return found;
   if (!place || ::fstat(place.get(), &found) != 0) throw file_error("look at", path);

@@ -35,7 +35,7 @@ class ActingAs : boost::noncopyable {
 };
 
 struct statvfs space_of(const Tree& tree) {
-  struct statvfs space {};
+  struct statvfs space{};
   ::fstatvfs(tree.folder(".").get(), &space);
   return space;
 }

@@ -147,7 +147,7 @@ void refuse_idle_fields(const Visit& visit, const web::Form& first) {
 
 // The form shows the first table for each name. The others stay, unless that one is taken away.
 template <class Table>
-void merge_tables(std::vector<Table>& now, const std::vector<Table>& old, std::string Table::*name,
+void merge_tables(std::vector<Table>& now, const std::vector<Table>& old, std::string Table::* name,
                   const std::function<bool(const std::string&)>& changed) {
   std::vector<Table> merged;
   Strings met;

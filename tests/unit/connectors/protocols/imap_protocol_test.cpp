@@ -246,11 +246,8 @@ TEST(OtherServers, NeverPassAFailureOffAsAnEmptyOrMissingFolder) {
   for (const auto* folder : {"INBOX", "Work"}) {
     EXPECT_TRUE(fails([&] { server.mailbox->list(folder, {}, {}); }, Code::upstream, "busy"));
   }
-  EXPECT_TRUE(fails(
-      [&] {
-        server.mailbox->remove({"INBOX", "5", "1"});
-      },
-      Code::upstream, "read-only"));
+  EXPECT_TRUE(
+      fails([&] { server.mailbox->remove({"INBOX", "5", "1"}); }, Code::upstream, "read-only"));
   const Scripted busy("IMAP4rev1", {{"LOGIN", "$ NO [UNAVAILABLE] later"}});
   EXPECT_TRUE(fails([&] { busy.mailbox->folders(); }, Code::upstream, "later"));
 }
@@ -271,11 +268,8 @@ TEST(OtherServers, GuessSizesAndWithholdMessages) {
   const auto note = [&got](const Fetched& m) {
     got.push_back(cat(m.bytes, m.size, "/", m.stable_id));
   };
-  EXPECT_TRUE(fails(
-      [&] {
-        server.mailbox->fetch("INBOX", "5", keys, {4, 100}, note);
-      },
-      Code::upstream, "message 1: \"damaged\""));
+  EXPECT_TRUE(fails([&] { server.mailbox->fetch("INBOX", "5", keys, {4, 100}, note); },
+                    Code::upstream, "message 1: \"damaged\""));
   EXPECT_EQ(got, Strings{"longer6/77"});
 }
 

@@ -93,20 +93,13 @@ TEST(Registry, AnActionOfAnUndeclaredKindIsNeverStored) {
 
 TEST(Commands, NoMisspeltKeyReadsAsEmpty) {
   Rig rig;
-  rig.gateway().registry.add<Notes>([](Declarations& all) {
-    all.add({"note.misread", "txet"}, all.commands.front().run);
-  });
+  rig.gateway().registry.add<Notes>(
+      [](Declarations& all) { all.add({"note.misread", "txet"}, all.commands.front().run); });
   EXPECT_EQ(text_at(rig.command("note.echo", {{"text", "a"}}), "text"), "a");
-  EXPECT_THAT(
-      [&] {
-        rig.command("note.echo", {{"txet", "a"}});
-      },
-      ThrowsMessage<Error>(HasSubstr("takes no argument 'txet'")));
-  EXPECT_THAT(
-      [&] {
-        rig.command("note.echo", {{"text", 1}});
-      },
-      ThrowsMessage<Error>(HasSubstr("must be of the type string")));
+  EXPECT_THAT([&] { rig.command("note.echo", {{"txet", "a"}}); },
+              ThrowsMessage<Error>(HasSubstr("takes no argument 'txet'")));
+  EXPECT_THAT([&] { rig.command("note.echo", {{"text", 1}}); },
+              ThrowsMessage<Error>(HasSubstr("must be of the type string")));
   EXPECT_THROW(rig.command("note.misread"), std::logic_error);
 }
 

@@ -174,8 +174,7 @@ Finder::Condition Finder::label(const Clause& clause) {
   // Gmail's own searches write a space or a slash as a dash.
   const auto spelt = [](std::string_view name) {
     auto text = fold(name);
-    std::ranges::replace_if(
-        text, [](char c) { return c == ' ' || c == '/'; }, '-');
+    std::ranges::replace_if(text, [](char c) { return c == ' ' || c == '/'; }, '-');
     return text;
   };
   const auto is_it = [=, wanted = spelt(clause.text)](std::string_view name) {

@@ -280,8 +280,7 @@ Phrase phrase_of(std::string_view text) {
 Name::Name(std::string_view typed) {
   const auto whole = fold(trim(typed));
   auto spaced = whole;
-  std::ranges::replace_if(
-      spaced, [](char c) { return c == ',' || c == '"'; }, ' ');
+  std::ranges::replace_if(spaced, [](char c) { return c == ',' || c == '"'; }, ' ');
   each_term(spaced, [&](std::string_view word) {
     const bool initial = word.size() == 2 && word.back() == '.';
     if (!initial && !contains(words_, word)) words_.emplace_back(word);

@@ -25,7 +25,7 @@ int main(int count, char** arguments) {
   const auto attempt = [&report](const char* name, bool succeeded) {
     if (succeeded) report.append(name) += ' ';
   };
-  struct stat status {};
+  struct stat status{};
   const rlimit none{0, 0};
   attempt("read", open(file.c_str(), O_RDONLY) >= 0);
   attempt("stat", stat(file.c_str(), &status) == 0);
