@@ -158,11 +158,11 @@ Findings check_state(const Actor& actor, Core& core, Mailboxes& mailboxes,
 }
 
 void check_folder(const Home& home, Findings& findings) {
-  struct stat folder {};
+  struct stat folder{};
   ::stat(home.path().c_str(), &folder);
   const auto before = findings.items.size();
   for (const auto& path : {home.key_file(), home.state_file(), home.mirror_folder()}) {
-    struct stat file {};
+    struct stat file{};
     if (::stat(path.c_str(), &file) != 0) continue;
     if (file.st_uid != folder.st_uid) {
       findings.fail("home", cat(path, " belongs to another system user than the home."),
@@ -174,7 +174,7 @@ void check_folder(const Home& home, Findings& findings) {
   }
   if (findings.items.size() == before) findings.fine("home", cat(home.path(), " is private."));
 
-  struct statvfs disk {};
+  struct statvfs disk{};
   if (::statvfs(home.path().c_str(), &disk) != 0) throw file_error("measure", home.path());
   const auto room = static_cast<std::int64_t>(disk.f_bavail * disk.f_frsize) / kMiB;
   const auto text = cat(room, " MiB are free.");
@@ -192,6 +192,13 @@ void check_parsers(Findings& findings) {
       sandbox::program_path(name);
     const auto message = mime::Parser().parse(mime::Source{"Subject: Trial\r\n\r\nText\r\n"});
     if (message.subject != "Trial") throw invalid(message.unreadable);
+    // The C library's converters are files, which some systems package apart.
+    const auto russian = mime::Parser().parse(mime::Source{"Subject: =?koi8-r?q?=C4=C1?=\r\n\r\n"});
+    if (russian.subject != "да") {
+      return findings.fail("parsers", "Mail in many charsets would be garbled.",
+                           "Install the C library's gconv modules. On Fedora, they are in the "
+                           "package glibc-gconv-extra.");
+    }
     findings.fine("parsers", "A confined parser reads mail.");
   } catch (const Error& error) {
     findings.fail("parsers", error.what());

@@ -59,7 +59,7 @@ std::string real_path(const std::string& path) {
 }
 
 bool is_folder(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
 }
 
@@ -206,7 +206,7 @@ void stop_being_root(Plan& plan) {
   arguments.push_back(nullptr);
   std::array<char*, 1> no_variables{};
   execve(kBubblewrap, arguments.data(), no_variables.data());
-  refuse("There is no /usr/bin/bwrap. Install bubblewrap: apt install bubblewrap");
+  refuse("There is no /usr/bin/bwrap. Install your system's package bubblewrap.");
 }
 
 // Step 4. Gives the exit code.
