@@ -3,9 +3,12 @@ import { writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { CloudWorld } from "../../e2e/support/cloud.mjs";
+import { logIn } from "../../e2e/support/http.mjs";
 import { mail } from "../../e2e/support/mail.mjs";
+import { PlainClient } from "../../e2e/support/oauth.mjs";
 import { output } from "../../e2e/support/process.mjs";
 import { folderWith, startRun } from "../../e2e/support/runs.mjs";
+import { addUpstream, grantOf } from "../../e2e/support/upstream.mjs";
 
 // A secret is bound to its server, so the test must be able to listen there.
 const SERVICE = "http://127.74.20.1:17420";
@@ -13,13 +16,24 @@ const SETTINGS = '[outbox]\nhold = "36500d"\n[retention]\nactions = "forever"\na
 const GRANT = `expires = "never"\nmay_ask = true\n[mail.read]
 [mail.send]\nmode = "approve"\nrecipients = ["*"]\n[mail.organize]\nfolders = ["Archive"]
 [calendar]\nread = "details"\nwrite = "approve"\nattendees = ["*"]
-[[http]]\nservice = "tracker"\nmethods = ["POST"]\npaths = ["/issues"]`;
+[[http]]\nservice = "tracker"\nmethods = ["POST"]\npaths = ["/issues"]\n${grantOf("notes", ["add"])}`;
+// An MCP server that needs no file, and has one answer for every request.
+const NOTES = `import json, sys
+answer = {"protocolVersion": "2025-06-18", "capabilities": {},
+          "tools": [{"name": "add", "inputSchema": {"type": "object"}}],
+          "content": [{"type": "text", "text": "Noted."}]}
+for request in map(json.loads, iter(sys.stdin.readline, "")):
+    known = request["method"] != "server/discover"
+    reply = {"result": answer} if known else {"error": {"code": -32601, "message": "Unknown"}}
+    if "id" in request:
+        print(json.dumps({"jsonrpc": "2.0", "id": request["id"], **reply}), flush=True)`;
 const LISTS = [
   "user",
   "account",
   "token",
   "service",
   "model",
+  "upstream",
   "notice",
   "automation",
   "actions",
@@ -36,6 +50,7 @@ await owner.ok(
   "Bearer stored-secret",
 );
 await owner.ok(["model", "add", "claude", "--api", "anthropic", "--url", SERVICE], "sk-stored");
+await addUpstream(owner, "notes", ["--", "/usr/bin/python3", "-c", NOTES]);
 await owner.ok(["notice", "add", "phone", "--webhook", `${SERVICE}/hook`]);
 await home.ok([
   "automation",
@@ -77,6 +92,9 @@ const call = await agent.call("http_request", {
   body: "{}",
 });
 const child = await agent.narrow({ expires: "never", mail: { read: {} } });
+const note = await agent.call("notes__add", { text: "Held since then." });
+const client = await PlainClient.register(home);
+const { refresh_token } = await client.signIn(await logIn(home, owner), { expires: "never" });
 
 home.configure(SETTINGS);
 const folder = dirname(home.path);
@@ -97,6 +115,7 @@ const facts = {
     mailPassword: lab.password,
   },
   ...{ token: agent.token, child: child.token, inbox, mail: lunch.id, held, call: call.action_id },
+  ...{ note: note.action_id, signIn: { client_id: client.id, refresh_token } },
   ...{ service: SERVICE, head: (await home.ok(["audit", "head"])).trim(), printed },
 };
 writeFileSync(join(folder, "facts.json"), JSON.stringify(facts, null, 1));

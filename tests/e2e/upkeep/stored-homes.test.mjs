@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { Agent } from "../support/agent.mjs";
 import { FREE_PORTS, Home } from "../support/home.mjs";
-import { logIn } from "../support/http.mjs";
+import { logIn, postForm } from "../support/http.mjs";
 import { Lab } from "../support/lab.mjs";
 import { mail } from "../support/mail.mjs";
 import { ROOT, output, tempFolder, until } from "../support/process.mjs";
@@ -99,6 +99,14 @@ for (const archive of archives) {
       service.requests.find(({ url }) => url === "/issues").headers.authorization,
       "Bearer stored-secret",
     );
+    // Format 10 has neither other MCP servers nor clients that signed in.
+    if (archive !== "format-10.tar.gz") {
+      await owner.approve(facts.note);
+      assert.equal((await agent.reaches(facts.note, "done")).response.content[0].text, "Noted.");
+      const fields = { grant_type: "refresh_token", ...facts.signIn };
+      const { json } = await postForm(`${home.url}/oauth/token`, fields);
+      assert.equal((await new Agent(home, json.access_token).find("Lunch")).id, facts.mail);
+    }
     await owner.ok(["notice", "test", "phone"]);
     await owner.deliver("INBOX", [mail({ id: "later" })]);
     await until("the automation has run", async () =>
