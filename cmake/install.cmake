@@ -19,7 +19,8 @@ add_custom_target(manual ALL DEPENDS ${printed})
 
 install(FILES README.md CHANGELOG.md DESTINATION share/doc/postern)
 install(DIRECTORY docs DESTINATION share/doc/postern PATTERN __pycache__ EXCLUDE)
-install(FILES deploy/postern.service deploy/nginx.conf deploy/settings.toml deploy/compose.yaml
+install(FILES deploy/postern.service deploy/Caddyfile deploy/nginx.conf deploy/settings.toml
+              deploy/compose.yaml
         DESTINATION share/doc/postern/deploy)
 # Not under share/doc, which a minimal Ubuntu leaves out.
 install(DIRECTORY deploy/apparmor DESTINATION share/postern USE_SOURCE_PERMISSIONS)

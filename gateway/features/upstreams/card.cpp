@@ -75,9 +75,8 @@ Evidence UpstreamKind::assess(const Action& action, const Content& content) {
   }
   found.remarks.clear();
 
-  const auto named = mapped(addresses_in(words), [](const std::string& address) {
-    return Contact{"", address};
-  });
+  const auto named =
+      mapped(addresses_in(words), [](const std::string& address) { return Contact{"", address}; });
   if (named.empty()) return found;
   for (auto& warning : assess_text(core_, mailboxes_, by, {}, {.recipients = named}).warnings) {
     if (policy::is_one_of(warning.code, "new_recipient lookalike mixed_scripts"))

@@ -33,7 +33,7 @@ Error unlisted(const Upstream& record, const Error& error) {
 
 Strings UpstreamInfo::describe() const {
   return record.api == "stdio" ? ServerProgram::from_json(stored_object(record.url)).describe()
-                               : Strings{cat("Is at ", record.url)};
+                               : Strings{cat("Postern calls it at ", record.url)};
 }
 
 json::array Upstreams::try_out(Upstream record, const McpSecrets& secrets) const {

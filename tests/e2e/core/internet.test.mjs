@@ -96,13 +96,7 @@ test("a flood leaves a signed-in client and the owner served, even at the flood'
     (via) => request(`${home.url}/openapi.json`, via),
     (via) =>
       postForm(`${home.dashboard}/login`, { ...form, password: "a wrong password" }, {}, via),
-    (via) =>
-      postForm(
-        `${home.dashboard}/login/recover`,
-        { ...form, secret: "0" },
-        {},
-        via,
-      ),
+    (via) => postForm(`${home.dashboard}/login/recover`, { ...form, secret: "0" }, {}, via),
     (via) => request(`${home.dashboard}/assets/icon.svg`, via),
   ];
   const flood = times(4 * floods.length, async (n) => {

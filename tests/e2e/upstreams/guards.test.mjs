@@ -80,7 +80,7 @@ describe("another MCP server", () => {
     await stranger.refused("not_found", "s__wipe");
     await assert.rejects(owner.agent(grantOf("s", ["w*"], "allow")), /line 3.*exact name/);
     assert.match(
-      await owner.ok(["policy", "explain", "--token", agent.name, "--tool", "s__peek"]),
+      await owner.ok(["policy", "explain", "--token", agent.name, "s__peek"]),
       /^hold, by upstream.mode/,
     );
     assert.equal(server.calls().length, 1);

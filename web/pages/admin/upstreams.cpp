@@ -28,7 +28,7 @@ Html review_of(const Frame& frame, const UpstreamView& server) {
 Html tools_of(const UpstreamView& server) {
   Html folds;
   for (const auto& [name, hint, description] : server.tools) {
-    folds.add(R"(<details><summary><bdi>{}</bdi> <small>{}</small></summary>
+    folds.add(R"(<details><summary><bdi>{}</bdi> <small>says that it {}</small></summary>
 <div class="http-body" dir="ltr">{}</div></details>)",
               name, hint, Prose{description});
   }

@@ -47,9 +47,9 @@ TEST(WebPush, RefusesKeysThatAreNone) {
 TEST(WebPush, KeepsATokenForHoursAndRenewsItInTime) {
   // These bytes are above the curve's order.
   web_push::Signer signer(std::string(32, '\xFF'));
-  const auto after = [&](int hours, const std::string& origin = "https://push.example") {
+  const auto after = [&](int count, const std::string& origin = "https://push.example") {
     return signer.authorization(origin, "mailto:a@example.org",
-                                from_unix(1'000'000) + std::chrono::hours(hours));
+                                from_unix(1'000'000) + std::chrono::hours(count));
   };
   const auto first = after(0);
   EXPECT_NE(after(0, "https://other.example"), first);
