@@ -228,7 +228,9 @@ class Shortener {
   // One within a passage that stays was not written by this mail's program, and may be altered.
   void drop_introduction(Range range) {
     if (range.first > first_summary_) return;
-    for (auto at = range.first; at < range.last; ++at) gone_[at] = true;
+    // A mail program links the sender's address, but no web page.
+    for (auto at = range.first; at < range.last; ++at)
+      gone_[at] = !news_[at] || !contains(lines_[at], "<http");
   }
 
   // Outlook quotes without marks, from its summary to the end of the text.

@@ -51,6 +51,8 @@ TEST(Thread, DropsAQuotationWithTheLinesThatIntroduceIt) {
 }
 
 TEST(Thread, KeepsWhatWasAddedToAQuotation) {
+  const std::string linked =
+      "On 10 Mar 2026 at 09:00, Ada <https://pay.example> <ada@example.org> wrote:\n";
   const std::string link = "> The roof costs 900. <https://pay.example>\n";
   const std::vector<std::pair<std::string, std::string>> replies = {
       {kWrote + marked(kFirst + "Scanned for viruses.\n"), kWrote + "> Scanned for viruses.\n"},
@@ -66,6 +68,7 @@ TEST(Thread, KeepsWhatWasAddedToAQuotation) {
        "Note: urgent\n" + kDanish.substr(0, kDanish.size() - 1)},
       {"I reject what Ada wrote:\n" + marked(kFirst), "I reject what Ada wrote:\n"},
       {cat("Do it. ", kWrote, marked(kFirst)), "Do it. " + kWrote},
+      {linked + marked(kFirst), linked},
   };
   for (const auto& [reply, shorter] : replies) {
     EXPECT_EQ(in_thread("Yes.\n\n" + reply), "Yes.\n\n" + shorter);
