@@ -81,10 +81,12 @@ web::Response enter(const Handles& with, const web::Request& request, Way step) 
     const auto secrets = logins.open_session(user, method, browser_of(request));
     auto response = with_cookie(web::redirect(cat(kSessionPath, secrets.key, onward)), with,
                                 request, secrets, with.core.settings.session);
+    // Cookies know no ports, and on localhost other servers are near. On the internet, the first
+    // page and the assets need the mark too, to get through a flood.
     response.headers.emplace_back(
         "Set-Cookie", cat(kBrowserCookie, '=', logins.browser_mark(user, crypto::random_id("")),
-                          "; Path=/; Max-Age=", kMarkLife.count(), "; HttpOnly; SameSite=Lax",
-                          is_secure(with.core.site, request) ? "; Secure" : ""));
+                          "; Max-Age=", kMarkLife.count(), "; HttpOnly; SameSite=Lax; Path=",
+                          is_secure(with.core.site, request) ? "/; Secure" : "/login"));
     return response;
   };
   try {

@@ -133,7 +133,7 @@ describe("links", () => {
       ["/logout", "/"],
       ["/settings/../../..//example.org", "/settings/-/-/-/example.org"],
       ["/settings/%2e%2e\r\nA: b", "/settings/%252e%252e%0D%0AA:%20b"],
-      [`/settings?q=${"x".repeat(3000)}`, "/"],
+      [`/settings?q=${"x".repeat(8000)}`, "/"],
       [`/actions/${id}/approve?did=approve`, `/actions/${id}`],
       [`/actions/${id}/files/1`, `/actions/${id}`],
       [`/actions/${id}/edit`, `/actions/${id}/edit`],

@@ -68,8 +68,7 @@ for (const width of Object.keys(WIDTHS)) {
         (await lines("Claude Code")).endsWith(`${url} --header "Authorization: Bearer ${secret}"`),
       );
       assert.deepEqual(JSON.parse(await lines("Claude Desktop")).mcpServers.postern.env, {
-        POSTERN_URL: world.home.url,
-        POSTERN_TOKEN: secret,
+        POSTERN_AUTHORIZATION: headers.Authorization,
       });
       assert.ok(
         (await lines("Codex")).includes(

@@ -244,11 +244,12 @@ describe("deciding on tool calls", () => {
       `${SEARCH}\nprint(call("mail_send", reply_to_id=mail, text="Yes.")["action_id"])`,
     );
     await owner.ok(
-      ["standing", "add", "desk", "--to", "ada@example.org", "--delay", "1s"],
+      ["standing", "add", "desk", "--to", "ada@lund.example", "--delay", "1s"],
       owner.password,
     );
     const passed = {
-      "Authentication-Results": "mx.example.com; dmarc=pass header.from=example.org",
+      From: "ada@lund.example",
+      "Authentication-Results": "mx.example.com; dmarc=pass header.from=lund.example",
     };
     await owner.deliver("INBOX", [mail({ date: new Date(), ...passed })]);
     await owner.sync();

@@ -119,6 +119,9 @@ TEST(Operations, RefuseARemoteUserWhatIsTheHomeOwners) {
       [&] {
         gateway.accounts.add(rig.actor(), "a", {.address = "a@example.org", .maildir = rig.path()});
       },
+      [&] {
+        gateway.upstreams.add(rig.actor(), {{.name = "a"}, ServerProgram{{"/usr/bin/true"}}}, {});
+      },
       [&] { gateway.users.set_password(rig.actor(), "another password"); },
       [&] { gateway.users.reset_passkeys(rig.actor()); },
       [&] { gateway.activity.entries(rig.actor(), {}, 0); }};
