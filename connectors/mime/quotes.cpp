@@ -230,7 +230,7 @@ class Shortener {
     if (range.first > first_summary_) return;
     // A mail program links the sender's address, but no web page.
     for (auto at = range.first; at < range.last; ++at)
-      gone_[at] = !news_[at] || !contains(lines_[at], "<http");
+      gone_[at] = !news_[at] || lines_[at].find("<http") == npos;
   }
 
   // Outlook quotes without marks, from its summary to the end of the text.
