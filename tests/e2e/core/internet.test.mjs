@@ -49,6 +49,8 @@ test("each route that needs no token is limited by address, and all addresses to
     [home.url, routes],
     [home.dashboard, ["/login", "/authorize", "/assets/icon.svg", "/s/0/"]],
   ]) {
+    const alone = await exhaust(() => request(origin + paths[0], { headers: from("192.0.2.1") }));
+    assert.match(alone.text, /from your address/);
     for (const [n, path] of paths.entries()) {
       const headers = from(`198.51.100.${n}`);
       const { headers: told } = await exhaust(() => request(origin + path, { headers }));

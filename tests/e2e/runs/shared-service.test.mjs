@@ -47,6 +47,12 @@ function command(name, args, bearer = "") {
   });
 }
 
+test("its sandboxes have no sign-in route either", async () => {
+  const script = "curl -so /dev/null -w '%{http_code}' -d {} $POSTERN_URL/oauth/register";
+  const { out } = await as(ada, ["run", "--preset", "read-only", "--", "sh", "-c", script]);
+  assert.equal(out, "404");
+});
+
 test("a password starts a run, whose files come back by approval", async () => {
   const workdir = folderWith({ "notes.txt": "old\n" });
   const script = `${CALL}; echo new > notes.txt; ls ${folder} ${home.path}`;

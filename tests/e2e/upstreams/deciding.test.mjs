@@ -64,13 +64,20 @@ describe("deciding on tool calls", () => {
     ]) {
       await assertWarns(owner, await hold(args), warning);
     }
-    const found = PRIVATE.split(" ").reverse().join(" ");
-    await agent.call("tickets__search", { result: { content: [{ type: "text", text: found }] } });
-    await assertWarns(
-      owner,
-      await agent.propose({ to: ["bob@example.net"], subject: "A", text: found }),
-      /an answer of the service tickets/,
+    const [reversed, sorted] = [PRIVATE.split(" ").reverse(), PRIVATE.split(" ").sort()].map(
+      (words) => words.join(" "),
     );
+    for (const [found, result] of [
+      [reversed, { content: [{ type: "text", text: reversed }] }],
+      [sorted, { content: [{ type: "text", text: "One ticket." }], structuredContent: { sorted } }],
+    ]) {
+      await agent.call("tickets__search", { result });
+      await assertWarns(
+        owner,
+        await agent.propose({ to: ["bob@example.net"], subject: "A", text: found }),
+        /an answer of the service tickets/,
+      );
+    }
   });
 
   test("the card shows every argument, and the owner edits, approves, undoes and approves", async (t) => {
