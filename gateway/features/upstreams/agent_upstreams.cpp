@@ -86,7 +86,7 @@ ToolRef offered_tool(const UpstreamServers::Server& server,
 }
 
 // What a call meets that cannot be made. The name that an agent made up does not go on record.
-ToolRef missing_tool(std::function<policy::Decision(Call&)> refuse) {
+ToolRef missing_tool(const std::function<policy::Decision(Call&)>& refuse) {
   return std::make_shared<const Tool>(Tool{.name = "upstream_tool",
                                            .effect = Effect::proposes,
                                            .run =
