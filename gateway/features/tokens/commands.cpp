@@ -1,4 +1,5 @@
 // The commands about tokens and what they may do.
+#include "gateway/core/credentials/upstreams.hpp"
 #include "gateway/core/identity/passkeys.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
 
@@ -18,12 +19,31 @@ json::object token_json(const TokenInfo& info) {
           {"words", to_array(policy::describe(caller.authority))}};
 }
 
+// A grant may name what is added later, but the name may as well be a slip.
+Strings missing_names(sql::Connection& db, const Token& token) {
+  Strings sentences;
+  const auto look_for = [&](std::string_view kind, const std::string& name) {
+    auto sentence = cat("There is no ", kind, " named ", in_quotes(name),
+                        ". Correct the grant, or add it with: postern ", kind, " add");
+    if (!store::upstream_by_name(db, token.user_id, kind, name) && !contains(sentences, sentence))
+      sentences.push_back(std::move(sentence));
+  };
+  const auto grant = policy::parse_grant_json(token.grant).value();
+  for (const auto& table : grant.http) look_for(Upstream::kService, table.service);
+  for (const auto& table : grant.models) look_for(Upstream::kModel, table.name);
+  for (const auto& table : grant.upstreams) look_for(Upstream::kMcp, table.name);
+  return sentences;
+}
+
 }  // namespace
 
 Declarations AgentTokens::declare() {
   Declarations all{tools::identity(mail_), {&permission_}};
   const auto showing = [this](const Arguments& args) {
-    return token_json(find(args.actor(), args.text("name")));
+    const auto info = find(args.actor(), args.text("name"));
+    auto result = token_json(info);
+    result["missing"] = to_array(missing_names(*core_.db.read(), info.caller.token()));
+    return result;
   };
   all.add({"token.create", "name grant", OpenTo::users}, [this, showing](const Arguments& args) {
     const auto actor = args.actor();

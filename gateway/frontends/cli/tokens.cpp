@@ -16,6 +16,7 @@ void gather_grant(json::object& args) {
 std::string in_words(const json::object& token) {
   auto text = cat("What ", cell(token, "name"), " may do:\n");
   for (const auto& sentence : strings_at(token, "words")) text += cat("  ", sentence, '\n');
+  for (const auto& sentence : strings_at(token, "missing")) text += cat("  ", sentence, '\n');
   const auto expires = cell(token, "expires");
   return text + (expires.empty() ? "  It never expires." : cat("  It expires at ", expires, "."));
 }

@@ -300,6 +300,13 @@ describe("another MCP server", () => {
     );
   });
 
+  test("a token whose grant names a server that is not there says so", async () => {
+    const { owner, held } = await withServer(["note"]);
+    const slipped = await owner.agent(grantOf("z", ["*"]));
+    assert.match(await owner.ok(["token", "show", slipped.name]), /no upstream named 'z'/);
+    assert.doesNotMatch(await owner.ok(["token", "show", held.name]), /no upstream/);
+  });
+
   test("bad input names its cause, and stores nothing", async () => {
     const [owner, { words, folder }] = [await bareOwner(home), new ScriptedServer("note")];
     for (const [args, cause, code] of [
