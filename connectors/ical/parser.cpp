@@ -15,7 +15,7 @@ Strings Parser::ask(std::string_view question, std::span<const std::string_view>
   for (std::size_t next = 0; next < objects.size();) {
     if (!worker_) worker_ = std::make_unique<mime::Worker>(program_);
     const auto ending =
-        worker_->exchange(std::span(requests).subspan(next), time_, [&](auto answer) {
+        worker_->exchange(std::span(requests).subspan(next), time_, [&](const auto& answer) {
           if (!accept(next, answer)) return false;
           ++next;
           return true;

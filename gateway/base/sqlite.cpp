@@ -176,7 +176,7 @@ void Connection::checkpoint() {
 
 void Connection::release_memory() {
   sqlite3_db_release_memory(db_);
-  malloc_trim(0);
+  static_cast<void>(malloc_trim(0));
 }
 
 void Connection::leave_log_on_close() {

@@ -27,7 +27,7 @@ constexpr std::array<Unit, 7> kUnits = {{{"year", "y", "yr", 365 * kDay},
 std::string format(Time time, const char* pattern) {
   const std::time_t seconds = to_unix(time);
   std::tm fields{};
-  gmtime_r(&seconds, &fields);
+  static_cast<void>(gmtime_r(&seconds, &fields));
   std::array<char, 64> text{};
   // The program never leaves the C locale, so names are English.
   return {text.data(), std::strftime(text.data(), text.size(), pattern, &fields)};

@@ -23,7 +23,7 @@ Moment within_calendar(Moment moment) {
 std::tm local(const Frame& frame, Moment moment) {
   const std::time_t shifted = within_calendar(moment) + frame.utc_offset(within_calendar(moment));
   std::tm fields{};
-  ::gmtime_r(&shifted, &fields);
+  static_cast<void>(::gmtime_r(&shifted, &fields));
   return fields;
 }
 

@@ -44,7 +44,7 @@ void append_date(std::string& out) {
                                       "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
   const std::time_t now = std::time(nullptr);
   std::tm utc{};
-  ::gmtime_r(&now, &utc);
+  static_cast<void>(::gmtime_r(&now, &utc));
   std::array<char, 96> text{};
   const int length = std::snprintf(text.data(), text.size(), "%s, %02d %s %d %02d:%02d:%02d GMT",
                                    kDays[utc.tm_wday], utc.tm_mday, kMonths[utc.tm_mon],

@@ -187,6 +187,7 @@ void View::keep_within_limit(std::vector<Instance>& found) {
   if (found.size() <= limit) return;
   std::unordered_map<const std::string*, std::size_t> counts;
   std::vector<std::pair<std::size_t, std::size_t>> ranks;
+  ranks.reserve(found.size());
   for (std::size_t i = 0; i < found.size(); ++i)
     ranks.emplace_back(counts[&found[i].series_id()]++, i);
   std::nth_element(ranks.begin(), ranks.begin() + static_cast<std::ptrdiff_t>(limit), ranks.end());

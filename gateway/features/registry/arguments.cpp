@@ -42,7 +42,7 @@ bool has_type(const json::object& args, const Arg& arg) {
 }
 
 void check_value(json::object& args, const Arg& arg) {
-  const auto bad = [&](auto... why) { return invalid(cat('`', arg.name, "` ", why...)); };
+  const auto bad = [&](const auto&... why) { return invalid(cat('`', arg.name, "` ", why...)); };
   if (!has_type(args, arg)) throw bad("must be ", value_for(kTypes, arg.type).in_words, ".");
   auto& value = args.at(arg.name);
   if (arg.type == Arg::integer) {

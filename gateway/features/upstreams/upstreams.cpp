@@ -36,6 +36,7 @@ Strings UpstreamInfo::describe() const {
                                : Strings{cat("Postern calls it at ", record.url)};
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the secret is sealed into the copy.
 json::array Upstreams::try_out(Upstream record, const McpSecrets& secrets) const {
   credentials_.seal_secret(record, secrets.text());
   try {
@@ -98,6 +99,7 @@ std::optional<std::string> Upstreams::add(const Actor& actor, const NewMcpServer
   return std::nullopt;
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the secret is sealed into the copy.
 std::optional<std::string> Upstreams::begin_sign_in(Upstream record, const McpSignIn& way,
                                                     json::array& tools) {
   std::string challenge;

@@ -157,7 +157,7 @@ RunResult attend(Sandbox& box, bool with_terminal) {
     if (!asks) continue;
     box.send_signal(number);
     const itimerspec time{.it_value = {.tv_sec = kGraceSeconds}};
-    ::timerfd_settime(grace.get(), 0, &time, nullptr);
+    static_cast<void>(::timerfd_settime(grace.get(), 0, &time, nullptr));
   }
   return box.wait();
 }

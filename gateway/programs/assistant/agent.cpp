@@ -112,6 +112,7 @@ std::string Agent::converse(Opening opening, const Strings& tools) {
     }
     if (turn.calls.empty()) return std::string(trim(turn.text));
     std::vector<ToolResult> results;
+    results.reserve(turn.calls.size());
     for (const auto& asked : turn.calls) {
       results.push_back(results.size() < kMostCallsATurn
                             ? call(asked, offered)

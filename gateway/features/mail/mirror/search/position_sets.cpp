@@ -12,6 +12,7 @@ constexpr std::size_t kCallsBeforeManyPeople = 1000;
 Seek any_of(std::vector<Seek> sets) {
   // A heap of each set's last answer, with the set's index.
   std::vector<std::pair<Position, std::size_t>> heads;
+  heads.reserve(sets.size());
   for (std::size_t i = 0; i < sets.size(); ++i) heads.emplace_back(kEndless, i);
   std::ranges::make_heap(heads);
   return [sets = std::move(sets), heads = std::move(heads)](Position at_most) mutable {

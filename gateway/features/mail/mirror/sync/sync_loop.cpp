@@ -137,7 +137,7 @@ SyncLoop::Plan SyncLoop::pass() {
     outcome.status.error = failure.what();
   }
 #ifdef __GLIBC__
-  if (fetched || pass.unsettled()) malloc_trim(0);
+  if (fetched || pass.unsettled()) static_cast<void>(malloc_trim(0));
 #endif
   outcome.stale_folders = pass.put_off();
   for (const auto& [folder, why] : pass.failures()) {
