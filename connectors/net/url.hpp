@@ -30,6 +30,9 @@ struct Followed {
   Url url;            // Without a path.
   std::string path;   // With any final slash.
   std::string query;  // Still percent-encoded.
+
+  // As a request line has it.
+  std::string target() const { return query.empty() ? path : path + '?' + query; }
 };
 
 // Where a reference leads from an absolute URL (RFC 3986 section 5), if that is a server's URL.

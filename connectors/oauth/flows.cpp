@@ -191,7 +191,7 @@ net::Followed endpoint_of(const Client& client, const std::string& url) {
 
 http::Response ask(const Client& client, const std::string& url, http::Request request) {
   const auto place = endpoint_of(client, url);
-  request.target = cat(place.path, place.query.empty() ? "" : "?", place.query);
+  request.target = place.target();
   request.headers.emplace_back("Accept", "application/json");
   request.timeout = Seconds(30);
   request.max_response = std::size_t{256} << 10;

@@ -22,7 +22,7 @@ std::unique_ptr<http::Client> Egress::stranger_at(const net::Url& url,
 http::Response Egress::client_document(const Actor& /*owner*/, const net::Followed& link) const {
   return stranger_at(link.url, core_.settings.private_hosts)
       ->send({.method = "GET",
-              .target = cat(link.path, link.query.empty() ? "" : "?", link.query),
+              .target = link.target(),
               .headers = {{"Accept", "application/json"}, {"User-Agent", "postern"}},
               .timeout = Seconds(10),
               .max_response = std::size_t{32} << 10});
@@ -32,7 +32,7 @@ std::optional<int> Egress::unsubscribe(const ApprovedStep& step, const net::Foll
   const auto server = stranger_at(link.url, core_.settings.private_list_hosts);
   bool asking = false;
   const http::Request request{.method = "POST",
-                              .target = cat(link.path, link.query.empty() ? "" : "?", link.query),
+                              .target = link.target(),
                               .headers = {{"Content-Type", "application/x-www-form-urlencoded"}},
                               .body = "List-Unsubscribe=One-Click",
                               .timeout = core_.settings.http_time,
