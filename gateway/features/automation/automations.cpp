@@ -218,8 +218,7 @@ RunInfo Automations::stop_run(const Actor& actor, std::string_view id) {
       with_.tokens.expire(tx, run->token_id.value());
       return true;
     }
-    run->state = AutomationRun::kStopped;
-    run->why = "You stopped it.";
+    run->mark_stopped();
     run->ended = core_.now();
     run->due.reset();
     store::update_automation_run(tx.db, *run);

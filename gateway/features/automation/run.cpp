@@ -272,8 +272,7 @@ void end_run(const Handles& with, AutomationRun run, RunOutcome outcome) {
   run.why = std::move(outcome.failure);
   const auto problem = store::model_use(*with.core.db.read(), token_id).problem;
   if (!run.why.empty() && !problem.empty()) run.why = cat(problem, ' ', run.why);
-  if (outcome.stopped)
-    std::tie(run.state, run.why) = std::pair(AutomationRun::kStopped, "You stopped it.");
+  if (outcome.stopped) run.mark_stopped();
   run.exit_code = outcome.exit_code;
   const auto actions = store::actions_of_run(*with.core.db.read(), token_id);
   for (const auto& action : actions) {

@@ -70,6 +70,10 @@ struct AutomationRun {
   std::map<std::string, std::string> given;  // Variables, beside those of every run.
   std::optional<Time> due;                   // It is put off until then.
 
+  void mark_stopped() {
+    state = kStopped;
+    why = "You stopped it.";
+  }
   // It has no mail, and no audience but the owner.
   bool is_wide() const { return mail_id.empty(); }
   // Others can cause it, so the automation's caps apply.
