@@ -20,6 +20,7 @@ struct Caller {
   std::int64_t family_id() const { return token().run_id.value_or(root().id); }
   bool revoked() const;
   std::optional<Time> expires() const;
+  bool has_expired(Time now) const { return expires().value_or(Time::max()) <= now; }
   // Why it can make no call at that time, if it cannot.
   std::optional<Error> refusal(Time now) const;
   Event event(std::string_view name) const { return {user.name, token().name, std::string(name)}; }

@@ -19,6 +19,8 @@ struct Token {
   // The token of the automation's run that this is, or was narrowed from.
   std::optional<std::int64_t> run_id;
   std::string confinement;  // JSON, on a run's own token.
+
+  bool has_expired(Time now) const { return expires && *expires <= now; }
 };
 
 struct Addition {

@@ -156,7 +156,7 @@ std::string Tokens::narrow(const Caller& parent, const policy::Grant& grant) {
     require_still_valid(tx.db, parent, now);
     const auto family = store::token_and_descendants(tx.db, parent.family_id());
     const auto live = std::count_if(family.begin() + 1, family.end(), [&](const Token& token) {
-      return !token.revoked && (!token.expires || now < *token.expires);
+      return !token.revoked && !token.has_expired(now);
     });
     if (live >= core_.settings.narrowed_tokens) {
       throw Error(Code::limited,

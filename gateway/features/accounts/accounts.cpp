@@ -145,7 +145,7 @@ Strings Accounts::dependents(const Actor& actor, std::string_view name) {
   const auto db = core_.db.read();
   Strings names;
   for (const auto& token : store::root_tokens(*db, actor.user().id)) {
-    if (token.expires.value_or(Time::max()) <= core_.now()) continue;
+    if (token.has_expired(core_.now())) continue;
     const auto caller = load_caller(*db, token.id, core_.now());
     if (caller && policy::covers_account(caller->authority, account)) names.push_back(token.name);
   }

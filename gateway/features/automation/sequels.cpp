@@ -77,7 +77,7 @@ AutomationRun redo(const Handles& with, const Actor& actor, std::string_view id,
                   "note instead.");
     const auto caller = load_caller(tx.db, action.root_id, with.core.now()).value();
     if (store::automation_by_id(tx.db, action.root_id).value().paused ||
-        caller.expires().value_or(Time::max()) <= with.core.now())
+        caller.has_expired(with.core.now()))
       throw Error(Code::conflict,
                   "Its automation is paused or has expired, so nothing was changed. Resume or "
                   "renew it first.");

@@ -58,7 +58,7 @@ Readership::Readership(Core& core, std::int64_t user_id) {
   const auto db = core.db.read();
   const auto now = core.now();
   for (const auto& token : store::tokens(*db, user_id)) {
-    if (token.revoked || token.expires.value_or(Time::max()) <= now) continue;
+    if (token.revoked || token.has_expired(now)) continue;
     if (const auto caller = load_caller(*db, token.id, now))
       scopes_.emplace_back(caller->authority, now);
   }

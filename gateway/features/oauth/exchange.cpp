@@ -176,7 +176,7 @@ void AuthorizationServer::sign_out(TypedFields form) {
   if (!found) return;
   authenticate(form, found->client_id);
   const auto caller = load_caller(*core_.db.read(), found->token_id, core_.now());
-  if (!caller || caller->expires().value_or(Time::max()) <= core_.now()) return;
+  if (!caller || caller->has_expired(core_.now())) return;
   core_.db.write([&](Tx& tx) {
     tokens_.expire(tx, found->token_id);
     core_.audit.append(tx, {caller->user.name, caller->token().name, "token.signed_out", "allow"});

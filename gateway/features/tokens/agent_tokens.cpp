@@ -29,8 +29,7 @@ Strings AgentTokens::dependents(const Actor& actor, std::string_view name) const
                       "."));
   }
   for (const auto& other : store::token_and_descendants(*db, token.id)) {
-    if (other.id != token.id && !other.run_id && !other.revoked &&
-        other.expires.value_or(Time::max()) > core_.now())
+    if (other.id != token.id && !other.run_id && !other.revoked && !other.has_expired(core_.now()))
       children.push_back(other.name);
   }
   if (!children.empty())
@@ -53,7 +52,7 @@ std::optional<TokenInfo> AgentTokens::find(const Actor& actor, std::int64_t id) 
   const auto db = core_.db.read();
   const auto caller = load_caller(*db, id, core_.now());
   if (!caller || caller->user.id != actor.user().id) return std::nullopt;
-  const bool expired = caller->expires().value_or(Time::max()) <= core_.now();
+  const bool expired = caller->has_expired(core_.now());
   return TokenInfo{*caller,
                    caller->revoked() ? "revoked"
                    : expired         ? "expired"

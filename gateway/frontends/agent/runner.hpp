@@ -43,7 +43,7 @@ class Runner {
 
   bool is_live(std::string_view secret) {
     const auto caller = secret.empty() ? nullptr : tokens_.identify(secret);
-    return caller && !caller->revoked() && core_.now() < caller->expires().value_or(Time::max());
+    return caller && !caller->revoked() && !caller->has_expired(core_.now());
   }
 
   const Registry& registry;

@@ -58,7 +58,7 @@ web::Response show_tokens(const Visit& visit) {
                        .has_accounts = !visit.mail.mailboxes.of(visit.user.id).empty()};
   const auto now = visit.core.now();
   for (const auto& token : tokens_of(visit)) {
-    const bool ended = token.revoked || (token.expires && *token.expires <= now);
+    const bool ended = token.revoked || token.has_expired(now);
     if (token.parent_id || (ended && view.ended.size() == kLatest)) continue;
 
     add_line(visit, token, ended ? view.ended : view.live);
