@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gateway/base/sqlite.hpp"
+#include "policy/grant.hpp"
 
 namespace postern {
 
@@ -23,6 +24,9 @@ struct Upstream {
   bool local = false;         // It may be on this machine or a private network.
   std::string sealed_secret;  // Empty if it has none.
 };
+
+// The kind and the name of each one that the grant names.
+std::vector<std::pair<std::string_view, std::string>> upstreams_in(const policy::Grant& grant);
 
 namespace store {
 

@@ -142,12 +142,8 @@ Strings Services::dependents(const Actor& actor, std::string_view kind,
                              std::string_view name) const {
   Strings names;
   for (const auto& token : store::root_tokens(*core_.db.read(), actor.user().id)) {
-    const auto grant = policy::parse_grant_json(token.grant).value();
-    const auto named = kind == Upstream::kModel ? mapped(grant.models, &policy::ModelGrant::name)
-                       : kind == Upstream::kMcp
-                           ? mapped(grant.upstreams, &policy::UpstreamGrant::name)
-                           : mapped(grant.http, &policy::HttpGrant::service);
-    if (contains(named, name) && token.expires.value_or(Time::max()) > core_.now())
+    const auto named = upstreams_in(policy::parse_grant_json(token.grant).value());
+    if (contains(named, std::pair(kind, std::string(name))) && !token.has_expired(core_.now()))
       names.push_back(token.name);
   }
   return names;

@@ -2,6 +2,7 @@
 #include "gateway/core/credentials/upstreams.hpp"
 #include "gateway/core/identity/passkeys.hpp"
 #include "gateway/features/tokens/agent_tokens.hpp"
+#include "policy/upstream.hpp"
 
 namespace postern {
 namespace {
@@ -20,18 +21,29 @@ json::object token_json(const TokenInfo& info) {
 }
 
 // A grant may name what is added later, but the name may as well be a slip.
-Strings missing_names(sql::Connection& db, const Token& token) {
+Strings missing_names(sql::Connection& db, const Registry& registry, const Caller& caller) {
+  const auto grant = policy::parse_grant_json(caller.token().grant).value();
+  const auto exists = [&](std::string_view kind, const std::string& name) {
+    return store::upstream_by_name(db, caller.user.id, kind, name).has_value();
+  };
   Strings sentences;
-  const auto look_for = [&](std::string_view kind, const std::string& name) {
+  for (const auto& [kind, name] : upstreams_in(grant)) {
     auto sentence = cat("There is no ", kind, " named ", in_quotes(name),
                         ". Correct the grant, or add it with: postern ", kind, " add");
-    if (!store::upstream_by_name(db, token.user_id, kind, name) && !contains(sentences, sentence))
+    if (!exists(kind, name) && !contains(sentences, sentence))
       sentences.push_back(std::move(sentence));
-  };
-  const auto grant = policy::parse_grant_json(token.grant).value();
-  for (const auto& table : grant.http) look_for(Upstream::kService, table.service);
-  for (const auto& table : grant.models) look_for(Upstream::kModel, table.name);
-  for (const auto& table : grant.upstreams) look_for(Upstream::kMcp, table.name);
+  }
+  for (const auto& table : grant.upstreams) {
+    if (!exists(Upstream::kMcp, table.name)) continue;
+    for (const auto& tool : table.tools) {
+      if (contains(tool, '*') ||
+          registry.find_tool(caller, cat(table.name, policy::kToolSeparator, tool)))
+        continue;
+      sentences.push_back(cat("The upstream ", in_quotes(table.name), " has no tool named ",
+                              in_quotes(tool), ". See its tools with: postern upstream review ",
+                              table.name));
+    }
+  }
   return sentences;
 }
 
@@ -42,7 +54,7 @@ Declarations AgentTokens::declare() {
   const auto showing = [this](const Arguments& args) {
     const auto info = find(args.actor(), args.text("name"));
     auto result = token_json(info);
-    result["missing"] = to_array(missing_names(*core_.db.read(), info.caller.token()));
+    result["missing"] = to_array(missing_names(*core_.db.read(), registry_, info.caller));
     return result;
   };
   all.add({"token.create", "name grant", OpenTo::users}, [this, showing](const Arguments& args) {

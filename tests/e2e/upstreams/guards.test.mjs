@@ -300,11 +300,14 @@ describe("another MCP server", () => {
     );
   });
 
-  test("a token whose grant names a server that is not there says so", async () => {
+  test("a token whose grant names a server or a tool that is not there says so", async () => {
     const { owner, held } = await withServer(["note"]);
     const slipped = await owner.agent(grantOf("z", ["*"]));
     assert.match(await owner.ok(["token", "show", slipped.name]), /no upstream named 'z'/);
-    assert.doesNotMatch(await owner.ok(["token", "show", held.name]), /no upstream/);
+    assert.doesNotMatch(await owner.ok(["token", "show", held.name]), /no upstream|no tool/);
+    const misspelt = await owner.agent(grantOf("s", ["note", "ntoe"]));
+    const shown = await owner.ok(["token", "show", misspelt.name]);
+    assert.deepEqual(shown.match(/no tool named '\w+'/g), ["no tool named 'ntoe'"]);
   });
 
   test("bad input names its cause, and stores nothing", async () => {
