@@ -1,6 +1,9 @@
 // Lists a Maildir folder while other programs deliver, rename and delete its files.
 #include "connectors/local/folder_index.hpp"
 
+#include <boost/algorithm/apply_permutation.hpp>
+#include <numeric>
+
 namespace postern::connectors::local {
 namespace {
 
@@ -8,14 +11,49 @@ constexpr std::size_t kMaxSuffixes = 16;
 constexpr int kRounds = 4;
 constexpr std::int64_t kNanoseconds = 1'000'000'000;
 
-struct Dated {
-  std::int64_t nanoseconds = 0;
-  Entry entry;
+// Files with their times. A large folder's listing is the most that a sync holds in memory, so the
+// entries are sorted in place.
+class Files {
+ public:
+  std::vector<Entry> entries;
 
-  Time arrived() const { return from_unix(nanoseconds / kNanoseconds); }
+  Time arrived(std::size_t index) const { return from_unix(nanoseconds_[index] / kNanoseconds); }
+
+  // False if the file has just lost this name.
+  bool add(int directory, std::string_view name) {
+    const auto status = status_of({directory, std::string(name)});
+    if (!status) return false;
+    const auto seconds = std::clamp<std::int64_t>(status->st_mtime, 0, UINT32_MAX);
+    nanoseconds_.push_back(seconds * kNanoseconds + status->st_mtim.tv_nsec);
+    entries.push_back({std::string(key_of(name)), flags_of(name)});
+    return true;
+  }
+
+  // Drops those before `first`, and puts the oldest first. Of a key that was seen twice, the later
+  // sight counts.
+  void tidy(std::size_t first = 0) {
+    std::vector<std::uint32_t> order(entries.size());
+    std::iota(order.rbegin(), order.rend(), 0);
+    const auto key = [&](std::uint32_t i) { return std::string_view(entries[i].key); };
+    const auto current = std::span(order).first(order.size() - first);
+    std::ranges::stable_sort(current, {}, key);
+    std::vector<bool> dropped(entries.size(), true);
+    for (std::size_t i = 0; i < current.size(); ++i)
+      dropped[current[i]] = i > 0 && key(current[i]) == key(current[i - 1]);
+    std::ranges::stable_sort(order, {}, [&](std::uint32_t i) {
+      return std::pair<bool, std::int64_t>(dropped[i], nanoseconds_[i]);
+    });
+    nanoseconds_ = mapped(order, [&](std::uint32_t i) { return nanoseconds_[i]; });
+    boost::algorithm::apply_permutation(entries, order);
+    entries.resize(std::ranges::count(dropped, false));
+    nanoseconds_.resize(entries.size());
+  }
+
+ private:
+  std::vector<std::int64_t> nanoseconds_;
 };
 
-std::int64_t hash_of(std::string_view key) { return add_to_digest(0, key, 0); }
+std::int64_t hash_of(std::string_view key) { return add_to_digest(0, key, 0) >> 8; }
 
 // Tells the state of the folder's two directories, and is empty while it cannot: a second change
 // within a tick of the disk's clock would leave their times as they are.
@@ -28,26 +66,6 @@ std::string stamp_of(const Maildir& maildir) {
     stamp += cat(status.st_ino, ' ', status.st_ctime, '.', status.st_ctim.tv_nsec, ' ');
   }
   return stamp;
-}
-
-// False if the file has just lost this name.
-bool add_dated(std::vector<Dated>& files, int directory, std::string_view name) {
-  const auto status = status_of({directory, std::string(name)});
-  if (!status) return false;
-  const auto seconds = std::clamp<std::int64_t>(status->st_mtime, 0, UINT32_MAX);
-  files.push_back({seconds * kNanoseconds + status->st_mtim.tv_nsec,
-                   {std::string(key_of(name)), flags_of(name)}});
-  return true;
-}
-
-// Puts the oldest first. Of a key that was seen twice, the later sight counts.
-void tidy(std::vector<Dated>& files) {
-  std::ranges::stable_sort(
-      files, [](const Dated& a, const Dated& b) { return a.entry.key < b.entry.key; });
-  const auto same = [](const Dated& a, const Dated& b) { return a.entry.key == b.entry.key; };
-  files.erase(files.begin(), std::unique(files.rbegin(), files.rend(), same).base());
-  std::ranges::stable_sort(
-      files, [](const Dated& a, const Dated& b) { return a.nanoseconds < b.nanoseconds; });
 }
 
 }  // namespace
@@ -93,7 +111,7 @@ std::int64_t FolderIndex::read_digest(const Maildir& maildir) {
 // Nothing if a file seems to be gone.
 std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maildir,
                                                             Cursor& cursor) {
-  std::vector<Dated> changed;
+  Files changed;
   std::vector<bool> seen(marks_.size());
   std::int64_t digest = 0;
   bool steady = true;
@@ -107,21 +125,21 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
     digest = add_to_digest(digest, key_of(name), flags);
     const auto* mark = find(key_of(name));
     if (mark != nullptr) seen[mark - marks_.data()] = true;
-    if (mark == nullptr || mark->flags != flags) steady &= add_dated(changed, directory, name);
+    if (mark == nullptr || mark->flags != flags) steady &= changed.add(directory, name);
   });
   if (!steady || contains(seen, false)) return std::nullopt;
 
-  tidy(changed);
+  changed.tidy();
   std::vector<Entry> entries;
   std::vector<Mark> arrivals;
-  for (const auto& file : changed) {
-    const auto& [key, flags, labels] = file.entry;
+  for (std::size_t i = 0; i < changed.entries.size(); ++i) {
+    const auto& [key, flags, labels] = changed.entries[i];
     auto* mark = find(key);
     if (mark != nullptr) mark->flags = flags;
     if (mark == nullptr) arrivals.push_back({hash_of(key), flags});
-    if (!cursor.admits(file.arrived())) continue;
-    if (mark == nullptr) cursor.add(key, flags, file.arrived());
-    entries.push_back(file.entry);
+    if (!cursor.admits(changed.arrived(i))) continue;
+    if (mark == nullptr) cursor.add(key, flags, changed.arrived(i));
+    entries.push_back(changed.entries[i]);
   }
   for (const auto& mark : arrivals) marks_.push_back(mark);
   if (!arrivals.empty()) std::sort(marks_.begin(), marks_.end());
@@ -132,34 +150,36 @@ std::optional<std::vector<Entry>> FolderIndex::read_changes(const Maildir& maild
 // A file that is renamed while its directory is read may be missed, and would count as gone. So
 // the reading is repeated until it is confirmed; failing that, what any round saw stays in.
 std::vector<Entry> FolderIndex::read_all(const Maildir& maildir, Cursor& cursor) {
-  std::vector<Dated> files;
+  Files files;
   std::int64_t digest = 0;
   bool confirmed = false;
   for (int round = 0; round < kRounds && !confirmed; ++round) {
-    const auto earlier = std::ssize(files);
+    const auto earlier = files.entries.size();
     digest = 0;
     for_each_file(maildir, [&](int directory, std::string_view name) {
-      if (!add_dated(files, directory, name)) return;
+      if (!files.add(directory, name)) return;
       digest = add_to_digest(digest, key_of(name), flags_of(name));
     });
     confirmed = digest == read_digest(maildir);
-    if (confirmed) files.erase(files.begin(), files.begin() + earlier);
-    tidy(files);
+    files.tidy(confirmed ? earlier : 0);
   }
-  std::vector<Entry> entries;
-  entries.reserve(files.size());
+  auto& entries = files.entries;
   marks_.clear();
-  marks_.reserve(files.size());
-  for (auto& file : files) {
-    marks_.push_back({hash_of(file.entry.key), file.entry.flags});
-    if (!cursor.admits(file.arrived())) continue;
-    cursor.add(file.entry.key, file.entry.flags, file.arrived());
-    entries.push_back(std::move(file.entry));
+  marks_.reserve(entries.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    Entry& entry = entries[i];
+    marks_.push_back({hash_of(entry.key), entry.flags});
+    if (cursor.admits(files.arrived(i))) {
+      cursor.add(entry.key, entry.flags, files.arrived(i));
+    } else {
+      entry.key.clear();
+    }
   }
+  std::erase_if(entries, [](const Entry& entry) { return entry.key.empty(); });
   std::sort(marks_.begin(), marks_.end());
   // An unconfirmed listing must not pass for an unchanged folder next time.
   digest_of_marks_ = cursor.digest = confirmed ? digest : ~digest;
-  return entries;
+  return std::move(entries);
 }
 
 }  // namespace postern::connectors::local

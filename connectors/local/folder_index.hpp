@@ -17,8 +17,8 @@ class FolderIndex {
 
  private:
   struct Mark {
-    std::int64_t key_hash = 0;
-    Flags flags = 0;
+    std::int64_t key_hash : 56 = 0;
+    Flags flags : 8 = 0;
     bool operator<(const Mark& other) const { return key_hash < other.key_hash; }
   };
 
