@@ -42,7 +42,9 @@ int spawn(const std::string& program, int socket, pid_t& pid) {
       posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
       posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1) == 0;
   const std::array<char*, 2> arguments = {const_cast<char*>(program.c_str()), nullptr};
-  const std::array<char*, 1> environment = {nullptr};
+  // The parsers' libraries make and free small blocks by the thousand.
+  std::string tuning = "GLIBC_TUNABLES=glibc.malloc.tcache_count=500";
+  const std::array<char*, 2> environment = {tuning.data(), nullptr};
   const int error = prepared ? posix_spawn(&pid, program.c_str(), &files, &attributes,
                                            arguments.data(), environment.data())
                              : ENOMEM;

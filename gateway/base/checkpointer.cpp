@@ -17,7 +17,8 @@ int Checkpointer::committed() {
     copying_ = std::async(std::launch::async | std::launch::deferred, [this] {
       try {
         Connection copier(path_, Connection::Mode::write);
-        for (int round = 0; round < 2; ++round) copier.checkpoint();
+        // Each round is shorter than the last, and leaves less.
+        for (int round = 0; round < 4; ++round) copier.checkpoint();
       } catch (const Failure& fault) {
         log_fault("database", fault);  // The writer then copies it all.
       }

@@ -38,6 +38,11 @@ const EVP_MD* sha256_method() {
   return method;
 }
 
+const EVP_CIPHER* gcm_method() {
+  static const EVP_CIPHER* const method = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
+  return method;
+}
+
 EVP_MAC_CTX* new_hmac() {
   EVP_MAC_CTX* const state = EVP_MAC_CTX_new(EVP_MAC_fetch(nullptr, "HMAC", nullptr));
   std::string digest = "SHA256";
@@ -56,7 +61,7 @@ Cipher run_gcm(bool encrypt, std::string_view key, std::string_view nonce, std::
   require(cipher && key.size() == kHashBytes);
   output.resize(input.size());
   int written = 0;
-  require(EVP_CipherInit_ex(cipher.get(), EVP_aes_256_gcm(), nullptr, in(key), in(nonce),
+  require(EVP_CipherInit_ex(cipher.get(), gcm_method(), nullptr, in(key), in(nonce),
                             encrypt ? 1 : 0) == 1);
   require(EVP_CipherUpdate(cipher.get(), nullptr, &written, in(context), length(context)) == 1);
   require(input.empty() ||

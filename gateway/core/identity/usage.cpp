@@ -33,6 +33,7 @@ void add_use(sql::Connection& db, std::int64_t token_id, std::string_view quota,
 }
 
 void add_shown(sql::Connection& db, std::int64_t root_id, const Shown& shown, Time now) {
+  if (was_shown(db, root_id, shown)) return;  // As most of a list has been, and this is quicker.
   // The token may have gone, with its user, while the call ran.
   db.run("INSERT OR IGNORE INTO reads SELECT NULL, id, ?, ?, ?, ?, ? FROM tokens WHERE id = ?",
          shown.mail_id, shown.part, now, shown.source, shown.copy, root_id);

@@ -163,8 +163,8 @@ int main(int argc, char** argv) {
   // Merging the "fast" lists before each large block costs a call more than they save.
   ::mallopt(M_MXFAST, 0);
   // Left to itself, glibc raises these to the largest block that was freed, and then keeps as much.
-  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
-  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
+  ::mallopt(M_MMAP_THRESHOLD, 2 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 8 << 20);
   try {
     return postern::cli::run(argc, argv);
   } catch (const postern::cli::OutputClosed&) {

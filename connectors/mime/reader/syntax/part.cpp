@@ -138,13 +138,23 @@ std::string_view without_footer(std::string_view text) {
   return is_body ? text : text.substr(0, padding);
 }
 
+// Without the table, so that the compiler does many bytes at once.
+std::uint64_t count_digits(std::string_view text) {
+  std::uint32_t count = 0;
+  for (const unsigned char c : text) {
+    const bool is_letter = static_cast<unsigned char>((c | 0x20) - 'a') < 26;
+    const bool is_number = static_cast<unsigned char>(c - '/') < 11;  // Or the slash.
+    count += (is_letter ? 1 : 0) | (is_number ? 1 : 0) | (c == '+' ? 1 : 0);
+  }
+  return count;
+}
+
 // What decode_base64() would give.
 std::uint64_t decoded_size(std::string_view text) {
   std::uint64_t size = 0;
   for (text = without_footer(text); !text.empty();) {
     const auto run = text.substr(0, text.find('='));
-    size +=
-        std::ranges::count_if(run, [](unsigned char c) { return kDigits[c] != kNoDigit; }) * 3 / 4;
+    size += count_digits(run) * 3 / 4;
     text.remove_prefix(std::min(run.size() + 1, text.size()));
   }
   return size;
