@@ -21,14 +21,17 @@ export class Indexers {
     return [`mu ${await version("mu")}`, `notmuch ${await version("notmuch")}`, "its library"];
   }
 
-  /** The milliseconds that mu and notmuch need to index so many messages. */
-  async index(count) {
+  /** The milliseconds that mu or notmuch needs to index so many messages. */
+  async index(peer, count) {
+    if (peer === "notmuch") {
+      const time = await milliseconds(() => this.run("notmuch", "new", "--quiet"));
+      assert.equal(Number(await this.run("notmuch", "count")), count);
+      return time;
+    }
     await this.run("mu", "init", `--maildir=${this.maildir}`);
-    const mu = await milliseconds(() => this.run("mu", "index", "--quiet"));
-    const notmuch = await milliseconds(() => this.run("notmuch", "new", "--quiet"));
+    const time = await milliseconds(() => this.run("mu", "index", "--quiet"));
     assert.match(await this.run("mu", "info"), new RegExp(`messages in store\\W+${count}\\b`));
-    assert.equal(Number(await this.run("notmuch", "count")), count);
-    return [mu, notmuch];
+    return time;
   }
 
   /** Gives `peers`, each with its `time` and `hits`, and the `dates` of the library's hits. */

@@ -37,7 +37,7 @@ def library(query, database=notmuch2.Database()):
     return [(m.date, m.header("from"), m.header("subject")) for m in itertools.islice(found, LIMIT)]
 
 
-def measure(search, query, runs=25, warm_up=5):
+def measure(search, query, runs=7, warm_up=2):
     times = []
     for _ in range(warm_up + runs):
         began = time.perf_counter()

@@ -3,6 +3,7 @@
 // POSTERN_MAILDIRS names a folder that keeps the generated mail for the next run.
 import assert from "node:assert/strict";
 import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { until } from "../e2e/support/process.mjs";
 import { Client } from "./client.mjs";
 import { Indexers } from "./indexers.mjs";
@@ -10,8 +11,10 @@ import { largeMail } from "./large_mail.mjs";
 import { longThread } from "./long_thread.mjs";
 import { addMaildir, assertMirrors, generated, newOwner } from "./maildir.mjs";
 import { MESSAGES, figure, mebibytes, medians, ownPeak, peakMemory } from "./measure.mjs";
-import { table, target, watchWorkers } from "./measure.mjs";
+import { median, milliseconds, procFile, table, target, watchWorkers } from "./measure.mjs";
 
+// Postern and the peers take turns at each query, so a busy moment slows all alike.
+const ROUNDS = 5;
 const READER = "[mail.read]\nattachments = true";
 const DOMAINS = "abbott berg costa diaz evans fischer gupta haddad ito jensen kim lopez".split(" ");
 const NOTHING = `${READER}\nexclude_addresses = [${DOMAINS.map((name) => `"*@${name}.example"`)}]`;
@@ -60,6 +63,12 @@ async function datesFound(client, { query, order }, limit) {
   return messages.map(({ date }) => Date.parse(date) / 1000).sort((a, b) => b - a);
 }
 
+/** Waits until the gateway has merged its index, which it does once a sync has ended. */
+async function resting({ home }) {
+  const ticks = () => procFile(home.server.child.pid, "stat").split(" ").slice(13, 15).join();
+  for (let before; before !== (before = ticks());) await setTimeout(500);
+}
+
 /** A served home that has mirrored so many messages, and what that cost. */
 async function mirrored(lab, count) {
   const { path, newest } = await generated(count);
@@ -76,22 +85,38 @@ async function mirrored(lab, count) {
   });
   const usable = performance.now() - began;
   const sync = await synced;
+  const merging = await milliseconds(() => resting(owner));
   assert.equal((await agent.search({ query: "zebra", limit: 100 })).length, 40);
   await assertMirrors(owner, count);
   const syncMemory = [ownPeak(home.server.child.pid), workers()];
   await home.restart();
   await owner.sync();
   const disk = (await mebibytes(join(home.path, "mirrors"))) / (await mebibytes(path));
-  return { path, newest, count, owner, home, agent, sync, usable, syncMemory, disk };
+  return { path, newest, count, owner, home, agent, sync, usable, merging, syncMemory, disk };
+}
+
+/** The milliseconds of a first sync that, like the peers' own, nothing watches or asks meanwhile. */
+async function undisturbedSync(lab, path, count) {
+  const owner = await newOwner(lab);
+  const time = await milliseconds(() => addMaildir(owner, path).then(() => owner.sync()));
+  await assertMirrors(owner, count);
+  await owner.home.stop();
+  return time;
 }
 
 const ms = (time) => `${figure(time)} ms`;
 const mib = (size) => `${figure(size)} MiB`;
 const rate = (count, time) => `${figure((1000 * count) / time)} a second`;
 
-async function besidePeers({ path, newest, count, agent, sync, usable }) {
+async function besidePeers(lab, { path, newest, count, agent, usable }) {
+  // The peers need minutes, which evens out a busy moment. Postern gets a turn around each.
   const indexers = new Indexers(path);
-  const indexing = await indexers.index(count);
+  const [indexing, syncs] = [[], [await undisturbedSync(lab, path, count)]];
+  for (const peer of ["mu", "notmuch"]) {
+    indexing.push(await indexers.index(peer, count));
+    syncs.push(await undisturbedSync(lab, path, count));
+  }
+  const sync = median(syncs);
   const gain = indexing[0] / sync;
   const rows = [
     [
@@ -112,15 +137,24 @@ async function besidePeers({ path, newest, count, agent, sync, usable }) {
   ];
   for (const [what, kind] of queries(newest)) {
     const { query, mu = query, notmuch = query, hits } = kind;
-    const { peers, dates } = await indexers.search(mu, notmuch);
     const client = await Client.open(agent);
+    const rounds = [];
+    while (rounds.length < ROUNDS) {
+      const [time] = await medians([() => search(client, kind)], 100);
+      rounds.push({ time, ...(await indexers.search(mu, notmuch)) });
+    }
+    const [{ peers, dates }] = rounds;
     const found = await datesFound(client, kind, hits === undefined ? 20 : 100);
+    client.close();
     const isRight =
       hits === undefined ? dates.length > 0 && `${found}` === `${dates}` : found.length === hits;
-    const [time] = await medians([() => search(client, kind)]);
-    client.close();
+    const time = median(rounds.map((round) => round.time));
     // A command that finds nothing where there is something has not done the work.
-    const able = peers.map((peer) => (peer.hits > 0 || hits === 0 ? peer.time : Infinity));
+    const able = peers.map((peer, index) =>
+      peer.hits > 0 || hits === 0
+        ? median(rounds.map((round) => round.peers[index].time))
+        : Infinity,
+    );
     const best = Math.min(able[0], able[1]);
     assert.ok(Number.isFinite(best), what);
     rows.push([
@@ -176,6 +210,7 @@ async function tenfold(sites) {
     "",
     target("at least half the rate", large.sync <= 20 * small.sync),
   ]);
+  rows.push(["merging the index afterwards", ...sites.map(({ merging }) => ms(merging)), "", ""]);
   table(["Postern alone", ...sites.map(({ count }) => figure(count)), "ratio", "target"], rows);
 }
 
@@ -202,7 +237,7 @@ function footprint(sites) {
 
 export async function benchmark(lab) {
   const sites = [await mirrored(lab, MESSAGES)];
-  await besidePeers(sites[0]);
+  await besidePeers(lab, sites[0]);
   if (process.env.POSTERN_TENFOLD !== "no") {
     sites.push(await mirrored(lab, 10 * MESSAGES));
     await tenfold(sites);
