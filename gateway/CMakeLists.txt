@@ -8,6 +8,7 @@ endfunction()
 set(often base+core/state+core/audit
           core/credentials+core/identity+core/approval+core/outbox+core/egress
           features/mail/mirror+features/mail/mirror/search+features/mail/mirror/store+features/mail/mirror/sync
+          features/mail/mirror/index
           features/registry+features/actions+features/http+features/models+frontends/agent)
 set(seldom features/accounts+features/tokens+features/users+features/runs+features/runs/sandbox
            features/automation+features/memory+features/questions+features/oauth

@@ -196,30 +196,36 @@ Parser::~Parser() = default;
 
 Parser Parser::for_indexing() const { return Parser(pool_->keeping_all()); }
 
-Message Parser::parse(Source source) { return std::move(parse(std::span(&source, 1)).front()); }
+Message Parser::parse(Source source) {
+  Message parsed;
+  parse({&source, 1}, [&](std::size_t, Message message) { parsed = std::move(message); });
+  return parsed;
+}
 
-std::vector<Message> Parser::parse(std::span<const Source> sources) {
-  const auto into = [](Message* messages) {
-    return [messages](std::size_t index, std::string_view answer) {
+void Parser::parse(std::span<const Source> sources,
+                   const std::function<void(std::size_t, Message)>& each) {
+  const auto run = [this](std::span<const Request> requests, const auto& take) {
+    return pool_->run(requests, [&](std::size_t index, std::string_view answer) {
       auto message = wire::decode_message(answer);
-      if (message) messages[index] = std::move(*message);
+      if (message) take(index, std::move(*message));
       return message.has_value();
-    };
+    });
   };
   const auto requests = mapped(sources, [&](const auto& source) {
     return pool_->request(task_of(source.reading), source.bytes);
   });
-  std::vector<Message> messages(sources.size());
-  auto faults = pool_->run(requests, into(messages.data()));
+  auto faults = run(requests, each);
   for (std::size_t i = 0; i < sources.size(); ++i) {
     if (faults[i].empty()) continue;
     // The sender and the subject let the message be listed all the same.
+    Message message;
     const auto header =
         pool_->request(Task::header, sources[i].bytes.substr(0, wire::kLongestHeader));
-    if (sources[i].reading != Reading::verbatim) pool_->run({&header, 1}, into(&messages[i]));
-    messages[i].unreadable = std::move(faults[i]);
+    if (sources[i].reading != Reading::verbatim)
+      run({&header, 1}, [&](std::size_t, Message read) { message = std::move(read); });
+    message.unreadable = std::move(faults[i]);
+    each(i, std::move(message));
   }
-  return messages;
 }
 
 Result<AttachmentContent> Parser::attachment(std::string_view message, std::string_view id,

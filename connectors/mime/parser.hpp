@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -44,8 +45,9 @@ class Parser {
   // A message that breaks a limit or kills its worker comes back `unreadable`. Throws Error only
   // if no worker can be started, which says nothing about the message.
   Message parse(Source source);
-  // The same for many, in order, without a round trip for each.
-  std::vector<Message> parse(std::span<const Source> sources);
+  // The same for many, without a round trip for each. `each` gets every index once, in any order.
+  void parse(std::span<const Source> sources,
+             const std::function<void(std::size_t, Message)>& each);
 
   // `not_found` if the message has no such attachment, `too_large` if it is unreadable.
   Result<AttachmentContent> attachment(std::string_view message, std::string_view id,

@@ -211,7 +211,8 @@ Readers::Lease Readers::lease() {
   }
   if (!db) {
     db = std::make_unique<Connection>(path_, Connection::Mode::read);
-    if (set_up_ != nullptr) set_up_(*db);
+    // The default, which SQLite would count in pages of 4 KiB whatever the file's are.
+    db->script("PRAGMA cache_size = -2000");
   }
   return Lease(db.release(), GiveBack{this});
 }

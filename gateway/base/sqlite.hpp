@@ -174,15 +174,12 @@ class Readers {
   };
   using Lease = std::unique_ptr<Connection, GiveBack>;
 
-  // `set_up` is given each new connection.
-  Readers(std::string path, std::size_t keep, void (*set_up)(Connection&) = nullptr)
-      : path_(std::move(path)), keep_(keep), set_up_(set_up) {}
+  Readers(std::string path, std::size_t keep) : path_(std::move(path)), keep_(keep) {}
   Lease lease();
 
  private:
   std::string path_;
   std::size_t keep_;
-  void (*set_up_)(Connection&);
   std::mutex mutex_;
   std::vector<std::unique_ptr<Connection>> idle_;
 };

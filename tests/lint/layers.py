@@ -17,7 +17,7 @@ WIRING = "gateway/programs/postern/wiring/gateway.hpp"
 
 # Headers that only some files may include.
 ONLY_IN = {
-    "sqlite3.h": ("gateway/base/sqlite.cpp", "gateway/features/mail/mirror/"),
+    "sqlite3.h": ("gateway/base/sqlite.cpp",),
     "gmime/": ("connectors/mime/reader/",),
     "gumbo.h": ("connectors/mime/reader/",),
     "gsf/": ("connectors/mime/reader/",),

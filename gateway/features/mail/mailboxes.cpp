@@ -64,6 +64,7 @@ std::shared_ptr<const Mailbox> Mailboxes::open(Account account) {
           .history = account.history,
           .limits = {.whole_up_to = static_cast<std::size_t>(settings.whole_message_bytes),
                      .most = static_cast<std::size_t>(settings.message_bytes)},
+          .is_local = account.api() == MailApi::maildir,
           .poll = settings.poll,
           .clock = core_.now,
           .changed =

@@ -95,16 +95,13 @@ std::vector<Position> ScopedReader::run_positions() {
   const auto& run = *scope_.confinement();
   auto positions = mapped(run.readable, [&](const auto& id) { return reader_.position_of(id); });
   // What all have seen names the first of them.
-  const auto people = run.seen_by && !run.audience.empty()
-                          ? reader_.people(Name(run.audience.front()), SIZE_MAX)
-                          : std::vector<KnownPerson>();
-  for (const auto& person : people) {
-    if (!iequals(person.address, run.audience.front())) continue;
-    for (const Side side : {kSender, kRecipient}) {
-      const auto naming = reader_.naming(person.id, side);
-      for (Position at = naming(kEndless - 1); at != kNowhere; at = naming(at - 1))
-        positions.push_back(at);
-    }
+  if (run.seen_by && !run.audience.empty()) {
+    const auto& first = run.audience.front();
+    auto people = reader_.people(Name(first), SIZE_MAX);
+    std::erase_if(people, [&](const KnownPerson& it) { return !iequals(it.address, first); });
+    const auto naming = reader_.naming(people, {kSender, kRecipient});
+    for (Position at = naming(kEndless - 1); at != kNowhere; at = naming(at - 1))
+      positions.push_back(at);
   }
   std::erase(positions, kNowhere);
   std::ranges::sort(positions, std::greater());

@@ -122,7 +122,8 @@ std::vector<VisibleMessage> ScopedReader::thread(Node root_node) {
   while (!tops.empty()) {
     const Node top = tops.back();
     tops.pop_back();
-    for (const Position position : reader_.with_top(top)) {
+    const auto below = reader_.with_top(top);
+    for (Position position = kEndless; (position = below(position - 1)) != kNowhere;) {
       auto visible = see(position);
       if (!visible) continue;
       const MessageRow& row = visible->row;

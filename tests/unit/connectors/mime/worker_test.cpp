@@ -45,6 +45,12 @@ std::string probe(const std::string& file, const std::string& mode) {
   return run(cat(program.string(), ' ', file, ' ', mode));
 }
 
+std::vector<Message> parsed_all(Parser& pool, const std::vector<Source>& sources) {
+  std::vector<Message> messages(sources.size());
+  pool.parse(sources, [&](std::size_t i, Message message) { messages.at(i) = std::move(message); });
+  return messages;
+}
+
 TEST(Confinement, LeavesNoFileSocketOrProcess) {
   const TemporaryFolder folder;
   const auto file = folder.write("keys", "secret");
@@ -114,7 +120,7 @@ TEST(Pool, AMessageBeyondALimitIsListedAndHarmsNoOther) {
     sources.push_back({kGood});
   }
   Parser pool({.message_bytes = 2 << 20, .time = 3s});
-  const auto messages = pool.parse(sources);
+  const auto messages = parsed_all(pool, sources);
   for (std::size_t i = 0; i < bad.size(); ++i) {
     const auto& message = messages[2 * i];
     EXPECT_TRUE(holds(message.unreadable, bad[i].second)) << i << message.unreadable;
@@ -139,7 +145,7 @@ TEST(Pool, BatchesKeepTheirOrderAcrossThreads) {
         sources.push_back({mails.emplace_back(
             cat("Subject: ", thread, '.', i, "\n\n", std::string(15'000, 'x')))});
       }
-      const auto messages = parser().parse(sources);
+      const auto messages = parsed_all(parser(), sources);
       for (int i = 0; i < 40; ++i) EXPECT_EQ(messages.at(i).subject, cat(thread, '.', i));
     });
   }

@@ -1,7 +1,7 @@
 // What searches of a Maildir find.
 #include <gtest/gtest.h>
 #include <random>
-#include "gateway/base/sqlite.hpp"
+#include "gateway/features/mail/mirror/store/reader.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "tests/unit/features/mail/site.hpp"
 
@@ -339,6 +339,17 @@ TEST(WordForms, CountInTheLanguageOfTheMail) {
                             {"договор", {"ru"}},      {"Vertrag", {"short"}}});
 }
 
+TEST(WordForms, DoNotTellTheLanguageOfAClosedBody) {
+  Site site;
+  site.add({.subject = "Rechnungen a", .text = "Das ist die eine, und wir sind mit ihr fertig."});
+  site.add({.subject = "Rechnungen b",
+            .text = "This is the one that you will have to pay with your card.",
+            .age = kDay});
+  site.sync();
+  expect_hits(site.view(""), {{"rechnung", {"Rechnungen a"}}});
+  expect_hits(site.view("bodies = false"), {{"rechnung", {"Rechnungen a", "Rechnungen b"}}});
+}
+
 TEST(Search, APrefixFindsAllItsWordsHoweverMany) {
   Site site;
   for (int i = 0; i < 50; ++i) site.add({.subject = cat('n', i), .text = cat("order", i)});
@@ -418,20 +429,33 @@ TEST(Search, SaysWhenAnAttachmentWasTooLarge) {
   EXPECT_EQ(notes_on(site.view("folders = ['INBOX']\nattachments = true"), "last"), "");
 }
 
-TEST(Search, ForgetsTheWordsOfDeletedMail) {
+TEST(Search, ForgetsTheWordsAndPeopleOfDeletedMail) {
   Site site;
-  const MailPayload gone{.subject = "gone", .text = "quokkas walnuts", .file = "wombats"};
+  const MailPayload gone{.subject = "gone",
+                         .text = "quokkas walnuts",
+                         .from = "Quentin <q@example.org>",
+                         .file = "wombats"};
   site.add(gone);
   site.add({.subject = "kept", .file = "walnuts"});
   site.sync();
+  sql::Connection db(site.options.path, sql::Connection::Mode::read);
+  const auto held = [&] {
+    const sql::Transaction snapshot(db);
+    Reader reader(db);
+    Strings found;
+    for (const auto* word : {"quokkas", "wombats", "walnuts"})
+      std::ranges::copy(reader.terms(word, SIZE_MAX), std::back_inserter(found));
+    for (const auto* name : {"Quentin", "q@", "me@"}) {
+      for (const auto& person : reader.people(Name(name), 9)) found.push_back(person.address);
+    }
+    return join(found, " ");
+  };
+  EXPECT_EQ(held(), "quokkas wombats walnuts q@example.org q@example.org me@example.com");
   site.client().remove(site.locate(gone));
   site.sync();
   site.sync();
   expect_hits(site.view(), {{"walnut", {"kept"}}, {"quokka OR wombat", {}}});
-  sql::Connection db(site.options.path, sql::Connection::Mode::read);
-  EXPECT_EQ(db.integer("SELECT count(*) FROM vocabulary WHERE CAST(term AS TEXT) IN ('quokkas', "
-                       "'wombats', 'walnuts')"),
-            1);
+  EXPECT_EQ(held(), "walnuts me@example.com");
 }
 
 TEST(Contacts, ComeFromVisibleMailMostFrequentFirst) {

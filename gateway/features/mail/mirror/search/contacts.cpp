@@ -97,15 +97,14 @@ bool count_newest(ScopedReader& scoped, const Name& name, Tally& tally) {
 // Adds those whom only older mail names, each as the newest such mail does.
 void add_older(ScopedReader& scoped, const Name& name, Tally& tally) {
   Reader& reader = scoped.reader();
-  std::map<std::string, std::vector<Seek>> mentions;
+  std::map<std::string, std::vector<KnownPerson>> by_address;
   for (const auto& person : reader.people(name, SIZE_MAX)) {
-    if (person.address.empty() || tally.knows(person.address)) continue;
-    for (const Side side : {kSender, kRecipient})
-      mentions[person.address].push_back(reader.naming(person.id, side));
+    if (!person.address.empty() && !tally.knows(person.address))
+      by_address[person.address].push_back(person);
   }
-
-  for (auto& [address, sets] : mentions) {
-    Finder finder(scoped, {}, Search::Order::newest, {}, any_of(std::move(sets)));
+  for (const auto& [address, people] : by_address) {
+    Finder finder(scoped, {}, Search::Order::newest, {},
+                  reader.naming(people, {kSender, kRecipient}));
     if (const auto hit = finder.next()) tally.add(hit->visible, address);
   }
 }

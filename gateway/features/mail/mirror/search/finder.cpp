@@ -207,8 +207,8 @@ std::optional<Hit> Finder::judge(Position position) {
     const auto match = words->at(position, hit.visible.access);
     if (ranked_) hit.score += match.score();
     if (match.mail && match.mail->in_body > 0)
-      hit.in_text = std::min(hit.in_text, match.mail->first);
-    if (match.files) hit.in_files = std::min(hit.in_files, match.files->first);
+      hit.in_text = std::min<std::size_t>(hit.in_text, match.mail->first);
+    if (match.files) hit.in_files = std::min<std::size_t>(hit.in_files, match.files->first);
   }
   return hit;
 }

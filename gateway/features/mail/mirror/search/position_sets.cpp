@@ -49,17 +49,10 @@ Seek deferred(std::size_t calls, std::function<Seek()> make) {
 }
 
 Seek naming_anyone(Reader& reader, const Name& name, const std::vector<Side>& sides) {
-  const auto naming = [&reader, sides](const std::vector<KnownPerson>& people) {
-    std::vector<Seek> sets;
-    for (const auto& person : people) {
-      for (const Side side : sides) sets.push_back(reader.naming(person.id, side));
-    }
-    return any_of(std::move(sets));
-  };
   const auto people = reader.people(name, kFewPeople + 1);
-  if (people.size() <= kFewPeople) return naming(people);
+  if (people.size() <= kFewPeople) return reader.naming(people, sides);
   return all_of({reader.everything(), deferred(kCallsBeforeManyPeople, [=, &reader] {
-                   return naming(reader.people(name, SIZE_MAX));
+                   return reader.naming(reader.people(name, SIZE_MAX), sides);
                  })});
 }
 

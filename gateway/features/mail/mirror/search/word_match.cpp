@@ -6,37 +6,29 @@
 namespace postern::mirror {
 namespace {
 
-// The index answers a prefix only by reading all its hits. Up to so many terms, it is asked for
-// each of them instead, and reads no more than a page needs.
-constexpr std::size_t kMostCompletions = 32;
-
-std::string either(const Strings& phrases) { return cat('(', join(phrases, " OR "), ')'); }
-
-// The phrases that count as the clause, by the languages in which they do.
-std::map<Languages, Strings> spellings(Reader& reader, const Clause& clause) {
+// The ways to write the clause. A form of a word counts only in the languages that have it.
+std::vector<Spelling> spellings(Reader& reader, const Clause& clause) {
   const auto& [terms, open_ended] = clause.phrase;
-  const std::string phrase(trim(tagged(clause.tag, terms)));
-  const bool one_term = terms.find(' ') == npos;
-  std::map<Languages, Strings> found{{kAnyLanguage, {fts_string(phrase)}}};
-  if (open_ended) {
-    const auto completions =
-        one_term ? reader.terms(phrase, kEndless, kMostCompletions + 1) : Strings();
-    if (!one_term || completions.size() > kMostCompletions) {
-      found[kAnyLanguage].front() += '*';
-    } else if (!completions.empty()) {
-      found[kAnyLanguage] = mapped(completions, fts_string);
-    }
-  } else if (one_term && !clause.exact) {
-    const WordForms forms(terms);
-    if (forms.prefix().empty()) return found;
-    for (const auto& term :
-         reader.terms(cat(clause.tag, forms.prefix()), clause.tag.size() + forms.longest())) {
-      const auto languages =
-          term == phrase ? 0 : forms.languages_of(std::string_view(term).substr(clause.tag.size()));
-      if (languages != 0) found[languages].push_back(fts_string(term));
-    }
+  Spelling written;
+  each_term(terms, [&](auto term) { written.phrase.push_back({{cat(clause.tag, term)}}); });
+  Word& last = written.phrase.back();
+  if (open_ended) last = {.prefix = last.terms.front()};
+  if (open_ended || clause.exact || written.phrase.size() > 1) return {written};
+  const WordForms forms(terms);
+  if (forms.prefix().empty()) return {written};
+
+  std::map<Languages, Word> words;
+  for (const auto& term :
+       reader.terms(cat(clause.tag, forms.prefix()), clause.tag.size() + forms.longest())) {
+    const auto form = std::string_view(term).substr(clause.tag.size());
+    const auto languages = form == terms ? kAnyLanguage : forms.languages_of(form);
+    if (languages != 0) words[languages].terms.push_back(term);
   }
-  return found;
+  return mapped(words, [](const auto& entry) {
+    auto marks = marks_of(entry.first);
+    std::ranges::sort(marks);
+    return Spelling{{entry.second}, {std::move(marks)}};
+  });
 }
 
 // In thousandths. A second occurrence adds less than the first.
@@ -60,24 +52,16 @@ int Match::score() const {
 }
 
 WordMatch::WordMatch(ScopedReader& scoped, const Clause& clause) {
-  Strings in_any_language;
-  Strings in_its_language;
-  for (const auto& [languages, phrases] : spellings(scoped.reader(), clause)) {
-    in_any_language.push_back(either(phrases));
-    in_its_language.push_back(languages == kAnyLanguage
-                                  ? either(phrases)
-                                  : cat('(', either(phrases), " AND ",
-                                        either(mapped(marks_of(languages), fts_string)), ')'));
-  }
   const auto& scope = scoped.scope();
   Reader& reader = scoped.reader();
-  // A mail's language is told from its body, so it must not count where that is closed.
-  if (!scope.all_bodies(scoped.account()))
-    headers_.emplace(reader.hits(Index::mail, "{subject people}:" + either(in_any_language)));
-  if (scope.some_bodies(scoped.account()))
-    mail_.emplace(reader.hits(Index::mail, either(in_its_language)));
+  auto all = spellings(reader, clause);
+  if (scope.some_bodies(scoped.account())) mail_ = reader.hits(Index::mail, all);
   if (scope.some_attachments(scoped.account()) && clause.tag.empty())
-    files_.emplace(reader.hits(Index::files, either(in_its_language)));
+    files_ = reader.hits(Index::files, all);
+  if (scope.all_bodies(scoped.account())) return;
+  // A mail's language is told from its body, so it must not count where that is closed.
+  for (auto& spelling : all) spelling.marks = {};
+  headers_ = reader.hits(Index::mail, std::move(all), Hits::Within::headers);
 }
 
 Position WordMatch::seek(Position at_most) {

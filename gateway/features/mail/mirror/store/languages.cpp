@@ -2,9 +2,9 @@
 
 #include <libstemmer.h>
 #include <array>
+#include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 #include <new>
-#include <unordered_map>
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -40,15 +40,18 @@ constexpr std::size_t kSampleBytes = 2048;
 
 Languages bit_of(std::size_t language) { return Languages{2} << language; }
 
-const std::unordered_map<std::string_view, Languages>& common_words() {
-  static const auto words = [] {
-    std::unordered_map<std::string_view, Languages> all;
-    for (std::size_t i = 0; i < kLanguages.size(); ++i) {
-      each_term(kLanguages.at(i).common_words, [&](auto word) { all[word] |= bit_of(i); });
-    }
-    return all;
-  }();
-  return words;
+// A word of at most four bytes, as a number.
+std::uint32_t packed(std::string_view word) {
+  std::uint32_t bytes = 0;
+  for (const unsigned char c : word) bytes = bytes << 8 | c;
+  return bytes;
+}
+
+boost::unordered_flat_map<std::uint32_t, Languages> common_words() {
+  boost::unordered_flat_map<std::uint32_t, Languages> all;
+  for (std::size_t i = 0; i < kLanguages.size(); ++i)
+    each_term(kLanguages.at(i).common_words, [&](auto word) { all[packed(word)] |= bit_of(i); });
+  return all;
 }
 
 // It lasts until this thread's next call for that language.
@@ -95,11 +98,12 @@ Strings marks_of(Languages languages) {
 }
 
 std::string language_marks(std::string_view head, std::string_view body) {
+  static const auto common = common_words();
   std::array<int, kLanguages.size()> counts{};
   for (const auto terms : {head, body}) {
     each_term(terms.substr(0, kSampleBytes), [&](std::string_view term) {
-      const auto found = term.size() <= 4 ? common_words().find(term) : common_words().end();
-      if (found == common_words().end()) return;
+      const auto found = term.size() <= 4 ? common.find(packed(term)) : common.end();
+      if (found == common.end()) return;
       for (std::size_t i = 0; i < counts.size(); ++i)
         counts.at(i) += (found->second & bit_of(i)) != 0 ? 1 : 0;
     });

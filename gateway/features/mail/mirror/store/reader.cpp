@@ -1,7 +1,5 @@
 #include "gateway/features/mail/mirror/store/reader.hpp"
 
-#include "policy/values/unicode.hpp"
-
 namespace postern::mirror {
 namespace {
 
@@ -35,13 +33,6 @@ std::vector<Position> all_positions(sql::Rows rows) {
 
 std::optional<Time> as_time(std::optional<std::int64_t> seconds) {
   return seconds ? std::optional(from_unix(*seconds)) : std::nullopt;
-}
-
-// The trigram index needs three characters, and its queries end at a NUL.
-bool has_trigram(std::string_view text) {
-  if (text.find('\0') != std::string_view::npos) return false;
-  for (int i = 0; i < 2 && !text.empty(); ++i) take_character(text);
-  return !text.empty();
 }
 
 }  // namespace
@@ -179,9 +170,7 @@ std::vector<Reader::Link> Reader::with_own(Node own) {
   return links;
 }
 
-std::vector<Position> Reader::with_top(Node top) {
-  return all_positions(db_.query("SELECT position FROM messages WHERE top = ?", top));
-}
+Seek Reader::with_top(Node top) { return marked({{top_mark(top)}}); }
 
 std::vector<Position> Reader::loose_with_topic(Node topic) {
   return all_positions(db_.query(
@@ -206,20 +195,25 @@ Position Reader::next_in_conversation(Node conversation, Position after) {
 }
 
 std::vector<KnownPerson> Reader::people(const Name& name, std::size_t most) {
-  std::string expression;
-  for (const auto& word : name.words()) {
-    if (has_trigram(word)) expression += fts_string(word) + ' ';
-  }
-  auto rows = expression.empty()
-                  ? db_.query("SELECT id, address, folded FROM people")
-                  : db_.query(
-                        "SELECT id, address, people.folded FROM people_index "
-                        "JOIN people ON id = people_index.rowid WHERE people_index MATCH ?",
-                        expression);
   std::vector<KnownPerson> people;
-  while (people.size() < most && rows.next()) {
-    if (name.is_in(rows.view(2))) people.push_back({rows.integer(0), rows.text(1)});
+  const auto take = [&](sql::Rows rows) {
+    while (people.size() < most && rows.next()) {
+      if (name.is_in(rows.view(2))) people.push_back({rows.text(0), rows.text(1)});
+    }
+  };
+  std::vector<Postings> parts;
+  for (const auto& word : name.words()) {
+    const auto all = trigrams(word);
+    // Those that overlap would rule out few more.
+    for (std::size_t i = 0; i < all.size(); i += 3)
+      parts.emplace_back(db_, segments(Index::people), Word{{all[i]}});
   }
+  if (parts.empty()) {
+    take(db_.query("SELECT key, address, folded FROM people"));
+    return people;
+  }
+  for (auto id = kEndless; people.size() < most && (id = seek_in_all(parts, id - 1)) != kNowhere;)
+    take(db_.query("SELECT key, address, folded FROM people WHERE id = ?", id));
   return people;
 }
 
@@ -260,14 +254,34 @@ Seek Reader::in_folder(std::int64_t folder, bool seen) {
   };
 }
 
-Seek Reader::naming(std::int64_t person, Side side) {
-  return [=, this](Position at_most) {
-    return db_
-        .integer(
-            "SELECT max(position) FROM mentions WHERE person = ? AND side = ? AND position <= ?",
-            person, static_cast<int>(side), at_most)
-        .value_or(kNowhere);
+Seek Reader::naming(std::span<const KnownPerson> people, const std::vector<Side>& sides) {
+  Word marks;
+  for (const auto& person : people) {
+    for (const Side side : sides) marks.terms.push_back(mention_mark(person.key, side));
+  }
+  std::ranges::sort(marks.terms);
+  return marked(std::move(marks));
+}
+
+Seek Reader::marked(Word marks) {
+  return [mail = Postings(db_, segments(Index::mail), std::move(marks))](Position at_most) mutable {
+    return mail.seek(at_most);
   };
+}
+
+std::span<const Segment> Reader::segments(Index index) {
+  auto& known = segments_.at(static_cast<std::size_t>(index));
+  if (!known) known = segments_of(db_, index);
+  return *known;
+}
+
+std::set<std::string> Reader::terms(std::string_view prefix, std::size_t longest) {
+  std::set<std::string> terms;
+  for (const auto index : {Index::mail, Index::files}) {
+    for (const auto& segment : segments(index))
+      add_vocabulary(db_, segment, prefix, longest, terms);
+  }
+  return terms;
 }
 
 Seek Reader::by_index(sql::Literal query) {
@@ -304,16 +318,7 @@ Seek Reader::labelled() {
       "WHERE labels <> '' AND position <= ? ORDER BY position DESC LIMIT 1");
 }
 
-Seek Reader::with_topic(Node topic) {
-  return [=, this](Position at_most) {
-    return db_
-        .integer(
-            "SELECT position FROM messages INDEXED BY messages_by_topic "
-            "WHERE topic = ? AND position <= ? ORDER BY position DESC LIMIT 1",
-            topic, at_most)
-        .value_or(kNowhere);
-  };
-}
+Seek Reader::with_topic(Node topic) { return marked({{topic_mark(topic)}}); }
 
 Seek Reader::with_files(FileState state) {
   return [=, this](Position at_most) {

@@ -1,9 +1,10 @@
 // One snapshot of the mirror's file. It knows no scope: see ../scoped_reader.hpp.
 #pragma once
 
+#include "gateway/features/mail/mirror/index/hits.hpp"
+#include "gateway/features/mail/mirror/store/people.hpp"
 #include "gateway/features/mail/mirror/store/rows.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
-#include "gateway/features/mail/mirror/store/text_index.hpp"
 
 namespace postern::mirror {
 
@@ -11,10 +12,8 @@ namespace postern::mirror {
 // arguments must never grow, and it must not outlive its Reader.
 using Seek = std::function<Position(Position)>;
 
-enum Side : int { kSender = 0, kRecipient = 1 };
-
 struct KnownPerson {
-  std::int64_t id = 0;
+  std::string key;      // As key_of() gives it.
   std::string address;  // In lower case.
 };
 
@@ -56,7 +55,6 @@ class Reader {
     bool loose;
   };
   std::vector<Link> with_own(Node own);
-  std::vector<Position> with_top(Node top);
   // The loose replies that have that topic, or that conversation.
   std::vector<Position> loose_with_topic(Node topic);
   std::vector<Position> loose_in_conversation(Node conversation);
@@ -72,19 +70,24 @@ class Reader {
   Seek everything();
 
   Seek in_folder(std::int64_t folder, bool seen);
-  Seek naming(std::int64_t person, Side side);
+  // The mail that names any of them on any of those sides.
+  Seek naming(std::span<const KnownPerson> people, const std::vector<Side>& sides);
   Seek with_attachment();
   Seek with_secret();
   Seek bounces();
   Seek flagged();
   Seek labelled();
+  Seek with_top(Node top);
   Seek with_topic(Node topic);
   Seek with_files(FileState state);
 
-  Hits hits(Index index, std::string expression) { return {db_, index, std::move(expression)}; }
-  Strings terms(std::string_view prefix, std::size_t longest, std::size_t most = SIZE_MAX) {
-    return vocabulary(db_, prefix, longest, most);
+  Hits hits(Index index, std::vector<Spelling> spellings,
+            Hits::Within within = Hits::Within::everything) {
+    return {db_, segments(index), std::move(spellings), within};
   }
+  // Those that begin with `prefix` and have at most `longest` bytes. They come from all the mail,
+  // so they may only spare a search the asking for what is not there.
+  std::set<std::string> terms(std::string_view prefix, std::size_t longest);
 
   std::optional<Arrival> arrival_after(Serial serial);
   // Also of new mail that has since been deleted.
@@ -92,8 +95,11 @@ class Reader {
 
  private:
   Seek by_index(sql::Literal query);
+  Seek marked(Word marks);
+  std::span<const Segment> segments(Index index);
 
   sql::Connection& db_;
+  std::array<std::optional<std::vector<Segment>>, kIndexes.size()> segments_;
 };
 
 }  // namespace postern::mirror

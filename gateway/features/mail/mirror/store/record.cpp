@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gateway/features/mail/mirror/store/languages.hpp"
+#include "gateway/features/mail/mirror/store/people.hpp"
 #include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/values/unicode.hpp"
 
@@ -50,14 +51,8 @@ void each_field(Codec& codec, Message& m, Hidden& hidden) {
 struct Encoder {
   std::string out;
 
-  void field(std::uint64_t number) {
-    for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
-    out += static_cast<char>(number);
-  }
-  void field(const std::string& text) {
-    field(text.size());
-    out += text;
-  }
+  void field(std::uint64_t number) { put_varint(out, number); }
+  void field(const std::string& text) { put_string(out, text); }
   void field(const std::optional<Time>& time) {
     field(time.has_value());
     if (time) field(static_cast<std::uint64_t>(to_unix(*time)));
@@ -72,34 +67,18 @@ struct Encoder {
 struct Decoder {
   std::string_view in;
 
-  std::uint64_t number() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64 && !in.empty(); shift += 7) {
-      const auto byte = static_cast<unsigned char>(in.front());
-      in.remove_prefix(1);
-      value |= std::uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) return value;
-    }
-    throw Damaged();
-  }
-  std::size_t length() {
-    const auto size = number();
-    if (size > in.size()) throw Damaged();
-    return size;
-  }
+  std::uint64_t number() { return take_varint(in); }
   void field(std::uint64_t& value) { value = number(); }
   void field(bool& value) { value = number() != 0; }
-  void field(std::string& text) {
-    const auto size = length();
-    text = in.substr(0, size);
-    in.remove_prefix(size);
-  }
+  void field(std::string& text) { text = take_string(in); }
   void field(std::optional<Time>& time) {
     if (number() != 0) time = from_unix(static_cast<std::int64_t>(number()));
   }
   template <class Item, class Each>
   void list(std::vector<Item>& items, Each each) {
-    items.resize(length());
+    const auto count = number();
+    if (count > in.size()) throw Damaged();
+    items.resize(count);
     for (auto& item : items) each(item);
   }
 };
@@ -145,7 +124,7 @@ std::string compress(std::string_view bytes, Packing packing) {
                                                                                   &ZSTD_freeCCtx);
   if (!context) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel,
-                         packing == Packing::quick ? -1 : 1);
+                         packing == Packing::quick ? -12 : 1);
   ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
   std::string out(ZSTD_compressBound(bytes.size()), '\0');
   const auto size =
@@ -184,7 +163,7 @@ mime::Message heading_of(const mime::Message& message) {
 
 std::string snippet_of(std::string_view text) { return first_words(text, true); }
 
-Terms terms_of(const mime::Message& masked) {
+Terms terms_of(const mime::Message& masked, Node top, Node topic) {
   Terms terms;
   add_terms(terms.subject, masked.subject);
   for (const auto* people : {&masked.from, &masked.reply_to, &masked.to, &masked.cc, &masked.bcc}) {
@@ -194,6 +173,10 @@ Terms terms_of(const mime::Message& masked) {
   terms.body.reserve(std::min(masked.text.size(), kMostIndexedBytes));
   add_terms(terms.body, utf8_prefix(masked.text, kMostIndexedBytes));
   terms.marks = language_marks(terms.subject, terms.body);
+  terms.marks += cat(' ', top_mark(top), ' ', topic_mark(topic));
+  each_mention(masked, [&](const Contact& person, Side side) {
+    terms.marks += cat(' ', mention_mark(key_of(person), side));
+  });
   terms.subject += tagged(kSubjectTag, terms.subject);
   std::string names;
   for (const auto& file : masked.attachments) {
@@ -231,7 +214,7 @@ FileText file_text_at(std::string_view all, std::size_t offset) {
 Terms terms_of_files(std::string_view all) {
   Terms terms;
   add_terms(terms.body, all);
-  terms.marks = language_marks("", terms.body);
+  if (!terms.body.empty()) terms.marks = language_marks("", terms.body);
   return terms;
 }
 

@@ -2,14 +2,10 @@
 #pragma once
 
 #include "connectors/mime/wire/message.hpp"
-#include "gateway/base/sqlite.hpp"
+#include "gateway/features/mail/mirror/store/names.hpp"
+#include "gateway/features/mail/mirror/store/varint.hpp"
 
 namespace postern::mirror {
-
-class Damaged : public sql::Failure {
- public:
-  Damaged() : sql::Failure(sql::corruption("a record in the mirror is damaged")) {}
-};
 
 struct Record {
   mime::Message message;
@@ -19,7 +15,8 @@ struct Record {
 std::string encode(const mime::Message& message, const Strings& hidden = {});
 Record decode(std::string_view bytes);
 
-// `quick` expands several times as fast, which counts where each hit of a search is expanded.
+// `quick` takes out only long repeats, and expands several times as fast. That counts where each
+// hit of a search is expanded.
 enum class Packing { quick, tight };
 std::string compress(std::string_view bytes, Packing packing = Packing::quick);
 std::string expand(std::string_view compressed);
@@ -33,9 +30,12 @@ std::string snippet_of(std::string_view text);
 // The columns of the full-text index.
 struct Terms {
   std::string body, subject, people;
-  std::string marks;  // Of its languages.
+  std::string marks;  // Of its languages, its people and its thread. No query's words yield them.
 };
-Terms terms_of(const mime::Message& masked);
+// `top` and `topic` are those of its MessageRow.
+Terms terms_of(const mime::Message& masked, Node top, Node topic);
+inline std::string top_mark(Node top) { return cat('^', top); }
+inline std::string topic_mark(Node topic) { return cat('~', topic); }
 
 // The masked text of all of a message's attachments, as one string.
 void add_file_text(std::string& all, std::string_view filename, std::string_view text);

@@ -105,7 +105,6 @@ struct MessageRow {
 struct Content {
   MessageRow row;
   Time order;  // The second that it is listed under.
-  Terms terms;
   std::string masked;
   std::optional<std::string> original, raw;
   bool has_documents = false;  // Attachments that may have text.
@@ -116,8 +115,7 @@ struct FileReading {
   Position position = kNowhere;
   std::string id;  // Of the message.
   FileState state = FileState::wholly;
-  std::string text;  // Compressed.
-  Terms terms;
+  std::optional<std::string> text;  // Compressed. Unset if it has no word.
 };
 
 // A fetched copy. It has no content if its message was known already.

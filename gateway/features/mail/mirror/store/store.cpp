@@ -10,9 +10,9 @@ namespace postern::mirror {
 namespace {
 
 // Raise this with any change to the schema, to the records or to the terms.
-constexpr int kSchemaVersion = 7;
+constexpr int kSchemaVersion = 8;
 constexpr std::size_t kIdleReaders = 16;
-constexpr int kLogPages = 10'000;
+constexpr int kLogPages = 5000;
 // Longer than a write takes, so that settled() seldom shows that one is under way.
 constexpr Seconds kSettling{3};
 // A clock that is set back by less is waited for.
@@ -43,7 +43,8 @@ constexpr sql::Literal kSchema = R"(
     flags INTEGER NOT NULL, position INTEGER, queue INTEGER, new_since INTEGER,
     labels TEXT NOT NULL, UNIQUE (folder, key));
   CREATE INDEX copies_queued ON copies (folder, queue) WHERE queue NOT NULL;
-  CREATE INDEX copies_by_position ON copies (position) WHERE position NOT NULL;
+  CREATE INDEX copies_by_position ON copies (position, rank, folder, key, flags, labels)
+    WHERE position NOT NULL;
   CREATE INDEX copies_by_folder ON copies (folder, flags & 1, position) WHERE position NOT NULL;
   CREATE INDEX copies_flagged ON copies (position) WHERE flags & 2;
   CREATE INDEX copies_labelled ON copies (position) WHERE labels <> '';
@@ -55,8 +56,6 @@ constexpr sql::Literal kSchema = R"(
     body INTEGER NOT NULL, received INTEGER NOT NULL, topic INTEGER NOT NULL,
     conversation INTEGER NOT NULL, heading BLOB NOT NULL);
   CREATE INDEX messages_by_own ON messages (own, top, traits);
-  CREATE INDEX messages_by_top ON messages (top);
-  CREATE INDEX messages_by_topic ON messages (topic);
   CREATE INDEX messages_by_conversation ON messages (conversation) WHERE conversation;
   CREATE INDEX loose_by_topic ON messages (topic) WHERE traits & 8;
   CREATE INDEX loose_by_conversation ON messages (conversation) WHERE traits & 8;
@@ -66,17 +65,13 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX bounces ON messages (position) WHERE traits & 64;
   CREATE TABLE bodies (id INTEGER PRIMARY KEY, masked BLOB NOT NULL, original BLOB);
   CREATE TABLE sources (id INTEGER PRIMARY KEY, bytes BLOB NOT NULL);
-  -- The first column is the cheapest to store. A batch fits the hash table, and makes one segment.
-  -- Segments are merged when the sync is idle.
-  CREATE VIRTUAL TABLE words USING fts5 (
-    body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
-  INSERT INTO words (words, rank) VALUES
-    ('hashsize', 4000000), ('automerge', 0), ('usermerge', 2), ('crisismerge', 128);
-  CREATE VIRTUAL TABLE file_words USING fts5 (
-    body, subject, people, marks, content = '', columnsize = 0, tokenize = ascii);
-  INSERT INTO file_words (file_words, rank) VALUES
-    ('hashsize', 4000000), ('automerge', 0), ('usermerge', 2), ('crisismerge', 128);
-  CREATE TABLE vocabulary (term BLOB PRIMARY KEY) WITHOUT ROWID;
+
+  -- The full-text index.
+  CREATE TABLE segments (
+    id INTEGER PRIMARY KEY, kind INTEGER NOT NULL, newest INTEGER NOT NULL, oldest INTEGER NOT NULL,
+    messages INTEGER NOT NULL, target INTEGER);
+  CREATE TABLE leaves (
+    segment INTEGER NOT NULL, key BLOB NOT NULL, bytes BLOB NOT NULL, UNIQUE (segment, key));
 
   -- A row for each message whose attachments may have text.
   CREATE TABLE files (position INTEGER PRIMARY KEY, state INTEGER NOT NULL, text BLOB);
@@ -94,12 +89,7 @@ constexpr sql::Literal kSchema = R"(
   CREATE INDEX departed_by_time ON departed (time);
 
   CREATE TABLE people (
-    id INTEGER PRIMARY KEY, folded TEXT NOT NULL, address TEXT NOT NULL, UNIQUE (folded, address));
-  CREATE VIRTUAL TABLE people_index USING fts5 (
-    folded, content = '', columnsize = 0, tokenize = 'trigram case_sensitive 1');
-  CREATE TABLE mentions (
-    person INTEGER, side INTEGER, position INTEGER, PRIMARY KEY (person, side, position))
-    WITHOUT ROWID;
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, folded TEXT NOT NULL, address TEXT NOT NULL);
   CREATE TABLE sent_to (address TEXT, rank INTEGER, message_id TEXT, PRIMARY KEY (address, rank))
     WITHOUT ROWID;
   CREATE INDEX sent_to_by_rank ON sent_to (rank);
@@ -127,11 +117,14 @@ bool Store::open() {
   writer_ = std::make_unique<sql::Connection>(options_.path, sql::Connection::Mode::write);
   sql::Connection& db = *writer_;
   db.script(
-      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST; PRAGMA cache_size = -4000;"
+      "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = FAST;"
       "PRAGMA journal_size_limit = 80000000");
   checkpointer_.emplace(db, options_.path, kLogPages);
   if (db.schema_version() == 0 && !db.integer("SELECT 1 FROM sqlite_schema")) {
-    db.script("PRAGMA auto_vacuum = INCREMENTAL; VACUUM");
+    // Larger pages save system calls, and waste less room between bodies.
+    db.script(
+        "PRAGMA journal_mode = DELETE; PRAGMA page_size = 8192; PRAGMA auto_vacuum = INCREMENTAL;"
+        "VACUUM; PRAGMA journal_mode = WAL");
     sql::Transaction transaction(db);
     db.script(kSchema);
     db.run("INSERT INTO meta (stamp, born) VALUES (?, ?)", options_.stamp, options_.clock());
@@ -139,6 +132,7 @@ bool Store::open() {
     db.set_schema_version(kSchemaVersion);
     transaction.commit();
   }
+  db.script("PRAGMA cache_size = -4000");  // Once the size of a page is known.
   return db.schema_version() == kSchemaVersion &&
          db.integer("SELECT 1 FROM meta WHERE stamp = ?", options_.stamp);
 }
@@ -165,14 +159,13 @@ void Store::resume() {
   Time since = *ledger.first_sync;
   for (const auto& entry : ledger.entries)
     since = std::max(since, Time(std::min(entry.received, now) - kOverlap));
-  Writer(*writer_, recent_terms_, now).resume(ledger.entries, std::min(since, now));
+  Writer(*writer_, now).resume(ledger.entries, std::min(since, now));
 }
 
 void Store::rebuild() {
   readers_.reset();
   checkpointer_.reset();
   writer_.reset();
-  recent_terms_.clear();
   erase_files(options_.path);
   if (!open()) throw sql::corruption(cat("the mirror ", options_.path, " cannot be replaced"));
   ++sent_version_;
@@ -195,8 +188,7 @@ bool Store::repair() {
 std::shared_ptr<sql::Readers> Store::readers() {
   const std::lock_guard lock(readers_mutex_);
   read_ = true;
-  if (!readers_)
-    readers_ = std::make_shared<sql::Readers>(options_.path, kIdleReaders, Hits::set_up);
+  if (!readers_) readers_ = std::make_shared<sql::Readers>(options_.path, kIdleReaders);
   return readers_;
 }
 
@@ -215,13 +207,15 @@ void Store::in_snapshot(const std::function<void(Reader&)>& work) {
   }
 }
 
-// The time of a write, which holds settled() back for as long as the write lasts.
+// The time of a write. One that may number new mail holds settled() back for as long as it lasts.
+// No other does, or a cursor would show the work on hidden mail.
 class Store::Moment : boost::noncopyable {
  public:
-  explicit Moment(Store& store) : store_(store) {
+  Moment(Store& store, bool numbers_mail) : store_(store) {
     const Time now = store_.options_.clock();
     const std::lock_guard lock(store_.time_mutex_);
-    store_.writing_ = time_ = store_.advance(now);
+    time_ = store_.advance(now);
+    if (numbers_mail) store_.writing_ = time_;
   }
   ~Moment() {
     const std::lock_guard lock(store_.time_mutex_);
@@ -249,22 +243,23 @@ Time Store::clock_fell() {
   return read([](Reader& reader) { return reader.meta().clock_fell; });
 }
 
-void Store::write(const std::function<void(Writer&)>& work) {
+void Store::deliver(const FolderRow& folder, Batch<Delivery>& batch) {
+  transact([&](Writer& writer) { writer.deliver(folder, batch); }, true);
+}
+
+void Store::transact(const std::function<void(Writer&)>& work, bool numbers_mail) {
   bool noticeable = false;
   Ledger met;
   try {
     const std::shared_lock file(file_mutex_);
     const std::lock_guard lock(writer_mutex_);
     if (!writer_) throw Damaged();
-    const Moment moment(*this);
+    const Moment moment(*this, numbers_mail);
     sql::Transaction transaction(*writer_);
-    // A transaction that fails takes what it has noted with it.
-    auto recent = std::exchange(recent_terms_, {});
-    Writer writer(*writer_, recent, moment.time());
+    Writer writer(*writer_, moment.time());
     writer.keep_time();
     work(writer);
     transaction.commit();
-    recent_terms_ = std::move(recent);
     if (checkpointer_) checkpointer_->committed();
     met.entries = writer.met();
     if (writer.sent_changed()) ++sent_version_;
@@ -302,7 +297,6 @@ void Store::rest() {
     if (checkpointer_) checkpointer_->wait();
     writer_->script("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)");
   }
-  recent_terms_.clear();
   writer_->script("PRAGMA shrink_memory");
 }
 

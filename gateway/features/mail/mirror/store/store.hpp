@@ -33,9 +33,11 @@ class Store {
     return std::move(*result);
   }
   void in_snapshot(const std::function<void(Reader&)>& work);
-  void write(const std::function<void(Writer&)>& work);
+  void write(const std::function<void(Writer&)>& work) { transact(work, false); }
+  // As Writer::deliver(), which must be called no other way.
+  void deliver(const FolderRow& folder, Batch<Delivery>& batch);
 
-  // No write that a later snapshot lacks has an earlier time than this.
+  // No new mail that a later snapshot adds has an earlier time than this.
   Time settled();
 
   // Where a cursor goes on whose time has not come: it was made before the clock was set back.
@@ -57,6 +59,7 @@ class Store {
   void rebuild();
   void save_ledger_of_old_file();
   void resume();
+  void transact(const std::function<void(Writer&)>& work, bool numbers_mail);
   Time advance(Time now);
   std::shared_ptr<sql::Readers> readers();
   void judge(const sql::Failure& failure);
@@ -66,7 +69,6 @@ class Store {
   std::mutex writer_mutex_;
   std::unique_ptr<sql::Connection> writer_;
   std::optional<sql::Checkpointer> checkpointer_;
-  RecentTerms recent_terms_;
   bool written_ = false;  // Since the last rest.
   std::mutex readers_mutex_;
   std::shared_ptr<sql::Readers> readers_;

@@ -17,7 +17,7 @@ using CodePoint = utf8proc_int32_t;
 constexpr std::size_t kMostTermBytes = 64;
 constexpr std::size_t kMostPhraseTerms = 64;
 
-// Punctuation, so that no query yields it, and not ASCII, so that the index keeps it.
+// Punctuation, so that no query yields it.
 constexpr std::string_view kFieldEnd = "\u00b6 ";
 
 struct Range {
@@ -189,13 +189,19 @@ bool add_plain_terms(std::string& out, std::string_view text) {
 }
 
 std::size_t count_terms(std::string_view text) {
-  std::size_t count = 0;
-  unsigned all_bits = 0;
-  unsigned inside = 0;
-  for (const unsigned char c : text) {
-    all_bits |= c;
-    const unsigned in_term = kPlainForms.at(c) != ' ' ? 1 : 0;
-    count += in_term & ~std::exchange(inside, in_term);
+  // Without a table or a branch, so that the compiler does many bytes at once.
+  const auto in_term = [](unsigned char c) -> unsigned char {
+    const bool is_digit = static_cast<unsigned char>(c - '0') < 10;
+    const bool is_letter = static_cast<unsigned char>((c | 0x20) - 'a') < 26;
+    return (is_digit ? 1 : 0) | (is_letter ? 1 : 0);
+  };
+  if (text.empty()) return 0;
+  const char* bytes = text.data();
+  std::uint32_t count = in_term(bytes[0]);
+  unsigned char all_bits = bytes[0];
+  for (std::size_t i = 1; i < text.size(); ++i) {
+    all_bits |= bytes[i];
+    count += static_cast<unsigned char>(in_term(bytes[i]) & ~in_term(bytes[i - 1]));
   }
   if (all_bits < 0x80) return count;
   std::string terms;
@@ -249,14 +255,14 @@ std::string tagged(std::string_view tag, std::string_view terms) {
 
 std::size_t offset_of_term(std::string_view text, std::size_t number) {
   // Passes over many words at a time, and over single ones once the term is near.
-  for (std::size_t start = 0, stride = 128; start < text.size();) {
+  for (std::size_t start = 0, stride = 512; start < text.size();) {
     auto end = std::min(start + stride, text.size());
     while (end < text.size() && text[end] != ' ' && text[end] != '\n') ++end;
     const auto words = text.substr(start, end - start);
     if (const auto count = count_terms(words); number >= count) {
       number -= count;
       start = end + 1;
-    } else if (std::exchange(stride, 0) == 0) {
+    } else if (std::exchange(stride, stride / 32) == 0) {
       // Without spaces, a word may be a whole paragraph.
       return start + utf8_prefix(words, words.size() * number / count).size();
     }

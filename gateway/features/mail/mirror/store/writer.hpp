@@ -3,15 +3,22 @@
 
 #include <span>
 
+#include "gateway/features/mail/mirror/index/indexing.hpp"
 #include "gateway/features/mail/mirror/store/ledger.hpp"
 #include "gateway/features/mail/mirror/store/reader.hpp"
 
 namespace postern::mirror {
 
+// What is stored together, with its terms in the same order.
+template <class Item>
+struct Batch {
+  std::vector<Item> items;
+  Inversion terms;
+};
+
 class Writer {
  public:
-  Writer(sql::Connection& db, RecentTerms& recent, Time now)
-      : db_(db), reader_(db), recent_(recent), now_(now) {}
+  Writer(sql::Connection& db, Time now) : db_(db), reader_(db), now_(now) {}
 
   // Makes these the folders. The copies in any other go.
   void set_folders(std::span<const Folder> folders);
@@ -20,9 +27,9 @@ class Writer {
   bool apply(const FolderRow& before, const connectors::Listing& listing, std::optional<Time> since,
              const Admission& admission);
   // Joins queued copies to their messages. Skips any that went, or came, in the meantime.
-  void deliver(const FolderRow& folder, std::span<Delivery> deliveries);
+  void deliver(const FolderRow& folder, Batch<Delivery>& batch);
   // Skips any whose message has gone in the meantime.
-  void add_files(std::span<const FileReading> readings);
+  void add_files(const Batch<FileReading>& batch);
   // Moves a copy to the queue of those that failed, if it is still to be fetched.
   void set_aside(const Copy& copy);
   void retry_failed();
@@ -34,7 +41,9 @@ class Writer {
   // small steps, and tells whether there may be more.
   bool sweep(std::int64_t last_orphan);
   // A step of the work that keeps searches quick. Tells whether there may be more.
-  bool merge_index() { return merge_segments(db_); }
+  bool merge_index() {
+    return std::ranges::any_of(kIndexes, [&](Index index) { return merge_segments(db_, index); });
+  }
 
   // For a new file: these are known, and other mail that was received since then is new.
   void resume(std::span<const LedgerEntry> known, Time since);
@@ -54,12 +63,12 @@ class Writer {
   Position free_position(Time second, bool latest);
   void add_message(Content& content, bool latest);
   bool take_back_departed(const MessageRow& row);
-  void add_mentions(const MessageRow& row);
+  void add_people(std::span<const MessageRow* const> rows);
+  void forget_people(std::span<const MessageRow* const> rows);
   void remove_message(const MessageRow& row);
 
   sql::Connection& db_;
   Reader reader_;
-  RecentTerms& recent_;
   Time now_;
   std::vector<LedgerEntry> met_;
   bool noticeable_ = false;

@@ -1,22 +1,29 @@
 // Messages, and the indexes that find them.
 
-#include <deque>
 #include "gateway/features/mail/mirror/store/writer.hpp"
 
 namespace postern::mirror {
 namespace {
 
 constexpr Position kTurns = Position{1} << kTurnBits;
-constexpr int kSweepStep = 200;
+// A step of the sweep ends at either.
+constexpr std::size_t kSweptMessages = 200;
+constexpr std::size_t kSweptBytes = std::size_t{2} << 20;
 // For so long, a deleted message that comes back is not new mail.
 constexpr std::chrono::days kRemembered{90};
 
-template <class Each>
-void each_mention(const mime::Message& heading, Each each) {
-  for (const auto& person : heading.from) each(person, kSender);
-  for (const auto& person : heading.to) each(person, kRecipient);
-  for (const auto& person : heading.cc) each(person, kRecipient);
+// Each once.
+std::vector<const Contact*> people_in(std::span<const MessageRow* const> rows) {
+  std::vector<const Contact*> people;
+  for (const auto* row : rows)
+    each_mention(row->heading, [&](const Contact& person, Side) { people.push_back(&person); });
+  const auto spelling = [](const Contact* it) { return std::tie(it->address, it->name); };
+  std::ranges::sort(people, {}, spelling);
+  people.erase(std::ranges::unique(people, {}, spelling).begin(), people.end());
+  return people;
 }
+
+Terms terms_of_person(std::string_view folded) { return {.body = join(trigrams(folded), " ")}; }
 
 std::optional<sql::Blob> as_blob(const std::optional<std::string>& bytes) {
   return bytes ? std::optional(sql::Blob{*bytes}) : std::nullopt;
@@ -46,19 +53,36 @@ Position Writer::free_position(Time second, bool latest) {
   }
 }
 
-void Writer::add_mentions(const MessageRow& row) {
-  each_mention(row.heading, [&](const Contact& person, Side side) {
-    const auto folded = fold(person);
-    const auto address = lower(person.address);
-    auto id =
-        db_.integer("SELECT id FROM people WHERE folded = ? AND address = ?", folded, address);
-    if (!id) {
-      db_.run("INSERT INTO people (folded, address) VALUES (?, ?)", folded, address);
-      id = db_.last_id();
-    }
-    db_.run("INSERT OR IGNORE INTO mentions VALUES (?, ?, ?)", *id, static_cast<int>(side),
-            row.position);
-  });
+void Writer::add_people(std::span<const MessageRow* const> rows) {
+  std::vector<Position> ids;
+  std::vector<Terms> terms;
+  for (const auto* person : people_in(rows)) {
+    const auto key = key_of(*person);
+    const auto folded = fold(*person);
+    if (db_.run("INSERT OR IGNORE INTO people (key, folded, address) VALUES (?, ?, ?)", key, folded,
+                lower(person->address)) == 0)
+      continue;
+    ids.push_back(db_.last_id());
+    terms.push_back(terms_of_person(folded));
+  }
+  add_to_index(db_, Index::people, Inversion(terms), ids);
+}
+
+// Those whom these name, and no other mail does.
+void Writer::forget_people(std::span<const MessageRow* const> rows) {
+  std::vector<Position> ids;
+  std::vector<Terms> terms;
+  Reader remaining(db_);
+  for (const auto* person : people_in(rows)) {
+    const auto key = key_of(*person);
+    const auto id = db_.integer("SELECT id FROM people WHERE key = ?", key);
+    const KnownPerson known{key};
+    if (!id || remaining.naming({&known, 1}, {kSender, kRecipient})(kEndless) != kNowhere) continue;
+    db_.run("DELETE FROM people WHERE id = ?", *id);
+    ids.push_back(*id);
+    terms.push_back(terms_of_person(fold(*person)));
+  }
+  remove_from_index(db_, Index::people, Inversion(terms), ids);
 }
 
 void Writer::add_message(Content& content, bool latest) {
@@ -74,17 +98,16 @@ void Writer::add_message(Content& content, bool latest) {
       row.position, row.id, row.traits, row.own, row.top, row.depth, row.body,
       sql::Blob{encode(row.heading)}, row.received, row.topic, row.conversation);
   if (content.has_documents) db_.run("INSERT INTO files VALUES (?, 0, NULL)", row.position);
-  add_mentions(row);
 }
 
-void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
+void Writer::deliver(const FolderRow& folder, Batch<Delivery>& batch) {
   const auto current = reader_.folder(folder.folder.name);
   if (!current || current->state.validity != folder.state.validity) return;
   const Role role = current->folder.role;
   const bool outgoing = role == Role::sent || current->folder.counts_as() == Role::drafts;
 
   std::vector<Awaited> awaited;
-  for (auto& delivery : deliveries) {
+  for (auto& delivery : batch.items) {
     auto rows = db_.query(
         "SELECT rank, queue, new_since FROM copies WHERE folder = ? AND key = ? AND queue NOT NULL",
         current->id, delivery.key);
@@ -95,8 +118,8 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
   if (awaited.empty()) return;
   std::ranges::sort(awaited, {}, [](const Awaited& a) { return a.fresh ? a.rank : -a.rank; });
 
-  const auto last_person = db_.integer("SELECT max(id) FROM people").value_or(0);
-  std::vector<Indexed> added;
+  std::vector<Position> positions(batch.items.size());
+  std::vector<const MessageRow*> added;
   std::vector<std::pair<std::int64_t, const MessageRow*>> new_mail;
   const auto meta = reader_.meta();
   for (const auto& [delivery, rank, fresh, new_since] : awaited) {
@@ -105,9 +128,9 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
       db_.run("DELETE FROM orphans WHERE position = ?", position);
     } else if (auto& content = delivery->content) {
       add_message(*content, fresh);
-      position = content->row.position;
-      added.push_back({position, &content->terms});
       const MessageRow& row = content->row;
+      position = positions[delivery - batch.items.data()] = row.position;
+      added.push_back(&row);
       if (take_back_departed(row)) {
         // It is as new, or as old, as it was.
       } else if (!outgoing && new_since && row.received >= *new_since) {
@@ -131,41 +154,23 @@ void Writer::deliver(const FolderRow& folder, std::span<Delivery> deliveries) {
     met_.push_back({row->id, serial, row->received});
   }
   db_.run("UPDATE meta SET arrivals = ?, messages = messages + ?", serial, added.size());
-  db_.run("INSERT INTO people_index (rowid, folded) SELECT id, folded FROM people WHERE id > ?",
-          last_person);
-  add_to_index(db_, Index::mail, std::move(added), recent_);
+  add_to_index(db_, Index::mail, batch.terms, positions);
+  add_people(added);
   touch(current->folder);
 }
 
-void Writer::add_files(std::span<const FileReading> readings) {
-  std::vector<Indexed> added;
-  for (const auto& reading : readings) {
-    const bool has_text = !reading.terms.body.empty();
-    if (reader_.position_of(reading.id) == reading.position &&
+void Writer::add_files(const Batch<FileReading>& batch) {
+  const auto positions = mapped(batch.items, [&](const FileReading& reading) {
+    const bool is_awaited =
+        reader_.position_of(reading.id) == reading.position &&
         db_.run("UPDATE files SET state = ?, text = ? WHERE position = ? AND state = 0",
-                static_cast<int>(reading.state),
-                has_text ? std::optional(sql::Blob{reading.text}) : std::nullopt,
-                reading.position) > 0 &&
-        has_text) {
-      added.push_back({reading.position, &reading.terms});
-    }
-  }
-  add_to_index(db_, Index::files, std::move(added), recent_);
+                static_cast<int>(reading.state), as_blob(reading.text), reading.position) > 0;
+    return is_awaited && reading.text ? reading.position : kNowhere;
+  });
+  add_to_index(db_, Index::files, batch.terms, positions);
 }
 
 void Writer::remove_message(const MessageRow& row) {
-  each_mention(row.heading, [&](const Contact& person, Side side) {
-    const auto folded = fold(person);
-    const auto id = db_.integer("SELECT id FROM people WHERE folded = ? AND address = ?", folded,
-                                lower(person.address));
-    if (!id) return;
-    db_.run("DELETE FROM mentions WHERE person = ? AND side = ? AND position = ?", *id,
-            static_cast<int>(side), row.position);
-    if (db_.integer("SELECT 1 FROM mentions WHERE person = ?", *id)) return;
-    db_.run("DELETE FROM people WHERE id = ?", *id);
-    db_.run("INSERT INTO people_index (people_index, rowid, folded) VALUES ('delete', ?, ?)", *id,
-            folded);
-  });
   db_.run("INSERT OR REPLACE INTO departed VALUES (?, ?, ?, 0)", row.id, now_,
           reader_.serial_of(row.id));
   db_.run("DELETE FROM bodies WHERE id = ?", row.body);
@@ -177,28 +182,26 @@ void Writer::remove_message(const MessageRow& row) {
 
 bool Writer::sweep(std::int64_t last_orphan) {
   std::vector<MessageRow> rows;
-  for (auto orphans = db_.query("SELECT position FROM orphans WHERE serial <= ? LIMIT ?",
-                                last_orphan, kSweepStep);
-       orphans.next();) {
+  std::vector<Terms> mail;
+  std::vector<Terms> files;
+  std::size_t bytes = 0;
+  const auto is_full = [&] { return rows.size() == kSweptMessages || bytes > kSweptBytes; };
+  for (auto orphans = db_.query("SELECT position FROM orphans WHERE serial <= ?", last_orphan);
+       !is_full() && orphans.next();) {
     auto row = reader_.message(orphans.integer(0));
     if (!row) throw Damaged();
+    bytes += mail.emplace_back(terms_of(reader_.masked(*row), row->top, row->topic)).body.size();
+    bytes += files.emplace_back(terms_of_files(reader_.file_text(row->position))).body.size();
     rows.push_back(std::move(*row));
   }
-  std::deque<Terms> terms;
-  std::vector<Indexed> mail;
-  std::vector<Indexed> files;
-  for (const auto& row : rows) {
-    mail.push_back({row.position, &terms.emplace_back(terms_of(reader_.masked(row)))});
-    if (const auto text = reader_.file_text(row.position); !text.empty())
-      files.push_back({row.position, &terms.emplace_back(terms_of_files(text))});
-  }
-  recent_.clear();
-  remove_from_index(db_, Index::mail, std::move(mail));
-  remove_from_index(db_, Index::files, std::move(files));
+  const auto positions = mapped(rows, [](const MessageRow& row) { return row.position; });
+  remove_from_index(db_, Index::mail, Inversion(mail), positions);
+  remove_from_index(db_, Index::files, Inversion(files), positions);
+  forget_people(mapped(rows, [](const MessageRow& row) { return &row; }));
   for (const auto& row : rows) remove_message(row);
   db_.run("UPDATE meta SET messages = messages - ?", rows.size());
   noticeable_ = true;
-  if (rows.size() == kSweepStep) return true;
+  if (is_full()) return true;
   db_.run("DELETE FROM departed WHERE time < ?", Time(now_ - kRemembered));
   return false;
 }

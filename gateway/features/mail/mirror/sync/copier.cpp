@@ -12,7 +12,7 @@ using Stopwatch = std::chrono::steady_clock;
 
 constexpr std::size_t kFirstBatch = 32;
 constexpr std::size_t kSmallBatch = 16;
-constexpr std::size_t kLargestBatch = 256;
+constexpr std::size_t kLargestBatch = 192;
 // New mail waits for the batch that is under way.
 constexpr std::chrono::milliseconds kBatchTime{300};
 // Where new mail cannot be told from old by its key, what arrived within this time is new.
@@ -34,6 +34,11 @@ Admission admission_of(const Meta& meta, const FolderRow& row, const connectors:
   }
   // While a first sync runs, an unknown message may be an old one that has been moved.
   return {Queue::fresh, meta.complete ? Time() : meta.resumed.value_or(meta.born - kRecent)};
+}
+
+bool shows_no_change(const connectors::Listing& listing, const connectors::FolderState& known) {
+  return !listing.complete && listing.entries.empty() && !listing.is_gone &&
+         listing.validity == known.validity && listing.cursor == known.cursor;
 }
 
 // Sizes batches so that each takes about kBatchTime, and narrows a failure down to one message.
@@ -180,6 +185,9 @@ FolderRow Copier::list(const std::string& folder) {
     const auto listing = mailbox().list(folder, known, since);
     withheld_[folder] = listing.withheld;
     count_downloads();
+    // A first sync looks at INBOX often, and must not wait for the writer each time.
+    if (row->version > 0 && row->since == since && shows_no_change(listing, row->state))
+      return *row;
     const auto admission = admission_of(meta, *row, listing, since, replica_.options.clock());
     replica_.store.write(
         [&](Writer& writer) { applied = writer.apply(*row, listing, since, admission); });

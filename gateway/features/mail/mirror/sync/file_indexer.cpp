@@ -8,7 +8,7 @@ namespace postern::mirror {
 namespace {
 
 constexpr std::size_t kStepMessages = 64;
-constexpr std::size_t kStepBytes = std::size_t{2} << 20;
+constexpr std::size_t kStepBytes = std::size_t{1} << 20;
 // Limits for one message. What lies beyond them is not searched, and a search says so.
 constexpr std::size_t kMostDownloaded = std::size_t{10} << 20;
 constexpr std::size_t kMostFiles = 20;
@@ -36,8 +36,8 @@ std::vector<FileIndexer::Item> FileIndexer::next_items() {
     const auto waiting = reader.with_files(FileState::waiting);
     for (std::size_t bytes = 0; items.size() < kStepMessages && bytes < kStepBytes;) {
       auto row = reader.message(waiting(at_most_));
-      at_most_ = row ? row->position - 1 : kNowhere;
       if (!row) break;
+      at_most_ = row->position - 1;
       Item& item = items.emplace_back(Item{*row, reader.original(*row), reader.raw(*row)});
       bytes += item.original.message.text.size() + (item.bytes ? item.bytes->size() : kStepBytes);
       if (item.bytes) continue;
@@ -65,7 +65,7 @@ bool FileIndexer::download(Item& item) {
   return true;
 }
 
-FileReading FileIndexer::read(Item item) {
+FileReading FileIndexer::read(Item item, Terms& terms) {
   FileReading reading{item.row.position, item.row.id};
   const mime::Message& mail = item.original.message;
   std::string all;
@@ -88,33 +88,53 @@ FileReading FileIndexer::read(Item item) {
     if (all.size() + text.size() > kMostText) reading.state = FileState::partly;
     add_file_text(all, content.about.filename, utf8_prefix(text, kMostText - all.size()));
   }
-  reading.terms = terms_of_files(all);
-  reading.text = compress(all);
+  terms = terms_of_files(all);
+  if (!terms.body.empty()) reading.text = compress(all);
   return reading;
 }
 
 bool FileIndexer::step() {
   auto items = next_items();
+  if (items.empty()) return false;
   std::erase_if(items, [&](Item& item) { return !item.bytes && !download(item); });
-  if (items.empty()) return at_most_ != kNowhere;
-  std::vector<FileReading> readings(items.size());
-  std::atomic<std::size_t> next = 0;
-  const auto work = [&] {
-    for (std::size_t i = next++; i < items.size(); i = next++)
-      readings[i] = read(std::move(items[i]));
-  };
-  // One thread masks a text while the other waits for its worker.
-  auto other = std::async(items.size() > 1 ? std::launch::async : std::launch::deferred, work);
-  work();
-  other.get();
-  finish();
-  storing_ = std::async(std::launch::async, [this, stored = std::move(readings)] {
-    replica_.store.write([&](Writer& writer) { writer.add_files(stored); });
-  });
+  index(std::move(items), std::launch::async);
   return true;
 }
 
+void FileIndexer::step_aside() {
+  if (aside_.valid() && aside_.wait_for(Seconds(0)) != std::future_status::ready) return;
+  if (aside_.valid()) aside_.get();
+  aside_ = std::async(std::launch::async, [this] {
+    auto items = next_items();
+    std::erase_if(items, [](const Item& item) { return !item.bytes; });
+    index(std::move(items), std::launch::deferred);
+  });
+}
+
+// `helper` says whether a second thread takes part.
+void FileIndexer::index(std::vector<Item> items, std::launch helper) {
+  if (items.empty()) return;
+  std::vector<FileReading> readings(items.size());
+  std::vector<Terms> terms(items.size());
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (std::size_t i = next++; i < items.size(); i = next++)
+      readings[i] = read(std::move(items[i]), terms[i]);
+  };
+  // One thread masks a text while the other waits for its worker.
+  auto other = std::async(items.size() > 1 ? helper : std::launch::deferred, work);
+  work();
+  other.get();
+  if (storing_.valid()) storing_.get();
+  storing_ = std::async(std::launch::async, [this, readings = std::move(readings),
+                                             terms = std::move(terms)]() mutable {
+    const Batch<FileReading> batch{std::move(readings), Inversion(std::exchange(terms, {}))};
+    replica_.store.write([&](Writer& writer) { writer.add_files(batch); });
+  });
+}
+
 void FileIndexer::finish() {
+  if (aside_.valid()) aside_.get();
   if (storing_.valid()) storing_.get();
 }
 

@@ -12,7 +12,11 @@ namespace {
 using connectors::Extent;
 using connectors::Fetched;
 
+// Mail is parsed in small portions, which saves memory, and stored in larger batches, which saves
+// time.
+constexpr std::size_t kPortionBytes = std::size_t{1} << 19;
 constexpr std::size_t kBatchBytes = std::size_t{5} << 19;
+constexpr std::size_t kMostSenders = 1000;
 // A Date that is further ahead of the arrival is not believed. It would keep a mail at the top of
 // every list, and inside every max_age.
 constexpr std::chrono::hours kClockError{24};
@@ -47,7 +51,7 @@ void add_kinship(MessageRow& row, const mime::Message& masked, const Names& name
 }
 
 Content content_of(const Replica& replica, const Fetched& fetched, const std::string& id,
-                   mime::Message message, bool known) {
+                   mime::Message message, bool known, Terms& terms) {
   if (fetched.extent == Extent::header) {
     message.text.clear();
     message.attachments.clear();
@@ -77,80 +81,102 @@ Content content_of(const Replica& replica, const Fetched& fetched, const std::st
   if (!std::ranges::all_of(message.attachments, &mime::Attachment::embedded))
     row.traits |= kHasAttachment;
   content.has_documents = std::ranges::any_of(message.attachments, may_have_text);
-  if (!message.attachments.empty() && fetched.extent == Extent::whole &&
+  // A local mailbox needs no second copy, except of documents: their indexing goes on beside the
+  // sync, which has the connection.
+  const bool is_worth_keeping =
+      replica.options.is_local ? content.has_documents : !message.attachments.empty();
+  if (is_worth_keeping && fetched.extent == Extent::whole &&
       fetched.size <= replica.options.limits.whole_up_to) {
     content.raw = compress(fetched.bytes, Packing::tight);
   }
   add_kinship(row, masked, replica.names);
   row.heading = heading_of(masked);
-  content.terms = terms_of(masked);
+  terms = terms_of(masked, row.top, row.topic);
   content.masked = compress(encode(masked));
   return content;
+}
+
+// Waits until the stage has finished its last batch, and throws what that threw.
+template <class... Call>
+void start(std::future<void>& stage, Call&&... call) {
+  if (stage.valid()) stage.get();
+  stage = std::async(std::launch::async, std::forward<Call>(call)...);
 }
 
 }  // namespace
 
 void Ingest::add(Fetched fetched) {
   bytes_ += fetched.bytes.size();
-  batch_.push_back(std::move(fetched));
-  if (bytes_ >= kBatchBytes) flush();
+  portion_.push_back(std::move(fetched));
+  if (bytes_ >= kPortionBytes) hand_on(false);
 }
 
-std::vector<Delivery> Ingest::prepare(std::vector<Fetched> batch) const {
-  auto deliveries = mapped(batch, [&](const auto& fetched) {
-    return Delivery{fetched.key, replica_.names.message_id(fetched)};
-  });
+void Ingest::hand_on(bool ends_batch) {
+  bytes_ = 0;
+  if (portion_.empty() && !parsing_.valid()) return;
+  start(parsing_, &Ingest::parse, this, std::exchange(portion_, {}), ends_batch);
+}
+
+bool Ingest::is_known(const mime::Message& message) {
+  if (message.from.size() != 1) return false;
+  const auto version = replica_.store.sent_version();
+  if (std::exchange(sent_version_, version) != version || senders_.size() > kMostSenders)
+    senders_.clear();
+  const auto [sender, is_new] = senders_.try_emplace(message.from.front().address);
+  if (is_new) {
+    sender->second = replica_.store.read(
+        [&](Reader& reader) { return is_from_known(reader, replica_.options, message); });
+  }
+  return sender->second;
+}
+
+void Ingest::parse(std::vector<Fetched> portion, bool ends_batch) {
+  const auto first = parsed_.deliveries.size();
+  for (const auto& fetched : portion) {
+    parsed_.deliveries.push_back({fetched.key, replica_.names.message_id(fetched)});
+    parsed_.bytes += fetched.bytes.size();
+  }
+  parsed_.terms.resize(parsed_.deliveries.size());
 
   std::vector<std::size_t> unknown;
   std::vector<mime::Source> sources;
   replica_.store.in_snapshot([&](Reader& reader) {
-    for (std::size_t i = 0; i < batch.size(); ++i) {
-      if (batch[i].extent == Extent::none || reader.position_of(deliveries[i].id) != kNowhere) {
+    for (std::size_t i = 0; i < portion.size(); ++i) {
+      if (portion[i].extent == Extent::none ||
+          reader.position_of(parsed_.deliveries[first + i].id) != kNowhere) {
         continue;
       }
       unknown.push_back(i);
-      const bool skeleton = batch[i].extent == Extent::skeleton;
+      const bool skeleton = portion[i].extent == Extent::skeleton;
       sources.push_back(
-          {batch[i].bytes, skeleton ? mime::Reading::skeleton : mime::Reading::clean});
+          {portion[i].bytes, skeleton ? mime::Reading::skeleton : mime::Reading::clean});
     }
   });
-  if (sources.empty()) return deliveries;
-  auto messages = replica_.parser.parse(sources);
-  std::vector<bool> known;
-  replica_.store.in_snapshot([&](Reader& reader) {
-    for (const auto& message : messages)
-      known.push_back(is_from_known(reader, replica_.options, message));
+  // Each message is made ready while the worker reads the next.
+  replica_.parser.parse(sources, [&](std::size_t source, mime::Message message) {
+    const auto i = unknown[source];
+    Delivery& delivery = parsed_.deliveries[first + i];
+    const bool known = is_known(message);
+    delivery.content = content_of(replica_, portion[i], delivery.id, std::move(message), known,
+                                  parsed_.terms[first + i]);
   });
-  for (std::size_t n = 0; n < unknown.size(); ++n) {
-    Delivery& delivery = deliveries[unknown[n]];
-    const Fetched fetched = std::move(batch[unknown[n]]);
-    delivery.content =
-        content_of(replica_, fetched, delivery.id, std::move(messages.at(n)), known[n]);
-  }
-  return deliveries;
+  portion.clear();
+  if (!parsed_.deliveries.empty() && (ends_batch || parsed_.bytes >= kBatchBytes))
+    start(inverting_, &Ingest::invert, this, std::exchange(parsed_, {}));
 }
 
-void Ingest::store(std::vector<Delivery> deliveries) {
-  if (storing_.valid()) storing_.get();
-  storing_ = std::async(std::launch::async, [this, given = std::move(deliveries)]() mutable {
-    auto stored = std::move(given);  // Freed as soon as it is written.
-    replica_.store.write([&](Writer& writer) { writer.deliver(folder_, stored); });
-  });
+void Ingest::invert(Parsed parsed) {
+  Batch<Delivery> batch{std::move(parsed.deliveries), Inversion(std::exchange(parsed.terms, {}))};
+  start(storing_, &Ingest::store, this, std::move(batch));
 }
 
-void Ingest::flush() {
-  if (batch_.empty()) return;
-  if (preparing_.valid()) preparing_.get();
-  bytes_ = 0;
-  preparing_ = std::async(std::launch::async, [this, batch = std::exchange(batch_, {})]() mutable {
-    store(prepare(std::move(batch)));
-  });
-}
+void Ingest::store(Batch<Delivery> batch) { replica_.store.deliver(folder_, batch); }
 
 void Ingest::finish() {
   flush();
-  if (preparing_.valid()) preparing_.get();
-  if (storing_.valid()) storing_.get();
+  for (auto* stage : {&parsing_, &inverting_, &storing_}) {
+    if (stage->valid()) stage->get();
+  }
 }
 
 }  // namespace postern::mirror

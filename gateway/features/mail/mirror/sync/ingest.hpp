@@ -8,28 +8,41 @@
 
 namespace postern::mirror {
 
-// Takes the copies of one folder. One batch is stored while the next is parsed and a third fetched.
+// Takes the copies of one folder. Batches follow each other through four stages, which all work at
+// once: they are fetched, parsed, inverted and stored.
 class Ingest {
  public:
   Ingest(Replica& replica, const FolderRow& folder) : replica_(replica), folder_(folder) {}
 
   void add(connectors::Fetched fetched);
   // Starts to store what has been added.
-  void flush();
+  void flush() { hand_on(true); }
   // Returns once all of it is stored.
   void finish();
 
  private:
-  std::vector<Delivery> prepare(std::vector<connectors::Fetched> batch) const;
-  void store(std::vector<Delivery> deliveries);
+  struct Parsed {
+    std::vector<Delivery> deliveries;
+    std::vector<Terms> terms;
+    std::size_t bytes = 0;  // As they were fetched.
+  };
+
+  void hand_on(bool ends_batch);
+  bool is_known(const mime::Message& message);
+  void parse(std::vector<connectors::Fetched> portion, bool ends_batch);
+  void invert(Parsed parsed);
+  void store(Batch<Delivery> batch);
 
   Replica& replica_;
   const FolderRow& folder_;
-  std::vector<connectors::Fetched> batch_;
-  std::size_t bytes_ = 0;
-  // Their destructors wait, and preparing_ sets storing_, so it must go first.
-  std::future<void> storing_;
-  std::future<void> preparing_;
+  std::vector<connectors::Fetched> portion_;
+  std::size_t bytes_ = 0;  // Of the portion.
+  // These three are the parsing stage's own.
+  Parsed parsed_;
+  std::map<std::string, bool> senders_;  // Whether each is known,
+  std::uint64_t sent_version_ = 0;       // as Sent was then.
+  // Their destructors wait, and each stage starts the next, so the earliest must go first.
+  std::future<void> storing_, inverting_, parsing_;
 };
 
 }  // namespace postern::mirror

@@ -19,7 +19,8 @@ struct AccountOptions {
   std::map<Role, std::string> roles;  // The owner's choice of folders, over the server's.
   std::optional<Seconds> history;     // How far back the mirror goes. Unset: all the way.
   connectors::FetchLimits limits;
-  Seconds poll{60};  // How often folders other than INBOX are looked at.
+  bool is_local = false;  // The mailbox is as quick to read as the mirror.
+  Seconds poll{60};       // How often folders other than INBOX are looked at.
   Clock clock = system_time;
   std::function<void()> changed;  // Called after each commit that a reader could notice.
   LedgerKeeper ledger;

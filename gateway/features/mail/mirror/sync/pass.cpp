@@ -92,7 +92,7 @@ bool Pass::list(const FolderRow& row) {
 
 void Pass::index_files() {
   const auto end = Stopwatch::now() + kLongestIndexing;
-  FileIndexer indexer(replica_, copier_);
+  FileIndexer indexer(replica_, copier_, file_parser_);
   while (indexer.step()) {
     copier_.mailbox();  // Throws once the account is stopped.
     glance_at_inbox();
@@ -125,14 +125,17 @@ bool Pass::attempt(const std::string& folder, const std::function<void(const Fol
 
 void Pass::fetch(const FolderRow& folder, Queue queue, std::size_t most) {
   const bool is_glance = queue == Queue::fresh && folder.folder.name == inbox_;
+  FileIndexer files(replica_, copier_, file_parser_);
   const auto progress = [&](std::size_t count) {
     done_ += count;
     report_(done_, std::max(done_, total_));
     if (!is_glance) glance_at_inbox();
+    if (queue == Queue::backlog) files.step_aside();
   };
   const auto shortfall = copier_.fetch(
       folder,
       {.queue = queue, .most = most, .can_wait = queue != Queue::fresh, .progress = progress});
+  files.finish();
   if (!shortfall.pause.empty()) pause_ = shortfall.pause;
   if (shortfall.missing > 0 && queue != Queue::retry) unsettled_ = true;
   if (shortfall.refused > 0) {

@@ -40,6 +40,7 @@ class Pass {
 
   Replica& replica_;
   Copier& copier_;
+  mime::Parser file_parser_ = replica_.parser.for_indexing();
   std::function<void(std::size_t, std::size_t)> report_;
   std::map<std::string, std::string> failures_;
   std::string inbox_;

@@ -102,12 +102,9 @@ void SyncLoop::run() {
     }
     const Plan plan = pass();
     resting_();
-    if (plan.inbox.empty()) {
-      sleep_until(plan.next_pass);
-      continue;
-    }
     try {
-      watch(plan);
+      if (!interrupted()) replica_.store.rest();
+      plan.inbox.empty() ? idle(plan) : watch(plan);
     } catch (const std::exception&) {
       // The next pass connects again, and reports the fault if it lasts.
       sleep_until(Stopwatch::now() + back_off(++failed_watches_, kFirstDelay, kLongestDelay));
@@ -129,7 +126,6 @@ SyncLoop::Plan SyncLoop::pass() {
   try {
     replica_.store.repair();
     pass.run();
-    replica_.store.rest();
   } catch (const std::exception& failure) {
     const auto* error = dynamic_cast<const Error*>(&failure);
     login_refused = error != nullptr && error->code() == Code::unauthorized;
@@ -199,6 +195,11 @@ bool SyncLoop::merge_awhile() {
   return false;
 }
 
+void SyncLoop::idle(const Plan& plan) {
+  while (!interrupted() && Stopwatch::now() < plan.next_pass && merge_awhile()) continue;
+  sleep_until(plan.next_pass);
+}
+
 void SyncLoop::watch(Plan plan) {
   // Before the first look at the flags, so that a wake() after it finds the connection.
   connectors::Mailbox& mailbox = copier_.mailbox();
@@ -209,7 +210,8 @@ void SyncLoop::watch(Plan plan) {
     if (mailbox.wait(plan.inbox, patience)) {
       const auto row = copier_.list(plan.inbox);
       const auto shortfall = copier_.fetch(row, {});
-      FileIndexer indexer(replica_, copier_);
+      auto parser = replica_.parser.for_indexing();
+      FileIndexer indexer(replica_, copier_, parser);
       indexer.step();
       indexer.finish();
       // Renumbered: there is a backlog.

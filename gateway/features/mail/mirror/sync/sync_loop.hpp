@@ -42,6 +42,7 @@ class SyncLoop {
   void run();
   Plan pass();
   void publish(Progress outcome);
+  void idle(const Plan& plan);
   void watch(Plan plan);
   bool merge_awhile();
   void sleep_until(Stopwatch::time_point time);
