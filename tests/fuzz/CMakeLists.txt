@@ -25,7 +25,7 @@ set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/fi
           gateway/base/networks gateway/base/settings gateway/base/word_diff gateway/base/zones
           gateway/core/identity/webauthn gateway/features/calendar/wording
           gateway/features/http/call gateway/features/http/card gateway/features/http/response
-          gateway/features/mail/mirror/store/names gateway/features/mail/mirror/store/terms
+          gateway/features/mail/mirror/store/names gateway/features/mail/mirror/index/terms
           gateway/features/mail/mirror/search/query
           gateway/features/models/usage gateway/features/notices/timing gateway/features/oauth/client_metadata
           gateway/features/registry/arguments gateway/features/runs/diff

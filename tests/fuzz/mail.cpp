@@ -9,8 +9,8 @@
 #include "connectors/mime/reader/text/charset.hpp"
 #include "connectors/mime/reply.hpp"
 #include "connectors/mime/wire/message.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/secrets/secrets.hpp"
 #include "tests/fuzz/support/fuzz.hpp"
 

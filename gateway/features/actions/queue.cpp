@@ -3,7 +3,7 @@
 #include <map>
 #include "gateway/base/rows.hpp"
 #include "gateway/features/automation/store.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 
 namespace postern {
 

@@ -3,7 +3,7 @@
 #include "gateway/base/hours.hpp"
 #include "gateway/core/identity/usage.hpp"
 #include "gateway/features/automation/variables.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "gateway/features/registry/history.hpp"
 #include "policy/links.hpp"
 

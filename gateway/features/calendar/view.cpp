@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "gateway/features/calendar/plan.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::calendar {

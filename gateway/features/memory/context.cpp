@@ -4,7 +4,7 @@
 
 #include "connectors/mime/reply.hpp"
 #include "gateway/features/mail/audience.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "gateway/features/memory/memories.hpp"
 #include "gateway/features/registry/history.hpp"
 #include "policy/memory.hpp"

@@ -1,5 +1,5 @@
 #include "gateway/frontends/dashboard/admin/forms.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 
 namespace postern::admin {
 namespace {

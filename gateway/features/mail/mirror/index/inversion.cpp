@@ -1,11 +1,11 @@
 #include "gateway/features/mail/mirror/index/inversion.hpp"
 
+#include <array>
 #include <boost/endian/conversion.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <random>
-
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include <utility>
 
 namespace postern::mirror {
 namespace {

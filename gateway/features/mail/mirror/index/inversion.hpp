@@ -2,9 +2,11 @@
 // the work of indexing, and keeps no writer waiting.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "gateway/features/mail/mirror/index/leaf.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 
 namespace postern::mirror {
 

@@ -7,7 +7,8 @@
 // All numbers are varints. A run's first gap counts from `newest`.
 #pragma once
 
-#include "gateway/features/mail/mirror/store/rows.hpp"
+#include "gateway/features/mail/mirror/index/position.hpp"
+#include "gateway/features/mail/mirror/index/varint.hpp"
 
 namespace postern::mirror {
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include "gateway/features/mail/mirror/index/leaf.hpp"
 
 namespace postern::mirror {

@@ -2,7 +2,7 @@
 // query: what is not understood is searched as words, and named in a note.
 #pragma once
 
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "gateway/features/mail/mirror/view.hpp"
 
 namespace postern::mirror {

@@ -1,14 +1,15 @@
 #include "gateway/features/mail/mirror/store/people.hpp"
 
-#include "gateway/base/crypto.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::mirror {
 
+// A term has no space, and the parser lets no name or address hold a control character.
 std::string key_of(const Contact& person) {
-  constexpr std::size_t kKeyBytes = 8;
-  return hex(crypto::sha256({fold(person), lower(person.address)}).substr(0, kKeyBytes));
+  auto key = cat(lower(person.address), '\1', fold(person.name));
+  std::ranges::replace(key, ' ', '\2');
+  return key;
 }
 
 Strings trigrams(std::string_view folded) {

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "gateway/features/mail/mirror/index/hits.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 #include "gateway/features/mail/mirror/store/people.hpp"
 #include "gateway/features/mail/mirror/store/rows.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
 
 namespace postern::mirror {
 

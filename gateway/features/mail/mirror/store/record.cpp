@@ -8,7 +8,6 @@
 
 #include "gateway/features/mail/mirror/store/languages.hpp"
 #include "gateway/features/mail/mirror/store/people.hpp"
-#include "gateway/features/mail/mirror/store/terms.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::mirror {

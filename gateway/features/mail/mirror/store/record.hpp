@@ -2,8 +2,9 @@
 #pragma once
 
 #include "connectors/mime/wire/message.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
+#include "gateway/features/mail/mirror/index/varint.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
-#include "gateway/features/mail/mirror/store/varint.hpp"
 
 namespace postern::mirror {
 
@@ -27,11 +28,6 @@ mime::Message heading_of(const mime::Message& message);
 // The text on one line, cut to the length of a snippet.
 std::string snippet_of(std::string_view text);
 
-// The columns of the full-text index.
-struct Terms {
-  std::string body, subject, people;
-  std::string marks;  // Of its languages, its people and its thread. No query's words yield them.
-};
 // `top` and `topic` are those of its MessageRow.
 Terms terms_of(const mime::Message& masked, Node top, Node topic);
 inline std::string top_mark(Node top) { return cat('^', top); }

@@ -1,27 +1,12 @@
 // What goes into the mirror's file and what comes out, as plain values.
 #pragma once
 
-#include <limits>
-
 #include "gateway/core/outbox/actions.hpp"
+#include "gateway/features/mail/mirror/index/position.hpp"
 #include "gateway/features/mail/mirror/store/names.hpp"
 #include "gateway/features/mail/mirror/store/record.hpp"
 
 namespace postern::mirror {
-
-// A message's row in the table and in the index: its second, then its turn within that second.
-// Newest first is therefore the index's own order, and nothing is ever sorted. Mail beyond a
-// second's 8,192 turns each way goes into the next second.
-using Position = std::int64_t;
-constexpr Position kNowhere = 0;
-constexpr int kTurnBits = 14;
-constexpr std::int64_t kLastSecond = (std::int64_t{1} << 38) - 1;
-constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max();
-
-inline Position first_position(Time time) {
-  return std::clamp<std::int64_t>(to_unix(time), 0, kLastSecond) << kTurnBits;
-}
-inline Time time_at(Position position) { return from_unix(position >> kTurnBits); }
 
 // New mail is numbered as positions are, by the second in which the mirror stored it.
 using Serial = std::int64_t;

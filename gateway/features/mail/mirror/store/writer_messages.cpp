@@ -19,7 +19,8 @@ std::vector<const Contact*> people_in(std::span<const MessageRow* const> rows) {
     each_mention(row->heading, [&](const Contact& person, Side) { people.push_back(&person); });
   const auto spelling = [](const Contact* it) { return std::tie(it->address, it->name); };
   std::ranges::sort(people, {}, spelling);
-  people.erase(std::ranges::unique(people, {}, spelling).begin(), people.end());
+  const auto same = [&](const Contact* a, const Contact* b) { return spelling(a) == spelling(b); };
+  people.erase(std::unique(people.begin(), people.end(), same), people.end());
   return people;
 }
 

@@ -1,4 +1,4 @@
-#include "gateway/features/mail/mirror/store/terms.hpp"
+#include "gateway/features/mail/mirror/index/terms.hpp"
 
 #include <utf8proc.h>
 

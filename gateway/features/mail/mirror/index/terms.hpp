@@ -17,6 +17,12 @@ std::string fold(const Contact& contact);
 // Changes whenever fold() may.
 std::string folding_version();
 
+// The columns of the full-text index.
+struct Terms {
+  std::string body, subject, people;
+  std::string marks;  // Of its languages, its people and its thread. No query's words yield them.
+};
+
 // Appends the terms of one field, with a space after each. No phrase matches across two fields.
 // Scripts that are written without spaces give a term for each character: that character and the
 // next one, if there is a next.

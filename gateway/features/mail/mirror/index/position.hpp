@@ -1,0 +1,25 @@
+// The order of mail.
+#pragma once
+
+#include <algorithm>
+#include <limits>
+
+#include "policy/values/time.hpp"
+
+namespace postern::mirror {
+
+// A message's row in the table and in the index: its second, then its turn within that second.
+// Newest first is therefore the index's own order, and nothing is ever sorted. Mail beyond a
+// second's 8,192 turns each way goes into the next second.
+using Position = std::int64_t;
+constexpr Position kNowhere = 0;
+constexpr int kTurnBits = 14;
+constexpr std::int64_t kLastSecond = (std::int64_t{1} << 38) - 1;
+constexpr std::int64_t kEndless = std::numeric_limits<std::int64_t>::max();
+
+inline Position first_position(Time time) {
+  return std::clamp<std::int64_t>(to_unix(time), 0, kLastSecond) << kTurnBits;
+}
+inline Time time_at(Position position) { return from_unix(position >> kTurnBits); }
+
+}  // namespace postern::mirror
