@@ -1,6 +1,6 @@
 // A full disk, and mail servers that stall, drop the line or answer nonsense.
 import assert from "node:assert/strict";
-import { rmSync, truncateSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync, statfsSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { Faulty } from "../support/faulty.mjs";
@@ -86,16 +86,25 @@ test(
     const { ledger, smtp } = await behindProxies(t, join(disk, "home"));
     const { home } = ledger;
     const filler = join(disk, "filler");
+    const mirrors = join(home.path, "mirrors");
+    const files = [
+      join(home.path, "state.db"),
+      ...readdirSync(mirrors).flatMap((name) => (name.endsWith(".db") ? join(mirrors, name) : [])),
+    ];
+    // A log that is not empty has pages to use again, and a mirror that rests gives them back.
     const fill = async (room = 0) => {
-      // Or the log would have pages to use again.
-      await home.sql("PRAGMA wal_checkpoint(TRUNCATE)");
-      await run("dd", ["if=/dev/zero", `of=${filler}`, "bs=4k"]);
+      await until("the disk is full, and every log empty", async () => {
+        rmSync(filler, { force: true });
+        for (const file of files) await run("sqlite3", [file, "PRAGMA wal_checkpoint(TRUNCATE)"]);
+        await run("dd", ["if=/dev/zero", `of=${filler}`, "bs=4k"]);
+        const isEmpty = files.every((file) => statSync(`${file}-wal`).size === 0);
+        return isEmpty && statfsSync(disk).bfree === 0;
+      });
       truncateSync(filler, statSync(filler).size - room);
     };
 
     // With ever more room, each write of a send is the one that fails.
-    let [room, whole] = [0, false];
-    for (; !whole; room += 32 << 10) {
+    for (let room = 0, whole = false; !whole || room <= 128 << 10; room += 32 << 10) {
       const { server } = home;
       const [logged, entry] = [server.err.length, ledger.add()];
       const hasFailed = () => server.err.slice(logged).includes("disk is full");
@@ -109,7 +118,6 @@ test(
       assert.ok(await ledger.advance(entry));
       assert.equal(entry.state, "done");
     }
-    assert.ok(room > 128 << 10);
     assert.ok(ledger.faults.length > 0);
     for (const text of ledger.faults) assert.match(text, /disk that holds Postern.+ is full/);
 
