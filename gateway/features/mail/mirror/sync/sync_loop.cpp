@@ -103,7 +103,7 @@ void SyncLoop::run() {
     const Plan plan = pass();
     resting_();
     try {
-      if (!interrupted()) replica_.store.rest();
+      if (!interrupted()) rest();
       plan.inbox.empty() ? idle(plan) : watch(plan);
     } catch (const std::exception&) {
       // The next pass connects again, and reports the fault if it lasts.
@@ -184,6 +184,18 @@ void SyncLoop::publish(Progress outcome) {
   passing_ = false;
 }
 
+// A mirror that cannot rest is still in sync, so no pass would report this.
+void SyncLoop::rest() {
+  try {
+    replica_.store.rest();
+  } catch (const sql::Failure& failure) {
+    log(Level::warning, "mirror.not_compacted",
+        {{"user", replica_.options.user},
+         {"account", replica_.options.name},
+         {"problem", failure.what()}});
+  }
+}
+
 // Tells whether more is left.
 bool SyncLoop::merge_awhile() {
   const auto end = Stopwatch::now() + kLongestMerging;
@@ -191,7 +203,7 @@ bool SyncLoop::merge_awhile() {
   while (replica_.store.merge_index()) {
     if (interrupted() || Stopwatch::now() > end) return true;
   }
-  replica_.store.rest();
+  rest();
   return false;
 }
 

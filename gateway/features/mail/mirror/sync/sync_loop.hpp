@@ -44,6 +44,7 @@ class SyncLoop {
   void publish(Progress outcome);
   void idle(const Plan& plan);
   void watch(Plan plan);
+  void rest();
   bool merge_awhile();
   void sleep_until(Stopwatch::time_point time);
   bool interrupted() const;
