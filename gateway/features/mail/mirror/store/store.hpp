@@ -34,7 +34,7 @@ class Store {
   }
   void in_snapshot(const std::function<void(Reader&)>& work);
   void write(const std::function<void(Writer&)>& work) { transact(work, false); }
-  // As Writer::deliver(), which must be called no other way.
+  // Joins queued copies to their messages. Skips any that went, or came, in the meantime.
   void deliver(const FolderRow& folder, Batch<Delivery>& batch);
 
   // No new mail that a later snapshot adds has an earlier time than this.

@@ -26,8 +26,6 @@ class Writer {
   // change, if the folder's state is no longer `before`: the listing may then be the older one.
   bool apply(const FolderRow& before, const connectors::Listing& listing, std::optional<Time> since,
              const Admission& admission);
-  // Joins queued copies to their messages. Skips any that went, or came, in the meantime.
-  void deliver(const FolderRow& folder, Batch<Delivery>& batch);
   // Skips any whose message has gone in the meantime.
   void add_files(const Batch<FileReading>& batch);
   // Moves a copy to the queue of those that failed, if it is still to be fetched.
@@ -56,6 +54,9 @@ class Writer {
   bool sent_changed() const { return sent_changed_; }
 
  private:
+  friend class Store;  // A delivery must hold Store::settled() back.
+
+  void deliver(const FolderRow& folder, Batch<Delivery>& batch);
   void drop_copy(std::int64_t rank);
   void drop_copies(std::int64_t folder);
   void note_sent(std::int64_t rank, Position position);
