@@ -15,7 +15,7 @@ void Hits::restart() {
 
 void Hits::follow(Trail& trail, Position at_most) const {
   std::vector<Spot> spots;
-  for (; (trail.position = seek_in_all(trail.words, at_most)) != kNowhere;
+  for (; (trail.position = seek_in_all(trail.words, at_most, &Postings::seek)) != kNowhere;
        at_most = trail.position - 1) {
     trail.words.front().read_spots(trail.starts);
     if (within_ == Within::headers)

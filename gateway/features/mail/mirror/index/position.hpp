@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 
 #include "policy/values/time.hpp"
@@ -21,5 +22,16 @@ inline Position first_position(Time time) {
   return std::clamp<std::int64_t>(to_unix(time), 0, kLastSecond) << kTurnBits;
 }
 inline Time time_at(Position position) { return from_unix(position >> kTurnBits); }
+
+// The latest position up to `at_most` that all the sets have. `seek` finds that of one set.
+template <class Sets, class SeekIn>
+Position seek_in_all(Sets& sets, Position at_most, SeekIn seek) {
+  for (std::size_t i = 0, agreed = 0; agreed < sets.size() && at_most > kNowhere; ++i) {
+    const Position found = std::invoke(seek, sets[i % sets.size()], at_most);
+    agreed = found == at_most ? agreed + 1 : 1;
+    at_most = found;
+  }
+  return std::max(at_most, kNowhere);
+}
 
 }  // namespace postern::mirror

@@ -81,15 +81,6 @@ void Postings::read_spots(std::vector<Spot>& spots) const {
   if (heap_.size() > 1) std::ranges::sort(spots);
 }
 
-Position seek_in_all(std::span<Postings> words, Position at_most) {
-  for (std::size_t i = 0, agreed = 0; agreed < words.size() && at_most > kNowhere; ++i) {
-    const Position found = words[i % words.size()].seek(at_most);
-    agreed = found == at_most ? agreed + 1 : 1;
-    at_most = found;
-  }
-  return std::max(at_most, kNowhere);
-}
-
 void add_vocabulary(sql::Connection& db, const Segment& segment, std::string_view prefix,
                     std::size_t longest, std::set<std::string>& terms) {
   SegmentCursor cursor(db, segment);

@@ -49,9 +49,6 @@ class Postings {
   std::vector<Run> heap_;  // By position.
 };
 
-// As a Seek over the messages that all of them have.
-Position seek_in_all(std::span<Postings> words, Position at_most);
-
 // Adds the terms that begin with `prefix` and have at most `longest` bytes.
 void add_vocabulary(sql::Connection& db, const Segment& segment, std::string_view prefix,
                     std::size_t longest, std::set<std::string>& terms);

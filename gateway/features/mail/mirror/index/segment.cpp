@@ -2,6 +2,8 @@
 
 #include <boost/endian/conversion.hpp>
 
+#include "gateway/base/rows.hpp"
+
 namespace postern::mirror {
 namespace {
 
@@ -24,17 +26,17 @@ Posting posting_of(std::string_view key) {
                     reinterpret_cast<const unsigned char*>(&key[term.size() + 1]))};
 }
 
+Segment read_segment(const sql::Rows& row) {
+  return {row.integer(0), row.integer(1), row.integer(2), row.integer(3), row.integer(4)};
+}
+
 }  // namespace
 
 std::vector<Segment> segments_of(sql::Connection& db, Index index) {
-  std::vector<Segment> segments;
-  for (auto row =
-           db.query("SELECT id, newest, oldest, messages, target FROM segments WHERE kind = ?",
-                    static_cast<int>(index));
-       row.next();) {
-    segments.push_back(
-        {row.integer(0), row.integer(1), row.integer(2), row.integer(3), row.integer(4)});
-  }
+  auto segments = store::all(
+      db.query("SELECT id, newest, oldest, messages, target FROM segments WHERE kind = ?",
+               static_cast<int>(index)),
+      read_segment);
   std::ranges::sort(segments, std::greater(), &Segment::newest);
   return segments;
 }

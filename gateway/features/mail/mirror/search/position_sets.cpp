@@ -27,13 +27,7 @@ Seek any_of(std::vector<Seek> sets) {
 
 Seek all_of(std::vector<Seek> sets) {
   return [sets = std::move(sets)](Position at_most) {
-    for (std::size_t i = 0, agreed = 0; agreed < sets.size(); i = (i + 1) % sets.size()) {
-      const Position found = sets[i](at_most);
-      if (found == kNowhere) return kNowhere;
-      agreed = found == at_most ? agreed + 1 : 1;
-      at_most = found;
-    }
-    return at_most;
+    return seek_in_all(sets, at_most, [](const Seek& set, Position from) { return set(from); });
   };
 }
 

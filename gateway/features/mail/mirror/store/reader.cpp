@@ -212,7 +212,8 @@ std::vector<KnownPerson> Reader::people(const Name& name, std::size_t most) {
     take(db_.query("SELECT key, address, folded FROM people"));
     return people;
   }
-  for (auto id = kEndless; people.size() < most && (id = seek_in_all(parts, id - 1)) != kNowhere;)
+  for (auto id = kEndless;
+       people.size() < most && (id = seek_in_all(parts, id - 1, &Postings::seek)) != kNowhere;)
     take(db_.query("SELECT key, address, folded FROM people WHERE id = ?", id));
   return people;
 }
