@@ -16,9 +16,9 @@ set(folders policy policy/values policy/secrets policy/warnings
             connectors/mime/reader/html connectors/mime/reader/text connectors/ical/wire
             connectors/mime/reader/syntax connectors/mime/reader/office connectors/ical/worker)
 set(files connectors/calendar/caldav connectors/calendar/dav connectors/local/files
-    connectors/mcp/authorization connectors/mcp/messages connectors/mcp/session connectors/mcp/streamable
+          connectors/mcp/authorization connectors/mcp/messages connectors/mcp/session connectors/mcp/streamable
           connectors/mime/compose connectors/mime/encode connectors/mime/quotes
-          connectors/mime/introductions
+          connectors/mime/detach connectors/mime/introductions
           connectors/mime/reply connectors/net/system connectors/net/url connectors/net/zone
           connectors/oauth/flows
           gateway/base/crypto gateway/base/hosts gateway/base/hours

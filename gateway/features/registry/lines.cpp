@@ -2,7 +2,6 @@
 
 #include "gateway/base/log.hpp"
 #include "policy/values/json.hpp"
-#include "policy/values/unicode.hpp"
 
 namespace postern {
 
@@ -50,11 +49,6 @@ std::optional<web::LineView> stored_line(sql::Connection& db, std::string_view i
     line.worst = {static_cast<Severity>(integer_at(stored, "level").value_or(0)), std::move(worst)};
   }
   return line;
-}
-
-std::string excerpt_of(std::string_view text) {
-  constexpr std::size_t kBytes = 160;
-  return std::string(utf8_prefix(trim(text), kBytes));
 }
 
 }  // namespace postern

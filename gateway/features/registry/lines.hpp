@@ -3,6 +3,7 @@
 #pragma once
 
 #include "gateway/core/core.hpp"
+#include "policy/values/unicode.hpp"
 #include "web/views/views.hpp"
 
 namespace postern {
@@ -13,6 +14,9 @@ void save_line(Core& core, web::CardView& card);
 std::optional<web::LineView> stored_line(sql::Connection& db, std::string_view id,
                                          std::string_view digest = {});
 // As much of a text's start as a row could show.
-std::string excerpt_of(std::string_view text);
+inline std::string excerpt_of(std::string_view text) {
+  constexpr std::size_t kBytes = 160;
+  return std::string(utf8_prefix(trim(text), kBytes));
+}
 
 }  // namespace postern
