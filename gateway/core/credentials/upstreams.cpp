@@ -6,6 +6,7 @@ namespace postern {
 
 std::vector<std::pair<std::string_view, std::string>> upstreams_in(const policy::Grant& grant) {
   std::vector<std::pair<std::string_view, std::string>> named;
+  named.reserve(grant.http.size() + grant.models.size() + grant.upstreams.size());
   for (const auto& table : grant.http) named.emplace_back(Upstream::kService, table.service);
   for (const auto& table : grant.models) named.emplace_back(Upstream::kModel, table.name);
   for (const auto& table : grant.upstreams) named.emplace_back(Upstream::kMcp, table.name);
