@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "connectors/mail_server.hpp"
+#include "policy/values/time.hpp"
 
 namespace postern::connectors::imap {
 namespace {

@@ -4,6 +4,7 @@
 #include <bit>
 #include <utility>
 #include "policy/prose.hpp"
+#include "policy/values/text.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::policy {

@@ -1,5 +1,6 @@
 // The buttons of a card. They stay on screen however long the card is.
 #include <set>
+#include "policy/values/text.hpp"
 #include "web/pages/card.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/words.hpp"

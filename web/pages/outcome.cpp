@@ -1,4 +1,5 @@
 // What a card says of where its action stands.
+#include "policy/values/text.hpp"
 #include "web/pages/card.hpp"
 #include "web/pages/layout.hpp"
 #include "web/pages/words.hpp"

@@ -3,6 +3,7 @@
 
 #include "connectors/mime/compose.hpp"
 #include "connectors/mime/markdown.hpp"
+#include "connectors/mime/wire/message.hpp"
 #include "gateway/core/credentials/accounts.hpp"
 #include "gateway/features/mail/payload.hpp"
 

@@ -7,6 +7,7 @@
 #include "gateway/features/mail/edit.hpp"
 #include "gateway/features/mail/edit_form.hpp"
 #include "gateway/features/mail/follow_ups.hpp"
+#include "gateway/features/registry/tool.hpp"
 
 namespace postern {
 namespace {

@@ -2,6 +2,7 @@
 // a request by mail is a mail like any other.
 #pragma once
 
+#include "gateway/core/outbox/outbox.hpp"
 #include "gateway/features/mail/mailboxes.hpp"
 #include "gateway/features/registry/action_kind.hpp"
 

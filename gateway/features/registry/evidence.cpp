@@ -1,6 +1,7 @@
 #include "gateway/features/registry/evidence.hpp"
 
 #include "gateway/base/crypto.hpp"
+#include "policy/values/enums.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern {

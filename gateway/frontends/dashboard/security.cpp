@@ -5,6 +5,7 @@
 #include "gateway/features/users/store.hpp"
 #include "gateway/frontends/dashboard/service.hpp"
 #include "policy/values/unicode.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern {
 namespace {

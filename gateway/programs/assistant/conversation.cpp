@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "connectors/http/client.hpp"
+#include "gateway/base/clock.hpp"
 #include "policy/values/unicode.hpp"
 
 namespace postern::assistant {

@@ -1,6 +1,7 @@
 // What the tasks share, and those that need no mail.
 #include "gateway/programs/assistant/tasks.hpp"
 
+#include "gateway/base/clock.hpp"
 #include "gateway/base/zones.hpp"
 #include "gateway/features/automation/variables.hpp"
 #include "gateway/frontends/cli/terminal.hpp"

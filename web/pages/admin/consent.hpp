@@ -1,6 +1,7 @@
 // The pages on which the owner lets an MCP client sign in. The client chose its name and its hosts.
 #pragma once
 
+#include "policy/values/text.hpp"
 #include "web/pages/forms.hpp"
 
 namespace postern::web {

@@ -1,6 +1,7 @@
 // What agents did to the mailbox on one day, without a card. Senders and subjects are strangers'.
 #pragma once
 
+#include "policy/values/text.hpp"
 #include "web/pages/forms.hpp"
 
 namespace postern::web {

@@ -1,6 +1,7 @@
 // The pages about other MCP servers. Their tools' definitions and their problems are their words.
 #pragma once
 
+#include "policy/values/text.hpp"
 #include "web/pages/forms.hpp"
 #include "web/views/diff.hpp"
 

@@ -3,6 +3,7 @@
 #include "gateway/features/automation/ready.hpp"
 #include "gateway/features/automation/variables.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern::admin {
 namespace {

@@ -2,6 +2,7 @@
 #include "web/pages/admin/consent.hpp"
 
 #include "gateway/frontends/dashboard/admin/forms.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern::admin {
 namespace {

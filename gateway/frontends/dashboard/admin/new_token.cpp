@@ -2,6 +2,7 @@
 #include "gateway/base/fields.hpp"
 #include "gateway/frontends/agent/clients.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern::admin {
 namespace {

@@ -5,6 +5,7 @@
 #include "gateway/features/mail/journal.hpp"
 #include "gateway/frontends/dashboard/admin/forms.hpp"
 #include "web/pages/admin/tidied.hpp"
+#include "web/pages/pages.hpp"
 
 namespace postern::admin {
 namespace {
