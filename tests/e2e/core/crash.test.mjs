@@ -23,12 +23,11 @@ test("killed before each commit, sync and send between a request and its Sent co
   const effects = new Set();
   await home.stop();
   await home.serve(wire.through);
-  // The mirror's own talk can shift the count, so the end is three untripped rounds in a row.
-  let step = 0;
-  for (let clear = 0; clear < 3;) {
+  /** Sends a mail, and kills before that step. Tells whether it came so far. */
+  const killBefore = async (step) => {
     const { server } = home;
     await home.ok(["sync"]);
-    wire.arm(++step);
+    wire.arm(step);
     const entry = ledger.add();
     if (await ledger.advance(entry, "decided")) {
       await until("it has ended or died", async () => "code" in server || (await isIdle()));
@@ -36,17 +35,27 @@ test("killed before each commit, sync and send between a request and its Sent co
     wire.disarm();
     await home.stop("SIGKILL");
     const tripped = /tripped before a (\w+)/.exec(server.err);
-    clear = tripped ? 0 : clear + 1;
     if (tripped) effects.add(tripped[1]);
     await home.serve(wire.through);
     assert.ok(await ledger.advance(entry));
     await until("it is filed", isIdle);
+    return tripped;
+  };
+  const hasLeftInDoubt = ({ state, tag }) =>
+    state === "unknown" && ledger.delivered().some((raw) => raw.includes(tag));
+  // The mirror's own talk can shift the count. So a sweep ends with three untripped rounds in a row,
+  // and is repeated if it has passed over the moment between the mail's leaving and its record.
+  let sweeps = 0;
+  for (; sweeps < 4 && !ledger.entries.some(hasLeftInDoubt); sweeps++) {
+    for (let step = 1, clear = 0; clear < 3; step++)
+      clear = (await killBefore(step)) ? 0 : clear + 1;
   }
   const tally = await ledger.close();
-  t.diagnostic(`${step} steps: ${JSON.stringify(tally)}`);
+  t.diagnostic(`${sweeps} sweeps: ${JSON.stringify(tally)}`);
   assert.deepEqual([...effects].sort(), ["commit", "send", "sync"]);
   // Only the few steps around the end of the message can leave it in doubt.
-  assert.ok(tally["unknown, sent 0, filed 0"] <= 4 && tally["unknown, sent 1, filed 0"] <= 4);
+  const [unsent, sent] = [0, 1].map((times) => tally[`unknown, sent ${times}, filed 0`] ?? 0);
+  assert.ok(sent > 0 && Math.max(unsent, sent) <= 4 * sweeps);
 });
 
 test(`killed at ${KILLS} random moments under load`, async (t) => {
