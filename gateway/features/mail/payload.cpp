@@ -15,16 +15,16 @@ MailPayload MailPayload::read(std::string_view payload) {
                    .file = flag_at(stored, "file"),
                    .original_id = text_at(stored, "original_id"),
                    .forwards = flag_at(stored, "forwards"),
+                   .whole = flag_at(stored, "whole"),
+                   .unsubscribes = flag_at(stored, "unsubscribes"),
                    .thread = strings_at(stored, "thread"),
                    .words = text_at(stored, "words"),
                    .has_files = flag_at(stored, "has_files"),
                    .file_sources = strings_at(stored, "file_sources"),
                    .draft_mail_id = text_at(stored, "draft_mail_id"),
-                   .whole = flag_at(stored, "whole"),
                    .markdown = optional_text(stored, "markdown"),
                    .keeps_html = flag_at(stored, "keeps_html"),
-                   .why_plain = text_at(stored, "why_plain"),
-                   .unsubscribes = flag_at(stored, "unsubscribes")};
+                   .why_plain = text_at(stored, "why_plain")};
   if (const auto time = integer_at(stored, "send_at")) mail.send_at = from_unix(*time);
   for (const auto& person : array_at(stored, "bcc")) {
     mail.bcc.push_back({text_at(person.as_object(), "name"),

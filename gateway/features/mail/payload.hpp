@@ -26,18 +26,18 @@ struct MailPayload {
 
   std::string original_id;  // The mail that it answers or forwards.
   bool forwards = false;
-  Strings thread;     // Those on the mail that it answers.
-  std::string words;  // Its text without the signature and the quote.
+  bool whole = false;  // A forward into which the owner has put what was hidden from the agent.
+  bool unsubscribes = false;  // The original's list chose its recipient and its words.
+  Strings thread;             // Those on the mail that it answers.
+  std::string words;          // Its text without the signature and the quote.
   bool has_files = false;
   // For each attachment the mail that it came from, kOwnersFile, or nothing if the agent made it.
   Strings file_sources;
-  std::string draft_mail_id;  // The draft that it replaces, by its own id or its copy's.
-  bool whole = false;  // A forward into which the owner has put what was hidden from the agent.
+  std::string draft_mail_id;            // The draft that it replaces, by its own id or its copy's.
   std::optional<std::string> markdown;  // What `words` were made from.
   bool keeps_html = false;              // Of the mail that it forwards.
   std::string why_plain;                // Why not, if that has any.
   std::optional<Time> send_at;
-  bool unsubscribes = false;  // The original's list chose its recipient and its words.
 
   bool answers() const { return !original_id.empty() && !forwards && !unsubscribes; }
 

@@ -95,8 +95,8 @@ std::optional<Content> mailto_of(const mirror::Mail& original, const Account& ac
                        .message_id = composed->message_id,
                        .file = !account.server_files_sent,
                        .original_id = original.summary.id,
-                       .words = mail->text,
-                       .unsubscribes = true}
+                       .unsubscribes = true,
+                       .words = mail->text}
         .content(mail->subject, composed->bytes);
   }
   return std::nullopt;

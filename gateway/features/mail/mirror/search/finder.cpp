@@ -145,6 +145,7 @@ Finder::Condition Finder::combination(const Clause& clause, bool wanted) {
           }};
 }
 
+// NOLINTBEGIN(clang-analyzer-cplusplus.NewDeleteLeaks): it loses track of a std::function.
 Finder::Condition Finder::person(const Clause& clause) {
   const Name name(clause.text);
   const auto type = clause.type;
@@ -192,6 +193,7 @@ Finder::Condition Finder::label(const Clause& clause) {
                    std::ranges::find_first_of(it.folders, named) != it.folders.end();
           }};
 }
+// NOLINTEND(clang-analyzer-cplusplus.NewDeleteLeaks)
 
 Position Finder::next_candidate() {
   const Position position = at_most_ < at_least_ ? kNowhere : condition_.candidates(at_most_);
