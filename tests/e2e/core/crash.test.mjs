@@ -41,21 +41,27 @@ test("killed before each commit, sync and send between a request and its Sent co
     await until("it is filed", isIdle);
     return tripped;
   };
-  const hasLeftInDoubt = ({ state, tag }) =>
-    state === "unknown" && ledger.delivered().some((raw) => raw.includes(tag));
+  const hasLeft = ({ tag }) => ledger.delivered().some((raw) => raw.includes(tag));
+  /** How many of those in doubt have left, and how many have not. */
+  const inDoubt = (entries) => {
+    const unknown = entries.filter(({ state }) => state === "unknown");
+    const sent = unknown.filter(hasLeft).length;
+    return [sent, unknown.length - sent];
+  };
   // The mirror's own talk can shift the count. So a sweep ends with three untripped rounds in a row,
-  // and is repeated if it has passed over the moment between the mail's leaving and its record.
+  // and is repeated if it has passed over the moment just before or just after the mail leaves.
   let sweeps = 0;
-  for (; sweeps < 4 && !ledger.entries.some(hasLeftInDoubt); sweeps++) {
+  for (; sweeps < 6 && inDoubt(ledger.entries).includes(0); sweeps++) {
+    const first = ledger.entries.length;
     for (let step = 1, clear = 0; clear < 3; step++)
       clear = (await killBefore(step)) ? 0 : clear + 1;
+    // Only the few steps around the end of the message can leave it in doubt.
+    assert.ok(Math.max(...inDoubt(ledger.entries.slice(first))) <= 4);
   }
   const tally = await ledger.close();
   t.diagnostic(`${sweeps} sweeps: ${JSON.stringify(tally)}`);
   assert.deepEqual([...effects].sort(), ["commit", "send", "sync"]);
-  // Only the few steps around the end of the message can leave it in doubt.
-  const [unsent, sent] = [0, 1].map((times) => tally[`unknown, sent ${times}, filed 0`] ?? 0);
-  assert.ok(sent > 0 && Math.max(unsent, sent) <= 4 * sweeps);
+  assert.ok(tally["unknown, sent 0, filed 0"] > 0 && tally["unknown, sent 1, filed 0"] > 0);
 });
 
 test(`killed at ${KILLS} random moments under load`, async (t) => {

@@ -104,7 +104,8 @@ test(
     };
 
     // With ever more room, each write of a send is the one that fails.
-    for (let room = 0, whole = false; !whole || room <= 128 << 10; room += 32 << 10) {
+    let [room, whole] = [0, false];
+    for (; !whole; room += 32 << 10) {
       const { server } = home;
       const [logged, entry] = [server.err.length, ledger.add()];
       const hasFailed = () => server.err.slice(logged).includes("disk is full");
@@ -118,6 +119,7 @@ test(
       assert.ok(await ledger.advance(entry));
       assert.equal(entry.state, "done");
     }
+    assert.ok(room > 128 << 10);
     assert.ok(ledger.faults.length > 0);
     for (const text of ledger.faults) assert.match(text, /disk that holds Postern.+ is full/);
 
