@@ -189,10 +189,7 @@ void SyncLoop::rest() {
   try {
     replica_.store.rest();
   } catch (const sql::Failure& failure) {
-    log(Level::warning, "mirror.not_compacted",
-        {{"user", replica_.options.user},
-         {"account", replica_.options.name},
-         {"problem", failure.what()}});
+    log_fault("mirror", failure, replica_.options.name);
   }
 }
 
