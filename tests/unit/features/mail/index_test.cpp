@@ -89,10 +89,11 @@ class IndexModel {
   }
 
  private:
-  // Some are in every mail and some in one. The long ones share their first eight bytes.
+  // Some are in every mail and some in one. The long ones share 8 or 15 bytes at the start.
   std::string term() {
     const auto number = dice_.below(dice_.one_in(2) ? 3 : 400);
-    return cat(dice_.one_in(2) ? "a" : "longterm", number == 0 ? "" : cat(number));
+    const auto* start = dice_.one_in(2) ? "a" : dice_.one_in(2) ? "longterm" : "longtermsharing";
+    return cat(start, number == 0 ? "" : cat(number));
   }
   std::string text(std::size_t terms) {
     std::string out;
@@ -155,6 +156,55 @@ class IndexModel {
   BareMirror mirror_;
   std::map<Position, Terms, std::greater<>> mail_;
 };
+
+TEST(FullTextIndex, SplitsTermsOfAnyLengthAtAnyPlace) {
+  test::Dice dice(1);
+  for (std::size_t size = 0; size < 300; ++size) {
+    std::string text(size, ' ');
+    const auto usual_length = 1 + dice.below(80);
+    // Each differs from a space in one bit.
+    for (char& c : text)
+      c = static_cast<char>(c ^ (dice.one_in(usual_length) ? 0 : 1 << dice.below(8)));
+    auto expected = split(text, ' ');
+    std::erase(expected, "");
+    decltype(expected) terms;
+    each_term(text, [&](auto term) { terms.push_back(term); });
+    EXPECT_EQ(terms, expected) << size;
+  }
+}
+
+TEST(FullTextIndex, KeepsEveryTermOfATextThatRepeatsNone) {
+  Terms mail;
+  std::set<std::string> expected;
+  for (int i = 0; i < 5000; ++i) mail.body += *expected.emplace(cat(i)).first + ' ';
+  Strings terms;
+  const Position position = first_position(kToday);
+  Inversion({&mail, 1}).each_posting({&position, 1}, [&](Posting it) {
+    EXPECT_EQ(cat(take_varint(it.spots)), it.term);
+    terms.emplace_back(it.term);
+  });
+  EXPECT_EQ(terms, Strings(expected.begin(), expected.end()));
+}
+
+TEST(Packer, PutsTheLengthBeforeAStringOfAnySize) {
+  for (const std::size_t size : {0, 127, 128, 16'383, 16'384}) {
+    Packer packer;
+    packer.put_varint(UINT64_MAX);
+    const auto begin = packer.begin_string();
+    std::string expected;
+    for (std::size_t i = 0; i < size; ++i) {
+      packer.put_varint(i % 101);
+      expected += static_cast<char>(i % 101);
+    }
+    packer.end_string(begin);
+    packer.put_string("last");
+    const auto bytes = packer.take();
+    std::string_view rest = bytes;
+    EXPECT_EQ(take_varint(rest), UINT64_MAX);
+    EXPECT_EQ(take_string(rest), expected);
+    EXPECT_EQ(rest, "\4last");
+  }
+}
 
 TEST(FullTextIndex, FindsWhatAPlainSearchFindsAtEveryStageOfMerging) {
   for (int seed = 1; seed <= test::seed_count(3); ++seed) {

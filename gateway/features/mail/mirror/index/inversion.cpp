@@ -1,26 +1,52 @@
 #include "gateway/features/mail/mirror/index/inversion.hpp"
 
 #include <array>
+#include <boost/container_hash/hash.hpp>
 #include <boost/endian/conversion.hpp>
 #include <boost/sort/pdqsort/pdqsort.hpp>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <cstring>
 #include <random>
 #include <utility>
 
 namespace postern::mirror {
 namespace {
 
-constexpr std::size_t kStart = sizeof(std::uint64_t);
+constexpr std::size_t kStart = 2 * sizeof(std::uint64_t);
 
-// A term's first eight bytes as a number, which settles most comparisons. `room`: how many bytes
-// can be read from there.
-std::uint64_t start_of(std::string_view term, std::size_t room) {
-  std::array<char, kStart> padded{};
-  if (room < kStart) term.copy(padded.data(), kStart);
-  const auto bytes = boost::endian::load_big_u64(
-      reinterpret_cast<const unsigned char*>(room < kStart ? padded.data() : term.data()));
-  return bytes & ~std::uint64_t{0} << 8 * (kStart - std::min(term.size(), kStart));
-}
+// For each length, the bytes of a start that belong to a term so long.
+constexpr auto kOwnBytes = [] {
+  std::array<std::array<unsigned char, kStart>, kStart + 1> masks{};
+  for (std::size_t length = 0; length <= kStart; ++length)
+    std::fill_n(masks.at(length).begin(), length, 0xFF);
+  return masks;
+}();
+
+struct Term {
+  // Its first bytes, padded with zeros. They are all of most terms, and spare a look at the text.
+  std::array<std::uint64_t, 2> start{};
+  std::string_view text;
+
+  // `room`: how many bytes can be read from where it begins.
+  Term(std::string_view term, std::size_t room) : text(term) {
+    if (room >= kStart) {
+      std::memcpy(start.data(), term.data(), kStart);
+    } else {
+      std::memcpy(start.data(), term.data(), term.size());
+    }
+    std::array<std::uint64_t, 2> own{};
+    std::memcpy(own.data(), &kOwnBytes.at(std::min(term.size(), kStart)), kStart);
+    start = {start[0] & own[0], start[1] & own[1]};
+  }
+
+  bool is_short() const { return text.size() < kStart; }
+  std::string_view spelling() const {
+    return is_short() ? std::string_view(reinterpret_cast<const char*>(&start), text.size()) : text;
+  }
+  bool operator==(const Term& other) const {
+    return start[0] == other.start[0] && start[1] == other.start[1] &&
+           (is_short() || text == other.text);
+  }
+};
 
 struct Token {
   std::uint32_t message;
@@ -38,13 +64,7 @@ void each_column(std::span<const Terms> messages, Each each) {
   }
 }
 
-struct Term {
-  std::uint64_t start;
-  std::string_view text;
-  std::uint32_t number;  // Terms are numbered as they are met.
-  std::uint32_t count = 0;
-};
-
+// Numbers the terms as they are met.
 class Numbering {
  public:
   std::vector<Term> terms;
@@ -53,49 +73,103 @@ class Numbering {
 
   explicit Numbering(std::span<const Terms> messages) {
     // About what mail has.
+    constexpr std::size_t kBytesPerToken = 6;
     constexpr std::size_t kBytesPerTerm = 32;
     std::size_t bytes = 0;
-    for (const auto& message : messages) bytes += message.body.size();
-    Table table(bytes / kBytesPerTerm);
-    terms.reserve(table.bucket_count());
+    for (const auto& message : messages) bytes += message.body.size() + message.marks.size();
+    text.reserve(bytes / kBytesPerToken);
+    terms.reserve(bytes / kBytesPerTerm);
+    slots_.resize(std::bit_ceil(kSlotsPerTerm * (terms.capacity() + kMostWaiting)), kFree);
     each_column(messages, [&](std::string_view column, Token /*first*/) {
       const auto before = text.size();
       each_term(column, [&](std::string_view term) {
-        text.push_back(number_of(table, term, start_of(term, column.end() - term.begin())));
+        meet(Term(term, column.data() + column.size() - term.data()));
       });
+      number_those_met();
       lengths.push_back(text.size() - before);
     });
-    for (const auto number : text) ++terms[number].count;
-    boost::sort::pdqsort_branchless(terms.begin(), terms.end(), [](const Term& a, const Term& b) {
-      return a.start != b.start ? a.start < b.start : a.text < b.text;
+  }
+
+  // In the order of the terms.
+  std::vector<std::uint32_t> sorted() const {
+    using Entry = std::pair<std::uint64_t, std::uint32_t>;
+    std::vector<Entry> entries(terms.size());
+    for (std::uint32_t number = 0; number < terms.size(); ++number)
+      entries[number] = {boost::endian::big_to_native(terms[number].start[0]), number};
+    boost::sort::pdqsort_branchless(entries.begin(), entries.end(), [&](Entry a, Entry b) {
+      return a.first != b.first ? a.first < b.first
+                                : terms[a.second].spelling() < terms[b.second].spelling();
     });
+    return mapped(entries, [](Entry entry) { return entry.second; });
   }
 
  private:
-  using Table = boost::unordered_flat_map<std::uint64_t, std::uint32_t>;
+  static constexpr std::uint32_t kFree = UINT32_MAX;
+  static constexpr std::size_t kSlotsPerTerm = 3;
+  static constexpr std::size_t kMostWaiting = 64;
 
-  // A short term's key is its own bytes, and a long one's is odd. The secret keeps a sender from
-  // choosing words that crowd the table.
-  std::uint32_t number_of(Table& table, std::string_view term, std::uint64_t start) {
-    const bool is_short = term.size() < kStart;
+  // The secret keeps a sender from choosing words that crowd the table.
+  std::size_t hash_of(const Term& term) const {
     std::size_t hash = secret_;
-    if (!is_short) boost::hash_range(hash, term.data(), term.data() + term.size());
-    for (std::uint64_t key = is_short ? start ^ hash << 1 : hash | 1;; key += 2) {
-      const auto [entry, is_new] = table.try_emplace(key, terms.size());
-      if (is_new) terms.push_back({start, term, entry->second});
-      if (is_short || terms[entry->second].text == term) return entry->second;
+    boost::hash_combine(hash, term.start[0]);
+    boost::hash_combine(hash, term.start[1]);
+    if (!term.is_short()) boost::hash_range(hash, term.text.begin() + kStart, term.text.end());
+    return hash;
+  }
+
+  // The term's own, or the free one that it would take.
+  std::uint32_t& slot_of(const Term& term, std::size_t hash) {
+    for (;; ++hash) {
+      auto& slot = slots_[hash & (slots_.size() - 1)];
+      if (slot == kFree || terms[slot] == term) return slot;
     }
   }
 
+  // A term waits until its slot is in the cache.
+  void meet(const Term& term) {
+    const auto hash = hash_of(term);
+    __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]);
+    met_.emplace_back(term, hash);
+    if (met_.size() == kMostWaiting) number_those_met();
+  }
+
+  void number_those_met() {
+    if (slots_.size() < kSlotsPerTerm * (terms.size() + kMostWaiting)) grow();
+    for (const auto& [term, hash] : met_) {
+      auto& slot = slot_of(term, hash);
+      if (slot == kFree) {
+        slot = terms.size();
+        terms.push_back(term);
+      }
+      text.push_back(slot);
+    }
+    met_.clear();
+  }
+
+  void grow() {
+    slots_.assign(2 * slots_.size(), kFree);
+    for (std::uint32_t number = 0; number < terms.size(); ++number)
+      slot_of(terms[number], hash_of(terms[number])) = number;
+  }
+
+  std::vector<std::pair<Term, std::size_t>> met_;  // With their hashes.
+  // Only numbers, so that the table and the common terms stay in the processor's cache.
+  std::vector<std::uint32_t> slots_;
   std::size_t secret_ = std::random_device()();
 };
 
-// By term, then by message and spot: a counting sort.
-std::vector<Token> sorted_tokens(std::span<const Terms> messages, const Numbering& numbering) {
-  std::vector<std::uint32_t> next(numbering.terms.size());
+struct SortedTokens {
+  std::vector<Token> all;           // By term, then by message and spot.
+  std::vector<std::uint32_t> ends;  // Of each term's, by its number.
+};
+
+// A counting sort.
+SortedTokens sorted_tokens(std::span<const Terms> messages, const Numbering& numbering,
+                           std::span<const std::uint32_t> order) {
+  std::vector<std::uint32_t> next(order.size());
+  for (const auto number : numbering.text) ++next[number];
   std::uint32_t total = 0;
-  for (const auto& term : numbering.terms)
-    next[term.number] = std::exchange(total, total + term.count);
+  for (const auto number : order) next[number] = std::exchange(total, total + next[number]);
   std::vector<Token> tokens(total);
   auto number = numbering.text.begin();
   auto length = numbering.lengths.begin();
@@ -103,38 +177,36 @@ std::vector<Token> sorted_tokens(std::span<const Terms> messages, const Numberin
     for (const auto end = number + *length++; number != end; ++number, ++token.spot)
       tokens[next[*number]++] = token;
   });
-  return tokens;
+  return {std::move(tokens), std::move(next)};
 }
 
-void put_postings(std::string& out, std::span<const Token> tokens) {
-  while (!tokens.empty()) {
-    const auto message = tokens.front().message;
-    std::size_t count = 0;
-    std::size_t bytes = 0;
-    for (Spot last = 0; count < tokens.size() && tokens[count].message == message; ++count)
-      bytes += varint_size(tokens[count].spot - std::exchange(last, tokens[count].spot));
-    put_varint(out, message + 1);
-    put_varint(out, bytes);
-    for (Spot last = 0; const Token& token : tokens.first(count))
-      put_varint(out, token.spot - std::exchange(last, token.spot));
-    tokens = tokens.subspan(count);
+void put_postings(Packer& out, std::span<const Token> tokens) {
+  for (auto token = tokens.begin(); token != tokens.end();) {
+    const auto message = token->message;
+    out.put_varint(message + 1);
+    const auto spots = out.begin_string();
+    for (Spot last = 0; token != tokens.end() && token->message == message; ++token)
+      out.put_varint(token->spot - std::exchange(last, token->spot));
+    out.end_string(spots);
   }
-  put_varint(out, 0);
+  out.put_varint(0);
 }
 
 }  // namespace
 
 Inversion::Inversion(std::span<const Terms> messages) {
+  constexpr std::size_t kBytesPerToken = 4;
   Numbering numbering(messages);
-  const auto tokens = sorted_tokens(messages, numbering);
+  const auto order = numbering.sorted();
+  const auto tokens = sorted_tokens(messages, numbering, order);
   numbering.text = std::vector<std::uint32_t>();
-  bytes_.reserve(6 * tokens.size());
-  auto rest = std::span(tokens);
-  for (const auto& term : numbering.terms) {
-    put_string(bytes_, term.text);
-    put_postings(bytes_, rest.first(term.count));
-    rest = rest.subspan(term.count);
+  Packer out(kBytesPerToken * tokens.all.size() + sizeof(std::uint64_t) * order.size());
+  for (auto first = tokens.all.begin(); const auto number : order) {
+    const auto last = tokens.all.begin() + tokens.ends[number];
+    out.put_string(numbering.terms[number].spelling());
+    put_postings(out, {std::exchange(first, last), last});
   }
+  bytes_ = out.take();
 }
 
 void Inversion::each_posting(std::span<const Position> positions,

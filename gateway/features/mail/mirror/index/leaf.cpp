@@ -18,28 +18,23 @@ std::uint64_t unpacked_gap(std::uint64_t packed) {
 }  // namespace
 
 void LeafWriter::add(const Posting& posting) {
-  if (bytes_.empty()) put_varint(bytes_, newest_);
-  if (run_.empty() || posting.term != term_) {
-    end_run();
+  if (run_ == 0 || posting.term != term_) {
+    run_ == 0 ? bytes_.put_varint(newest_) : bytes_.end_string(run_);
     const std::size_t shared = std::ranges::mismatch(term_, posting.term).in1 - term_.begin();
-    put_varint(bytes_, shared);
-    put_string(bytes_, posting.term.substr(shared));
+    bytes_.put_varint(shared);
+    bytes_.put_string(posting.term.substr(shared));
+    run_ = bytes_.begin_string();
     term_ = posting.term;
     position_ = newest_;
   }
-  put_varint(run_, packed_gap(std::exchange(position_, posting.position) - posting.position));
-  put_string(run_, posting.spots);
-}
-
-void LeafWriter::end_run() {
-  if (!run_.empty()) put_string(bytes_, run_);
-  run_.clear();
+  bytes_.put_varint(packed_gap(std::exchange(position_, posting.position) - posting.position));
+  bytes_.put_string(posting.spots);
 }
 
 std::string LeafWriter::finish() {
-  end_run();
+  if (run_ != 0) bytes_.end_string(std::exchange(run_, 0));
   term_.clear();
-  return std::exchange(bytes_, {});
+  return std::exchange(bytes_, Packer(kLeafBytes)).take();
 }
 
 LeafReader::LeafReader(std::string_view bytes)

@@ -29,6 +29,9 @@ struct Posting {
   }
 };
 
+// With their keys, two leaves of this size fill a page of the file.
+constexpr std::size_t kLeafBytes = 3950;
+
 class LeafWriter {
  public:
   // No posting may be newer.
@@ -37,17 +40,17 @@ class LeafWriter {
   // In their order.
   void add(const Posting& posting);
   // About how many bytes it has.
-  std::size_t size() const { return bytes_.size() + run_.size(); }
+  std::size_t size() const { return bytes_.size(); }
   // Without its spots.
   Posting last() const { return {term_, position_}; }
   // Gives the bytes, and starts the next leaf.
   std::string finish();
 
  private:
-  void end_run();
-
   Position newest_;
-  std::string bytes_, term_, run_;
+  Packer bytes_;
+  std::string term_;
+  std::size_t run_ = 0;  // Where the postings of that term begin, or 0 in an empty leaf.
   Position position_ = kNowhere;
 };
 

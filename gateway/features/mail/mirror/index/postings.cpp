@@ -6,7 +6,7 @@ namespace {
 // Of a prefix's many terms, few have a place on the first page.
 constexpr std::size_t kFirstPortionOfPrefix = 2;
 constexpr std::size_t kFirstPortion = 32;
-constexpr std::size_t kLargestPortion = 256;
+constexpr std::size_t kLargestPortion = 2048;
 
 }  // namespace
 

@@ -7,8 +7,6 @@
 namespace postern::mirror {
 namespace {
 
-// With their keys, two leaves then fill a page of the file.
-constexpr std::size_t kLeafBytes = 3950;
 constexpr std::size_t kKeyEnd = 1 + sizeof(Position);
 
 // Keys sort as postings do: the term, a NUL, and the position's complement.

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include <array>
+#include <boost/endian/conversion.hpp>
 #include <span>
 
 #include <utility>
@@ -245,6 +246,26 @@ void add_terms(std::string& terms, std::string_view field) {
   if (field.empty()) return;
   if (!terms.empty()) terms += kFieldEnd;
   if (!add_plain_terms(terms, field)) split_terms(terms, fold(field));
+}
+
+std::uint64_t term_ends(std::string_view terms) {
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  constexpr std::uint64_t kLowBits = 0x7F * kEachByte;
+  std::array<char, 64> padded;
+  if (terms.size() < padded.size()) {
+    padded.fill('-');
+    padded.at(terms.copy(padded.data(), terms.size())) = ' ';
+    terms = {padded.data(), padded.size()};
+  }
+  const auto* bytes = reinterpret_cast<const unsigned char*>(terms.data());
+  std::uint64_t ends = 0;
+  for (std::size_t at = 0; at < padded.size(); at += 8) {
+    const auto others = boost::endian::load_little_u64(bytes + at) ^ ' ' * kEachByte;
+    // The top bit of each byte that is now zero. The product gathers the eight in its top byte.
+    const auto spaces = ~(((others & kLowBits) + kLowBits) | others | kLowBits);
+    ends |= (spaces >> 7) * 0x0102040810204080 >> 56 << at;
+  }
+  return ends;
 }
 
 std::string tagged(std::string_view tag, std::string_view terms) {

@@ -1,6 +1,8 @@
 // Text as the index holds it. Mail is a stranger's text, and queries are the agent's.
 #pragma once
 
+#include <bit>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,12 +36,18 @@ constexpr std::string_view kSubjectTag = "\u00a7";
 constexpr std::string_view kFileNameTag = "\u00a4";
 std::string tagged(std::string_view tag, std::string_view terms);
 
-// Calls `each` with every term.
+// A bit for each of the first 64 bytes that is a space, and one for the end of a shorter text.
+std::uint64_t term_ends(std::string_view terms);
+
+// Calls `each` with every term. Their ends are found many at a time, since terms are short.
 template <class Each>
 void each_term(std::string_view terms, Each each) {
-  for (std::size_t end = 0; !terms.empty(); terms.remove_prefix(std::min(end + 1, terms.size()))) {
-    end = std::min(terms.find(' '), terms.size());
-    if (end > 0) each(terms.substr(0, end));
+  for (std::size_t block = 0, start = 0; block <= terms.size(); block += 64) {
+    for (auto ends = term_ends(terms.substr(block)); ends != 0; ends &= ends - 1) {
+      const std::size_t end = block + std::countr_zero(ends);
+      if (end > start) each(std::string_view(terms.data() + start, end - start));
+      start = end + 1;
+    }
   }
 }
 

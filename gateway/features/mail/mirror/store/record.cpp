@@ -48,10 +48,10 @@ void each_field(Codec& codec, Message& m, Hidden& hidden) {
 }
 
 struct Encoder {
-  std::string out;
+  Packer out;
 
-  void field(std::uint64_t number) { put_varint(out, number); }
-  void field(const std::string& text) { put_string(out, text); }
+  void field(std::uint64_t number) { out.put_varint(number); }
+  void field(const std::string& text) { out.put_string(text); }
   void field(const std::optional<Time>& time) {
     field(time.has_value());
     if (time) field(static_cast<std::uint64_t>(to_unix(*time)));
@@ -104,9 +104,10 @@ std::string first_words(std::string_view text, bool with_quotations) {
 }  // namespace
 
 std::string encode(const mime::Message& message, const Strings& hidden) {
-  Encoder encoder;
+  constexpr std::size_t kUsualHeader = 600;
+  Encoder encoder{Packer(message.text.size() + kUsualHeader)};
   each_field(encoder, message, hidden);
-  return std::move(encoder.out);
+  return encoder.out.take();
 }
 
 Record decode(std::string_view bytes) {
