@@ -42,9 +42,11 @@ int spawn(const std::string& program, int socket, pid_t& pid) {
       posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0) == 0 &&
       posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1) == 0;
   const std::array<char*, 2> arguments = {const_cast<char*>(program.c_str()), nullptr};
-  // The parsers' libraries make and free small blocks by the thousand.
+  // The parsers' libraries make and free small blocks by the thousand, and malloc is quickest at
+  // it.
+  std::string glib = "G_SLICE=always-malloc";
   std::string tuning = "GLIBC_TUNABLES=glibc.malloc.tcache_count=500";
-  const std::array<char*, 2> environment = {tuning.data(), nullptr};
+  const std::array<char*, 3> environment = {glib.data(), tuning.data(), nullptr};
   const int error = prepared ? posix_spawn(&pid, program.c_str(), &files, &attributes,
                                            arguments.data(), environment.data())
                              : ENOMEM;

@@ -145,8 +145,8 @@ std::string hmac(std::string_view key, Parts parts) {
   std::string mac(kHashBytes, '\0');
   // A copy of one that is ready: HMAC() would look its algorithms up each time.
   static EVP_MAC_CTX* const ready = new_hmac();
-  const std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> state(EVP_MAC_CTX_dup(ready),
-                                                                        &EVP_MAC_CTX_free);
+  thread_local const std::unique_ptr<EVP_MAC_CTX, decltype(&EVP_MAC_CTX_free)> state(
+      EVP_MAC_CTX_dup(ready), &EVP_MAC_CTX_free);
   require(state &&
           EVP_MAC_init(state.get(), in(key.empty() ? "" : key), key.size(), nullptr) == 1 &&
           EVP_MAC_update(state.get(), in(hash), hash.size()) == 1 &&

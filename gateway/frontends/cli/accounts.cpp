@@ -159,7 +159,7 @@ json::object follow_sync(ControlClient& home, json::object args) {
     }
     show_progress(ended ? "" : progress_bar(done, total));
     if (ended) return result;
-    std::this_thread::sleep_for(std::chrono::milliseconds(std::min(5 * round, 50)));
+    std::this_thread::sleep_for(std::chrono::milliseconds(std::min(5 * round, 20)));
   }
 }
 
