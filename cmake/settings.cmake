@@ -29,7 +29,8 @@ elseif(POSTERN_THREADS)
   add_compile_options(-O0 -g1 -fsanitize=thread)
   add_link_options(-fsanitize=thread -fuse-ld=lld)
 elseif(NOT CMAKE_BUILD_TYPE)
-  add_compile_options(-O2 -ftree-vectorize)
+  # No function is replaced at run time, so any may be inlined, and a library's called directly.
+  add_compile_options(-O2 -ftree-vectorize -fno-semantic-interposition -fno-plt)
   # Some compilers, such as Ubuntu's, fortify by themselves, and at a higher level.
   include(CheckCXXSourceCompiles)
   set(CMAKE_REQUIRED_FLAGS -O2)
