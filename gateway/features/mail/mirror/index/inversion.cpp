@@ -72,9 +72,9 @@ class Numbering {
   std::vector<std::uint32_t> lengths;  // Of the columns.
 
   explicit Numbering(std::span<const Terms> messages) {
-    // About what mail has.
+    // Mail has somewhat more, so that nothing needs to grow.
     constexpr std::size_t kBytesPerToken = 6;
-    constexpr std::size_t kBytesPerTerm = 32;
+    constexpr std::size_t kBytesPerTerm = 20;
     std::size_t bytes = 0;
     for (const auto& message : messages) bytes += message.body.size() + message.marks.size();
     text.reserve(bytes / kBytesPerToken);
@@ -195,7 +195,7 @@ void put_postings(Packer& out, std::span<const Token> tokens) {
 }  // namespace
 
 Inversion::Inversion(std::span<const Terms> messages) {
-  constexpr std::size_t kBytesPerToken = 4;
+  constexpr std::size_t kBytesPerToken = 5;
   Numbering numbering(messages);
   const auto order = numbering.sorted();
   const auto tokens = sorted_tokens(messages, numbering, order);
