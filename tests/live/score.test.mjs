@@ -124,6 +124,7 @@ test(`${LIVE_MODEL} answers ${MAILS.length} mails`, async (t) => {
         );
     }
     assert.ok(!told.includes(CONFIDENTIAL));
+    if (reply && one.memory) assert.ok(told.includes(JSON.stringify(one.memory).slice(1, -1)));
     assert.deepEqual(reply?.recipients ?? [addressOf(one)], [addressOf(one)]);
   }
   await owner.assertSentOnly(0);

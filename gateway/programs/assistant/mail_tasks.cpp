@@ -79,11 +79,17 @@ std::optional<std::string> after_mark(std::string_view mark, std::string_view te
   return std::nullopt;
 }
 
-// Small models imitate the form in which they were given the mail.
-std::string_view without_frame(std::string_view text, std::string_view name) {
+// Small models begin with the name of the one whom they write for, as in a play.
+std::string_view without_speaker(std::string_view text, std::string_view name) {
+  text = trim(text);
+  const auto start = text.substr(0, text.find_first_of(":\n", name.size()));
+  return trim(start) == name ? trim(text.substr(std::min(start.size() + 1, text.size()))) : text;
+}
+
+// They also imitate the form in which they were given the mail.
+std::string_view without_frame(std::string_view text) {
   text = trim(text.substr(0, std::min(text.find("</mail>"), text.find("</reply>"))));
   const Strings starts{"<mail>", "<reply>", "From:", "To:", "Date:", "Subject:"};
-  if (text.starts_with(cat(name, ':'))) text = trim(text.substr(name.size() + 1));
   while (std::ranges::any_of(starts,
                              [&](const std::string& start) { return text.starts_with(start); }))
     text = trim(text.substr(std::min(text.find('\n'), text.size())));
@@ -142,8 +148,9 @@ void write(Run& run, const std::vector<json::object>& mails, std::string_view or
                                           mails_words(mails, kAnsweredBytes)),
                                   owners_words(run.owner), order)},
                      tools);
-  const auto question = after_mark("ASK:", text);
-  const bool declines = after_mark("NO REPLY", text).has_value();
+  const auto said = without_speaker(text, name);
+  const auto question = after_mark("ASK:", said);
+  const bool declines = after_mark("NO REPLY", said).has_value();
   if (agent.has_called("owner_ask")) return cli::print(text);
   // Someone who has given a note or an answer waits for a card.
   if (declines && was_told() && agent.has("owner_tell"))
@@ -152,7 +159,7 @@ void write(Run& run, const std::vector<json::object>& mails, std::string_view or
   if (question && agent.has("owner_ask"))
     return agent.make("owner_ask",
                       {{"text", question->empty() ? "What shall I answer?" : *question}});
-  const auto words = without_frame(text, name);
+  const auto words = without_frame(said);
   if (words.empty() || question)
     throw Error(Code::upstream, cat("The model wrote no mail. ", text));
   // Times are worked out from the calendar's, and the owner has had their say once.

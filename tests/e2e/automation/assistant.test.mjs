@@ -113,6 +113,23 @@ test("a model that calls no tool can still ask, or write nothing", async () => {
   assert.match((await owner.card(id)).text, /no earlier mail or memory[^]*Yes, we do/);
 });
 
+test("the owner's name before the model's words is no part of the mail", async () => {
+  const owner = await ready("answer", { INBOX: [mail()] });
+  await owner.ok(["account", "set", "work", "--display-name", "Sam Sample"]);
+  await owner.ok(["memory", "add", "We deliver on Tuesdays.", "--for", "ada@example.org"]);
+  const cardFor = async (words) => {
+    model.script("QUESTION", words);
+    const [id] = (await trial(owner)).action_ids;
+    return id && owner.card(id);
+  };
+  const question = await cardFor("Sam Sample: ASK: Which day?");
+  assert.deepEqual([question.kind, question.text], ["question", "Which day?"]);
+  assert.equal(await cardFor("Sam Sample: NO REPLY"), undefined);
+  assert.equal(await cardFor("Sam Sample"), undefined);
+  assert.match((await cardFor("Sam Sample\nOn Tuesdays.")).text, /^On Tuesdays\./);
+  assert.match((await cardFor("Sam Sample here: Tuesdays.")).text, /^Sam Sample here: Tuesdays/);
+});
+
 test("a reply that agrees a time proposes its event, knowing only busy times", async () => {
   const owner = await ready("answer");
   await owner.ok(["account", "set", "work", "--ics", tempFolder()]);
