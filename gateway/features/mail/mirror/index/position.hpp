@@ -26,8 +26,9 @@ inline Time time_at(Position position) { return from_unix(position >> kTurnBits)
 // The latest position up to `at_most` that all the sets have. `seek` finds that of one set.
 template <class Sets, class SeekIn>
 Position seek_in_all(Sets& sets, Position at_most, SeekIn seek) {
-  for (std::size_t i = 0, agreed = 0; agreed < sets.size() && at_most > kNowhere; ++i) {
-    const Position found = std::invoke(seek, sets[i % sets.size()], at_most);
+  for (std::size_t i = 0, agreed = 0; agreed < sets.size() && at_most > kNowhere;) {
+    const Position found = std::invoke(seek, sets[i], at_most);
+    if (++i == sets.size()) i = 0;
     agreed = found == at_most ? agreed + 1 : 1;
     at_most = found;
   }

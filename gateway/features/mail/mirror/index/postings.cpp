@@ -13,10 +13,13 @@ constexpr std::size_t kLargestPortion = 2048;
 // The cursor stands at the first of them.
 void Postings::Run::read(SegmentCursor& cursor) {
   const auto is_own = [&](const Posting* it) { return it != nullptr && it->term == term; };
-  if (is_own(cursor.current())) ahead.reserve(portion);
-  for (const auto* it = cursor.current(); is_own(it) && ahead.size() < portion; it = cursor.next())
-    ahead.emplace_back(it->position, it->spots);
-  std::ranges::reverse(ahead);
+  postings.clear();
+  spots.clear();
+  at = 0;
+  if (is_own(cursor.current())) postings.reserve(portion);
+  for (const auto* it = cursor.current(); is_own(it) && postings.size() < portion;
+       it = cursor.next())
+    postings.emplace_back(it->position, spots.append(it->spots).size());
   portion = is_own(cursor.current()) ? std::min(portion * 4, kLargestPortion) : 0;
 }
 
@@ -24,8 +27,12 @@ void Postings::open(const Segment& segment, Position at_most) {
   SegmentCursor cursor(*db_, segment);
   const auto add_run = [&](const std::string& term, std::size_t portion) {
     cursor.seek(term, at_most);
-    heap_.emplace_back(Run{&segment, term, portion}).read(cursor);
-    push_last();
+    Run run{&segment, term, portion};
+    run.read(cursor);
+    if (run.position() == kNowhere) return;
+    heap_.emplace_back(run.position(), runs_.size());
+    std::ranges::push_heap(heap_);
+    runs_.push_back(std::move(run));
   };
   for (const auto& term : word_.terms) add_run(term, kFirstPortion);
   if (word_.prefix.empty()) return;
@@ -37,26 +44,27 @@ void Postings::open(const Segment& segment, Position at_most) {
   }
 }
 
-// Makes the last run part of the heap, unless it is spent.
-void Postings::push_last() {
-  if (heap_.back().ahead.empty()) return heap_.pop_back();
-  if (heap_.size() > 1) std::ranges::push_heap(heap_, {}, &Run::position);
-}
-
 void Postings::advance(Run& run, Position at_most) {
-  while (!run.ahead.empty() && run.position() > at_most) run.ahead.pop_back();
-  if (!run.ahead.empty() || run.portion == 0) return;
+  while (run.position() > std::max(at_most, kNowhere)) ++run.at;
+  if (run.position() != kNowhere || run.portion == 0) return;
   SegmentCursor cursor(*db_, *run.segment);
   cursor.seek(run.term, at_most);
   run.read(cursor);
 }
 
 Position Postings::seek(Position at_most) {
-  const auto newest = [&] { return heap_.empty() ? kNowhere : heap_.front().position(); };
+  const auto newest = [&] { return heap_.empty() ? kNowhere : heap_.front().first; };
   while (!heap_.empty() && newest() > at_most) {
-    if (heap_.size() > 1) std::ranges::pop_heap(heap_, {}, &Run::position);
-    advance(heap_.back(), at_most);
-    push_last();
+    std::ranges::pop_heap(heap_);
+    auto& [position, index] = heap_.back();
+    advance(runs_[index], at_most);
+    position = runs_[index].position();
+    if (position == kNowhere) {
+      runs_[index] = {};
+      heap_.pop_back();
+    } else {
+      std::ranges::push_heap(heap_);
+    }
   }
   for (; !unopened_.empty() && unopened_.front().newest >= newest();
        unopened_ = unopened_.subspan(1)) {
@@ -67,10 +75,11 @@ Position Postings::seek(Position at_most) {
 
 // The runs that stand at the newest position are the top of the heap.
 void Postings::add_spots(std::size_t node, std::vector<Spot>& spots) const {
-  if (node >= heap_.size() || heap_[node].position() != heap_.front().position()) return;
-  Spot spot = 0;
-  for (std::string_view steps = heap_[node].ahead.back().second; !steps.empty();)
-    spots.push_back(spot += take_varint(steps));
+  if (node >= heap_.size() || heap_[node].first != heap_.front().first) return;
+  const Run& run = runs_[heap_[node].second];
+  auto steps = std::string_view(run.spots).substr(0, run.postings[run.at].second);
+  steps.remove_prefix(run.at > 0 ? run.postings[run.at - 1].second : 0);
+  for (Spot spot = 0; !steps.empty();) spots.push_back(spot += take_varint(steps));
   add_spots(2 * node + 1, spots);
   add_spots(2 * node + 2, spots);
 }

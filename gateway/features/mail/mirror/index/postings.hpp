@@ -32,21 +32,23 @@ class Postings {
     const Segment* segment;
     std::string term;
     std::size_t portion;  // How many to read next. 0: there are no more.
-    std::vector<std::pair<Position, std::string>> ahead;  // Their spots. The newest is last.
+    std::vector<std::pair<Position, std::size_t>> postings;  // With the end of each one's spots.
+    std::string spots;
+    std::size_t at = 0;
 
-    Position position() const { return ahead.back().first; }
+    Position position() const { return at < postings.size() ? postings[at].first : kNowhere; }
     void read(SegmentCursor& cursor);
   };
 
   void open(const Segment& segment, Position at_most);
-  void push_last();
   void advance(Run& run, Position at_most);
   void add_spots(std::size_t node, std::vector<Spot>& spots) const;
 
   sql::Connection* db_;
   std::span<const Segment> unopened_;
   Word word_;
-  std::vector<Run> heap_;  // By position.
+  std::vector<Run> runs_;
+  std::vector<std::pair<Position, std::size_t>> heap_;  // Of the runs that are not spent.
 };
 
 // Adds the terms that begin with `prefix` and have at most `longest` bytes.

@@ -198,11 +198,16 @@ std::size_t count_terms(std::string_view text) {
   };
   if (text.empty()) return 0;
   const char* bytes = text.data();
-  std::uint32_t count = in_term(bytes[0]);
+  std::size_t count = in_term(bytes[0]);
   unsigned char all_bits = bytes[0];
-  for (std::size_t i = 1; i < text.size(); ++i) {
-    all_bits |= bytes[i];
-    count += static_cast<unsigned char>(in_term(bytes[i]) & ~in_term(bytes[i - 1]));
+  // The count of a block fits in a byte, which lets it do four times as many.
+  for (std::size_t block = 1; block < text.size(); block += 256) {
+    unsigned char in_block = 0;
+    for (std::size_t i = block, end = std::min(block + 256, text.size()); i < end; ++i) {
+      all_bits |= bytes[i];
+      in_block += static_cast<unsigned char>(in_term(bytes[i]) & ~in_term(bytes[i - 1]));
+    }
+    count += in_block;
   }
   if (all_bits < 0x80) return count;
   std::string terms;
