@@ -71,6 +71,12 @@ class Site {
     return result;
   }
 
+  /** Waits until the gateway has worked out the warnings of all that is held, on its own thread. */
+  async assessed() {
+    const waiting = "actions WHERE state = 'held' AND id NOT IN (SELECT id FROM assessments)";
+    while ((await this.count(waiting)) > 0) await sleep(2000);
+  }
+
   reads(seconds) {
     return this.load("audit", "mail_read", [this.members[0]], this.ids, { seconds });
   }
@@ -243,12 +249,14 @@ export async function benchmark(lab) {
   while ((await site.count("actions")) < LARGE.actions / 10) await site.holds(1);
   while ((await site.count("audit")) < LARGE.entries / 10) await site.reads(1);
   const small = await site.costs();
+  await site.assessed();
   const cpuOfARead = await throughput(site);
   await fairness(site);
   await site.addMembers(LARGE.users);
   while ((await site.count("actions")) < 10 * small.size[1]) await site.holds(5);
   await manyCalls(site);
   growth(small, await site.costs());
+  await site.assessed();
   await rest(site, cpuOfARead);
   await site.home.stop();
 }

@@ -7,6 +7,8 @@ import { Lab } from "../e2e/support/lab.mjs";
 const all = readdirSync(new URL(".", import.meta.url))
   .filter((file) => file.endsWith(".bench.mjs"))
   .map((file) => file.split(".")[0]);
+// Each lab waits for the exit.
+process.setMaxListeners(2 * all.length);
 const chosen = process.argv.slice(2);
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}\n`);

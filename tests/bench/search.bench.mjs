@@ -13,7 +13,8 @@ import { addMaildir, assertMirrors, generated, newOwner } from "./maildir.mjs";
 import { MESSAGES, figure, mebibytes, medians, ownPeak, peakMemory } from "./measure.mjs";
 import { median, milliseconds, procFile, table, target, watchWorkers } from "./measure.mjs";
 
-// Postern and the peers take turns at each query, so a busy moment slows all alike.
+// Postern and the peers take turns at each query, so a busy moment slows all alike. A round goes
+// through all the queries, so no query is measured in one such moment alone.
 const ROUNDS = 5;
 const READER = "[mail.read]\nattachments = true";
 const DOMAINS = "abbott berg costa diaz evans fischer gupta haddad ito jensen kim lopez".split(" ");
@@ -135,17 +136,19 @@ async function besidePeers(lab, { path, newest, count, agent, usable }) {
       target("a quarter of the sync", usable <= sync / 4),
     ],
   ];
-  for (const [what, kind] of queries(newest)) {
-    const { query, mu = query, notmuch = query, hits } = kind;
-    const client = await Client.open(agent);
-    const rounds = [];
-    while (rounds.length < ROUNDS) {
+  const kinds = queries(newest).map(([what, kind]) => ({ what, kind, rounds: [] }));
+  const client = await Client.open(agent);
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const { kind, rounds } of kinds) {
+      const { query, mu = query, notmuch = query } = kind;
       const [time] = await medians([() => search(client, kind)], 100);
       rounds.push({ time, ...(await indexers.search(mu, notmuch)) });
     }
+  }
+  for (const { what, kind, rounds } of kinds) {
+    const { hits } = kind;
     const [{ peers, dates }] = rounds;
     const found = await datesFound(client, kind, hits === undefined ? 20 : 100);
-    client.close();
     const isRight =
       hits === undefined ? dates.length > 0 && `${found}` === `${dates}` : found.length === hits;
     const time = median(rounds.map((round) => round.time));
@@ -165,6 +168,7 @@ async function besidePeers(lab, { path, newest, count, agent, usable }) {
       isRight ? target("10 times", best >= 10 * time) : target("the right mail", false),
     ]);
   }
+  client.close();
   const titles = await indexers.titles();
   table([`${figure(count)} messages`, ...titles, "Postern", "times faster", "target"], rows);
 }
