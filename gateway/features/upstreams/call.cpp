@@ -105,7 +105,9 @@ StoredResponse stored_result(const json::object& result, std::size_t page_bytes)
     if (texts.empty()) blocks.push_back(text_block(texts.emplace_back(std::move(text))));
   }
   auto body = join(texts, "\n");
-  if (body.size() > page_bytes || blocks.size() > kMostBlocks) {
+  // The usual result is one text, which is then kept once and not twice.
+  const bool is_one_text = texts.size() == 1 && blocks.size() == 1;
+  if (is_one_text || body.size() > page_bytes || blocks.size() > kMostBlocks) {
     blocks.erase(
         std::remove_if(blocks.begin(), blocks.end(),
                        [](const json::value& block) { return block.as_object().contains("text"); }),
