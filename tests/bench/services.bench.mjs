@@ -96,11 +96,16 @@ async function measure(folder) {
   const { token } = await owner.agent(GRANT);
   const call = JSON.stringify({ service: "tracker", method: "GET", path: "/issues/7" });
   const bearer = { Authorization: `Bearer ${token}` };
+  /** That call, after the same request as the server gets from it, so the server's work is equal. */
+  const besideDirect = async (tool, args) => {
+    const through = [`${home.url}/v1/tools/${tool}`, bearer, args, "An issue"];
+    await firstByte(false, ...through);
+    const { url, headers, body } = service.requests.at(-1);
+    return [[service.url + url, headers, body, "An issue"], through];
+  };
   const both = await compare(
-    [`${service.url}/issues/7`, {}, undefined, "An issue"],
-    [`${home.url}/v1/tools/http_request`, bearer, call, "An issue"],
-    [`${service.url}/mcp`, {}, '{"id":1,"method":"tools/call"}', "An issue"],
-    [`${home.url}/v1/tools/issues__get_issue`, bearer, '{"number":7}', "An issue"],
+    ...(await besideDirect("http_request", call)),
+    ...(await besideDirect("issues__get_issue", '{"number":7}')),
   );
   const relay = await compare(
     [`${model.url}/v1/messages`, { "x-api-key": model.key }, CONVERSATION, "message_stop"],
