@@ -32,7 +32,7 @@ describe("the audit log", () => {
   const events = (entries) => entries.map((entry) => `${entry.event} ${entry.verdict}`);
   const altered = async (sql) => {
     const copy = new Home();
-    cpSync(home.path, copy.path, { recursive: true });
+    await output("cp", ["-a", home.path, copy.path]); // Node 22's cpSync drops a folder's mode.
     await copy.sql(sql);
     return copy;
   };
